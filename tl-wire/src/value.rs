@@ -1,0 +1,149 @@
+//! Rust types that have one natural wire form.
+
+use bytes::Bytes;
+
+use crate::codec::Plain;
+use crate::{ByteString, DecodeError, EncodeError, Reader, Writer, tags};
+
+/// A type with a natural wire form.
+///
+/// That form is bare for primitives and structs, and starts with the tag for unions and functions.
+/// A [`Codec`](crate::Codec) gives any other.
+///
+/// | TL | Rust |
+/// |---|---|
+/// | `#`, `int`, `long`, `float`, `double` | `u32`, `i32`, `i64`, `f32`, `f64` |
+/// | `int128`, `int256` | `[u8; 16]`, `[u8; 32]` |
+/// | `string`, `bytes` | [`ByteString`] |
+/// | `Bool`, `true` | `bool`, `()` |
+pub trait Value: Sized {
+    /// Reads a value, or leaves an error in `reader` and gives a placeholder. Callers want [`Reader::read`].
+    fn read_from(reader: &mut Reader<'_>) -> Self;
+
+    /// Writes the value, or leaves an error in `writer`.
+    fn write_to(&self, writer: &mut Writer);
+
+    /// Decodes all of `bytes`.
+    fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        Reader::new(bytes).read_to_end(Plain)
+    }
+
+    /// Decodes all of `bytes`; long strings point into them instead of being copied.
+    fn from_shared(bytes: &Bytes) -> Result<Self, DecodeError> {
+        Reader::shared(bytes).read_to_end(Plain)
+    }
+
+    fn to_bytes(&self) -> Result<Vec<u8>, EncodeError> {
+        let mut writer = Writer::new();
+        self.write_to(&mut writer);
+        writer.finish()
+    }
+
+    #[doc(hidden)]
+    const CAN_REFUSE: bool = true;
+
+    #[doc(hidden)]
+    #[inline]
+    fn read_field(reader: &mut Reader<'_>, name: &'static str) -> Self {
+        reader.within(name, Self::read_from)
+    }
+
+    #[doc(hidden)]
+    fn read_many(reader: &mut Reader<'_>, count: u32) -> Vec<Self> {
+        reader.elements(count, Plain)
+    }
+
+    #[doc(hidden)]
+    fn write_many(writer: &mut Writer, values: &[Self]) {
+        writer.elements(values, Plain);
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl Value for $number {
+            const CAN_REFUSE: bool = false;
+
+            #[inline]
+            fn read_from(reader: &mut Reader<'_>) -> Self {
+                Self::from_le_bytes(reader.array())
+            }
+
+            #[inline]
+            fn write_to(&self, writer: &mut Writer) {
+                writer.raw(&self.to_le_bytes());
+            }
+
+            #[inline]
+            fn read_field(reader: &mut Reader<'_>, name: &'static str) -> Self {
+                Self::from_le_bytes(reader.array_field(name))
+            }
+
+            fn read_many(reader: &mut Reader<'_>, count: u32) -> Vec<Self> {
+                let bytes = reader.raw((count as usize).saturating_mul(size_of::<Self>()));
+                bytes.as_chunks().0.iter().map(|chunk| Self::from_le_bytes(*chunk)).collect()
+            }
+
+            fn write_many(writer: &mut Writer, values: &[Self]) {
+                writer.buffer().extend(values.iter().flat_map(|value| value.to_le_bytes()));
+            }
+        }
+    )*};
+}
+
+numbers!(u32, i32, i64, f32, f64);
+
+impl<const N: usize> Value for [u8; N] {
+    const CAN_REFUSE: bool = false;
+
+    #[inline]
+    fn read_from(reader: &mut Reader<'_>) -> Self {
+        reader.array()
+    }
+
+    #[inline]
+    fn write_to(&self, writer: &mut Writer) {
+        writer.raw(self);
+    }
+}
+
+impl Value for ByteString {
+    const CAN_REFUSE: bool = false;
+
+    fn read_from(reader: &mut Reader<'_>) -> Self {
+        let string = reader.string();
+        reader.keep(string)
+    }
+
+    fn write_to(&self, writer: &mut Writer) {
+        writer.string(self);
+    }
+}
+
+impl Value for bool {
+    const CAN_REFUSE: bool = false;
+
+    #[inline]
+    fn read_from(reader: &mut Reader<'_>) -> Self {
+        match reader.nat() {
+            tags::BOOL_FALSE => false,
+            tags::BOOL_TRUE => true,
+            tag => reader.unknown_tag("Bool", tag),
+        }
+    }
+
+    #[inline]
+    fn write_to(&self, writer: &mut Writer) {
+        writer.nat(if *self { tags::BOOL_TRUE } else { tags::BOOL_FALSE });
+    }
+}
+
+impl Value for () {
+    const CAN_REFUSE: bool = false;
+
+    #[inline]
+    fn read_from(_: &mut Reader<'_>) {}
+
+    #[inline]
+    fn write_to(&self, _: &mut Writer) {}
+}
