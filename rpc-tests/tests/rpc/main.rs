@@ -1,0 +1,5 @@
+//! The RPC crates together.
+
+mod recording;
+mod wire_replay;
+mod wire_rules;
