@@ -43,6 +43,7 @@ pub enum Dialect {
 #[derive(Clone, Debug)]
 pub struct Schema {
     pub(crate) dialect: Dialect,
+    pub(crate) dialect_is_certain: bool,
     pub(crate) types: Vec<Type>,
     pub(crate) combinators: Vec<Combinator>,
     pub(crate) types_by_name: HashMap<String, TypeId>,
@@ -56,7 +57,7 @@ impl Schema {
         self.dialect
     }
 
-    /// In the order of their first constructors.
+    /// Those without constructors, then the others in the order of their first constructors.
     pub fn types(&self) -> impl ExactSizeIterator<Item = (TypeId, &Type)> + Clone {
         self.types.iter().enumerate().map(|(index, ty)| (TypeId(index as u32), ty))
     }
@@ -78,8 +79,14 @@ impl Schema {
         self.combinators_by_name.get(name).copied()
     }
 
+    /// Tags are unique, except that TDLib's function `fPrefix` shares the tag of `f`. This finds `f`.
     pub fn combinator_tagged(&self, tag: u32) -> Option<CombinatorId> {
         self.combinators_by_tag.get(&tag).copied()
+    }
+
+    /// Whether the dialect was given or shown by evidence. If not, no tag depends on it.
+    pub fn dialect_is_certain(&self) -> bool {
+        self.dialect_is_certain
     }
 
     /// The texts that the spans point into.
@@ -183,6 +190,8 @@ pub struct Combinator {
     pub name: String,
     pub tag: u32,
     pub tag_is_explicit: bool,
+    /// The tag that the text gives, which is `tag` unless that is explicit.
+    pub computed_tag: u32,
     pub kind: CombinatorKind,
     /// A constructor has its type's parameters, at the same indexes, and then possibly one that only `!X` uses.
     /// A function has at most the one for `!X`.
