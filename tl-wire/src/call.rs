@@ -10,7 +10,7 @@ pub trait Function: Value {
     /// The name in the schema, such as `users.get`.
     const NAME: &'static str;
 
-    type Output;
+    type Output: Default;
 
     type ResultCodec: Codec<Self::Output> + 'static;
 

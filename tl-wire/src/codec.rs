@@ -141,18 +141,46 @@ pub struct Maybe<C>(pub C);
 
 impl<T, C: Codec<T>> Codec<Option<T>> for Maybe<C> {
     fn read(self, reader: &mut Reader<'_>) -> Option<T> {
-        match reader.nat() {
-            tags::MAYBE_NONE => None,
-            tags::MAYBE_SOME => Some(self.0.read(reader)),
-            tag => reader.unknown_tag("Maybe", tag),
-        }
+        RetaggedMaybe(tags::MAYBE_NONE, tags::MAYBE_SOME, self.0).read(reader)
     }
 
     fn write(self, writer: &mut Writer, value: &Option<T>) {
+        RetaggedMaybe(tags::MAYBE_NONE, tags::MAYBE_SOME, self.0).write(writer, value);
+    }
+}
+
+/// `Maybe T` in a schema that gives it tags of its own: that of the empty case, then that of the full one.
+#[derive(Clone, Copy, Debug)]
+pub struct RetaggedMaybe<C>(pub u32, pub u32, pub C);
+
+impl<T, C: Codec<T>> Codec<Option<T>> for RetaggedMaybe<C> {
+    #[inline]
+    fn read(self, reader: &mut Reader<'_>) -> Option<T> {
+        reader.either_tag("Maybe", self.0, self.1).then(|| self.2.read(reader))
+    }
+
+    #[inline]
+    fn write(self, writer: &mut Writer, value: &Option<T>) {
         match value {
-            None => writer.nat(tags::MAYBE_NONE),
-            Some(value) => Tagged(tags::MAYBE_SOME, self.0).write(writer, value),
+            None => writer.nat(self.0),
+            Some(value) => Tagged(self.1, self.2).write(writer, value),
         }
+    }
+}
+
+/// `Bool` in a schema that gives it tags of its own: that of false, then that of true.
+#[derive(Clone, Copy, Debug)]
+pub struct RetaggedBool(pub u32, pub u32);
+
+impl Codec<bool> for RetaggedBool {
+    #[inline]
+    fn read(self, reader: &mut Reader<'_>) -> bool {
+        reader.either_tag("Bool", self.0, self.1)
+    }
+
+    #[inline]
+    fn write(self, writer: &mut Writer, value: &bool) {
+        writer.nat(if *value { self.1 } else { self.0 });
     }
 }
 

@@ -30,7 +30,7 @@ mod writer;
 
 pub use bytes::Bytes;
 pub use call::{CallError, Dispatch, DispatchError, Function, Raw, Transport, serve};
-pub use codec::Codec;
+pub use codec::{Codec, Dictionary, Heap, Maybe, Nested, Plain, RetaggedBool, RetaggedMaybe, Tagged, Tuple, Vector};
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind, Path, Step};
 pub use reader::{DEFAULT_MAX_DEPTH, Reader, SPARE_ELEMENTS};
 pub use string::ByteString;

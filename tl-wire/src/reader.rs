@@ -249,6 +249,16 @@ impl<'a> Reader<'a> {
         self.fail(DecodeErrorKind::WrongTag { expected, found }, 4);
     }
 
+    /// Reads the tag of a type with two constructors, and says whether it is the `second`.
+    #[inline]
+    pub fn either_tag(&mut self, type_name: &'static str, first: u32, second: u32) -> bool {
+        let found = self.nat();
+        if found != first && found != second {
+            self.reject_tag(type_name, found);
+        }
+        found == second
+    }
+
     /// Reports that the tag just read is none of a union's.
     #[cold]
     pub fn unknown_tag<T: Default>(&mut self, type_name: &'static str, found: u32) -> T {

@@ -125,11 +125,7 @@ impl Value for bool {
 
     #[inline]
     fn read_from(reader: &mut Reader<'_>) -> Self {
-        match reader.nat() {
-            tags::BOOL_FALSE => false,
-            tags::BOOL_TRUE => true,
-            tag => reader.unknown_tag("Bool", tag),
-        }
+        reader.either_tag("Bool", tags::BOOL_FALSE, tags::BOOL_TRUE)
     }
 
     #[inline]
