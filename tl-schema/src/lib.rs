@@ -10,22 +10,29 @@
 //! ```
 
 mod base_types;
+mod check;
 mod comments;
+mod compat;
 mod dialect;
+mod flow;
+mod lint;
 mod load;
 mod model;
 mod resolve;
-#[allow(dead_code)]
 mod rules;
 mod syntax;
 mod tag;
+mod tlo;
 
 pub use base_types::BASE_TYPES_SOURCE;
+pub use check::{Check, Checked};
+pub use compat::compare;
 pub use load::Inputs;
 pub use model::*;
 pub use rules::{Category, RULES, Rule};
 pub use syntax::Syntax;
 pub use tine_diagnostics::{Diagnostic, Report, Sources, Span};
+pub use tlo::is_tlo;
 
 /// Past this many errors the input is hardly a schema, and more of them help nobody.
 const MOST_ERRORS: usize = 1000;

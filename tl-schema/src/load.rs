@@ -8,9 +8,9 @@ use foldhash::HashSet;
 use tine_diagnostics::{Diagnostic, Report, Sources, Span};
 use walkdir::WalkDir;
 
-use crate::rules::{ENCODING, LIMIT, TL2, UNREADABLE};
+use crate::rules::{BAD_TLO, ENCODING, LIMIT, TL2, UNREADABLE};
 use crate::syntax::Syntax;
-use crate::{Dialect, MOST_ERRORS, Schema, dialect, resolve};
+use crate::{Dialect, MOST_ERRORS, Schema, dialect, resolve, tlo};
 
 const LARGEST_FILE: usize = 64 << 20;
 
@@ -89,6 +89,10 @@ impl Inputs {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.sources.iter().next().is_none() && self.errors.is_empty()
+    }
+
     /// Records that an input could not be had.
     pub fn add_failure(&mut self, message: String) {
         self.errors.push(UNREADABLE.report(message));
@@ -103,6 +107,14 @@ impl Inputs {
         }
         if bytes.len() > LARGEST_FILE {
             return self.errors.push(LIMIT.report(format!("`{name}` is larger than {} MiB", LARGEST_FILE >> 20)));
+        }
+        if name.ends_with(".tlo") || tlo::is_tlo(&bytes) {
+            match tlo::to_text(&bytes) {
+                Ok(text) => bytes = text.into(),
+                Err(fault) => {
+                    return self.errors.push(BAD_TLO.report(format!("`{name}` is not a valid `.tlo` file: {fault}")));
+                }
+            }
         }
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);

@@ -77,6 +77,7 @@ rules! {
         GROWING_GENERIC "growing-generic" "A generic type uses itself with ever larger arguments."
     }
     Strict {
+        NO_OLD_SCHEMA "no-old-schema" "The revision given to `--against` has none of the files, so nothing was compared."
         CONFLICTING_ANNOTATIONS "conflicting-annotations" "More than one of `@read`, `@write`, `@readwrite` and `@any`."
         BAD_ANNOTATION "bad-annotation" "VK: an annotation has upper case, is on a union's constructor, or is the 33rd different one."
         SHORT_TAG "short-tag" "VK: a tag has fewer than 8 digits."
