@@ -1,0 +1,183 @@
+//! Starting forks.
+
+use std::mem::MaybeUninit;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::ptr;
+use std::rc::Rc;
+
+use crate::deadline::Limits;
+use crate::future::{Completion, Shared, Status};
+use crate::thread::thread;
+use crate::timers::NEVER;
+use crate::worker::{Role, Worker};
+use crate::{Error, Future, Result, Waker, yield_until_poll};
+
+/// Runs `body` on a stack of its own, at once, until it first waits or ends; then returns its [`Future`].
+///
+/// From then on the fork advances whenever the main flow waits. It inherits the enclosing
+/// [deadline](crate::with_deadline). The only error is [`Error::OutOfStacks`], and then `body` has not run.
+///
+/// ```
+/// use tine_fibers::{fork, yield_now};
+///
+/// let sum = fork(|| {
+///     yield_now().unwrap();
+///     1 + 2
+/// })?;
+/// assert!(!sum.is_finished());
+/// assert_eq!(sum.wait()?, 3);
+/// # Ok::<(), tine_fibers::Error>(())
+/// ```
+#[inline]
+#[track_caller]
+pub fn fork<T: 'static>(body: impl FnOnce() -> T + 'static) -> Result<Future<T>> {
+    Builder::new().fork(body)
+}
+
+/// Runs `work` once the fibers that are ready have run, before the scheduler next polls. Use it to send many small
+/// writes as one. `work` runs in a [background](Builder::background) fork, so it may wait.
+#[track_caller]
+pub fn defer(work: impl FnOnce() + 'static) -> Result<()> {
+    let deferred = Builder::new().background().fork(move || {
+        if yield_until_poll().is_ok() {
+            work();
+        }
+    });
+    deferred.map(drop)
+}
+
+/// A [`fork`] with options.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Builder {
+    name: Option<&'static str>,
+    background: bool,
+}
+
+impl Builder {
+    /// The options of a plain [`fork`].
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the fork in reports of deadlock and stack overflow.
+    #[inline]
+    pub fn name(self, name: &'static str) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    /// Makes the fork a service, such as a connection's reader, rather than part of the caller's work. It inherits
+    /// no deadline, and [`finish_forks`](crate::finish_forks), [`cancel_forks`](crate::cancel_forks) and
+    /// [`abandon_forks`](crate::abandon_forks) pass it by.
+    #[inline]
+    pub fn background(self) -> Self {
+        Self { background: true, ..self }
+    }
+
+    /// Starts the fork, as [`fork`] does.
+    #[inline]
+    #[track_caller]
+    pub fn fork<T: 'static>(self, body: impl FnOnce() -> T + 'static) -> Result<Future<T>> {
+        let role = if self.background { Role::BackgroundFork } else { Role::Fork };
+        // SAFETY: nothing is borrowed.
+        unsafe { launch(role, self.name, body, |_| ()) }
+    }
+}
+
+/// Starts a fork. `at_end` gets its panic, if any, and runs last of all; it must neither wait nor panic.
+///
+/// # Safety
+/// What the closures and `T` borrow must stay valid until `at_end` has run.
+#[inline(always)]
+#[track_caller]
+pub(crate) unsafe fn launch<T>(
+    role: Role,
+    name: Option<&'static str>,
+    body: impl FnOnce() -> T,
+    at_end: impl FnOnce(Option<Error>),
+) -> Result<Future<T>> {
+    let thread = thread();
+    let worker = thread.pool.acquire(role, Location::caller())?;
+    worker.name.set(name);
+    worker.cancelled.set(false);
+    worker.ambient.deadline.set(if role == Role::BackgroundFork { NEVER } else { Limits::current(thread).deadline });
+
+    let mut immediate = MaybeUninit::<Result<T>>::uninit();
+    let immediate_slot = immediate.as_mut_ptr();
+    let job = move || {
+        let result = catch_unwind(AssertUnwindSafe(body)).map_err(Error::panicked);
+        let panic = result.as_ref().err().cloned();
+        let worker = crate::thread::thread().flow();
+        crate::local::drop_locals();
+        // SAFETY: a fork that has never waited has no completion, and `launch` is still blocked in `start`. For one
+        // that has, `launch` has set a `Shared<T>`.
+        unsafe {
+            if worker.completion.get().is_null() { immediate_slot.write(result) } else { deliver(worker, result) }
+        }
+        at_end(panic);
+    };
+
+    let forker = thread.fork.replace(Some(worker));
+    let reply = thread.keeping_place(|| {
+        thread.fiber.set(ptr::null());
+        // SAFETY: the worker is fresh, the job catches panics, and the caller answers for what is borrowed.
+        unsafe { worker.start(job) }
+    });
+    thread.fork.set(forker);
+    if !reply.is_null() {
+        return Ok(adopt(worker));
+    }
+    // SAFETY: the job has ended without waiting, so it has written its result here.
+    unsafe {
+        thread.pool.release(worker);
+        Ok(immediate.assume_init().map_or_else(failed, Future::ready))
+    }
+}
+
+/// Gives a fork that has begun to wait a place for its result.
+#[inline(never)]
+fn adopt<T>(worker: &'static Worker) -> Future<T> {
+    let shared = Shared::new(Waker::of(worker));
+    worker.completion.set(Rc::into_raw(shared.clone()).cast());
+    if worker.role.get() != Role::BackgroundFork {
+        thread().scheduler.unfinished.update(|count| count + 1);
+    }
+    Future::shared(shared)
+}
+
+#[cold]
+fn failed<T>(panic: Error) -> Future<T> {
+    let shared = Shared::new(Waker::current());
+    shared.result.set(Some(Err(panic)));
+    shared.completion.end(Status::Finished);
+    Future::shared(shared)
+}
+
+/// # Safety
+/// `worker` must be the running fork, adopted with the same `T`.
+#[inline(never)]
+unsafe fn deliver<T>(worker: &Worker, result: Result<T>) {
+    // SAFETY: this takes back the count that `adopt` gave to the worker.
+    let shared = unsafe { Rc::from_raw(worker.completion.get().cast::<Shared<T>>()) };
+    if Rc::strong_count(&shared) == 1 {
+        // The destructor may wait, so it has to run while this is still a fork like any other.
+        drop(catch_unwind(AssertUnwindSafe(|| drop(result))));
+        crate::local::drop_locals();
+    } else {
+        shared.result.set(Some(result));
+    }
+    retire(worker, &shared.completion, Status::Finished);
+}
+
+/// Tells everyone who waits for an adopted fork that it is over.
+pub(crate) fn retire(worker: &Worker, completion: &Completion, status: Status) {
+    worker.completion.set(ptr::null());
+    completion.end(status);
+    if worker.role.get() != Role::BackgroundFork {
+        let scheduler = &thread().scheduler;
+        scheduler.unfinished.update(|count| count - 1);
+        if scheduler.unfinished.get() == 0 {
+            scheduler.all_finished.wake_all();
+        }
+    }
+}
