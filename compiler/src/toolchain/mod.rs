@@ -1,0 +1,172 @@
+//! From generated Rust to an executable: cargo builds the runtime once, and rustc each program.
+
+mod cache;
+mod runtime;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fmt, fs, io};
+
+use cache::Area;
+pub use cache::{Cache, Key};
+pub use runtime::Runtime;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Profile {
+    /// Quick to build.
+    #[default]
+    Quick,
+    Optimized,
+}
+
+impl Profile {
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Quick => &["-Copt-level=1", "-Clto=off"],
+            Self::Optimized => &["-Copt-level=3"],
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Error {
+    MissingRust {
+        program: PathBuf,
+        cause: String,
+    },
+    MissingCc,
+    NoCacheFolder,
+    RuntimeBuild,
+    /// rustc could not finish, through no fault of the code.
+    Rustc {
+        output: String,
+    },
+    /// rustc refused the generated code, which is kept at `source`.
+    Generated {
+        source: PathBuf,
+        output: String,
+    },
+    Io {
+        action: String,
+        source: io::Error,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let version = env!("CARGO_PKG_RUST_VERSION");
+        match self {
+            Self::MissingRust { program, cause } => write!(
+                out,
+                "cannot run {}: {cause}\nTine builds programs with Rust {version} or newer; install it from https://rustup.rs",
+                program.display()
+            ),
+            Self::MissingCc => out.write_str("cannot find `cc`\nTine needs a C compiler to link; install gcc or clang"),
+            Self::NoCacheFolder => out.write_str("there is no folder for the cache; set TINE_CACHE_DIR or HOME"),
+            Self::RuntimeBuild => out.write_str("cannot build Tine's runtime; cargo's messages are above"),
+            Self::Rustc { output } => write!(out, "rustc could not finish the build:\n{}", output.trim_end()),
+            Self::Generated { source, output } => write!(
+                out,
+                "Tine generated Rust that does not compile. This is a bug in Tine, not in your program.\n\
+                 Please report it with {} and this output:\n{}",
+                source.display(),
+                output.trim_end()
+            ),
+            Self::Io { action, source } => write!(out, "cannot {action}: {source}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// For `map_err`: `failed_to("write", path)`.
+fn failed_to(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |source| Error::Io { action: format!("{verb} {}", path.display()), source }
+}
+
+pub struct Toolchain {
+    rustc: PathBuf,
+    cargo: PathBuf,
+    /// What `rustc -vV` prints.
+    version: String,
+    /// For the runtime and for programs.
+    flags: Vec<String>,
+}
+
+impl Toolchain {
+    /// The variables that choose the toolchain and its flags.
+    pub fn environment() -> [Option<OsString>; 3] {
+        ["RUSTC", "RUSTUP_TOOLCHAIN", "TINE_RUSTFLAGS"].map(env::var_os)
+    }
+
+    pub fn find() -> Result<Self, Error> {
+        let named = PathBuf::from(env::var_os("RUSTC").unwrap_or("rustc".into()));
+        // Past rustup's proxy, which is slow, and away from any `rust-toolchain.toml`.
+        let tools = Path::new(ask(&named, "--print=sysroot")?.trim_end()).join("bin");
+        let tool = |name: &str| Some(tools.join(name)).filter(|path| path.is_file());
+        let rustc = tool("rustc").filter(|_| env::var_os("RUSTC").is_none()).unwrap_or(named);
+        if !env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join("cc").is_file()) {
+            return Err(Error::MissingCc);
+        }
+        let extra = env::var("TINE_RUSTFLAGS").unwrap_or_default();
+        let flags = ["-Cpanic=abort", "--cap-lints=allow"]
+            .into_iter()
+            .chain(extra.split_whitespace())
+            .map(Into::into)
+            .collect();
+        Ok(Self { version: ask(&rustc, "-vV")?, rustc, cargo: tool("cargo").unwrap_or("cargo".into()), flags })
+    }
+
+    /// Returns the program's key in the cache.
+    pub fn compile(&self, cache: &Cache, runtime: &Runtime, source: &str, profile: Profile) -> Result<Key, Error> {
+        let key = Key::of((source, runtime.key, profile.flags()));
+        if cache.find(Area::Programs, key).is_some() {
+            return Ok(key);
+        }
+        let scratch = cache.scratch()?;
+        let main = scratch.join("main.rs");
+        fs::write(&main, source).map_err(failed_to("write", &main))?;
+        let mut rustc = Command::new(&self.rustc);
+        rustc.current_dir(&scratch).args([
+            "main.rs",
+            "-oprogram",
+            "--crate-name=program",
+            "--edition=2024",
+            "-Cstrip=debuginfo",
+        ]);
+        rustc.args(profile.flags()).args(&self.flags).args(runtime.arguments());
+        let output = rustc.output().map_err(|error| missing(&self.rustc, error))?;
+        if !output.status.success() {
+            return Err(blame(&output, main));
+        }
+        cache.store(Area::Programs, key, &scratch.join("program"))?;
+        _ = fs::remove_dir_all(scratch);
+        Ok(key)
+    }
+}
+
+fn missing(program: &Path, cause: impl fmt::Display) -> Error {
+    Error::MissingRust { program: program.to_owned(), cause: cause.to_string() }
+}
+
+fn ask(rustc: &Path, question: &str) -> Result<String, Error> {
+    let output = Command::new(rustc).arg(question).current_dir("/").output().map_err(|error| missing(rustc, error))?;
+    if !output.status.success() {
+        return Err(missing(rustc, String::from_utf8_lossy(&output.stderr).trim_end()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn blame(rustc: &Output, source: PathBuf) -> Error {
+    const SHOWN_LINES: usize = 60;
+    const SHOWN_COLUMNS: usize = 300;
+    let messages = String::from_utf8_lossy(&rustc.stderr);
+    let lines = messages.lines().take(SHOWN_LINES).map(|line| &line[..line.floor_char_boundary(SHOWN_COLUMNS)]);
+    let output = lines.collect::<Vec<_>>().join("\n");
+    if messages.contains("--> main.rs") || messages.contains("error[E") {
+        Error::Generated { source, output }
+    } else {
+        Error::Rustc { output: format!("{output}\n({})", rustc.status) }
+    }
+}

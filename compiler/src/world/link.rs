@@ -1,0 +1,385 @@
+//! Links each class to what it inherits from, with PHP's checks.
+
+use std::rc::Rc;
+
+use tine_diagnostics::Diagnostic;
+
+use super::*;
+use crate::syntax::{self, Visibility, shown};
+
+/// The longest chain of parents, interfaces and traits.
+const MAX_INHERITANCE_DEPTH: usize = 1000;
+
+pub(super) type Linked<T = ()> = Result<T, Box<LinkError>>;
+
+pub(super) fn refuse<T>(span: Span, message: impl Into<String>) -> Linked<T> {
+    Err(Box::new(LinkError { diagnostic: Diagnostic::error("inheritance", message).at(span.into()), missing: None }))
+}
+
+/// As [`refuse`], also showing the inherited declaration.
+pub(super) fn conflict<T>(span: Span, inherited: Span, message: String) -> Linked<T> {
+    let diagnostic = Diagnostic::error("inheritance", message).at(span.into()).label(inherited.into(), "declared here");
+    Err(Box::new(LinkError { diagnostic, missing: None }))
+}
+
+impl Class {
+    pub(super) fn unlinked(syntax: &Rc<syntax::Class>, declared: Declared) -> Self {
+        Self {
+            name: syntax.name.clone(),
+            kind: syntax.kind,
+            modifiers: syntax.modifiers,
+            declared,
+            error: None,
+            parent: None,
+            interfaces: Vec::new(),
+            traits: Vec::new(),
+            children: Vec::new(),
+            slots: Vec::new(),
+            properties: Table::default(),
+            constants: Table::default(),
+            methods: Table::default(),
+            allows_dynamic_properties: syntax
+                .attributes
+                .iter()
+                .any(|it| it.class.eq_ignore_ascii_case("AllowDynamicProperties")),
+            syntax: syntax.clone(),
+        }
+    }
+}
+
+impl Function {
+    pub(super) fn new(syntax: &Rc<syntax::Function>, class: Option<ClassId>) -> Self {
+        Self {
+            name: syntax.name.clone(),
+            class,
+            from_trait: None,
+            property: None,
+            modifiers: syntax.modifiers,
+            prototype: None,
+            declared: Declared::Always,
+            syntax: syntax.clone(),
+        }
+    }
+}
+
+impl World {
+    pub(super) fn push_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+}
+
+pub(super) fn implicit_interfaces(class: &syntax::Class) -> impl Iterator<Item = &'static str> {
+    let is_stringable = class.kind != ClassKind::Trait
+        && !class.name.eq_ignore_ascii_case("Stringable")
+        && class.methods.iter().any(|method| method.name.eq_ignore_ascii_case("__toString"));
+    [
+        (is_stringable, "Stringable"),
+        (class.kind == ClassKind::Enum, "UnitEnum"),
+        (class.backing.is_some(), "BackedEnum"),
+    ]
+    .into_iter()
+    .filter_map(|(applies, name)| applies.then_some(name))
+}
+
+pub(super) fn link_all(world: &mut World) {
+    let mut order =
+        Order { finished: world.classes.iter().map(|class| class.error.is_some()).collect(), active: Vec::new() };
+    for class in (0..world.classes.len() as u32).map(ClassId) {
+        order.link(world, class);
+    }
+}
+
+/// Links what a class inherits from before the class.
+struct Order {
+    finished: Vec<bool>,
+    active: Vec<ClassId>,
+}
+
+impl Order {
+    fn link(&mut self, world: &mut World, class: ClassId) {
+        let index = class.0 as usize;
+        if self.finished[index] {
+            return;
+        }
+        let syntax = world[class].syntax.clone();
+        self.active.push(class);
+        let outcome = self.dependencies(world, &syntax).and_then(|dependencies| {
+            let counts = (world.functions.len(), world.properties.len(), world.constants.len());
+            Linker { world, id: class, syntax: syntax.clone() }.link(dependencies).inspect_err(|_| {
+                world.functions.truncate(counts.0);
+                world.properties.truncate(counts.1);
+                world.constants.truncate(counts.2);
+            })
+        });
+        if let Err(error) = outcome {
+            world.classes[index] = Class { error: Some(*error), ..Class::unlinked(&syntax, Declared::ByStatement) };
+        }
+        self.active.pop();
+        self.finished[index] = true;
+    }
+
+    fn dependencies(&mut self, world: &mut World, class: &syntax::Class) -> Linked<Dependencies> {
+        if self.active.len() > MAX_INHERITANCE_DEPTH {
+            return refuse(class.span, format!("inheritance is more than {MAX_INHERITANCE_DEPTH} deep"));
+        }
+        let mut all = |kind, names: &[(Name, Span)]| -> Linked<Vec<_>> {
+            names.iter().map(|(name, span)| Ok((self.dependency(world, kind, name, *span)?, *span))).collect()
+        };
+        let parent = all("Class", class.parent.as_slice())?.pop();
+        let (traits, interfaces) = (all("Trait", &class.traits)?, all("Interface", &class.interfaces)?);
+        for name in ["Stringable"].into_iter().chain(implicit_interfaces(class)) {
+            if let Some(interface) = world.builtin_class(name).filter(|interface| !self.active.contains(interface)) {
+                self.link(world, interface);
+            }
+        }
+        Ok(Dependencies { parent, traits, interfaces })
+    }
+
+    /// Of several declarations, prefers one in the same file. If another is the one declared at run time, declaring
+    /// the class fails there.
+    fn dependency(&mut self, world: &mut World, kind: &str, name: &Name, span: Span) -> Linked<ClassId> {
+        let candidates = world.classes_named(name).iter().copied().filter(|class| !self.active.contains(class));
+        let Some(found) = candidates.min_by_key(|&class| world[class].file() != span.file) else {
+            let diagnostic = Diagnostic::error("unknown-class", format!("{kind} \"{name}\" not found")).at(span.into());
+            return Err(Box::new(LinkError { diagnostic, missing: Some(name.clone()) }));
+        };
+        self.link(world, found);
+        world[found].error.clone().map_or(Ok(found), |error| Err(Box::new(error)))
+    }
+}
+
+struct Dependencies {
+    parent: Option<(ClassId, Span)>,
+    traits: Vec<(ClassId, Span)>,
+    interfaces: Vec<(ClassId, Span)>,
+}
+
+/// Fills in one class.
+pub(super) struct Linker<'w> {
+    pub world: &'w mut World,
+    pub id: ClassId,
+    pub syntax: Rc<syntax::Class>,
+}
+
+impl Linker<'_> {
+    pub fn class(&self) -> &Class {
+        &self.world[self.id]
+    }
+
+    pub fn class_mut(&mut self) -> &mut Class {
+        &mut self.world.classes[self.id.0 as usize]
+    }
+
+    pub fn name(&self) -> &str {
+        shown(&self.syntax.name)
+    }
+
+    pub fn name_of(&self, class: ClassId) -> &str {
+        shown(&self.world[class].name)
+    }
+
+    fn link(&mut self, dependencies: Dependencies) -> Linked {
+        if let Some((parent, span)) = dependencies.parent {
+            self.set_parent(parent, span)?;
+        }
+        self.add_own_members()?;
+        self.use_traits(&dependencies.traits)?;
+        let direct = self.add_interfaces(&dependencies.interfaces)?;
+        let ancestors: Vec<ClassId> = self.class().parent.into_iter().chain(direct).collect();
+        for &ancestor in &ancestors {
+            self.inherit_from(ancestor)?;
+        }
+        self.check_special_interfaces()?;
+        self.check_nothing_is_abstract()?;
+        for ancestor in ancestors {
+            self.world.classes[ancestor.0 as usize].children.push(self.id);
+        }
+        Ok(())
+    }
+
+    fn set_parent(&mut self, id: ClassId, span: Span) -> Linked {
+        let (name, parent) = (self.name(), &self.world[id]);
+        if parent.kind != ClassKind::Class {
+            return refuse(span, format!("Class {name} cannot extend {} {}", parent.kind.keyword(), parent.name));
+        }
+        if parent.modifiers.is_final {
+            return refuse(span, format!("Class {name} cannot extend final class {}", parent.name));
+        }
+        match (self.syntax.modifiers.is_readonly, parent.modifiers.is_readonly) {
+            (true, false) => {
+                return refuse(span, format!("Readonly class {name} cannot extend non-readonly class {}", parent.name));
+            }
+            (false, true) => {
+                return refuse(span, format!("Non-readonly class {name} cannot extend readonly class {}", parent.name));
+            }
+            _ => {}
+        }
+        let (interfaces, slots, is_open) =
+            (parent.interfaces.clone(), parent.slots.clone(), parent.allows_dynamic_properties);
+        let class = self.class_mut();
+        (class.parent, class.interfaces, class.slots) = (Some(id), interfaces, slots);
+        class.allows_dynamic_properties |= is_open;
+        Ok(())
+    }
+
+    fn add_own_members(&mut self) -> Linked {
+        let syntax = self.syntax.clone();
+        syntax.constants.iter().for_each(|constant| self.add_constant(constant));
+        syntax.properties.iter().for_each(|property| self.add_property(property, None));
+        for method in &syntax.methods {
+            if let Some(earlier) = self.class().method(&method.name) {
+                return refuse(
+                    self.world[earlier].syntax.span,
+                    format!("Cannot redeclare {}::{}()", self.name(), method.name),
+                );
+            }
+            self.add_method(Function::new(method, Some(self.id)));
+        }
+        Ok(())
+    }
+
+    pub fn add_method(&mut self, method: Function) {
+        let key = folded(&method.name).into();
+        let id = self.world.push_function(method);
+        self.class_mut().methods.insert(key, id);
+    }
+
+    pub fn add_constant(&mut self, syntax: &Rc<syntax::ClassConstant>) {
+        let id = ConstantId(self.world.constants.len() as u32);
+        self.world.constants.push(Constant { name: syntax.name.clone(), class: self.id, syntax: syntax.clone() });
+        self.class_mut().constants.insert(syntax.name.clone(), id);
+    }
+
+    pub fn add_property(&mut self, syntax: &Rc<syntax::Property>, from_trait: Option<ClassId>) {
+        let id = PropertyId(self.world.properties.len() as u32);
+        let [get, set] = [&syntax.get, &syntax.set].map(|hook| {
+            let hook = Function { property: Some(id), from_trait, ..Function::new(hook.as_ref()?, Some(self.id)) };
+            Some(self.world.push_function(hook))
+        });
+        let inherited = self.class().parent.and_then(|parent| self.world[parent].property(&syntax.name));
+        let overrides = inherited.filter(|&inherited| !self.world[inherited].modifiers.is_private());
+        let parent = overrides.map(|overridden| &self.world[overridden]);
+        let modifiers = syntax.modifiers;
+        let has_storage = !modifiers.is_static && !syntax.is_virtual;
+        let slot = parent.and_then(|parent| parent.slot).or(has_storage.then_some(self.class().slots.len() as u32));
+        // A hook that is abstract in the parent is fulfilled by plain storage.
+        let passed_on =
+            |hook: Option<FunctionId>| hook.filter(|&hook| slot.is_none() || !self.world[hook].modifiers.is_abstract);
+        let (get, set) =
+            (get.or(passed_on(parent.and_then(|it| it.get))), set.or(passed_on(parent.and_then(|it| it.set))));
+        let implied = if modifiers.is_readonly { Visibility::Protected } else { Visibility::Public };
+        self.world.properties.push(Property {
+            name: syntax.name.clone(),
+            class: self.id,
+            modifiers,
+            set_visibility: modifiers.set_visibility.unwrap_or(implied.max(modifiers.visibility)),
+            slot,
+            overrides,
+            get,
+            set,
+            syntax: syntax.clone(),
+        });
+        let class = self.class_mut();
+        class.properties.insert(syntax.name.clone(), id);
+        match slot.map(|slot| class.slots.get_mut(slot as usize)) {
+            Some(Some(taken_over)) => *taken_over = id,
+            Some(None) => class.slots.push(id),
+            None => {}
+        }
+    }
+
+    /// Returns the direct ones.
+    fn add_interfaces(&mut self, written: &[(ClassId, Span)]) -> Linked<Vec<ClassId>> {
+        let mut direct = Vec::new();
+        for &(interface, span) in written {
+            let (name, other) = (self.name(), self.name_of(interface));
+            if self.world[interface].kind != ClassKind::Interface {
+                return refuse(span, format!("{name} cannot implement {other} - it is not an interface"));
+            }
+            if direct.contains(&interface) {
+                return refuse(
+                    span,
+                    format!("{} {name} cannot implement previously implemented interface {other}", self.title()),
+                );
+            }
+            direct.push(interface);
+        }
+        let by_trait = self.syntax.kind != ClassKind::Trait
+            && !self.syntax.traits.is_empty()
+            && self.class().method("__tostring").is_some();
+        for name in implicit_interfaces(&self.syntax).chain(by_trait.then_some("Stringable")) {
+            direct.extend(self.world.builtin_class(name).filter(|interface| !direct.contains(interface)));
+        }
+        let inherited = direct.iter().flat_map(|&interface| &self.world[interface].interfaces);
+        for interface in direct.iter().chain(inherited).copied().collect::<Vec<_>>() {
+            if !self.class().interfaces.contains(&interface) {
+                self.class_mut().interfaces.push(interface);
+            }
+        }
+        Ok(direct)
+    }
+
+    fn title(&self) -> &'static str {
+        match self.syntax.kind {
+            ClassKind::Class => "Class",
+            ClassKind::Interface => "Interface",
+            ClassKind::Trait => "Trait",
+            ClassKind::Enum => "Enum",
+        }
+    }
+
+    fn check_special_interfaces(&self) -> Linked {
+        let (world, class) = (&*self.world, self.class());
+        if class.kind == ClassKind::Interface || world[class.file()].origin == Origin::Prelude {
+            return Ok(());
+        }
+        let is = |name| world.builtin_class(name).is_some_and(|other| world.is_subclass(self.id, other));
+        let (name, title) = (self.name(), self.title());
+        let message = if is("Throwable") && !is("Exception") && !is("Error") {
+            format!("{title} {name} cannot implement interface Throwable, extend Exception or Error instead")
+        } else if is("Iterator") && is("IteratorAggregate") {
+            format!("{title} {name} cannot implement both Iterator and IteratorAggregate at the same time")
+        } else if is("Traversable") && !is("Iterator") && !is("IteratorAggregate") && !class.modifiers.is_abstract {
+            format!(
+                "{title} {name} must implement interface Traversable as part of either Iterator or IteratorAggregate"
+            )
+        } else if is("UnitEnum") && class.kind != ClassKind::Enum {
+            format!("Non-enum class {name} cannot implement interface UnitEnum")
+        } else if is("BackedEnum") && self.syntax.backing.is_none() {
+            format!("Non-backed enum {name} cannot implement interface BackedEnum")
+        } else if is("Serializable") && class.kind == ClassKind::Enum {
+            format!("Enum {name} cannot implement the Serializable interface")
+        } else {
+            return Ok(());
+        };
+        refuse(self.syntax.span, message)
+    }
+
+    fn check_nothing_is_abstract(&self) -> Linked {
+        let (world, class) = (&*self.world, self.class());
+        if !class.is_concrete() {
+            return Ok(());
+        }
+        let hooks =
+            class.properties.values().flat_map(|&property| [world[property].get, world[property].set]).flatten();
+        let missing: Vec<_> =
+            class.methods.values().copied().chain(hooks).filter(|&it| world[it].modifiers.is_abstract).collect();
+        let count = missing.len();
+        if count == 0 {
+            return Ok(());
+        }
+        let listed: Vec<String> = missing.iter().take(3).map(|&method| world.qualified_name(method)).collect();
+        let listed = listed.join(", ") + if count > 3 { ", ..." } else { "" };
+        let (name, title, methods) = (self.name(), self.title(), if count == 1 { "method" } else { "methods" });
+        let message = if class.kind == ClassKind::Enum || self.syntax.is_anonymous {
+            format!("{title} {name} must implement {count} abstract {methods} ({listed})")
+        } else {
+            format!(
+                "Class {name} contains {count} abstract {methods} and must therefore be declared abstract or implement \
+                 the remaining {methods} ({listed})"
+            )
+        };
+        refuse(self.syntax.span, message)
+    }
+}

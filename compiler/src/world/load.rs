@@ -1,0 +1,395 @@
+//! Finds and parses the files of a program.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use tine_diagnostics::{Diagnostic, Report, Severity};
+
+use super::composer::{self, Autoload};
+use super::mentions::{self, Include};
+use super::paths::{self, Definitions, Pattern, as_path};
+use super::roots::{self, ClassMap, Rule};
+use super::*;
+use crate::syntax::{self, Node, SourceFile, Text};
+
+/// The built-in classes and functions that are written in PHP: each file's name and text.
+const PRELUDE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
+
+const MAX_FILE_SIZE: u64 = 256 << 20;
+
+/// What a program is made from.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Project {
+    pub entry: PathBuf,
+    /// TL schemas, whose classes the program may use.
+    pub schemas: Vec<PathBuf>,
+    /// Searched for classes by PSR-4, and for includes with a relative path.
+    pub include_folders: Vec<PathBuf>,
+    pub composer_root: Option<PathBuf>,
+    /// Follow KPHP where it conflicts with PHP.
+    pub kphp: bool,
+}
+
+/// Fails on errors that running the program would be sure to meet. Run it under [`crate::with_deep_stack`].
+pub fn load(project: &Project) -> Result<World, Report> {
+    let mut loader = Loader { kphp: project.kphp, ..Loader::default() };
+    match loader.load(project) {
+        Ok(()) if !loader.world.warnings.iter().any(Diagnostic::is_error) => Ok(loader.world),
+        outcome => {
+            let World { sources, warnings: mut diagnostics, .. } = loader.world;
+            diagnostics.extend(outcome.err().map(|message| Diagnostic::error("project", message)));
+            let mut report = Report { sources, diagnostics };
+            report.append(loader.schema_errors);
+            Err(report)
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Loader {
+    pub world: World,
+    /// The file that the class map gives for each name, by folded name.
+    pub mapped: BTreeMap<Name, FileId>,
+    /// Files that may be run twice.
+    pub repeated: HashSet<FileId>,
+    /// What is wrong in each file, to report if it is reached by name.
+    pub findings: BTreeMap<FileId, Vec<Diagnostic>>,
+    kphp: bool,
+    schema_errors: Report,
+    by_path: HashMap<PathBuf, FileId>,
+    /// Where relative paths start, in the order tried.
+    include_folders: Vec<PathBuf>,
+    working_folder: PathBuf,
+    entry_folder: PathBuf,
+    class_map: ClassMap,
+    vendors: HashMap<PathBuf, Vec<PathBuf>>,
+    constants: Definitions,
+    constant_includes: VecDeque<(Include, PathBuf)>,
+    computed_includes: VecDeque<(Include, Rc<Definitions>)>,
+    searched: HashSet<(PathBuf, Pattern)>,
+    included_plainly: HashMap<FileId, bool>,
+    mentioned: BTreeSet<Name>,
+    looked_up: HashSet<Name>,
+    needs_all_classes: bool,
+    /// Files from this one on may never be loaded at run time, so their faults are not shown.
+    first_guessed: Option<FileId>,
+}
+
+impl Loader {
+    fn load(&mut self, project: &Project) -> Result<(), String> {
+        let absolute =
+            |path: &Path| path.canonicalize().map_err(|error| format!("cannot read {}: {error}", path.display()));
+        self.working_folder = absolute(Path::new("."))?;
+        self.entry_folder = absolute(&project.entry)?.parent().unwrap_or(Path::new("/")).to_owned();
+        let entry = self.file(&self.working_folder.join(&project.entry))?;
+        self.world.files[entry.0 as usize].is_included = true;
+        for (name, code) in PRELUDE {
+            self.add(format!("prelude/{name}").into(), Origin::Prelude, code.as_bytes().into());
+        }
+        self.add_schemas(&project.schemas)?;
+
+        for folder in &project.include_folders {
+            _ = self.world.inputs.metadata(&self.working_folder.join(folder));
+            self.include_folders.push(absolute(folder)?);
+        }
+        let class_folders = self.include_folders.iter().chain(self.kphp.then_some(&self.entry_folder));
+        self.class_map.add_rules(class_folders.map(|folder| Rule {
+            prefix: String::new(),
+            folder: folder.clone(),
+            is_psr0: false,
+        }));
+        let composer_files = match &project.composer_root {
+            Some(root) => self.add_composer_root(&absolute(root)?)?,
+            None => Vec::new(),
+        };
+
+        self.follow_names()?;
+        let is_composer_included =
+            self.vendors.keys().any(|vendor| self.by_path.contains_key(&vendor.join("autoload.php")));
+        if !composer_files.is_empty() && !is_composer_included {
+            self.add_startup_file("composer-files.php", autoload::file_loader(&composer_files));
+            self.follow_names()?;
+        }
+        self.follow_guesses()?;
+
+        let certain = self.declare();
+        self.add_class_loader()?;
+        self.report(&certain);
+        Ok(())
+    }
+
+    fn add_schemas(&mut self, schemas: &[PathBuf]) -> Result<(), String> {
+        if schemas.is_empty() { Ok(()) } else { Err("TL schemas are not supported yet".into()) }
+    }
+
+    fn add_startup_file(&mut self, name: &str, code: String) {
+        let file = self.add(name.into(), Origin::Program, code.into());
+        self.world.files[file.0 as usize].is_included = true;
+        self.world.startup_files.insert(0, file);
+    }
+
+    fn add_class_loader(&mut self) -> Result<(), String> {
+        let world = &self.world;
+        let is_needed =
+            |name: &Name| world.classes_named(name).iter().all(|&class| world[class].declared != Declared::Always);
+        let mut late = self.mapped.iter().filter(|(name, _)| is_needed(name)).peekable();
+        if late.peek().is_some() {
+            let code = autoload::class_loader(late.map(|(name, &file)| (&**name, &*world[file].path)));
+            self.add_startup_file("autoload.php", code);
+            self.follow_constant_includes()?;
+        }
+        Ok(())
+    }
+
+    /// An error is only a warning in a file that may not run.
+    fn report(&mut self, certain: &HashSet<FileId>) {
+        for (file, findings) in std::mem::take(&mut self.findings) {
+            let is_certain = certain.contains(&file) || self.world[file].origin != Origin::Program;
+            if is_certain {
+                self.world.warnings.extend(findings);
+            } else if self.first_guessed.is_none_or(|first| file < first) {
+                self.world.warnings.extend(findings.into_iter().map(|finding| match finding.severity {
+                    Severity::Error => {
+                        Diagnostic { severity: Severity::Warning, ..finding }.note("loading this will fail")
+                    }
+                    _ => finding,
+                }));
+            }
+        }
+    }
+
+    /// Loads what the program names.
+    fn follow_names(&mut self) -> Result<(), String> {
+        loop {
+            self.follow_constant_includes()?;
+            let Some(class) = self.mentioned.pop_first() else { return Ok(()) };
+            self.find_class(&class)?;
+        }
+    }
+
+    /// Loads what the names that the program computes may mean.
+    fn follow_guesses(&mut self) -> Result<(), String> {
+        self.first_guessed = Some(FileId(self.world.files.len() as u32));
+        let mut listed_maps = (0, 0);
+        loop {
+            let maps = (self.class_map.rules.len(), self.class_map.exact.len());
+            if let Some((include, variables)) = self.computed_includes.pop_front() {
+                self.follow_pattern(include.span, paths::evaluate(&include.path, &[&variables, &self.constants]))?;
+            } else if self.needs_all_classes && std::mem::replace(&mut listed_maps, maps) != maps {
+                let names = self.class_map.all_names(&mut self.world.inputs).map_err(too_large)?;
+                self.mentioned.extend(names.into_iter().map(Name::from));
+            } else {
+                return Ok(());
+            }
+            self.follow_names()?;
+        }
+    }
+
+    fn follow_constant_includes(&mut self) -> Result<(), String> {
+        while let Some((include, path)) = self.constant_includes.pop_front() {
+            let Some(found) = self.find_file(&path, include.span.file) else {
+                if include.required {
+                    let warning = Diagnostic::warning("missing-file", format!("there is no file {}", path.display()));
+                    self.findings.entry(include.span.file).or_default().push(warning.at(include.span.into()));
+                }
+                continue;
+            };
+            let file = self.include(&found, include.is_result_used)?;
+            self.world.facts.includes.insert(include.span, file);
+            let earlier = self.included_plainly.insert(file, !include.once);
+            if earlier.is_some_and(|plainly| plainly || !include.once) {
+                self.repeated.insert(file);
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_pattern(&mut self, site: Span, pattern: Pattern) -> Result<(), String> {
+        let files = match &pattern {
+            Pattern::Exact(path) => Vec::from_iter(self.find_file(as_path(path), site.file)),
+            Pattern::Between { prefix, suffix } => {
+                let (folder, start) =
+                    prefix.split_at(prefix.iter().rposition(|&byte| byte == b'/').map_or(0, |at| at + 1));
+                let folders = match as_path(folder) {
+                    root if root == Path::new("/") && start.is_empty() => self.roots(),
+                    absolute if absolute.is_absolute() => vec![absolute.to_owned()],
+                    relative => self.roots().iter().map(|root| root.join(relative)).collect(),
+                };
+                let mut files = Vec::new();
+                for folder in
+                    folders.into_iter().filter(|folder| self.searched.insert((folder.clone(), pattern.clone())))
+                {
+                    files.extend(roots::search(&folder, start, suffix, &mut self.world.inputs).map_err(too_large)?);
+                }
+                files
+            }
+        };
+        for path in files {
+            // One that cannot be read is left out, and so fails when it is included.
+            _ = self.include(&path, !path.ends_with("autoload.php"));
+        }
+        Ok(())
+    }
+
+    fn roots(&self) -> Vec<PathBuf> {
+        let mapped = self.class_map.rules.iter().map(|rule| &rule.folder);
+        mapped.chain([&self.entry_folder]).cloned().collect()
+    }
+
+    /// Looks where PHP would, with `-I` as the include path, and then in the entry file's folder.
+    fn find_file(&mut self, path: &Path, from: FileId) -> Option<PathBuf> {
+        let mut folders = vec![self.working_folder.as_path()];
+        if !path.starts_with(".") && !path.starts_with("..") {
+            folders.extend(self.include_folders.iter().map(PathBuf::as_path));
+            folders.extend(self.world.files[from.0 as usize].path.parent());
+        }
+        folders.push(&self.entry_folder);
+        folders.iter().map(|folder| folder.join(path)).find(|candidate| self.world.inputs.is_file(candidate))
+    }
+
+    fn find_class(&mut self, class: &Name) -> Result<(), String> {
+        let is_built_in = |&class: &ClassId| self.world[self.world[class].file()].origin != Origin::Program;
+        if self.looked_up.insert(class.clone())
+            && !self.world.classes_named(class).iter().any(is_built_in)
+            && let Some(path) = self.class_map.find(class, &mut self.world.inputs)
+        {
+            let file = self.file(&path)?;
+            self.mapped.insert(folded(class).into(), file);
+        }
+        Ok(())
+    }
+
+    fn include(&mut self, path: &Path, is_result_used: bool) -> Result<FileId, String> {
+        let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
+        if let Some(vendor) = composer::vendor_of_autoloader(&real, &mut self.world.inputs) {
+            let files = self.add_vendor(vendor)?;
+            if !is_result_used && !self.by_path.contains_key(&real) {
+                self.add(real, Origin::Program, autoload::file_loader(&files).into());
+            }
+        }
+        let file = self.file(path)?;
+        self.world.files[file.0 as usize].is_included = true;
+        Ok(file)
+    }
+
+    /// Returns the files to run at the start.
+    fn add_composer_root(&mut self, root: &Path) -> Result<Vec<PathBuf>, String> {
+        let vendor = root.join("vendor");
+        if composer::is_dumped(&vendor, &mut self.world.inputs) {
+            return self.add_vendor(&vendor.canonicalize().map_err(|error| unreadable(&vendor, error))?);
+        }
+        let autoload = Autoload::declared(root, &mut self.world.inputs)?;
+        self.add_autoload(autoload)
+    }
+
+    fn add_vendor(&mut self, vendor: &Path) -> Result<Vec<PathBuf>, String> {
+        if !self.vendors.contains_key(vendor) {
+            let autoload = Autoload::dumped(vendor, &mut self.world.inputs)?;
+            let files = self.add_autoload(autoload)?;
+            self.vendors.insert(vendor.to_owned(), files);
+        }
+        Ok(self.vendors[vendor].clone())
+    }
+
+    fn add_autoload(&mut self, autoload: Autoload) -> Result<Vec<PathBuf>, String> {
+        self.class_map.add_rules(autoload.rules);
+        self.class_map.exact.extend(autoload.classes);
+        for path in autoload.unlisted {
+            let known = self.world.classes.len();
+            self.file(&path)?;
+            let named = self.world.classes[known..].iter().filter(|class| !class.syntax.is_anonymous);
+            self.class_map.exact.extend(named.map(|class| (class.name.to_string(), path.clone())));
+        }
+        self.mentioned.extend(self.looked_up.drain());
+        Ok(autoload.files)
+    }
+
+    fn file(&mut self, path: &Path) -> Result<FileId, String> {
+        let size = self.world.inputs.metadata(path).map_err(|error| unreadable(path, error))?.len();
+        let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
+        if let Some(&file) = self.by_path.get(&real) {
+            return Ok(file);
+        }
+        if size > MAX_FILE_SIZE {
+            return Err(format!("{} is larger than {} MiB", path.display(), MAX_FILE_SIZE >> 20));
+        }
+        let bytes = self.world.inputs.read(path).map_err(|error| unreadable(path, error))?;
+        Ok(self.add(real, Origin::Program, bytes))
+    }
+
+    fn add(&mut self, path: PathBuf, origin: Origin, bytes: Vec<u8>) -> FileId {
+        let id = FileId(self.world.files.len() as u32);
+        let mut text = Text::new(id, bytes, self.kphp);
+        let mut findings = std::mem::take(&mut text.diagnostics);
+        let parsed =
+            if findings.iter().any(Diagnostic::is_error) { Err(Vec::new()) } else { syntax::parse(id, &path, &text) };
+        let SourceFile { strict_types, statements, facts } = parsed.unwrap_or_else(|errors| {
+            findings.extend(errors);
+            SourceFile::default()
+        });
+        let error = findings.iter().find(|finding| finding.is_error()).cloned();
+        self.findings.insert(id, findings);
+        let shown = path.strip_prefix(&self.working_folder).unwrap_or(&path);
+        self.world.sources.add(shown.to_string_lossy(), text.source);
+        self.by_path.insert(path.clone(), id);
+
+        syntax::walk_block(&statements, &mut |node| {
+            match node {
+                Node::Class(class) => self.world.add_class(class),
+                Node::Stmt(syntax::Stmt { kind: syntax::StmtKind::Function(function), .. }) => {
+                    self.world.add_function(function)
+                }
+                _ => {}
+            }
+            true
+        });
+        self.note_mentions(&statements, origin);
+        let (hoisted_functions, hoisted_classes, is_included) = (Vec::new(), Vec::new(), false);
+        let file = File {
+            path,
+            origin,
+            strict_types,
+            statements,
+            facts,
+            error,
+            hoisted_functions,
+            hoisted_classes,
+            is_included,
+        };
+        self.world.files.push(file);
+        id
+    }
+
+    fn note_mentions(&mut self, statements: &[syntax::Stmt], origin: Origin) {
+        let mut ignored = ProgramFacts::default();
+        let found =
+            mentions::scan(statements, if origin == Origin::Program { &mut self.world.facts } else { &mut ignored });
+        for (name, value, span) in found.constants {
+            self.constants.set_constant(&name, &value);
+            self.world.add_global_constant(GlobalConstant { name, value, span, declared: Declared::ByStatement });
+        }
+        if origin != Origin::Program {
+            return;
+        }
+        self.mentioned.extend(found.classes);
+        self.needs_all_classes |= found.names_classes_at_run_time;
+        let variables = Rc::new(found.variables);
+        for include in found.includes {
+            match paths::evaluate(&include.path, &[]).exact() {
+                Some(path) => self.constant_includes.push_back((include, path.to_owned())),
+                None => self.computed_includes.push_back((include, variables.clone())),
+            }
+        }
+    }
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> String {
+    format!("cannot read {}: {error}", path.display())
+}
+
+fn too_large(folder: PathBuf) -> String {
+    let (folder, limit) = (folder.display(), roots::MAX_SEARCHED);
+    format!("the program computes the name of a file or class, and {folder}, where it may be, has over {limit} entries")
+}
