@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use tine_tl_codegen::rust::{Config, value_paths};
-use tine_tl_schema::{Combinator, Schema, TypeKind};
+use tine_tl_schema::{Combinator, Primitive, Schema, TypeKind};
 
 /// Sets with more combinators take minutes to compile, and wait for `TINE_WHOLE_CORPUS=1`.
 const LARGEST_QUICK_SET: usize = 250;
@@ -46,8 +46,25 @@ fn stub_entries(schema: &Schema, module: &str) -> Result<String, tine_tl_codegen
             Some(ty) if ty.kind == TypeKind::Union => {
                 format!("Stub::variant::<{module}::{}>({name:?}),", paths.get(&ty.name)?)
             }
+            Some(ty) if matches!(ty.kind, TypeKind::Bool { .. }) => format!("Stub::variant::<bool>({name:?}),"),
+            Some(ty) if ty.kind != TypeKind::Struct => {
+                format!("Stub::single::<{}, {tag}>({name:?}),", base_type(ty.kind)?)
+            }
             Some(_) => format!("Stub::single::<{module}::{}, {tag}>({name:?}),", paths.get(name)?),
         })
     };
     Ok(schema.combinators().filter_map(|(_, combinator)| entry(combinator)).collect::<Vec<_>>().join("\n"))
+}
+
+/// Stubs use these for base types, and so generate nothing for them.
+fn base_type(kind: TypeKind) -> Option<&'static str> {
+    match kind {
+        TypeKind::True => Some("()"),
+        TypeKind::Primitive(Primitive::Int) => Some("i32"),
+        TypeKind::Primitive(Primitive::Long) => Some("i64"),
+        TypeKind::Primitive(Primitive::Float) => Some("f32"),
+        TypeKind::Primitive(Primitive::Double) => Some("f64"),
+        TypeKind::Primitive(Primitive::String) => Some("tine_tl_wire::ByteString"),
+        _ => None,
+    }
 }

@@ -1,6 +1,7 @@
-//! Code from TL schemas: [`rust`] stubs. Knows no sockets.
+//! Code from TL schemas: [`rust`] stubs and [`php`] classes. Knows no sockets.
 
 pub mod output;
+pub mod php;
 pub mod rust;
 mod select;
 mod text;

@@ -15,8 +15,8 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Error> {
 }
 
 /// Writes `files`, given by their paths under `folder`; if one would replace a file that is not ours, it writes none.
-/// With `prune`, it then deletes the files of ours under that subfolder that are no longer generated.
-pub fn write_tree(folder: &Path, files: &[(PathBuf, String)], prune: Option<&Path>) -> Result<(), Error> {
+/// It then deletes the files of ours under the subfolder `pruned` that are no longer generated.
+pub(crate) fn write_tree(folder: &Path, files: &[(PathBuf, String)], pruned: &Path) -> Result<(), Error> {
     let mut changed = Vec::new();
     for (path, text) in files {
         let path = folder.join(path);
@@ -25,7 +25,7 @@ pub fn write_tree(folder: &Path, files: &[(PathBuf, String)], prune: Option<&Pat
     changed.iter().try_for_each(|(path, text)| replace(path, text))?;
 
     let current: std::collections::HashSet<_> = files.iter().map(|(path, _)| folder.join(path)).collect();
-    let mut pending = Vec::from_iter(prune.map(|subfolder| folder.join(subfolder)));
+    let mut pending = vec![folder.join(pruned)];
     while let Some(folder) = pending.pop() {
         for entry in fs::read_dir(&folder).map_err(io_error(&folder))? {
             let entry = entry.map_err(io_error(&folder))?;

@@ -36,6 +36,23 @@ impl From<TypeId> for UnionId {
     }
 }
 
+/// What a shape can refer to by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Record(RecordId),
+    Union(UnionId),
+}
+
+impl Node {
+    pub fn of(shape: &Shape) -> Option<(Node, &[Argument])> {
+        match shape {
+            Shape::Record(id, arguments) => Some((Node::Record(*id), arguments)),
+            Shape::Union(id, arguments) => Some((Node::Union(*id), arguments)),
+            _ => None,
+        }
+    }
+}
+
 /// Fields in a row: a constructor, the arguments of a function, or one item of a repetition.
 #[derive(Clone, Debug)]
 pub struct Record<'s> {
@@ -97,7 +114,7 @@ pub struct Union<'s> {
     pub name: &'s str,
     pub doc: &'s str,
     pub params: &'s [Param],
-    /// Each takes the union's arguments unchanged.
+    /// In schema order. Each takes the union's arguments unchanged.
     pub variants: Vec<RecordId>,
 }
 
@@ -185,14 +202,29 @@ impl Shape {
             Self::Tagged(_, inner) | Self::Vector(inner) | Self::Tuple(_, inner) => inner.walk(visit),
             Self::Maybe { value, .. } | Self::Dictionary { value, .. } => value.walk(visit),
             Self::Record(_, arguments) | Self::Union(_, arguments) => {
-                for argument in arguments {
-                    if let Argument::Shape(shape) = argument {
-                        shape.walk(visit);
-                    }
-                }
+                arguments.iter().filter_map(Argument::shape).for_each(|shape| shape.walk(visit));
             }
             _ => {}
         }
+    }
+
+    /// The shapes directly within this one.
+    pub fn parts_mut(&mut self) -> Vec<&mut Shape> {
+        match self {
+            Self::Tagged(_, inner) | Self::Vector(inner) | Self::Tuple(_, inner) => vec![inner],
+            Self::Maybe { value, .. } | Self::Dictionary { value, .. } => vec![value],
+            Self::Record(_, arguments) | Self::Union(_, arguments) => arguments
+                .iter_mut()
+                .filter_map(|argument| if let Argument::Shape(shape) = argument { Some(shape) } else { None })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A copy with `arguments` in the place of the parameters.
+    pub fn substitute(&self, arguments: &[Argument]) -> Shape {
+        let param = |index: usize| arguments[index].shape().expect("a type parameter is given a type").clone();
+        self.map(&param, &mut |nat| nat.substitute(arguments))
     }
 
     /// A copy in which `param` has replaced each type parameter and `nat` each nat, from left to right.
@@ -215,7 +247,23 @@ impl Shape {
     }
 }
 
+impl Nat {
+    /// See [`Shape::substitute`].
+    pub fn substitute(self, arguments: &[Argument]) -> Nat {
+        let Self::Var(NatSource::Param(index), plus) = self else { return self };
+        match arguments[index] {
+            Argument::Nat(Self::Const(value)) => Self::Const(value.saturating_add(plus)),
+            Argument::Nat(Self::Var(source, more)) => Self::Var(source, more.saturating_add(plus)),
+            Argument::Shape(_) => unreachable!("a nat parameter is given a nat"),
+        }
+    }
+}
+
 impl Argument {
+    pub fn shape(&self) -> Option<&Shape> {
+        if let Self::Shape(shape) = self { Some(shape) } else { None }
+    }
+
     /// The arguments that hand each of `params` on unchanged.
     pub fn passing_on(params: &[Param]) -> Vec<Argument> {
         let argument = |(index, param): (usize, &Param)| match param.kind {
@@ -260,6 +308,27 @@ impl<'s> Layout<'s> {
     /// The union of all functions: TON's `Function`, and `!X` in a constructor.
     pub fn any_function(&self) -> UnionId {
         lower::any_of(self.schema, Primitive::Function)
+    }
+
+    pub fn variant_tagged(&self, union: UnionId, tag: u32) -> Option<RecordId> {
+        let id = self.schema.combinator_tagged(tag).filter(|&id| !self.schema[id].is_default())?;
+        self.variant(union, id)
+    }
+
+    pub fn variant_named(&self, union: UnionId, name: &str) -> Option<RecordId> {
+        match name {
+            "_" => self.default_variant(union),
+            name => self.variant(union, self.schema.combinator_named(name)?),
+        }
+    }
+
+    /// The constructor `_`, which has no tag.
+    pub fn default_variant(&self, union: UnionId) -> Option<RecordId> {
+        self[union].variants.iter().copied().find(|&id| self[id].combinator.is_default())
+    }
+
+    fn variant(&self, union: UnionId, id: CombinatorId) -> Option<RecordId> {
+        self[union].variants.binary_search(&id.into()).is_ok().then(|| id.into())
     }
 
     /// The shape of a type expression that stands outside any combinator, such as `Vector int`.

@@ -17,6 +17,15 @@ pub trait Function: Value {
     /// The wire form of this request's result, which may depend on the request's `#` arguments.
     /// It is small and `Copy`, so it can outlive the request.
     fn result_codec(&self) -> Self::ResultCodec;
+
+    /// Decodes all of `bytes` as this request's result.
+    fn decode_result(&self, bytes: &[u8]) -> Result<Self::Output, DecodeError> {
+        self.result_codec().decode(bytes)
+    }
+
+    fn encode_result(&self, result: &Self::Output) -> Result<Vec<u8>, EncodeError> {
+        self.result_codec().encode(result)
+    }
 }
 
 /// All the remaining bytes, undecoded: a request for any function, or the result of one.

@@ -2,6 +2,8 @@
 
 mod check;
 mod compile;
+mod convert;
+mod generate;
 mod revision;
 mod tags;
 
@@ -20,6 +22,12 @@ pub enum Command {
     Tags(tags::Arguments),
     /// Write a .tlo file for KPHP's tools
     Compile(compile::Arguments),
+    /// Generate Rust stubs or PHP classes
+    Gen(generate::Arguments),
+    /// Turn JSON on stdin into TL bytes on stdout
+    Encode(convert::Arguments),
+    /// Turn TL bytes on stdin into JSON on stdout
+    Decode(convert::Arguments),
 }
 
 impl Command {
@@ -28,6 +36,9 @@ impl Command {
             Self::Check(arguments) => arguments.run(),
             Self::Tags(arguments) => arguments.run(),
             Self::Compile(arguments) => arguments.run(),
+            Self::Gen(arguments) => arguments.run(),
+            Self::Encode(arguments) => arguments.encode(),
+            Self::Decode(arguments) => arguments.decode(),
         };
         outcome.unwrap_or_else(|report| {
             print_message(&report.render(Format::Human.colored_for_stderr()));

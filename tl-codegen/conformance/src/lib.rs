@@ -1,5 +1,8 @@
 //! Stubs generated for `schemas/awkward.tl` and, if `../shared` is there, for the corpus; and the tests on them.
 
+pub mod random;
+pub mod vectors;
+
 use std::fmt::Debug;
 
 use tine_tl_schema::Schema;
@@ -16,6 +19,14 @@ pub struct Set {
 }
 
 impl Set {
+    pub fn named(name: &str) -> &'static Set {
+        SETS.iter().find(|set| set.name == name).expect("the set is in sets.tsv")
+    }
+
+    pub fn stub(&self, name: &str) -> Option<&'static Stub> {
+        self.stubs?.iter().find(|stub| stub.name == name)
+    }
+
     pub fn load(&self) -> Schema {
         Schema::load(self.files, None).expect("the build script loaded it")
     }

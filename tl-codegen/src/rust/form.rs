@@ -1,11 +1,10 @@
 //! The Rust type and the codec of a shape, as seen from one generated item.
 
-use tine_tl_layout::{Argument, Nat, NatSource, RecordId, Scalar, Shape};
+use tine_tl_layout::{Argument, Nat, NatSource, Node, RecordId, Scalar, Shape};
 use tine_tl_schema::{Param, ParamKind};
 use tine_tl_wire::tags;
 
 use super::Generator;
-use super::graph::Node;
 use super::names::{Module, relative_path};
 use crate::text::join;
 

@@ -2,27 +2,10 @@
 
 use std::cell::Cell;
 
-use tine_tl_layout::{Argument, Layout, Nat, NatSource, RecordId, Scalar, Shape, UnionId};
+use tine_tl_layout::{Argument, Layout, Nat, NatSource, Node, RecordId, Scalar, Shape, UnionId};
 
 /// A variant, or an optional field, is boxed if it is larger than this, so that rare large cases do not swell the rest.
 const LARGEST_INLINE_SIZE: usize = 96;
-
-/// A struct or an enum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Node {
-    Record(RecordId),
-    Union(UnionId),
-}
-
-impl Node {
-    pub fn of(shape: &Shape) -> Option<(Node, &[Argument])> {
-        match shape {
-            Shape::Record(id, arguments) => Some((Node::Record(*id), arguments)),
-            Shape::Union(id, arguments) => Some((Node::Union(*id), arguments)),
-            _ => None,
-        }
-    }
-}
 
 /// How much of something a value holds. The order matters: each level includes the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -23,11 +23,11 @@ mod union;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tine_tl_layout::Layout;
+use tine_tl_layout::{Layout, Node, RecordId};
 use tine_tl_schema::{Combinator, Dialect, Param, ParamKind, Schema, TypeKind};
 
 use self::form::Generics;
-use self::graph::{Graph, Node};
+use self::graph::Graph;
 use self::names::{ItemName, Module, Names};
 use self::service::Services;
 use crate::select::Selection;
@@ -169,7 +169,7 @@ impl<'a> Generator<'a> {
         let own_node = |(id, combinator): (_, &Combinator)| match combinator.constructs() {
             Some(ty) if schema[ty].kind == TypeKind::Union => Some(Node::Union(ty.into())),
             Some(ty) if schema[ty].kind != TypeKind::Struct => None,
-            _ => Some(Node::Record(tine_tl_layout::RecordId::from(id))),
+            _ => Some(Node::Record(RecordId::from(id))),
         };
         let roots = schema.combinators().filter(|(_, combinator)| is_selected(combinator)).filter_map(own_node);
         let mut pending = self.graph.reachable(roots.collect());

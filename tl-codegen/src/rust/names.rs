@@ -5,10 +5,10 @@
 use std::collections::HashMap;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use tine_tl_layout::{Layout, Record, UnionId};
+use tine_tl_layout::{Layout, Node, Record, UnionId};
 use tine_tl_schema::{Param, TypeKind, split_name};
 
-use super::graph::{Graph, Node};
+use super::graph::Graph;
 use crate::text::NameScope;
 
 const KEYWORDS: &[&str] = &[

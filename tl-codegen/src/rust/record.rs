@@ -1,9 +1,8 @@
 //! The struct of a constructor or a function, with its reading and writing.
 
-use tine_tl_layout::{NatSource, Record, RecordId, Shape};
+use tine_tl_layout::{NatSource, Node, Record, RecordId, Shape};
 
 use super::form::{Form, Generics, Site, hex};
-use super::graph::Node;
 use super::names::{claim_snake_case, field_names};
 use super::{CodecImpl, Generator, write_doc};
 use crate::text::{Code, NameScope, join};

@@ -1,10 +1,9 @@
 //! The typed client, the server's trait and its dispatcher.
 
-use tine_tl_layout::{Record, RecordId};
+use tine_tl_layout::{Node, Record, RecordId};
 use tine_tl_schema::{Param, ParamKind};
 
 use super::form::{Form, Generics, Site, hex};
-use super::graph::Node;
 use super::names::{Module, claim_snake_case};
 use super::{Generator, write_doc};
 use crate::text::{Code, NameScope};

@@ -1,9 +1,8 @@
 //! The enum of a type with several constructors, with its reading and writing.
 
-use tine_tl_layout::{Argument, Record, RecordId, UnionId};
+use tine_tl_layout::{Argument, Node, Record, RecordId, UnionId};
 
 use super::form::{Form, Generics, PLAIN, Site, hex};
-use super::graph::Node;
 use super::names::variant_names;
 use super::{CodecImpl, Generator, write_doc};
 use crate::text::{Code, join};
