@@ -15,10 +15,12 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn new(source: SourceId, bytes: Range<usize>) -> Self {
         Self { source, start: bytes.start as u32, end: bytes.end as u32 }
     }
 
+    #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -55,6 +57,7 @@ impl Source {
         &self.name
     }
 
+    #[inline]
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -103,6 +106,7 @@ impl Sources {
         (0..).map(SourceId).zip(self.0.iter().map(Arc::as_ref))
     }
 
+    #[inline]
     pub fn text(&self, span: Span) -> &str {
         &self[span.source].text[span.range()]
     }
@@ -111,6 +115,7 @@ impl Sources {
 impl Index<SourceId> for Sources {
     type Output = Source;
 
+    #[inline]
     fn index(&self, id: SourceId) -> &Source {
         &self.0[id.0 as usize]
     }

@@ -1,10 +1,11 @@
 //! The types that every schema may use without declaring them.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tine_diagnostics::Sources;
 
-use crate::syntax::{Syntax, TermKind};
-use crate::{Dialect, ParamKind, Primitive};
+use crate::syntax::{Declaration, Syntax, Term};
+use crate::tag::{TagRule, Tagger};
+use crate::{Dialect, Primitive};
 
 /// The name of the source that holds the base types.
 pub const BASE_TYPES_SOURCE: &str = "<base types>";
@@ -61,66 +62,58 @@ pub(crate) fn missing(sources: &Sources, syntax: &Syntax, dialect: Dialect, tags
 }
 
 struct Taken<'a> {
-    names: HashSet<&'a str>,
+    constructors: HashSet<&'a str>,
+    /// Each declared type, with its constructor if it has just one.
+    types: HashMap<&'a str, Option<&'a Declaration>>,
     tags: &'a [u32],
     /// Names that a base type may refer to: a schema is free to give `vector` or `int` a meaning of its own.
     usable: HashSet<String>,
     sources: &'a Sources,
-    syntax: &'a Syntax,
 }
 
 impl<'a> Taken<'a> {
     fn new(sources: &'a Sources, syntax: &'a Syntax, tags: &'a [u32]) -> Self {
-        let mut names = HashSet::with_capacity_and_hasher(2 * syntax.declarations.len(), Default::default());
-        names.extend(syntax.empty_types.iter().map(|&name| sources.text(name)));
-        for declaration in &syntax.declarations {
-            names.insert(sources.text(declaration.name));
-            if let (false, TermKind::Name { name, .. }) = (declaration.is_function, &declaration.result.kind) {
-                names.insert(sources.text(*name));
+        let could_be_base =
+            |name: &&str| name.len() <= "longKeyDictionaryField".len() && !name.as_bytes().contains(&b'.');
+        let names = syntax.declarations.iter().map(|declaration| sources.text(declaration.name));
+        let mut types: HashMap<_, _> = syntax.empty_types.iter().map(|&name| (sources.text(name), None)).collect();
+        for declaration in syntax.declarations.iter().filter(|declaration| !declaration.is_function) {
+            if let Some(name) = declaration.result.head().map(|name| sources.text(name)).filter(could_be_base) {
+                types.entry(name).and_modify(|only| *only = None).or_insert(Some(declaration));
             }
         }
-        Self { names, tags, usable: HashSet::default(), sources, syntax }
+        Self { constructors: names.filter(could_be_base).collect(), types, tags, usable: HashSet::default(), sources }
     }
 
     /// Appends `group` to `text` if its names and tags are free and what it refers to is there.
     fn offer(&mut self, group: &str, text: &mut String) {
         let mut own_sources = Sources::default();
         own_sources.add("", group);
-        let own = Syntax::parse(group);
-        let mut tagger = crate::tag::Tagger::new(&own_sources, crate::tag::TagRule::Plain);
-        let first = &own.declarations[0];
-        let TermKind::Name { name: ty, .. } = first.result.kind else { unreachable!("a result is a name") };
-        let (constructor, ty) = (&group[first.name.range()], &group[ty.range()]);
+        let mut tagger = Tagger::new(&own_sources, TagRule::Plain);
+        let own = Syntax::parse(group).declarations;
+        let first = &own[0];
+        let (constructor, ty) = (&group[first.name.range()], &group[first.result.head().expect("a type").range()]);
 
-        let is_free = !self.names.contains(ty)
-            && own.declarations.iter().all(|declaration| {
-                !self.names.contains(&group[declaration.name.range()]) && !self.tags.contains(&tagger.tag(declaration))
-            });
-        let is_missing = |term: &crate::syntax::Term| {
-            // One-letter names are parameters.
-            matches!(term.kind, TermKind::Name { name, .. }
-                if name.range().len() > 1 && !self.usable.contains(&group[name.range()]))
+        let is_free = |declaration: &Declaration| {
+            !self.constructors.contains(&group[declaration.name.range()])
+                && !self.tags.contains(&tagger.tag(declaration))
         };
-        if is_free && !first.fields.iter().any(|field| field.ty.any(&is_missing)) {
-            text.push_str(group);
-            text.push('\n');
-        } else if is_free || !self.declares_alike(constructor, ty, &first.params) {
-            return;
+        // One-letter names are parameters.
+        let is_missing = |term: &Term| {
+            term.head().is_some_and(|name| name.range().len() > 1 && !self.usable.contains(&group[name.range()]))
+        };
+        let is_alike = |only: &Declaration| {
+            self.sources.text(only.name) == constructor
+                && only.params.iter().map(|param| param.1).eq(first.params.iter().map(|param| param.1))
+        };
+        match self.types.get(ty) {
+            Some(Some(only)) if is_alike(only) => {}
+            None if own.iter().all(is_free) && !first.fields.iter().any(|field| field.ty.any(&is_missing)) => {
+                text.extend([group, "\n"]);
+            }
+            _ => return,
         }
         self.usable.extend([constructor.to_owned(), ty.to_owned()]);
-    }
-
-    /// Whether the schema has `ty` with just this constructor and such parameters.
-    fn declares_alike(&self, constructor: &str, ty: &str, params: &[(tine_diagnostics::Span, ParamKind)]) -> bool {
-        let mut constructors = self.syntax.declarations.iter().filter(|declaration| {
-            !declaration.is_function
-                && matches!(declaration.result.kind, TermKind::Name { name, .. }
-                    if name.range().len() == ty.len() && self.sources.text(name) == ty)
-        });
-        constructors.next().is_some_and(|only| {
-            self.sources.text(only.name) == constructor
-                && only.params.iter().map(|param| param.1).eq(params.iter().map(|param| param.1))
-        }) && constructors.next().is_none()
     }
 }
 
@@ -132,8 +125,8 @@ pub(crate) fn primitive_named(name: &str) -> Option<Primitive> {
         "int53" => Primitive::Int53,
         "float" => Primitive::Float,
         "double" => Primitive::Double,
-        "string" => Primitive::String,
-        "bytes" => Primitive::Bytes,
+        "string" | "secureString" => Primitive::String,
+        "bytes" | "secureBytes" => Primitive::Bytes,
         "int128" => Primitive::Int128,
         "int256" => Primitive::Int256,
         "object" => Primitive::Object,

@@ -26,8 +26,8 @@ pub(crate) fn lint(schema: &Schema) -> Vec<Diagnostic> {
         }
     }
     if schema.dialect == Dialect::Vk {
-        let (annotations, namespaces, found_in_vk) = Default::default();
-        let mut vk = Vk { schema, flow: Flow::of(schema), annotations, namespaces, found: found_in_vk };
+        let (annotations, namespaces, names) = Default::default();
+        let mut vk = Vk { schema, flow: Flow::of(schema), annotations, namespaces, names, found: Vec::new() };
         schema.types.iter().filter(|ty| !ty.built_in).for_each(|ty| vk.ty(ty));
         declared(schema).for_each(|combinator| vk.combinator(combinator));
         if !schema.dialect_is_certain {
@@ -65,6 +65,8 @@ struct Vk<'a> {
     annotations: HashSet<&'a str>,
     /// Each spelling of a namespace, and the first spelling by its lower-case form.
     namespaces: (HashSet<&'a str>, HashMap<String, (&'a str, Span)>),
+    /// Reused by each search for similar names.
+    names: Vec<(&'a str, Span)>,
     found: Vec<Diagnostic>,
 }
 
@@ -120,10 +122,12 @@ impl<'a> Vk<'a> {
     }
 
     fn similar_names(&mut self, names: impl Iterator<Item = (&'a str, Span)>) {
-        let mut seen = HashMap::default();
-        for (name, span) in names {
-            let folded: Vec<u8> = name.bytes().filter(|&byte| byte != b'_').map(|b| b.to_ascii_lowercase()).collect();
-            if let Some((first, first_span)) = seen.insert(folded, (name, span)).filter(|&(first, _)| first != name) {
+        let folded = |name: &'a str| name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
+        self.names.clear();
+        self.names.extend(names);
+        self.names.sort_by(|a, b| folded(a.0).cmp(folded(b.0)));
+        for &[(first, first_span), (name, span)] in self.names.array_windows() {
+            if folded(first).eq(folded(name)) && first != name {
                 let error = SIMILAR_NAMES.at(span, format!("`{name}` and `{first}` get one name in generated code"));
                 self.found.push(error.label(first_span, "the other"));
             }

@@ -63,7 +63,7 @@ rules! {
         DUPLICATE_FIELD "duplicate-field" "Two fields or parameters of a combinator have one name."
         BAD_RESULT "bad-result" "A constructor's result is not a type name followed by exactly its parameters."
         PARAMETER_MISMATCH "parameter-mismatch" "Constructors of one type have different parameters."
-        BAD_BUILT_IN "bad-built-in" "A `?` declaration has an unknown name, parameters or a second constructor."
+        BAD_BUILT_IN "bad-built-in" "A built-in type has an unknown name, parameters, a second constructor or no `?`."
         UNKNOWN_TYPE "unknown-type" "A type is not declared."
         NOT_A_TYPE "not-a-type" "A function, a number or a union's constructor stands where a type belongs."
         NOT_A_NAT "not-a-nat" "A mask, count or nat argument is not a number, an earlier `#` field or a nat parameter."

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use tine_diagnostics::{Format, Report, Severity};
-use tine_tl_schema::{Check, Checked, Inputs, Rule};
+use tine_tl_schema::{Category, Check, Checked, Inputs, Rule};
 
 use super::{SchemaArguments, print_message, print_output, revision};
 
@@ -69,7 +69,11 @@ impl Arguments {
 
 fn summary(Checked { schema, report }: &Checked) -> String {
     let count = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
-    let errors = count(report.count(Severity::Error), "error");
+    let mut errors = count(report.count(Severity::Error), "error");
+    let rules = report.diagnostics.iter().filter_map(|diagnostic| Rule::named(diagnostic.code));
+    if let breaks @ 1.. = rules.filter(|rule| rule.category == Category::WireBreak).count() {
+        errors += &format!(" ({})", count(breaks, "wire break"));
+    }
     let warnings = count(report.count(Severity::Warning), "warning");
     let Some(schema) = schema else { return format!("{errors}, {warnings}\n") };
     let declared = schema.combinators().filter(|(_, combinator)| !combinator.built_in).count();

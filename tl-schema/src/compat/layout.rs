@@ -323,7 +323,8 @@ impl<'a> Layouts<'a> {
         };
         let pair = || (old.clone(), new.clone());
         if likeness == Likeness::Different
-            && (self.open.contains(&pair()) || self.opening(pair(), |this| this.contents_agree(old, new)))
+            && (self.open.contains(&pair())
+                || self.opening(pair(), |this| this.constructors_agree(old, new) || this.unwrapped_agree(old, new)))
         {
             return Likeness::SameBytes;
         }
@@ -368,15 +369,19 @@ impl<'a> Layouts<'a> {
         holds
     }
 
-    fn contents_agree(&mut self, old: &Value, new: &Value) -> bool {
+    /// Replaces one side by its only field.
+    fn unwrapped_agree(&mut self, old: &Value, new: &Value) -> bool {
         static ITSELF: TypeExpr = TypeExpr::Param(0);
         let itself = |value: &Value| (&ITSELF, Scope::new([value.clone()].into()));
-        let (old_inner, new_inner) = (wrapped(self.old, old), wrapped(self.new, new));
-        if old_inner.is_some() || new_inner.is_some() {
-            let (old, mut before) = old_inner.unwrap_or_else(|| itself(old));
-            let (new, mut after) = new_inner.unwrap_or_else(|| itself(new));
-            return self.agree(old, &mut before, new, &mut after);
-        }
+        let ((old, mut before), (new, mut after)) = match (wrapped(self.old, old), wrapped(self.new, new)) {
+            (Some(inner), _) => (inner, itself(new)),
+            (None, Some(inner)) => (itself(old), inner),
+            (None, None) => return false,
+        };
+        self.agree(old, &mut before, new, &mut after)
+    }
+
+    fn constructors_agree(&mut self, old: &Value, new: &Value) -> bool {
         let (Value::Apply { ty: old, bare: was_bare, args: olds }, Value::Apply { ty: new, bare, args: news }) =
             (old, new)
         else {
@@ -388,10 +393,10 @@ impl<'a> Layouts<'a> {
             return false;
         }
         old.constructors.iter().map(|&id| &old_schema[id]).all(|old| {
-            let partner = match () {
-                () if *bare => Some(new.constructors[0]),
-                () if old.is_default() => new_schema.combinator_named("_"),
-                () => new_schema.combinator_tagged(old.tag).filter(|&id| !new_schema[id].is_default()),
+            let partner = match (bare, old.is_default()) {
+                (true, _) => Some(new.constructors[0]),
+                (false, true) => new_schema.combinator_named("_"),
+                (false, false) => new_schema.combinator_tagged(old.tag).filter(|&id| !new_schema[id].is_default()),
             };
             partner.map(|id| &new_schema[id]).filter(|new| new.constructs() == Some(new_id)).is_some_and(|new| {
                 let (mut before, mut after) = (Scope::new(olds.clone()), Scope::new(news.clone()));

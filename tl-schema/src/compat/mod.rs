@@ -30,6 +30,9 @@ pub fn compare(old: &Schema, new: &Schema) -> Report {
         }
     }
     let mut diagnostics = comparison.found;
+    for warning in diagnostics.iter_mut().filter(|diagnostic| !diagnostic.is_error()) {
+        warning.notes.push("by itself this leaves the bytes as they were; generated code or JSON changes".into());
+    }
     diagnostics.sort_by_key(Diagnostic::span);
     Report { sources, diagnostics }
 }
@@ -127,7 +130,9 @@ impl Comparison<'_> {
             }
             self.add(error, old.span);
         }
-        let lost = old.annotations.iter().any(|annotation| annotation != "internal" && !new.has_annotation(annotation));
+        // `@any` promises nothing, and without `@internal` there is only more to call.
+        let mut promises = old.annotations.iter().filter(|&annotation| annotation != "any" && annotation != "internal");
+        let lost = promises.any(|annotation| !new.has_annotation(annotation));
         if old.is_function() && (lost || new.has_annotation("internal") && !old.has_annotation("internal")) {
             self.add(CHANGED_ANNOTATIONS.at(new.span, format!("the annotations of `{name}` changed")), old.span);
         }

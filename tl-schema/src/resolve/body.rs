@@ -1,5 +1,7 @@
 //! Resolves fields and type expressions. After an error a faulty part becomes `#` or 0, and the work goes on.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 use tine_diagnostics::{Diagnostic, Sources, Span};
 
@@ -27,8 +29,8 @@ pub(super) struct Body<'a> {
     errors: &'a mut Vec<Diagnostic>,
     /// Parameters and earlier `#` fields, innermost last.
     scope: Vec<(&'a str, Binding)>,
-    params: &'a [(Span, ParamKind)],
-    outer_fields: &'a [syntax::Field],
+    params: Vec<(Span, ParamKind)>,
+    outer_fields: Rc<Vec<syntax::Field>>,
     has_call: bool,
     /// Reused by each check for duplicates.
     seen: HashMap<&'a str, Span>,
@@ -41,20 +43,20 @@ impl<'a> Body<'a> {
         broken_names: &'a HashSet<&'a str>,
         errors: &'a mut Vec<Diagnostic>,
     ) -> Self {
-        let (scope, seen) = Default::default();
-        Self { schema, sources, broken_names, errors, scope, params: &[], outer_fields: &[], has_call: false, seen }
+        let (scope, params, outer_fields, seen) = Default::default();
+        Self { schema, sources, broken_names, errors, scope, params, outer_fields, has_call: false, seen }
     }
 
-    /// The fields, and the result if it is a function.
-    pub fn declaration(&mut self, declaration: &'a Declaration) -> (Vec<Field>, Option<TypeExpr>) {
-        (self.params, self.outer_fields, self.has_call) = (&declaration.params, &declaration.fields, false);
+    /// The fields, and the result if it is a function. Takes the syntax so that the model can reuse its memory.
+    pub fn declaration(&mut self, declaration: Declaration) -> (Vec<Field>, Option<TypeExpr>) {
+        (self.params, self.outer_fields, self.has_call) = (declaration.params, Rc::new(declaration.fields), false);
         self.scope.clear();
         for (index, &(name, kind)) in self.params.iter().enumerate() {
             let binding =
                 if kind == ParamKind::Type { Binding::TypeParam(index) } else { Binding::Nat(NatVar::Param(index)) };
             self.scope.push((self.sources.text(name), binding));
         }
-        let fields = self.fields(&declaration.fields, 0);
+        let fields = self.fields(&Rc::clone(&self.outer_fields), 0);
         (fields, declaration.is_function.then(|| self.result(&declaration.result)))
     }
 

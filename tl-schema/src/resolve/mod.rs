@@ -52,7 +52,7 @@ pub(crate) fn resolve(mut sources: Sources, syntax: &mut Syntax, choice: Choice)
     }
     let declared: Vec<_> =
         syntax.declarations.iter().zip(computed_tags).map(|(d, tag)| resolver.declare(d, tag)).collect();
-    resolver.define(&syntax.declarations, &declared);
+    resolver.define(std::mem::take(&mut syntax.declarations), &declared);
     let mut schema = resolver.schema;
     kinds::classify(&mut schema);
     instances::check(&schema, &mut syntax.errors);
@@ -247,6 +247,10 @@ impl Resolver<'_> {
         match primitive_named(name) {
             Some(primitive) if declaration.params.is_empty() && (declaration.opaque || is_placeholder(primitive)) => {
                 ty.kind = TypeKind::Primitive(primitive);
+                if !declaration.opaque && self.schema.dialect == Dialect::Vk && self.schema.dialect_is_certain {
+                    let error = BAD_BUILT_IN.at(declaration.name, format!("`{name}` is a built-in type"));
+                    self.errors.push(error.help(format!("write `{name} ? = {};`", ty.name)));
+                }
             }
             _ if !declaration.opaque => {}
             Some(_) => self.errors.push(BAD_BUILT_IN.at(declaration.name, "a built-in type has no parameters")),
@@ -257,13 +261,13 @@ impl Resolver<'_> {
         }
     }
 
-    fn define(&mut self, declarations: &[Declaration], ids: &[Option<CombinatorId>]) {
+    fn define(&mut self, declarations: Vec<Declaration>, ids: &[Option<CombinatorId>]) {
         let mut body = Body::new(&self.schema, self.sources, &self.broken_names, self.errors);
         let is_primitive = |id: CombinatorId| {
             self.schema[id].constructs().is_some_and(|ty| matches!(self.schema[ty].kind, TypeKind::Primitive(_)))
         };
         // A declaration without an id is still resolved, for the sake of its other errors.
-        let bodies: Vec<_> = (declarations.iter().zip(ids))
+        let bodies: Vec<_> = (declarations.into_iter().zip(ids))
             .map(|(declaration, id)| (!id.is_some_and(is_primitive)).then(|| body.declaration(declaration)))
             .collect();
         for (id, body) in ids.iter().zip(bodies) {

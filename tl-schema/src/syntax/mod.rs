@@ -93,6 +93,11 @@ pub(crate) enum TermKind {
 }
 
 impl Term {
+    /// The name of the type that is applied.
+    pub fn head(&self) -> Option<Span> {
+        if let TermKind::Name { name, .. } = self.kind { Some(name) } else { None }
+    }
+
     /// The name, if there is nothing else to the term.
     pub fn plain_name(&self) -> Option<Span> {
         match &self.kind {

@@ -1,7 +1,13 @@
+mod compat;
 mod corpus;
+mod model;
+mod robustness;
+mod rules;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+
+use tine_tl_schema::{Check, Dialect, Inputs, Report};
 
 /// A folder of the test data that lives beside the repository.
 fn shared(folder: &str) -> Option<PathBuf> {
@@ -16,4 +22,18 @@ fn shared(folder: &str) -> Option<PathBuf> {
 fn table(path: &Path) -> Vec<Vec<String>> {
     let text = std::fs::read_to_string(path).unwrap();
     text.lines().skip(1).map(|line| line.split('\t').map(str::to_owned).collect()).collect()
+}
+
+fn inputs(name: &str, content: impl Into<Vec<u8>>) -> Inputs {
+    let mut inputs = Inputs::default();
+    inputs.add(name, content);
+    inputs
+}
+
+fn check(content: impl Into<Vec<u8>>, dialect: Option<Dialect>) -> Report {
+    Check { dialect, ..Check::default() }.run(inputs("new.tl", content), []).report
+}
+
+fn codes(report: &Report) -> Vec<&'static str> {
+    report.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
 }

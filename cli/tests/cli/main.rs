@@ -1,0 +1,3 @@
+//! The `tine` binary as users run it.
+
+mod tl_check;
