@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use memchr::memmem;
 use tine_diagnostics::{Diagnostic, Report, Severity, SourceId, Sources, Span, near_miss};
 
-use crate::rules::{NO_OLD_SCHEMA, UNKNOWN_RULE, UNREADABLE};
+use crate::rules::{NO_OLD_SCHEMA, UNKNOWN_RULE};
 use crate::{Category, Dialect, Inputs, RULES, Rule, Schema, compare, lint};
 
 #[derive(Clone, Debug, Default)]
@@ -27,11 +27,6 @@ impl Check {
     /// Checks a schema, and its compatibility with each of the `old` ones.
     pub fn run(&self, inputs: Inputs, old: impl IntoIterator<Item = Inputs>) -> Checked {
         let (partial, mut report) = inputs.load_leniently(self.dialect, None);
-        let is_blank =
-            |schema: &Schema| schema.functions().next().is_none() && schema.types.iter().all(|ty| ty.built_in);
-        if !report.has_errors() && partial.as_ref().is_some_and(is_blank) {
-            report.diagnostics.push(UNREADABLE.report("the schema declares nothing"));
-        }
         let is_valid = !report.has_errors();
         let mut unknown_rules = Vec::new();
         let allowances = Allowances::read(&report.sources, &mut unknown_rules);

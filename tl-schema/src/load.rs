@@ -21,9 +21,9 @@ impl Schema {
         Inputs::from_paths(paths).load(dialect)
     }
 
-    /// Loads a schema from one text. `name` appears in messages.
+    /// Loads a schema from one text. `name` appears in messages. An empty text gives the base types.
     pub fn parse(name: &str, text: &str, dialect: Option<Dialect>) -> Result<Schema, Report> {
-        let mut inputs = Inputs::default();
+        let mut inputs = Inputs { may_be_blank: true, ..Inputs::default() };
         inputs.add(name, text);
         inputs.load(dialect)
     }
@@ -35,6 +35,8 @@ pub struct Inputs {
     sources: Sources,
     errors: Vec<Diagnostic>,
     files: HashSet<PathBuf>,
+    /// Files that declare nothing are most likely what a failed export left, so they are an error.
+    may_be_blank: bool,
 }
 
 impl Inputs {
@@ -146,7 +148,7 @@ impl Inputs {
 
     /// Gives as much of the schema as could be resolved, beside the errors.
     pub(crate) fn load_leniently(self, given: Option<Dialect>, fallback: Option<Dialect>) -> (Option<Schema>, Report) {
-        let Self { sources, errors, .. } = self;
+        let Self { sources, errors, may_be_blank, .. } = self;
         // With a file missing, most other errors would be false.
         if !errors.is_empty() {
             return (None, Report { sources, diagnostics: errors });
@@ -154,6 +156,10 @@ impl Inputs {
         let mut syntax = Syntax::default();
         for (id, source) in sources.iter() {
             syntax.add(id, source.text());
+        }
+        let is_blank = syntax.declarations.is_empty() && syntax.empty_types.is_empty() && syntax.errors.is_empty();
+        if let Some((_, source)) = sources.iter().next().filter(|_| is_blank && !may_be_blank) {
+            syntax.errors.push(UNREADABLE.report(format!("`{}` declares nothing", source.name())));
         }
         let (schema, sources) = if syntax.errors.len() > MOST_ERRORS {
             (None, sources)

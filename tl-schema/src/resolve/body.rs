@@ -13,8 +13,8 @@ use crate::rules::{
 use crate::syntax::{self, Declaration, Term, TermKind, is_type_name};
 use crate::{Arg, Field, Mask, NatExpr, NatVar, ParamKind, Primitive, Schema, TypeExpr, TypeId, TypeKind, comments};
 
-/// Looking for a near miss reads every name, so only the first errors get one.
-const MOST_SUGGESTIONS: usize = 200;
+/// Looking for a near miss reads every name, so in a large schema only the first errors get one.
+const MOST_NAMES_READ: usize = 300_000;
 
 #[derive(Clone, Copy)]
 enum Binding {
@@ -283,7 +283,7 @@ impl<'a> Body<'a> {
             let dialect = self.schema.dialect;
             return error.help(format!("the {dialect} dialect has no `{name}`: declare it, or pass `--dialect`"));
         }
-        if self.errors.len() >= MOST_SUGGESTIONS {
+        if self.errors.len() * self.schema.types.len() > MOST_NAMES_READ {
             return error;
         }
         let types = self.schema.types.iter();
