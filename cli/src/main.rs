@@ -1,5 +1,6 @@
 //! The `tine` binary: arguments and printing only.
 
+mod php;
 mod tl;
 
 use std::process::ExitCode;
@@ -10,6 +11,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "tine", version, arg_required_else_help = true)]
 enum Command {
+    /// Compile a PHP program, unless it is cached, and run it
+    Run(php::Run),
+    /// Compile a PHP program to an optimised executable
+    Build(php::Build),
+    /// Report a PHP program's errors without building it
+    Check(php::Check),
+    /// Empty the cache of builds
+    Clean,
     /// Check, compile and use TL schemas
     #[command(subcommand)]
     Tl(tl::Command),
@@ -17,6 +26,10 @@ enum Command {
 
 fn main() -> ExitCode {
     match Command::parse() {
+        Command::Run(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Clean => php::clean(),
         Command::Tl(command) => command.run(),
     }
 }

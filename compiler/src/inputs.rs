@@ -44,8 +44,13 @@ impl Inputs {
         Ok(entries)
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.stamps.keys().map(PathBuf::as_path)
+    /// For a file or folder that something else reads.
+    pub fn watch_all(&mut self, path: &Path) {
+        for entry in self.list(path).unwrap_or_default() {
+            if !entry.file_name().as_bytes().starts_with(b".") {
+                self.watch_all(&entry.path());
+            }
+        }
     }
 
     /// The record for [`Inputs::are_unchanged`], if it can be trusted.

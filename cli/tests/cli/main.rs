@@ -1,3 +1,4 @@
 //! The `tine` binary as users run it.
 
+mod php_commands;
 mod tl_check;

@@ -132,7 +132,7 @@ fn inherited_names(class: &syntax::Class) -> impl Iterator<Item = &Name> {
     class.parent.iter().chain(&class.interfaces).chain(&class.traits).map(|(name, _)| name)
 }
 
-impl Loader {
+impl Loader<'_> {
     /// Decides what is declared when, and links the classes. Returns the files that are sure to run.
     pub(super) fn declare(&mut self) -> HashSet<FileId> {
         let files: Vec<FileId> = self.world.files().map(|(id, _)| id).collect();
@@ -267,13 +267,13 @@ impl Loader {
 
 /// Follows the program from its start for as long as it cannot tell what is declared.
 /// Whatever it declares until then may as well always be.
-struct Start<'l> {
-    loader: &'l mut Loader,
+struct Start<'l, 's> {
+    loader: &'l mut Loader<'s>,
     entered: HashSet<FileId>,
     read_constants: HashSet<String>,
 }
 
-impl Start<'_> {
+impl Start<'_, '_> {
     fn simulate(&mut self) {
         let entry = self.loader.world.entry();
         self.enter(entry);

@@ -42,29 +42,28 @@ impl Linker<'_> {
         let (child, parent) = (&self.world[own], &self.world[inherited]);
         let (name, owner) = (format!("{}::{}", self.name_of(child.class), child.name), self.name_of(parent.class));
         let original = format!("{owner}::{}", parent.name);
-        let message =
-            if own == inherited || (child.class != self.id && self.world.is_subclass(child.class, parent.class)) {
-                return Ok(());
-            } else if parent.syntax.modifiers.is_final {
-                format!("{name} cannot override final constant {original}")
-            } else if child.class != self.id {
-                return refuse(
-                    self.syntax.span,
-                    format!("Class {} inherits both {name} and {original}, which is ambiguous", self.name()),
-                );
-            } else if child.syntax.modifiers.visibility > parent.syntax.modifiers.visibility {
-                weaker_access(&name, parent.syntax.modifiers.visibility, owner)
-            } else if let Some(hint) = &parent.syntax.hint
-                && !child
-                    .syntax
-                    .hint
-                    .as_ref()
-                    .is_some_and(|own| self.side(child.class).is_subtype(own, self.side(parent.class), hint))
-            {
-                format!("Type of {name} must be compatible with {original} of type {hint}")
-            } else {
-                return Ok(());
-            };
+        let message = if own == inherited {
+            return Ok(());
+        } else if parent.syntax.modifiers.is_final {
+            format!("{name} cannot override final constant {original}")
+        } else if child.class != self.id {
+            return refuse(
+                self.syntax.span,
+                format!("Class {} inherits both {name} and {original}, which is ambiguous", self.name()),
+            );
+        } else if child.syntax.modifiers.visibility > parent.syntax.modifiers.visibility {
+            weaker_access(&name, parent.syntax.modifiers.visibility, owner)
+        } else if let Some(hint) = &parent.syntax.hint
+            && !child
+                .syntax
+                .hint
+                .as_ref()
+                .is_some_and(|own| self.side(child.class).is_subtype(own, self.side(parent.class), hint))
+        {
+            format!("Type of {name} must be compatible with {original} of type {hint}")
+        } else {
+            return Ok(());
+        };
         conflict(child.syntax.span, parent.syntax.span, message)
     }
 

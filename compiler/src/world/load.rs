@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use tine_diagnostics::{Diagnostic, Report, Severity};
+use tine_tl_codegen::Schema;
+use tine_tl_codegen::php::Classes;
 
 use super::composer::{self, Autoload};
 use super::mentions::{self, Include};
@@ -34,21 +36,27 @@ pub struct Project {
 
 /// Fails on errors that running the program would be sure to meet. Run it under [`crate::with_deep_stack`].
 pub fn load(project: &Project) -> Result<World, Report> {
-    let mut loader = Loader { kphp: project.kphp, ..Loader::default() };
+    let mut inputs = Inputs::default();
+    project.schemas.iter().for_each(|path| inputs.watch_all(path));
+    let schema = (!project.schemas.is_empty()).then(|| Schema::load(&project.schemas, None)).transpose()?;
+    let mut loader = Loader {
+        world: World { inputs, ..World::default() },
+        kphp: project.kphp,
+        schema_classes: schema.as_ref().map(|schema| Rc::new(Classes::for_compiler(schema))),
+        ..Loader::default()
+    };
     match loader.load(project) {
         Ok(()) if !loader.world.warnings.iter().any(Diagnostic::is_error) => Ok(loader.world),
         outcome => {
             let World { sources, warnings: mut diagnostics, .. } = loader.world;
             diagnostics.extend(outcome.err().map(|message| Diagnostic::error("project", message)));
-            let mut report = Report { sources, diagnostics };
-            report.append(loader.schema_errors);
-            Err(report)
+            Err(Report { sources, diagnostics })
         }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Loader {
+pub(super) struct Loader<'s> {
     pub world: World,
     /// The file that the class map gives for each name, by folded name.
     pub mapped: BTreeMap<Name, FileId>,
@@ -57,7 +65,7 @@ pub(super) struct Loader {
     /// What is wrong in each file, to report if it is reached by name.
     pub findings: BTreeMap<FileId, Vec<Diagnostic>>,
     kphp: bool,
-    schema_errors: Report,
+    schema_classes: Option<Rc<Classes<'s>>>,
     by_path: HashMap<PathBuf, FileId>,
     /// Where relative paths start, in the order tried.
     include_folders: Vec<PathBuf>,
@@ -77,7 +85,7 @@ pub(super) struct Loader {
     first_guessed: Option<FileId>,
 }
 
-impl Loader {
+impl Loader<'_> {
     fn load(&mut self, project: &Project) -> Result<(), String> {
         let absolute =
             |path: &Path| path.canonicalize().map_err(|error| format!("cannot read {}: {error}", path.display()));
@@ -88,7 +96,6 @@ impl Loader {
         for (name, code) in PRELUDE {
             self.add(format!("prelude/{name}").into(), Origin::Prelude, code.as_bytes().into());
         }
-        self.add_schemas(&project.schemas)?;
 
         for folder in &project.include_folders {
             _ = self.world.inputs.metadata(&self.working_folder.join(folder));
@@ -120,8 +127,13 @@ impl Loader {
         Ok(())
     }
 
-    fn add_schemas(&mut self, schemas: &[PathBuf]) -> Result<(), String> {
-        if schemas.is_empty() { Ok(()) } else { Err("TL schemas are not supported yet".into()) }
+    fn add_schema_class(&mut self, class: &str) {
+        if let Some(classes) = self.schema_classes.clone()
+            && let Some(file) = classes.find(class)
+            && !self.by_path.contains_key(&file.path())
+        {
+            self.add(file.path(), Origin::Schema, classes.source(file).into());
+        }
     }
 
     fn add_startup_file(&mut self, name: &str, code: String) {
@@ -172,14 +184,16 @@ impl Loader {
     /// Loads what the names that the program computes may mean.
     fn follow_guesses(&mut self) -> Result<(), String> {
         self.first_guessed = Some(FileId(self.world.files.len() as u32));
-        let mut listed_maps = (0, 0);
+        let mut listed_maps = None;
         loop {
             let maps = (self.class_map.rules.len(), self.class_map.exact.len());
             if let Some((include, variables)) = self.computed_includes.pop_front() {
                 self.follow_pattern(include.span, paths::evaluate(&include.path, &[&variables, &self.constants]))?;
-            } else if self.needs_all_classes && std::mem::replace(&mut listed_maps, maps) != maps {
+            } else if self.needs_all_classes && listed_maps.replace(maps) != Some(maps) {
                 let names = self.class_map.all_names(&mut self.world.inputs).map_err(too_large)?;
-                self.mentioned.extend(names.into_iter().map(Name::from));
+                let of_schema =
+                    self.schema_classes.iter().flat_map(|classes| classes.files()).map(|file| &file.class_names[0]);
+                self.mentioned.extend(names.iter().chain(of_schema).map(|name| Name::from(name.as_str())));
             } else {
                 return Ok(());
             }
@@ -250,6 +264,7 @@ impl Loader {
     }
 
     fn find_class(&mut self, class: &Name) -> Result<(), String> {
+        self.add_schema_class(class);
         let is_built_in = |&class: &ClassId| self.world[self.world[class].file()].origin != Origin::Program;
         if self.looked_up.insert(class.clone())
             && !self.world.classes_named(class).iter().any(is_built_in)
@@ -371,6 +386,9 @@ impl Loader {
             self.world.add_global_constant(GlobalConstant { name, value, span, declared: Declared::ByStatement });
         }
         if origin != Origin::Program {
+            let classes = self.schema_classes.as_deref();
+            self.mentioned
+                .extend(found.classes.into_iter().filter(|name| classes.is_some_and(|all| all.find(name).is_some())));
             return;
         }
         self.mentioned.extend(found.classes);

@@ -56,6 +56,8 @@ impl<'w> Side<'w> {
                 classes.iter().any(|class| self.may_extend(self.name(class), other_side.name(wanted)))
             };
             other_kinds.contains(Kinds::OBJECT)
+                || (other_kinds.contains(Kinds::CALLABLE)
+                    && classes.iter().any(|class| class.as_str().eq_ignore_ascii_case("Closure")))
                 || other
                     .classes
                     .iter()

@@ -80,7 +80,7 @@ impl Converter<'_> {
         Class {
             id: self.next_id(),
             kind,
-            name: name.map(|name| self.declared_name(name)).unwrap_or_default(),
+            name: name.map(|name| self.declared_class(name)).unwrap_or_default(),
             is_anonymous: name.is_none(),
             modifiers: Modifiers::default(),
             parent: None,

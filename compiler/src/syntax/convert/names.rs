@@ -61,6 +61,16 @@ impl Converter<'_> {
         self.intern(&self.imports.in_namespace(name.or_error()))
     }
 
+    pub(super) fn declared_class(&mut self, written: ast::Ident) -> Name {
+        let name = self.declared_name(written);
+        let imported = self.imports.classes.get(&written.or_error().to_ascii_lowercase());
+        if imported.is_some_and(|imported| !imported.eq_ignore_ascii_case(&name)) {
+            let message = format!("Cannot redeclare class {name} (previously declared as local import)");
+            self.fail("redeclared", message, written.span);
+        }
+        name
+    }
+
     pub(super) fn qualified(&mut self, name: &ast::Name) -> Name {
         self.intern(&self.imports.qualify(name))
     }

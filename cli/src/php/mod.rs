@@ -1,0 +1,216 @@
+//! `tine run`, `build`, `check` and `clean`.
+
+mod config;
+mod output;
+
+use std::ffi::OsString;
+use std::io::{Write, stderr, stdout};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use tine_compiler::toolchain::{Cache, Profile};
+use tine_compiler::{Failure, Job, Observer};
+use tine_diagnostics::{Diagnostic, Format, Report};
+
+/// What `run`, `build` and `check` share.
+#[derive(clap::Args)]
+struct Program {
+    /// The PHP file that the program starts in
+    #[arg(value_name = "FILE")]
+    entry: PathBuf,
+    /// A TL schema whose classes the program may use (repeatable)
+    #[arg(long = "tl", value_name = "FILE")]
+    schemas: Vec<PathBuf>,
+    /// Where to find classes by PSR-4, and files included by a relative path (repeatable)
+    #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// The folder with composer.json, if the program does not require vendor/autoload.php
+    #[arg(long, value_name = "DIR")]
+    composer_root: Option<PathBuf>,
+    /// Follow KPHP where it conflicts with PHP
+    #[arg(long)]
+    kphp: bool,
+    /// Fail on any warning
+    #[arg(short = 'W', long)]
+    deny_warnings: bool,
+    /// A php.ini setting (repeatable)
+    #[arg(short = 'd', value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+    /// Infer no types: slower, with the same behaviour
+    #[arg(long)]
+    no_inference: bool,
+    /// Also write the generated Rust
+    #[arg(long, value_name = "FILE")]
+    emit_rust: Option<PathBuf>,
+    /// Print how long each phase takes
+    #[arg(long)]
+    timings: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    program: Program,
+    /// Optimise as `build` does
+    #[arg(short = 'O', long)]
+    release: bool,
+    /// For the program
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct Build {
+    #[command(flatten)]
+    program: Program,
+    /// The executable to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    program: Program,
+    /// human (to stderr), or json, github or sarif (to stdout)
+    #[arg(long, default_value = "human")]
+    format: Format,
+}
+
+impl Run {
+    pub fn run(self) -> ExitCode {
+        let profile = if self.release { Profile::Optimized } else { Profile::Quick };
+        finish(self.program.executable(profile).and_then(|executable| {
+            let cause = Command::new(&executable).arg0(&self.program.entry).args(&self.arguments).exec();
+            Err(error("unrunnable", format!("cannot run {}: {cause}", executable.display())))
+        }))
+    }
+}
+
+impl Build {
+    pub fn run(self) -> ExitCode {
+        let executable =
+            output::check_replaceable(&self.output).and_then(|()| self.program.executable(Profile::Optimized));
+        finish(executable.and_then(|executable| output::install(&executable, &self.output)))
+    }
+}
+
+impl Check {
+    pub fn run(self) -> ExitCode {
+        let mut printer = Printer { timings: self.program.timings, kept: Some(Report::default()) };
+        let outcome = self.program.job(Profile::Quick).and_then(|job| self.program.translate(&job, &mut printer));
+        let report = match outcome {
+            Ok(()) => printer.kept.unwrap_or_default(),
+            Err(Failure::Program(report)) => report,
+            Err(other) => return finish(Err(other)),
+        };
+        let printed = match self.format {
+            Format::Human => {
+                print_report(&report);
+                Ok(())
+            }
+            format => stdout()
+                .write_all(report.render(format).as_bytes())
+                .map_err(|cause| error("unwritable", format!("cannot write output: {cause}"))),
+        };
+        if printed.is_ok() && report.has_errors() { ExitCode::FAILURE } else { finish(printed) }
+    }
+}
+
+pub fn clean() -> ExitCode {
+    finish(Cache::of_user().map_err(Failure::from).and_then(|cache| {
+        let freed = cache.clean()?;
+        print_message(&format!(
+            "removed {:.1} MiB from {}\n",
+            freed as f64 / f64::from(1 << 20),
+            cache.root().display()
+        ));
+        Ok(())
+    }))
+}
+
+impl Program {
+    /// The command line adds to what `tine.toml` says.
+    fn job(&self, profile: Profile) -> Result<Job, Failure> {
+        let mut job = config::load(&self.entry).map_err(Failure::Program)?;
+        job.project.entry = self.entry.clone();
+        job.project.schemas.extend_from_slice(&self.schemas);
+        job.project.include_folders.splice(..0, self.include_folders.iter().cloned());
+        job.project.composer_root = self.composer_root.clone().or(job.project.composer_root);
+        job.project.kphp |= self.kphp;
+        job.options.kphp = job.project.kphp;
+        job.options.settings.extend_from_slice(&self.settings);
+        job.options.inference &= !self.no_inference;
+        job.warnings_fail |= self.deny_warnings;
+        Ok(Job { profile, ..job })
+    }
+
+    fn translate(&self, job: &Job, observer: &mut dyn Observer) -> Result<(), Failure> {
+        let source = job.rust(observer)?;
+        self.emit_rust.iter().try_for_each(|path| output::write_rust(path, &source))
+    }
+
+    fn executable(&self, profile: Profile) -> Result<PathBuf, Failure> {
+        let job = self.job(profile)?;
+        if self.emit_rust.is_some() {
+            self.translate(&job, &mut ())?;
+        }
+        job.executable(&Cache::of_user()?, &mut Printer { timings: self.timings, kept: None })
+    }
+}
+
+struct Printer {
+    timings: bool,
+    /// If set, it takes the warnings, which are then not printed.
+    kept: Option<Report>,
+}
+
+impl Observer for Printer {
+    fn warnings(&mut self, report: &Report) {
+        match &mut self.kept {
+            Some(kept) => kept.clone_from(report),
+            None => print_report(report),
+        }
+    }
+
+    fn progress(&mut self, message: &str) {
+        print_message(&format!("tine: {message}\n"));
+    }
+
+    fn phase_done(&mut self, name: &'static str, took: Duration) {
+        if self.timings {
+            print_message(&format!("{name:<10}{:>10.1} ms\n", took.as_secs_f64() * 1000.0));
+        }
+    }
+}
+
+/// As for `php -d`, a name alone means 1.
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').unwrap_or((text, "1")) {
+        ("", _) => Err("the setting has no name"),
+        (name, value) => Ok((name.into(), value.into())),
+    }
+}
+
+fn error(code: &'static str, message: String) -> Failure {
+    Failure::Program(Diagnostic::error(code, message).into())
+}
+
+fn print_message(text: &str) {
+    _ = stderr().write_all(text.as_bytes());
+}
+
+fn print_report(report: &Report) {
+    print_message(&report.render(Format::Human.colored_for_stderr()));
+}
+
+fn finish(outcome: Result<(), Failure>) -> ExitCode {
+    match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Program(report)) => print_report(&report),
+        Err(other) => print_message(&format!("{other}\n")),
+    }
+    ExitCode::FAILURE
+}

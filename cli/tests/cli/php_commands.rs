@@ -1,0 +1,103 @@
+//! `tine run`, `build`, `check` and `clean`.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+struct Outcome {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.path().join(name).exists()
+    }
+
+    fn tine(&self, arguments: &str) -> Outcome {
+        self.tine_with(&[], arguments)
+    }
+
+    fn tine_with(&self, variables: &[(&str, &str)], arguments: &str) -> Outcome {
+        let cache = std::env::var_os("TINE_CACHE_DIR").unwrap_or(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into());
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tine"));
+        command.current_dir(self.0.path()).env("TINE_CACHE_DIR", cache).envs(variables.iter().copied());
+        let output = command.args(arguments.split(' ')).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    fn fails_with(&self, parts: &[&str]) {
+        assert_eq!((self.status, &*self.stdout), (Some(1), ""), "{}", self.stderr);
+        assert!(parts.iter().all(|part| self.stderr.contains(part)), "{}", self.stderr);
+    }
+}
+
+#[test]
+fn a_syntax_error_has_its_place_and_an_excerpt() {
+    let folder = Folder::new(&[("main.php", "<?php\n$total = 1 +;\n")]);
+    for command in ["run main.php", "check main.php", "build main.php -o out"] {
+        folder.tine(command).fails_with(&["syntax error", "main.php:2:13", "$total = 1 +;"]);
+    }
+    let checked = folder.tine("check --format github main.php");
+    assert_eq!(checked.status, Some(1));
+    assert!(checked.stdout.starts_with("::error file=main.php,line=2"), "{}", checked.stdout);
+}
+
+#[test]
+fn what_is_missing_is_named() {
+    let folder = Folder::new(&[("main.php", "<?php"), ("bad.tl", "point x:itn = Point;")]);
+    folder.tine("run gone.php").fails_with(&["cannot read gone.php"]);
+    folder.tine("run -I gone main.php").fails_with(&["cannot read gone"]);
+    folder.tine("run --composer-root . main.php").fails_with(&["composer.json"]);
+    folder.tine("run --tl bad.tl main.php").fails_with(&["bad.tl:1:9", "itn"]);
+    assert_eq!(folder.tine("build main.php").status, Some(2));
+}
+
+#[test]
+fn the_configuration_is_found_above_the_entry_and_checked() {
+    let folder = Folder::new(&[
+        ("app/main.php", "<?php"),
+        ("tine.toml", "tl = 'api/bad.tl'"),
+        ("api/bad.tl", "point x:itn = Point;"),
+    ]);
+    folder.tine("check app/main.php").fails_with(&["bad.tl:1:9"]);
+    folder.write("tine.toml", "kphp = true\ninclude-dirs = ['lib']");
+    folder.tine("check app/main.php").fails_with(&["tine.toml:2:1", "did you mean `include-dir`"]);
+    folder.write("tine.toml", "kphp = 'yes'");
+    folder.tine("check app/main.php").fails_with(&["tine.toml:1:8", "true or false"]);
+}
+
+#[test]
+fn a_source_file_is_never_overwritten() {
+    let folder = Folder::new(&[("main.php", "<?php")]);
+    folder.tine("build main.php -o main.php").fails_with(&["left as it is"]);
+    assert_eq!(fs::read(folder.0.path().join("main.php")).unwrap(), b"<?php");
+}
+
+#[test]
+fn clean_removes_only_cache_entries() {
+    let entry = "cache/programs/0123456789abcdef0123456789abcdef";
+    let folder = Folder::new(&[(entry, "x"), ("cache/programs/mine", "x"), ("cache/notes", "x")]);
+    assert_eq!(folder.tine_with(&[("TINE_CACHE_DIR", "cache")], "clean").status, Some(0));
+    assert_eq!([entry, "cache/programs/mine", "cache/notes"].map(|name| folder.has(name)), [false, true, true]);
+}
