@@ -1,0 +1,476 @@
+//! Changing arrays. Every method first makes the array unique.
+//!
+//! The slow paths take and return the block by value, so that a variable holding an array can stay in a register.
+//! Callers never store Undef in a slot.
+
+use std::mem::{self, ManuallyDrop};
+use std::ptr::NonNull;
+
+use super::keys::Keys;
+use super::{Arr, HEADER_SLOTS, Header, Key, block_size, free_block};
+use crate::{Lent, Str, Value, alloc, lend};
+
+type Block = NonNull<Header>;
+
+/// Runs `change` on the array that owns `block`, and gives the block that it ends up with.
+#[inline(always)]
+fn changed<T>(block: Block, change: impl FnOnce(&mut Arr) -> T) -> (Block, T) {
+    let mut array = ManuallyDrop::new(Arr(block));
+    let result = change(&mut array);
+    (array.0, result)
+}
+
+#[inline(never)]
+fn separated(block: Block) -> Block {
+    changed(block, |array| array.reallocate(array.end())).0
+}
+
+#[inline(never)]
+fn with_int_slot(block: Block, index: i64) -> (Block, usize) {
+    changed(block, |array| array.find_or_add(Key::Int(index)))
+}
+
+#[inline(never)]
+fn with_name_slot(block: Block, name: Lent<Str>) -> (Block, usize) {
+    changed(block, |array| array.find_or_add(Key::Str(&name)))
+}
+
+/// The position is `usize::MAX` if the next key is taken.
+#[inline(never)]
+fn with_next_slot(block: Block) -> (Block, usize) {
+    changed(block, |array| {
+        let key = Key::Int(array.next_index());
+        if key == Key::Int(i64::MAX) && array.contains(key) { usize::MAX } else { array.find_or_add(key) }
+    })
+}
+
+impl Arr {
+    #[inline(always)]
+    fn header_mut(&mut self) -> &mut Header {
+        debug_assert!(self.count().is_unique());
+        // SAFETY: callers have made the array unique.
+        unsafe { self.0.as_mut() }
+    }
+
+    #[inline(always)]
+    fn found_mut(&mut self, position: usize) -> &mut Value {
+        debug_assert!(self.count().is_unique() && position < self.end());
+        // SAFETY: callers have made the array unique, and the position is in use.
+        unsafe { &mut *self.slot_ptr(position) }
+    }
+
+    #[inline(always)]
+    fn set_list_len(&mut self, len: usize) {
+        let header = self.header_mut();
+        (header.list_len, header.len) = (len as u32, len as u32);
+    }
+
+    /// Makes the array unique, copying it if it is shared.
+    #[inline(always)]
+    pub fn separate(&mut self) {
+        if !self.count().is_unique() {
+            self.0 = separated(self.0);
+        }
+    }
+
+    /// The slot of `index`, created as null if absent.
+    #[inline(always)]
+    pub fn slot_int(&mut self, index: i64) -> &mut Value {
+        let mut position = index as usize;
+        if (index as u64) >= u64::from(self.header().list_len) || !self.count().is_unique() {
+            (self.0, position) = with_int_slot(self.0, index);
+        }
+        self.found_mut(position)
+    }
+
+    /// The slot of a string known not to be the decimal form of an int, created as null if absent.
+    #[inline(always)]
+    pub fn slot_name(&mut self, name: &Str) -> &mut Value {
+        let position;
+        // SAFETY: `name` outlives the call.
+        (self.0, position) = with_name_slot(self.0, unsafe { lend(name) });
+        self.found_mut(position)
+    }
+
+    #[inline]
+    pub fn slot_str(&mut self, key: &Str) -> &mut Value {
+        self.slot(key.into())
+    }
+
+    /// The slot of `key`, created as null if absent.
+    #[inline(always)]
+    pub fn slot(&mut self, key: Key<'_>) -> &mut Value {
+        match key {
+            Key::Int(index) => self.slot_int(index),
+            Key::Str(name) => self.slot_name(name),
+        }
+    }
+
+    /// The slot of `key` for writing, if it exists.
+    #[inline(always)]
+    pub fn get_mut(&mut self, key: Key<'_>) -> Option<&mut Value> {
+        let position = match key {
+            Key::Int(index) if (index as u64) < u64::from(self.header().list_len) => index as usize,
+            Key::Int(index) => self.keys()?.find_int(index)?,
+            Key::Str(name) => self.keys()?.find_name(name)?,
+        };
+        self.separate();
+        Some(self.found_mut(position))
+    }
+
+    /// The slot of the element at `position`, if there is one.
+    pub fn slot_at(&mut self, position: usize) -> Option<&mut Value> {
+        self.raw_slots_mut().get_mut(position).filter(|slot| !slot.is_undef())
+    }
+
+    /// Every slot in use, for writing. Those that are Undef stay so, and no other becomes so.
+    #[inline]
+    pub fn raw_slots_mut(&mut self) -> &mut [Value] {
+        self.separate();
+        // SAFETY: the array is unique, and slots before `end` are initialised.
+        unsafe { std::slice::from_raw_parts_mut(self.slot_ptr(0), self.end()) }
+    }
+
+    /// Puts `value` in the slot of `key`, replacing a Ref rather than writing through it.
+    #[inline]
+    pub fn insert(&mut self, key: Key<'_>, value: Value) {
+        drop(mem::replace(self.slot(key), value));
+    }
+
+    /// [`Arr::insert`] for names in Rust source.
+    #[inline]
+    pub fn put(&mut self, key: &str, value: impl Into<Value>) {
+        self.insert(Key::from(&Str::from(key)), value.into());
+    }
+
+    /// A new null slot for `$array[]`, or `None` if the next key is taken (it would pass `PHP_INT_MAX`).
+    #[inline(always)]
+    pub fn slot_next(&mut self) -> Option<&mut Value> {
+        let header = self.header();
+        let mut position = header.len as usize;
+        if header.count.is_unique() && header.keys.is_none() && header.len < header.capacity {
+            // SAFETY: the slot is within the capacity.
+            unsafe { self.slot_ptr(position).write(Value::NULL) };
+            self.set_list_len(position + 1);
+        } else {
+            (self.0, position) = with_next_slot(self.0);
+            if position == usize::MAX {
+                return None;
+            }
+        }
+        Some(self.found_mut(position))
+    }
+
+    /// `$array[] = value`. False, with nothing added, if the next key is taken.
+    #[inline(always)]
+    #[must_use]
+    pub fn try_push(&mut self, value: Value) -> bool {
+        self.slot_next().map(|slot| mem::forget(mem::replace(slot, value))).is_some()
+    }
+
+    /// Appends to an array known not to have the key `PHP_INT_MAX`, such as a list.
+    #[inline(always)]
+    pub fn push(&mut self, value: Value) {
+        let pushed = self.try_push(value);
+        debug_assert!(pushed);
+    }
+
+    /// Makes the array unique, with slots for `extra` more elements.
+    pub fn reserve(&mut self, extra: usize) {
+        let (end, capacity) = (self.end(), self.header().capacity as usize);
+        let needed = end.saturating_add(extra);
+        if needed > capacity || !self.count().is_unique() {
+            let roomy = if self.count().is_unique() { end * 2 } else { end + end / 4 };
+            self.reallocate(needed.max(roomy.clamp(4, Arr::MAX_LEN)));
+        }
+    }
+
+    /// Moves or copies the slots, at the same positions, to a unique block.
+    fn reallocate(&mut self, capacity: usize) {
+        let end = self.end();
+        debug_assert!(end <= capacity);
+        let Header { cursor, front, capacity: old_capacity, .. } = *self.header();
+        // SAFETY: the new block has room for `end` slots; they are moved if we own the only reference, else copied.
+        unsafe {
+            if self.count().is_unique() && front == 0 {
+                self.0 = alloc::resize(self.0.cast(), block_size(old_capacity as usize), block_size(capacity)).cast();
+                self.header_mut().capacity = capacity as u32;
+                return;
+            }
+            let mut copy = Arr::allocate(capacity, self.len(), self.keys().cloned());
+            copy.header_mut().cursor = cursor;
+            if self.count().is_unique() {
+                copy.slot_ptr(0).copy_from_nonoverlapping(self.slot_ptr(0), end);
+                drop(free_block(ManuallyDrop::new(mem::replace(self, copy)).0));
+            } else {
+                let target = copy.slot_ptr(0);
+                for (position, slot) in self.raw_slots().iter().enumerate() {
+                    target.add(position).write(slot.copy_slot());
+                }
+                *self = copy;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_or_add(&mut self, key: Key<'_>) -> usize {
+        let found = match (self.keys(), key) {
+            (Some(keys), _) => keys.locate(key),
+            (None, Key::Int(index)) if (index as u64) < self.len() as u64 => Ok(index as usize),
+            (None, _) => Err(0),
+        };
+        match found {
+            Ok(position) => {
+                self.separate();
+                position
+            }
+            Err(chain) => self.add(key, chain),
+        }
+    }
+
+    /// Adds an absent key with a null slot.
+    #[inline(never)]
+    fn add(&mut self, key: Key<'_>, chain: usize) -> usize {
+        let len = self.len();
+        let stays_list = self.is_packed() && key == Key::Int(len as i64);
+        if !stays_list {
+            let ready = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity();
+            if !(self.count().is_unique() && self.keys().is_some_and(ready)) {
+                self.make_room_for_key();
+            }
+        }
+        let position = self.end();
+        if position == self.header().capacity as usize || !self.count().is_unique() {
+            self.reserve(1);
+        }
+        // SAFETY: the array is unique and has room.
+        unsafe { self.slot_ptr(position).write(Value::NULL) };
+        let header = self.header_mut();
+        header.len += 1;
+        match &mut header.keys {
+            Some(keys) => keys.append(key, chain),
+            None => header.list_len += 1,
+        }
+        position
+    }
+
+    /// Makes this a unique hash whose key table is unique and not full.
+    #[inline(never)]
+    fn make_room_for_key(&mut self) {
+        if !self.count().is_unique() {
+            self.reserve(1);
+        }
+        let (len, end) = (self.len(), self.end());
+        let Some(keys) = &mut self.header_mut().keys else { return self.convert_to_hash() };
+        let compact = end - len > len / 8;
+        *keys = keys.rebuilt(if compact { len + len / 2 + 1 } else { end + 1 }, compact);
+        if compact {
+            self.close_gaps(end);
+        }
+    }
+
+    /// Moves the live slots among the first `end` to the front.
+    fn close_gaps(&mut self, end: usize) {
+        // SAFETY: the array is unique and these slots are initialised; those left beyond the new end are Undef.
+        let slots = unsafe { std::slice::from_raw_parts_mut(self.slot_ptr(0), end) };
+        let cursor = slots.iter().take(self.cursor()).filter(|slot| !slot.is_undef()).count();
+        let mut kept = 0;
+        for position in 0..end {
+            if !slots[position].is_undef() {
+                slots.swap(kept, position);
+                kept += 1;
+            }
+        }
+        self.header_mut().cursor = cursor as u32;
+    }
+
+    fn convert_to_hash(&mut self) {
+        let mut keys = Keys::with_capacity((self.len() + 1).max(self.header().capacity as usize));
+        (0..self.len() as i64).for_each(|index| keys.append(Key::Int(index), 0));
+        let header = self.header_mut();
+        (header.keys, header.list_len) = (Some(keys), 0);
+    }
+
+    /// The key table, made unique, of this array made a unique hash. Positions stay.
+    fn own_keys(&mut self) -> &mut Keys {
+        self.separate();
+        if self.is_packed() {
+            self.convert_to_hash();
+        }
+        let keys = self.header_mut().keys.as_mut().expect("converted above");
+        if !keys.count().is_unique() {
+            *keys = keys.rebuilt(keys.used(), false);
+        }
+        keys
+    }
+
+    /// `unset($array[key])`, giving the slot's contents.
+    pub fn remove(&mut self, key: Key<'_>) -> Option<Value> {
+        self.position_of(key).map(|position| self.remove_at(position))
+    }
+
+    fn remove_at(&mut self, position: usize) -> Value {
+        self.own_keys();
+        let removed = mem::replace(self.found_mut(position), Value::UNDEF);
+        self.own_keys().remove(position);
+        let end = self.end() as u32;
+        let header = self.header_mut();
+        header.len -= 1;
+        header.cursor = header.cursor.min(end);
+        removed
+    }
+
+    /// `array_pop`: removes the last element, gives its key back for reuse, and resets the internal pointer.
+    #[inline]
+    pub fn pop(&mut self) -> Option<Value> {
+        let last = self.end().checked_sub(1)?;
+        self.separate();
+        self.header_mut().cursor = 0;
+        if !self.is_packed() {
+            let value;
+            (self.0, value) = changed(self.0, Arr::pop_hash);
+            return Some(value);
+        }
+        self.set_list_len(last);
+        // SAFETY: the slot was in use, and no longer is.
+        Some(unsafe { self.slot_ptr(last).read() })
+    }
+
+    #[inline(never)]
+    fn pop_hash(&mut self) -> Value {
+        let last = self.end() - 1;
+        let keys = self.own_keys();
+        if let Key::Int(index) = keys.entries()[last].key()
+            && index == keys.next_index().wrapping_sub(1)
+        {
+            keys.set_next_index(index);
+        }
+        self.remove_at(last)
+    }
+
+    /// `array_shift`: removes the first element, renumbers int keys, and resets the internal pointer.
+    /// Constant time for a list.
+    pub fn shift(&mut self) -> Option<Value> {
+        let first = self.next_from(0)?.0 - 1;
+        if !self.is_packed() {
+            let value = self.remove_at(first);
+            if self.keys().is_some_and(|keys| keys.next_index() != super::keys::NO_INDEX) {
+                let mut renumbered = Arr::with_capacity(self.len());
+                self.slots().for_each(|(key, slot)| renumbered.push_or_insert(key, slot.copy_slot()));
+                *self = renumbered;
+            }
+            self.set_cursor(0);
+            return Some(value);
+        }
+        self.separate();
+        // SAFETY: the first slot is moved out, then the header moves up over it within the block.
+        let value = unsafe {
+            let value = self.slot_ptr(0).read();
+            self.move_header(self.0.cast::<Value>().add(1));
+            value
+        };
+        self.set_list_len(self.len() - 1);
+        let header = self.header_mut();
+        (header.capacity, header.front, header.cursor) = (header.capacity - 1, header.front + 1, 0);
+        Some(value)
+    }
+
+    /// Prepends to an array stored as a list, in amortised constant time, and resets the internal pointer.
+    pub fn unshift_packed(&mut self, value: Value) {
+        assert!(self.is_packed());
+        self.separate();
+        let len = self.len();
+        if self.header().front == 0 {
+            let (front, capacity) = (len / 2 + 1, self.header().capacity as usize);
+            self.reallocate(capacity + front);
+            // SAFETY: header and slots move up by `front` slots within the block, which grew by as many.
+            unsafe {
+                let (start, moved) = (self.0.cast::<Value>(), self.0.cast::<Value>().add(front));
+                moved.copy_from(start, HEADER_SLOTS + len);
+                self.0 = moved.cast();
+            }
+            let header = self.header_mut();
+            (header.capacity, header.front) = (capacity as u32, front as u32);
+        }
+        // SAFETY: there is a dead slot before the header, which moves down to free a new first slot.
+        unsafe {
+            self.move_header(self.0.cast::<Value>().sub(1));
+            self.slot_ptr(0).write(value);
+        }
+        self.set_list_len(len + 1);
+        let header = self.header_mut();
+        (header.capacity, header.front, header.cursor) = (header.capacity + 1, header.front - 1, 0);
+    }
+
+    unsafe fn move_header(&mut self, target: NonNull<Value>) {
+        // SAFETY: the caller chose a place within the unique block that holds no live slot.
+        unsafe { target.copy_from(self.0.cast(), HEADER_SLOTS) };
+        self.0 = target.cast();
+    }
+
+    /// Adds an element as `array_merge` does: an int key is renumbered, a string key is kept.
+    #[inline]
+    pub fn push_or_insert(&mut self, key: Key<'_>, value: Value) {
+        match key {
+            Key::Int(_) => self.push(value),
+            Key::Str(_) => self.insert(key, value),
+        }
+    }
+
+    /// Appends copies of slots, none of them Undef, to an array stored as a list.
+    pub fn extend_packed(&mut self, slots: &[Value]) {
+        assert!(self.is_packed());
+        self.reserve(slots.len());
+        let len = self.len();
+        let target = self.slot_ptr(len);
+        for (offset, slot) in slots.iter().enumerate() {
+            // SAFETY: just reserved.
+            unsafe { target.add(offset).write(slot.copy_slot()) };
+        }
+        self.set_list_len(len + slots.len());
+    }
+
+    /// Drops the keys, leaving a list of the same slots, and resets the internal pointer.
+    pub fn renumber(&mut self) {
+        self.set_cursor(0);
+        if !self.is_packed() {
+            self.separate();
+            self.close_gaps(self.end());
+            self.header_mut().keys = None;
+            self.set_list_len(self.len());
+        }
+    }
+
+    /// Turns a list into a hash whose keys are those at the distinct `positions` of `source`, one per element.
+    pub fn adopt_keys(&mut self, source: &Arr, positions: &[u32]) {
+        assert!(self.is_packed() && self.len() == positions.len());
+        let mut keys = Keys::with_capacity(positions.len());
+        keys.set_next_index(source.keys().map_or(source.len() as i64, Keys::next_index));
+        if let Some(theirs) = source.keys() {
+            keys.hash_like(theirs);
+        }
+        for &position in positions {
+            keys.append(source.next_from(position as usize).expect("a live position").1, 0);
+        }
+        self.separate();
+        let header = self.header_mut();
+        (header.keys, header.list_len) = (Some(keys), 0);
+    }
+
+    /// An array with the same keys (sharing their table) and all values null.
+    pub fn with_same_keys(&self) -> Arr {
+        let array = Arr::allocate(self.end(), self.len(), self.keys().cloned());
+        for (position, slot) in self.raw_slots().iter().enumerate() {
+            // SAFETY: the block has room for `end` slots.
+            unsafe { array.slot_ptr(position).write(if slot.is_undef() { Value::UNDEF } else { Value::NULL }) };
+        }
+        array
+    }
+
+    pub fn set_cursor(&mut self, position: usize) {
+        if position != self.cursor() {
+            self.separate();
+            self.header_mut().cursor = position as u32;
+        }
+    }
+}

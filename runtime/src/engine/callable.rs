@@ -1,0 +1,304 @@
+//! Finding what a name, a value or a method call refers to.
+
+use super::class::{is_visible, scope_name, visibility_name};
+use super::closure;
+use super::exception::argument_name;
+use crate::convert::type_name;
+use crate::{Arr, Class, Context, Function, Hint, Obj, Parameter, Result, Scope, Str, Throw, Value, View};
+
+/// A function with its receiver: resolved once, then called any number of times.
+#[derive(Clone)]
+pub struct Callable {
+    pub(super) function: &'static Function,
+    /// `$this`, the called class, the closure, or null.
+    pub(super) receiver: Value,
+    /// If `function` is `__call` or `__callStatic`: the method that was asked for.
+    pub(super) magic: Option<Str>,
+    /// The number of arguments that need no binding at all, or `usize::MAX`.
+    pub(super) plain_arity: usize,
+}
+
+/// Why a value is not callable. A call and a callback word it differently.
+pub enum NotCallable {
+    NoFunction(Str),
+    NoClass(Str),
+    NoMethod(&'static Class, Str),
+    Invisible(&'static Function, &'static Class, Scope),
+    NotStatic(&'static Function),
+    Abstract(&'static Function),
+    ArrayLength,
+    FirstMember,
+    SecondMember,
+    Kind(String, bool),
+}
+
+type Resolved = std::result::Result<Callable, NotCallable>;
+
+impl NotCallable {
+    /// The wording after "must be a valid callback, ".
+    pub fn reason(&self) -> String {
+        match self {
+            Self::NoFunction(name) => format!("function \"{name}\" not found or invalid function name"),
+            Self::NoClass(name) => format!("class \"{name}\" not found"),
+            Self::NoMethod(class, name) => format!("class {class} does not have a method \"{name}\""),
+            Self::Invisible(method, class, _) => {
+                format!("cannot access {} method {class}::{}()", visibility_name(method.flags), method.name)
+            }
+            Self::NotStatic(method) => format!("non-static method {method}() cannot be called statically"),
+            Self::Abstract(method) => format!("cannot call abstract method {method}()"),
+            Self::ArrayLength => "array callback must have exactly two members".into(),
+            Self::FirstMember => "first array member is not a valid class name or object".into(),
+            Self::SecondMember => "second array member is not a valid method".into(),
+            Self::Kind(..) => "no array or string given".into(),
+        }
+    }
+
+    #[cold]
+    fn throw(self, cx: &Context) -> Throw {
+        cx.error(match self {
+            Self::NoFunction(name) => format!("Call to undefined function {name}()"),
+            Self::NoClass(name) => format!("Class \"{name}\" not found"),
+            Self::NoMethod(class, name) => format!("Call to undefined method {class}::{name}()"),
+            Self::Invisible(method, _, scope) => {
+                let kind = if method.name.eq_ignore_ascii_case("__construct") { "" } else { " method" };
+                format!("Call to {}{kind} {method}() from {}", visibility_name(method.flags), scope_name(scope))
+            }
+            Self::ArrayLength => "Array callback must have exactly two elements".into(),
+            Self::Kind(name, true) => format!("Object of type {name} is not callable"),
+            Self::Kind(name, false) => format!("Value of type {name} is not callable"),
+            other => {
+                let reason = other.reason();
+                reason[..1].to_ascii_uppercase() + &reason[1..]
+            }
+        })
+    }
+}
+
+impl Callable {
+    /// `receiver` is what the function's [`Entry`](crate::Entry) expects.
+    #[inline]
+    pub fn new(function: &'static Function, receiver: Value) -> Callable {
+        Callable { function, receiver, magic: None, plain_arity: function.plain_arity() }
+    }
+
+    fn magic(function: &'static Function, receiver: Value, name: &Str) -> Callable {
+        Callable { function, receiver, magic: Some(name.clone()), plain_arity: usize::MAX }
+    }
+
+    /// `$value(...)`.
+    pub fn from_value(cx: &Context, value: &Value, scope: Scope) -> Result<Callable> {
+        Callable::resolve(cx, value, scope)?.map_err(|why| why.throw(cx))
+    }
+
+    /// The argument at `index` (from 0) of a built-in.
+    pub fn from_argument(
+        cx: &Context,
+        value: &Value,
+        function: &'static Function,
+        index: usize,
+        scope: Scope,
+    ) -> Result<Callable> {
+        Callable::resolve(cx, value, scope)?.map_err(|why| {
+            let nullable = function.parameter_at(index).is_some_and(|parameter| parameter.hint.has(Hint::NULL));
+            let (name, or_null) = (argument_name(function, index), if nullable { " or null" } else { "" });
+            cx.type_error(format_args!("{name} must be a valid callback{or_null}, {}", why.reason()))
+        })
+    }
+
+    /// [`Callable::from_argument`], for the built-in that is running.
+    pub fn from_running_argument(cx: &Context, value: &Value, index: usize, scope: Scope) -> Result<Callable> {
+        match cx.current_call() {
+            Some(call) => Callable::from_argument(cx, value, call.function, index, scope),
+            None => Callable::from_value(cx, value, scope),
+        }
+    }
+
+    /// `name(...)`; in a namespace, `fallback` is the global name.
+    pub fn function(cx: &Context, name: &Str, fallback: Option<&Str>) -> Result<Callable> {
+        match cx.find_function(name).or_else(|| cx.find_function(fallback?)) {
+            Some(function) => Ok(Callable::new(function, Value::NULL)),
+            None => Err(NotCallable::NoFunction(name.clone()).throw(cx)),
+        }
+    }
+
+    /// `$object->name(...)`.
+    pub fn method(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Callable> {
+        match object.as_obj() {
+            Some(object) => on_object(object, name, scope).map_err(|why| why.throw(cx)),
+            None => Err(cx.error(format_args!("Call to a member function {name}() on {}", type_name(object)))),
+        }
+    }
+
+    /// `Class::name(...)` in code whose `$this` is `this`. For `self::`, `parent::` and `static::`, `forwarded` is
+    /// the caller's own called class.
+    pub fn static_method(
+        cx: &Context,
+        class: &'static Class,
+        name: &Str,
+        scope: Scope,
+        this: Option<&Obj>,
+        forwarded: Scope,
+    ) -> Result<Callable> {
+        on_class(class, name, scope, this, forwarded).map_err(|why| match why {
+            NotCallable::NoMethod(..) if name.eq_ignore_ascii_case(b"__construct") => {
+                cx.error("Cannot call constructor")
+            }
+            why => why.throw(cx),
+        })
+    }
+
+    /// The constructor of a fresh object, if its class has one.
+    pub fn constructor(cx: &Context, object: &Obj, scope: Scope) -> Result<Option<Callable>> {
+        let Some(method) = object.class().tables().construct else { return Ok(None) };
+        if !can_call(method, scope) {
+            object.cancel_destructor();
+            return Err(NotCallable::Invisible(method, object.class(), scope).throw(cx));
+        }
+        Ok(Some(Callable::new(method, object.into())))
+    }
+
+    /// What `value` calls, or why it is not callable. Only an autoloader can make it throw.
+    pub fn resolve(cx: &Context, value: &Value, scope: Scope) -> Result<Resolved> {
+        match value.view() {
+            View::Obj(object) => {
+                Ok(invocation(object).ok_or_else(|| NotCallable::Kind(object.class().to_string(), true)))
+            }
+            View::Str(name) => match split_method(name) {
+                Some((class, method)) => on_class_name(cx, &class, &method, scope, None),
+                None => {
+                    let function = cx.find_function(name).ok_or_else(|| NotCallable::NoFunction(name.clone()));
+                    Ok(function.map(|function| Callable::new(function, Value::NULL)))
+                }
+            },
+            View::Arr(pair) => on_pair(cx, &pair.clone(), scope),
+            _ => Ok(Err(NotCallable::Kind(type_name(value).into(), false))),
+        }
+    }
+
+    /// The function that runs.
+    pub fn target(&self) -> &'static Function {
+        self.function
+    }
+
+    /// Whether the argument at `index` (from 0) is to be passed as a `Ref`.
+    #[inline]
+    pub fn takes_by_ref(&self, index: usize) -> bool {
+        self.function.parameter_at(index).is_some_and(|parameter| parameter.is(Parameter::BY_REF))
+    }
+
+    /// Whether the argument with this name is to be passed as a `Ref`.
+    pub fn takes_named_by_ref(&self, name: &[u8]) -> bool {
+        self.takes_by_ref(self.function.position_of(name).unwrap_or(self.function.parameters.len()))
+    }
+
+    /// Whether both call the same thing.
+    pub fn same(&self, other: &Callable) -> bool {
+        std::ptr::eq(self.function, other.function)
+            && self.receiver.bits() == other.receiver.bits()
+            && self.magic == other.magic
+    }
+
+    /// Shows the cycle collector what this holds.
+    pub fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        visit(&self.receiver);
+    }
+
+    /// A PHP value that calls the same thing.
+    pub fn to_value(&self) -> Value {
+        let name = self.magic.clone().unwrap_or_else(|| self.function.name.into()).into();
+        match (self.receiver.as_obj(), self.receiver.as_class()) {
+            (Some(object), _) if self.function.is(Function::CLOSURE) || self.function.name == "__invoke" => {
+                object.into()
+            }
+            (Some(object), _) => Arr::list([object.into(), name]).into(),
+            (_, Some(class)) => Arr::list([class.name.into(), name]).into(),
+            _ => name,
+        }
+    }
+}
+
+fn split_method(name: &[u8]) -> Option<(Str, Str)> {
+    let colons = name.windows(2).rposition(|pair| pair == b"::")?;
+    Some((Str::new(&name[..colons]), Str::new(&name[colons + 2..])))
+}
+
+/// `$object(...)`.
+fn invocation(object: &Obj) -> Option<Callable> {
+    match object.class().closure {
+        Some(body) => Some(closure::wrapped(object).unwrap_or_else(|| Callable::new(body, object.into()))),
+        None => Some(Callable::new(object.class().tables().invoke?, object.into())),
+    }
+}
+
+fn on_pair(cx: &Context, pair: &Arr, scope: Scope) -> Result<Resolved> {
+    let (2, Some(first), Some(second)) = (pair.len(), pair.get_int(0), pair.get_int(1)) else {
+        return Ok(Err(NotCallable::ArrayLength));
+    };
+    match (Value::from(first).view(), Value::from(second).as_str()) {
+        (View::Obj(object), Some(name)) => match split_method(name) {
+            Some((class, name)) => on_class_name(cx, &class, &name, scope.or(Some(object.class())), Some(object)),
+            None => Ok(on_object(object, name, scope)),
+        },
+        (View::Str(class), Some(name)) => on_class_name(cx, class, name, scope, None),
+        (View::Obj(_) | View::Str(_), None) => Ok(Err(NotCallable::SecondMember)),
+        _ => Ok(Err(NotCallable::FirstMember)),
+    }
+}
+
+fn on_class_name(cx: &Context, class: &Str, name: &Str, scope: Scope, this: Option<&Obj>) -> Result<Resolved> {
+    let found = match &class.to_ascii_lowercase()[..] {
+        keyword @ (b"self" | b"static" | b"parent") if scope.is_some() => {
+            cx.deprecated(format_args!("Use of \"{class}\" in callables is deprecated"))?;
+            if keyword == b"parent" { scope.and_then(|scope| scope.parent) } else { scope }
+        }
+        _ => cx.load_class(class)?,
+    };
+    Ok(found
+        .ok_or_else(|| NotCallable::NoClass(class.clone()))
+        .and_then(|class| on_class(class, name, scope, this, None)))
+}
+
+/// A protected method is visible to all relatives of the class that first declared it.
+pub(super) fn can_call(method: &'static Function, scope: Scope) -> bool {
+    let Some(owner) = method.class else { return true };
+    let declares = |class: &&'static Class| class.method(method.name).is_some_and(|found| !found.is(Function::PRIVATE));
+    is_visible(method.flags, owner, scope)
+        || (method.is(Function::PROTECTED)
+            && owner.lineage().take_while(declares).any(|root| is_visible(method.flags, root, scope)))
+}
+
+fn on_object(object: &Obj, name: &Str, scope: Scope) -> Resolved {
+    let class = object.class();
+    let own_private = scope.filter(|scope| *scope != class && class.is_a(scope)).and_then(|scope| {
+        scope.method_by_str(name).filter(|found| found.is(Function::PRIVATE) && found.class == Some(scope))
+    });
+    match (own_private.or_else(|| class.method_by_str(name)), class.tables().call) {
+        (Some(method), _) if can_call(method, scope) => {
+            Ok(Callable::new(method, if method.is(Function::STATIC) { Value::class(class) } else { object.into() }))
+        }
+        (_, Some(call)) => Ok(Callable::magic(call, object.into(), name)),
+        (Some(method), None) => Err(NotCallable::Invisible(method, class, scope)),
+        (None, None) => invocation(object)
+            .filter(|_| name.eq_ignore_ascii_case(b"__invoke"))
+            .ok_or_else(|| NotCallable::NoMethod(class, name.clone())),
+    }
+}
+
+fn on_class(class: &'static Class, name: &Str, scope: Scope, this: Option<&Obj>, forwarded: Scope) -> Resolved {
+    let this = this.filter(|this| this.class().is_a(class));
+    let called = Value::class(forwarded.filter(|called| called.is_a(class)).unwrap_or(class));
+    let found = class.method_by_str(name);
+    match found.filter(|method| can_call(method, scope)) {
+        Some(method) if method.is(Function::ABSTRACT) => Err(NotCallable::Abstract(method)),
+        Some(method) if method.is(Function::STATIC) => Ok(Callable::new(method, called)),
+        Some(method) => this.map(|this| Callable::new(method, this.into())).ok_or(NotCallable::NotStatic(method)),
+        None => match (this.filter(|_| class.tables().call.is_some()), class.tables().call_static, found) {
+            (Some(this), ..) if let Some(call) = this.class().tables().call => {
+                Ok(Callable::magic(call, this.into(), name))
+            }
+            (_, Some(call_static), _) => Ok(Callable::magic(call_static, called, name)),
+            (.., Some(method)) => Err(NotCallable::Invisible(method, class, scope)),
+            _ => Err(NotCallable::NoMethod(class, name.clone())),
+        },
+    }
+}

@@ -1,0 +1,141 @@
+//! The one value that holds all mutable PHP state.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use super::exception::Pending;
+use super::futures::Futures;
+use super::object::OwnedTable;
+use super::output::Output;
+use super::position::FrameList;
+use super::switch::Switches;
+use crate::{At, Initializer, Program, Result, Slot, Value, new_symbols};
+
+/// One run of a program. Fibers alias it, so it is always shared, and no borrow of a cell lasts across user code.
+pub struct Context {
+    pub(super) position: Cell<At>,
+    pub(super) frames: FrameList,
+    pub(super) pending: Cell<Pending>,
+    pub(super) error_reporting: Cell<i64>,
+    pub(super) precision: Cell<i32>,
+    pub(super) serialize_precision: Cell<i32>,
+    pub(super) output: Output,
+    pub(super) declared: Box<[Cell<bool>]>,
+    pub(super) switches: Switches,
+    pub(super) futures: RefCell<Futures>,
+    program: &'static Program,
+    statics: Box<[Slot]>,
+    globals: Value,
+    states: RefCell<Vec<Box<dyn Any>>>,
+    this: Weak<Context>,
+    /// Last, so that it is dropped after everything that holds objects.
+    pub(super) objects: OwnedTable,
+}
+
+impl Context {
+    pub fn new(program: &'static Program) -> Rc<Context> {
+        Rc::new_cyclic(|this| Context {
+            position: Cell::default(),
+            frames: FrameList::default(),
+            pending: Cell::default(),
+            error_reporting: Cell::new(-1),
+            precision: Cell::new(14),
+            serialize_precision: Cell::new(-1),
+            output: Output::default(),
+            declared: (0..program.class_count).map(|_| Cell::new(false)).collect(),
+            switches: Switches::default(),
+            futures: RefCell::default(),
+            program,
+            statics: (0..program.static_slots).map(|_| Slot::new(Value::UNDEF)).collect(),
+            globals: new_symbols(),
+            states: RefCell::default(),
+            this: this.clone(),
+            objects: OwnedTable::default(),
+        })
+    }
+
+    /// A context without a program, for tests. What it throws can be read with [`Context::take_error_text`].
+    pub fn detached() -> Rc<Context> {
+        static EMPTY: Program = Program::empty();
+        Context::new(&EMPTY)
+    }
+
+    /// Another owner of this context, for a fiber.
+    pub fn shared(&self) -> Rc<Context> {
+        self.this.upgrade().expect("a context is not used while it is dropped")
+    }
+
+    #[inline]
+    pub fn program(&self) -> &'static Program {
+        self.program
+    }
+
+    /// The symbol table of global variables.
+    #[inline]
+    pub fn globals(&self) -> &Value {
+        &self.globals
+    }
+
+    /// A static property, static variable, enum case or computed constant; `Undef` until it is initialised.
+    #[inline(always)]
+    pub fn static_slot(&self, index: u32) -> &Slot {
+        &self.statics[index as usize]
+    }
+
+    /// [`Context::static_slot`], filled by `init` if it is `Undef`.
+    #[inline(always)]
+    pub fn lazy_slot(&self, index: u32, init: Initializer) -> Result<&Slot> {
+        let slot = self.static_slot(index);
+        if slot.peek().is_undef() {
+            self.fill_slot(slot, init)?;
+        }
+        Ok(slot)
+    }
+
+    #[cold]
+    fn fill_slot(&self, slot: &Slot, init: Initializer) -> Result<()> {
+        let value = self.keeping_position(|| self.deeper(|| init(self)))?;
+        // An autoloader that ran meanwhile may have got here first.
+        if slot.peek().is_undef() {
+            slot.set(value);
+        }
+        Ok(())
+    }
+
+    /// This context's one `T`, made on first use: how a library keeps its state.
+    pub fn state<T: Default + 'static>(&self) -> &T {
+        if let Some(state) = self.existing_state() {
+            return state;
+        }
+        let state = Box::new(T::default());
+        self.states.borrow_mut().push(state);
+        self.state()
+    }
+
+    /// [`Context::state`], if it has been made.
+    pub fn existing_state<T: 'static>(&self) -> Option<&T> {
+        let found: *const T = self.states.borrow().iter().find_map(|state| state.downcast_ref::<T>())?;
+        // SAFETY: a state stays in its box until the context is dropped.
+        Some(unsafe { &*found })
+    }
+
+    #[inline]
+    pub fn precision(&self) -> i32 {
+        self.precision.get()
+    }
+
+    #[inline]
+    pub fn serialize_precision(&self) -> i32 {
+        self.serialize_precision.get()
+    }
+
+    /// Runs user code in the middle of an operation, whose later warnings must still name its own line.
+    #[inline(always)]
+    pub(crate) fn keeping_position<T>(&self, body: impl FnOnce() -> T) -> T {
+        let position = self.position();
+        let result = body();
+        self.at(position);
+        result
+    }
+}

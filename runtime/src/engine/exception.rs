@@ -1,0 +1,194 @@
+//! Throwing and catching. What is in flight lives in the context; the `Err` that carries it is empty.
+
+use std::fmt::Display;
+
+use super::trace;
+use crate::{At, Call, Context, Function, Obj, Parameter, Str, Value, convert, instantiate};
+
+/// Proof that something is pending in the context.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub struct Throw;
+
+pub type Result<T> = std::result::Result<T, Throw>;
+
+#[derive(Default)]
+pub(super) enum Pending {
+    #[default]
+    Nothing,
+    Exception(Obj),
+    /// An exception that the runtime made, whose trace still lacks the functions that link no frame.
+    Fresh(Obj),
+    /// `exit`, or a fatal error that has been reported, with the status.
+    Exit(u8),
+    /// A suspended fiber or generator is being destroyed: only `finally` blocks run.
+    Destroy,
+    /// An error whose class is not in the program.
+    Unlinked(Str),
+}
+
+impl Context {
+    /// Throws a new exception of a prelude class, at the current position.
+    #[cold]
+    pub fn throw(&self, class: &str, message: impl Display) -> Throw {
+        self.throw_with_code(class, message.to_string(), 0)
+    }
+
+    #[cold]
+    pub fn throw_with_code(&self, class: &str, message: impl Into<Str>, code: i64) -> Throw {
+        self.throw_new(class, message.into(), code)
+    }
+
+    fn throw_new(&self, class: &str, message: Str, code: i64) -> Throw {
+        let Some(found) = self.find_class(class.as_bytes()) else {
+            return self.raise(Pending::Unlinked(format!("{class}: {message}").into()));
+        };
+        let Ok(exception) = instantiate(self, found) else { return Throw };
+        exception.slot(trace::MESSAGE).set(message.into());
+        exception.slot(trace::CODE).set(code.into());
+        self.raise(Pending::Fresh(exception))
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl Display) -> Throw {
+        self.throw("Error", message)
+    }
+
+    #[cold]
+    pub fn type_error(&self, message: impl Display) -> Throw {
+        self.throw("TypeError", message)
+    }
+
+    #[cold]
+    pub fn value_error(&self, message: impl Display) -> Throw {
+        self.throw("ValueError", message)
+    }
+
+    /// From a built-in: `name(): Argument #2 ($times) PROBLEM`. `position` counts from 1.
+    #[cold]
+    pub fn argument_error(&self, class: &str, position: usize, problem: impl Display) -> Throw {
+        match self.current_call() {
+            Some(call) => self.throw(class, format_args!("{} {problem}", argument_name(call.function, position - 1))),
+            None => self.throw(class, format_args!("Argument #{position} {problem}")),
+        }
+    }
+
+    /// `throw $value`.
+    pub fn throw_value(&self, value: Value) -> Throw {
+        match value.into_obj() {
+            Ok(object) if object.class().is_throwable() => self.throw_object(object),
+            Ok(_) => self.error("Cannot throw objects that do not implement Throwable"),
+            Err(_) => self.error("Can only throw objects"),
+        }
+    }
+
+    /// Throws, or throws again, an object known to be a `Throwable`.
+    pub fn throw_object(&self, exception: Obj) -> Throw {
+        self.raise(Pending::Exception(exception))
+    }
+
+    /// `exit(status)`: prints a string, or takes an int as the status.
+    pub fn exit(&self, status: &Value) -> Throw {
+        if let Some(text) = status.as_str()
+            && self.echo(text).is_err()
+        {
+            return Throw;
+        }
+        self.raise(Pending::Exit(status.as_int().unwrap_or(0) as u8))
+    }
+
+    /// Makes `new` pending. An exception that was pending becomes its `previous`; nothing overrides an exit.
+    pub(super) fn raise(&self, new: Pending) -> Throw {
+        let earlier = self.pending.replace(new);
+        self.chain(earlier);
+        Throw
+    }
+
+    fn chain(&self, earlier: Pending) {
+        let later = self.pending.take();
+        self.pending.set(match (earlier, later) {
+            (earlier, Pending::Nothing) | (earlier @ Pending::Exit(_), _) => earlier,
+            (Pending::Exception(earlier) | Pending::Fresh(earlier), later) => {
+                if let Pending::Exception(exception) | Pending::Fresh(exception) = &later {
+                    trace::set_previous(exception, earlier);
+                }
+                later
+            }
+            (_, later) => later,
+        });
+    }
+
+    /// Runs user code while something may be pending. The result is that of `body` alone.
+    pub(super) fn aside_from_pending(&self, body: impl FnOnce() -> Result<()>) -> Result<()> {
+        let earlier = self.pending.take();
+        let result = body();
+        self.chain(earlier);
+        result
+    }
+
+    /// At a `catch`: takes the pending exception. `Err` if what is pending cannot be caught.
+    /// If no clause matches, give it back with [`Context::throw_object`].
+    pub fn catch(&self) -> Result<Obj> {
+        match self.pending.take() {
+            Pending::Exception(exception) | Pending::Fresh(exception) => Ok(exception),
+            other => {
+                self.pending.set(other);
+                Err(Throw)
+            }
+        }
+    }
+
+    /// At a `finally` reached by an `Err`: takes what is pending, as a value. `Err` if the block must not run (`exit`).
+    pub fn enter_finally(&self) -> Result<Value> {
+        self.catch().map(Value::from).or_else(|_| if self.end_destroy() { Ok(Value::TRUE) } else { Err(Throw) })
+    }
+
+    /// After the `finally` block, whether it ended normally or threw: `held`, from [`Context::enter_finally`], is
+    /// thrown again, or becomes the `previous` of what the block threw.
+    pub fn leave_finally(&self, held: Value) -> Throw {
+        self.chain(held.into_obj().map_or(Pending::Destroy, Pending::Exception));
+        Throw
+    }
+
+    /// If a fiber's or generator's destruction is what is pending, ends it.
+    pub(super) fn end_destroy(&self) -> bool {
+        match self.pending.take() {
+            Pending::Destroy => true,
+            other => {
+                self.pending.set(other);
+                false
+            }
+        }
+    }
+
+    /// The error exit of a function that links no frame: adds its call to the trace of an error made below it.
+    #[cold]
+    pub fn unwound(&self, caller: At, function: &'static Function) -> Throw {
+        let pending = self.pending.take();
+        if let Pending::Fresh(exception) = &pending {
+            trace::insert_call(self, exception, Call { caller, function });
+        }
+        self.pending.set(pending);
+        Throw
+    }
+
+    /// Takes the pending exception, as `Class: message`.
+    pub fn take_error_text(&self) -> Option<String> {
+        match self.pending.take() {
+            Pending::Unlinked(text) => Some(text.to_string()),
+            Pending::Exception(exception) | Pending::Fresh(exception) => {
+                let message = convert::to_str(self, &exception.slot(trace::MESSAGE).get()).ok()?;
+                Some(format!("{}: {message}", exception.class()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `name(): Argument #2 ($times)`.
+pub(super) fn argument_name(function: &Function, index: usize) -> String {
+    match function.parameters.get(index).filter(|parameter| !parameter.is(Parameter::VARIADIC)) {
+        Some(parameter) => format!("{function}(): Argument #{} (${})", index + 1, parameter.name),
+        None => format!("{function}(): Argument #{}", index + 1),
+    }
+}

@@ -1,0 +1,203 @@
+//! The native half of `Fiber`.
+
+use std::cell::{Cell, OnceCell, UnsafeCell};
+use std::mem::ManuallyDrop;
+
+use tine_fibers::{Fiber, FiberError, FiberStatus};
+
+use super::exception::Pending;
+use super::switch::Flow;
+use crate::{Arr, At, Callable, Context, Frame, Function, Native, Obj, Resource, Result, Slot, Throw, Value};
+
+/// An `Err` that crosses a switch leaves what is pending in the context for the other side.
+type Coroutine = Fiber<Result<Value>, Value, Result<()>>;
+
+struct State {
+    callback: Callable,
+    /// Leaked if it is dropped while suspended, which happens only when destructors no longer run.
+    coroutine: OnceCell<ManuallyDrop<Coroutine>>,
+    /// The fiber's outermost frame, which leads to those of whoever resumed it last.
+    base: UnsafeCell<Frame>,
+    /// `Undef` unless it has returned.
+    returned: Slot,
+    is_closing: Cell<bool>,
+}
+
+impl Native for State {
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        self.callback.trace(visit);
+        visit(self.returned.peek());
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        if self.status() != FiberStatus::Suspended {
+            drop(self.coroutine.take().map(ManuallyDrop::into_inner));
+        }
+    }
+}
+
+static BASE: Function = Function::named("__tine_fiber");
+
+fn state<'a>(cx: &Context, fiber: &'a Obj) -> Result<&'a State> {
+    let state = fiber.slots().first().and_then(|slot| slot.peek().as_resource()?.downcast());
+    state.ok_or_else(|| misuse(cx, "The fiber has not been constructed"))
+}
+
+#[cold]
+fn misuse(cx: &Context, message: &str) -> Throw {
+    cx.throw("FiberError", message)
+}
+
+impl State {
+    fn status(&self) -> FiberStatus {
+        self.coroutine.get().map_or(FiberStatus::NotStarted, |coroutine| coroutine.status())
+    }
+
+    /// Runs the fiber until it suspends or ends.
+    #[inline(always)]
+    fn enter(
+        &self,
+        cx: &Context,
+        switch: impl FnOnce() -> std::result::Result<Option<Value>, FiberError>,
+    ) -> Result<Value> {
+        // SAFETY: the fiber is not running, so nobody is reading its frames.
+        unsafe { self.base.get().write(Frame::new(cx, At::INTERNAL, &BASE)) };
+        match cx.switching(switch) {
+            Ok(Some(value)) => Ok(value),
+            ended => self.ended(cx, ended.err()),
+        }
+    }
+
+    #[cold]
+    fn ended(&self, cx: &Context, error: Option<FiberError>) -> Result<Value> {
+        match (error, self.coroutine.get()) {
+            (Some(FiberError::NoStack(cause)), _) => Err(cx.interrupted(cause)),
+            (None, Some(coroutine)) => coroutine.take_return().unwrap_or(Ok(())).map(Value::from),
+            _ => Err(misuse(cx, "Cannot switch fibers in current execution context")),
+        }
+    }
+
+    #[inline(always)]
+    fn resume(&self, cx: &Context, sent: impl FnOnce() -> Result<Value>) -> Result<Value> {
+        match self.coroutine.get().filter(|coroutine| coroutine.status() == FiberStatus::Suspended) {
+            Some(coroutine) => self.enter(cx, || coroutine.resume(sent())),
+            None => Err(misuse(cx, "Cannot resume a fiber that is not suspended")),
+        }
+    }
+}
+
+/// @php __tine_fiber_new(callable $callback): mixed
+/// @effects user
+/// @uses FiberError
+pub fn fiber_new(cx: &Context, callback: &Callable) -> Value {
+    let base = Frame::new(cx, At::INTERNAL, &BASE).into();
+    let returned = Slot::new(Value::UNDEF);
+    Resource::new(State {
+        callback: callback.clone(),
+        coroutine: OnceCell::new(),
+        base,
+        returned,
+        is_closing: false.into(),
+    })
+    .into()
+}
+
+/// @php __tine_fiber_start(object $fiber, array $arguments): mixed
+/// @effects user
+pub fn fiber_start(cx: &Context, fiber: &Obj, arguments: Arr) -> Result<Value> {
+    let state = state(cx, fiber)?;
+    if state.status() != FiberStatus::NotStarted {
+        return Err(misuse(cx, "Cannot start a fiber that has already been started"));
+    }
+    let (shared, address, id) = (cx.shared(), std::ptr::from_ref(state), fiber.id() as u32);
+    let body = move |arguments: Result<Value>| {
+        // SAFETY: the fiber runs only inside a method of its state, which never moves.
+        let (cx, state) = (&*shared, unsafe { &*address });
+        cx.frames.0.set(state.base.get());
+        cx.switches.flow.update(|flow| Flow { fiber: id, ..flow });
+        state.callback.call_with(cx, arguments?.into_arr().unwrap_or_default()).map(|value| state.returned.set(value))
+    };
+    let coroutine = state.coroutine.get_or_init(|| ManuallyDrop::new(Fiber::new(body)));
+    state.enter(cx, || coroutine.start(Ok(arguments.into())))
+}
+
+/// @php __tine_fiber_resume(object $fiber, mixed $value): mixed
+/// @effects user
+pub fn fiber_resume(cx: &Context, fiber: &Obj, value: Value) -> Result<Value> {
+    state(cx, fiber)?.resume(cx, || Ok(value))
+}
+
+/// @php __tine_fiber_throw(object $fiber, Throwable $exception): mixed
+/// @effects user
+pub fn fiber_throw(cx: &Context, fiber: &Obj, exception: &Obj) -> Result<Value> {
+    state(cx, fiber)?.resume(cx, || Err(cx.throw_object(exception.clone())))
+}
+
+/// @php __tine_fiber_suspend(mixed $value): mixed
+/// @effects user
+/// @uses FiberError
+pub fn fiber_suspend(cx: &Context, value: Value) -> Result<Value> {
+    let Some(fiber) = cx.objects.get().peek(cx.switches.flow.get().fiber as usize) else {
+        return Err(misuse(cx, "Cannot suspend outside of fiber"));
+    };
+    if state(cx, &fiber)?.is_closing.get() {
+        return Err(misuse(cx, "Cannot suspend in a force-closed fiber"));
+    }
+    let (sent, fork) =
+        cx.switching(|| (tine_fibers::suspend::<Result<Value>, Value>(value), cx.switches.flow.get().fork));
+    // Another fork may have resumed it.
+    cx.switches.flow.update(|flow| Flow { fork, ..flow });
+    sent.unwrap_or_else(|_| Err(misuse(cx, "Cannot switch fibers in current execution context")))
+}
+
+/// Unwinds a suspended fiber, running its `finally` blocks.
+///
+/// @php __tine_fiber_close(object $fiber): void
+/// @effects user
+pub fn fiber_close(cx: &Context, fiber: &Obj) -> Result<()> {
+    if fiber_status(cx, fiber) != 2 {
+        return Ok(());
+    }
+    let state = state(cx, fiber)?;
+    state.is_closing.set(true);
+    if state.resume(cx, || Err(cx.raise(Pending::Destroy))).is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
+}
+
+/// 0 not started, 1 running, 2 suspended, 3 returned, 4 threw.
+///
+/// @php __tine_fiber_status(object $fiber): int
+/// @effects user
+pub fn fiber_status(cx: &Context, fiber: &Obj) -> i64 {
+    let Some(state) =
+        fiber.slots().first().filter(|slot| slot.peek().is_resource()).and_then(|_| state(cx, fiber).ok())
+    else {
+        return 0;
+    };
+    match state.status() {
+        FiberStatus::NotStarted => 0,
+        FiberStatus::Running => 1,
+        FiberStatus::Suspended => 2,
+        _ if state.returned.peek().is_undef() => 4,
+        _ => 3,
+    }
+}
+
+/// @php __tine_fiber_return(object $fiber): mixed
+/// @effects user
+pub fn fiber_return(cx: &Context, fiber: &Obj) -> Result<Value> {
+    let reason = match fiber_status(cx, fiber) {
+        0 => "has not been started",
+        3 => return Ok(state(cx, fiber)?.returned.get()),
+        4 => "threw an exception",
+        _ => "has not returned",
+    };
+    Err(misuse(cx, &format!("Cannot get fiber return value: The fiber {reason}")))
+}
+
+/// @php __tine_fiber_current(): ?Fiber
+/// @effects user
+pub fn fiber_current(cx: &Context) -> Option<Obj> {
+    cx.objects.get().get(cx.switches.flow.get().fiber as usize)
+}

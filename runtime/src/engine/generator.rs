@@ -1,0 +1,405 @@
+//! Generators: keys, delegation and the `Generator` class, over the state machines that the compiler emits.
+
+use std::cell::{Cell, RefCell};
+
+use super::exception::Pending;
+use super::iterate::is_iterable;
+use super::object::{DESTRUCTOR, GENERATOR};
+use crate::{
+    Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
+};
+
+/// The body of a generator function, with its variables.
+///
+/// The runtime links the function's frame around `resume`, so the body links none and does not call `unwound`.
+pub trait GeneratorBody: 'static {
+    /// Runs to the next step. `sent` is the value of the `yield` or `yield from` where it stopped (null at the
+    /// start); `Err` is a throw or the generator's destruction there, and never comes before the start.
+    /// It is not called again after `Return` or `Err`.
+    fn resume(&mut self, cx: &Context, sent: Result<Value>) -> Result<Step>;
+
+    /// Shows the cycle collector each counted value held, exactly once. Leaving one out is safe.
+    fn trace(&self, visit: &mut dyn FnMut(&Value));
+}
+
+pub enum Step {
+    /// The value is a `Ref` if the function returns by reference.
+    Yield(Value),
+    YieldPair(Value, Value),
+    From(Value),
+    Return(Value),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Fresh,
+    Suspended,
+    Running,
+    Returned,
+    Aborted,
+}
+
+struct State {
+    status: Cell<Status>,
+    /// Whether it has gone past its first `yield`.
+    advanced: Cell<bool>,
+    next_key: Cell<i64>,
+    key: Slot,
+    /// The current value or, at the end, the returned one.
+    value: Slot,
+    /// Under `yield from`: the inner generator, or an iterator and its position.
+    delegate: Slot,
+    delegate_position: Cell<i64>,
+    /// The chain of inner generators as last seen from here, so that a step costs the same at any depth.
+    path: RefCell<Vec<Value>>,
+    function: &'static Function,
+    body: RefCell<Option<Box<dyn GeneratorBody>>>,
+}
+
+impl Native for State {
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        [&self.key, &self.value, &self.delegate].into_iter().for_each(|slot| visit(slot.peek()));
+        self.path.borrow().iter().for_each(&mut *visit);
+        if let Ok(Some(body)) = self.body.try_borrow().as_deref() {
+            body.trace(visit);
+        }
+    }
+}
+
+/// A new object of `class`, the prelude's `Generator`. If `has_finally`, dropping it while it is suspended queues it
+/// as a destructor would, and [`Context::settle`] resumes it with an `Err`.
+pub fn new_generator(
+    cx: &Context,
+    class: &'static Class,
+    function: &'static Function,
+    has_finally: bool,
+    body: Box<dyn GeneratorBody>,
+) -> Obj {
+    let state = State {
+        status: Cell::new(Status::Fresh),
+        advanced: Cell::new(false),
+        next_key: Cell::new(0),
+        key: Slot::default(),
+        value: Slot::default(),
+        delegate: Slot::default(),
+        delegate_position: Cell::new(0),
+        path: RefCell::default(),
+        function,
+        body: RefCell::new(Some(body)),
+    };
+    let generator = Obj::blank(cx, class);
+    generator.slot(0).set(Resource::new(state).into());
+    generator.set_flag(if has_finally { GENERATOR | DESTRUCTOR } else { GENERATOR });
+    generator
+}
+
+#[inline(always)]
+fn try_state(object: &Obj) -> Option<&State> {
+    // SAFETY: only `new_generator` sets the flag, and PHP code cannot reach the slot. The collector empties it only
+    // when nothing can use the object.
+    object.has_flag(GENERATOR).then(|| unsafe {
+        &*std::ptr::from_ref(object.slot_unchecked(0).peek().resource_unchecked().native()).cast::<State>()
+    })
+}
+
+#[inline(always)]
+fn state(generator: &Obj) -> &State {
+    try_state(generator).expect("only new_generator makes generators")
+}
+
+/// The generator function, if `object` is a generator.
+pub(super) fn function(object: &Obj) -> Option<&'static Function> {
+    try_state(object).map(|state| state.function)
+}
+
+impl State {
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        matches!(self.status.get(), Status::Returned | Status::Aborted)
+    }
+
+    fn inner(&self) -> Option<&Obj> {
+        self.delegate.peek().as_obj().filter(|inner| inner.has_flag(GENERATOR))
+    }
+
+    /// The innermost unfinished generator that this one delegates to.
+    fn leaf(&self) -> Option<Obj> {
+        let mut path = self.path.borrow_mut();
+        while path.pop_if(|inner| inner.as_obj().is_some_and(|inner| state(inner).is_finished())).is_some() {}
+        loop {
+            let last = path.last().and_then(Value::as_obj);
+            match last.map_or(self, state).inner().filter(|inner| !state(inner).is_finished()).map(Value::from) {
+                Some(inner) => path.push(inner),
+                None => return last.cloned(),
+            }
+        }
+    }
+
+    /// Runs this generator's own body once. `Ok(None)` is a `yield` or the end; `Some` is what it delegates to.
+    #[inline(always)]
+    fn run(&self, cx: &Context, sent: Result<Value>) -> Result<Option<Value>> {
+        let Ok(mut body) = self.body.try_borrow_mut() else { return Err(already_running(cx)) };
+        let Some(machine) = body.as_mut() else { return sent.map(|_| None) };
+        self.status.set(Status::Running);
+        let step = cx.keeping_position(|| cx.in_frame(cx.position(), self.function, || machine.resume(cx, sent)));
+        drop(body);
+        self.status.set(Status::Suspended);
+        match step {
+            Ok(Step::Yield(value)) => {
+                self.key.set(self.next_key.replace(self.next_key.get().wrapping_add(1)).into());
+                self.value.set(value);
+            }
+            Ok(Step::YieldPair(key, value)) => {
+                if let Some(index) = key.as_int().filter(|index| *index >= self.next_key.get()) {
+                    self.next_key.set(index.wrapping_add(1));
+                }
+                self.key.set(key);
+                self.value.set(value);
+            }
+            Ok(Step::From(source)) => return Ok(Some(source)),
+            Ok(Step::Return(value)) => self.finish(Status::Returned, value),
+            Err(throw) => {
+                self.finish(Status::Aborted, Value::NULL);
+                return Err(throw);
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline(never)]
+    fn finish(&self, status: Status, value: Value) {
+        self.status.set(status);
+        drop((self.body.take(), self.path.take()));
+        self.delegate.set(Value::NULL);
+        self.key.set(Value::NULL);
+        self.value.set(value);
+    }
+
+    /// Runs to the next value, wherever in the chain that comes from.
+    #[inline(always)]
+    fn resume(&self, cx: &Context, sent: Result<Value>) -> Result<()> {
+        if !self.delegate.peek().is_null() {
+            return self.resume_chain(cx, sent, None);
+        }
+        match cx.deeper(|| self.run(cx, sent))? {
+            None => Ok(()),
+            source => self.resume_chain(cx, Ok(Value::NULL), source),
+        }
+    }
+
+    /// `source` is a `yield from` that the leaf has just reached.
+    #[inline(never)]
+    fn resume_chain(&self, cx: &Context, mut sent: Result<Value>, mut source: Option<Value>) -> Result<()> {
+        loop {
+            let inner = self.leaf();
+            let leaf = inner.as_ref().map_or(self, state);
+            if leaf.status.get() == Status::Running {
+                return Err(already_running(cx));
+            }
+            if let Some(source) = source.take() {
+                match leaf.delegate_to(cx, source) {
+                    Ok(true) => return Ok(()),
+                    outcome => sent = outcome.map(|_| Value::NULL),
+                }
+                continue;
+            }
+            if leaf.delegate.peek().is_set() {
+                sent = match sent.and_then(|_| leaf.advance_delegate(cx)).transpose() {
+                    None => return Ok(()),
+                    Some(result) => result,
+                };
+                leaf.delegate.set(Value::NULL);
+            }
+            let outcome = cx.deeper(|| leaf.run(cx, sent));
+            sent = Ok(Value::NULL);
+            match outcome {
+                Ok(None) if inner.is_none() || !leaf.is_finished() => return Ok(()),
+                Ok(next) => source = next,
+                Err(throw) if inner.is_none() => return Err(throw),
+                Err(throw) => sent = Err(throw),
+            }
+        }
+    }
+
+    /// True if the source is a generator that already stands at a value.
+    fn delegate_to(&self, cx: &Context, source: Value) -> Result<bool> {
+        if !is_iterable(&source) {
+            return Err(cx.error("Can use \"yield from\" only with arrays and Traversables"));
+        }
+        let is_generator = source.as_obj().is_some_and(|object| object.has_flag(GENERATOR));
+        let source = if is_generator { source } else { iter_start(cx, source, None)? };
+        let inner = source.as_obj().and_then(try_state);
+        let status = inner.map(|inner| inner.status.get());
+        let leads_here =
+            |inner: &State| std::ptr::eq::<State>(&raw const *inner.leaf().as_ref().map_or(inner, state), self);
+        if status == Some(Status::Running) || inner.is_some_and(leads_here) {
+            return Err(cx.error("Impossible to yield from the Generator being currently run"));
+        }
+        if status == Some(Status::Aborted) {
+            return Err(
+                cx.error("Generator passed to yield from was aborted without proper return and is unable to continue")
+            );
+        }
+        self.delegate.set(source);
+        self.delegate_position.set(0);
+        Ok(status == Some(Status::Suspended))
+    }
+
+    /// `None` if the delegate gave another value; else the value of the `yield from`.
+    fn advance_delegate(&self, cx: &Context) -> Result<Option<Value>> {
+        match self.inner().map(state) {
+            Some(inner) if inner.status.get() == Status::Returned => return Ok(Some(inner.value.get())),
+            Some(_) => return Err(cx.throw("Exception", "Generator yielded from aborted, no return value available")),
+            None => {}
+        }
+        let (iterator, mut position) = (self.delegate.get(), self.delegate_position.get());
+        let value = iter_next(cx, &iterator, &mut position)?;
+        if value.is_undef() {
+            return Ok(Some(Value::NULL));
+        }
+        self.delegate_position.set(position);
+        self.value.set(value);
+        self.key.set(iter_key(cx, &iterator, position)?);
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn start(&self, cx: &Context) -> Result<()> {
+        if self.status.get() == Status::Fresh { self.resume_fresh(cx) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn resume_fresh(&self, cx: &Context) -> Result<()> {
+        self.resume(cx, Ok(Value::NULL))
+    }
+
+    #[inline(always)]
+    fn advance(&self, cx: &Context, sent: Result<Value>) -> Result<()> {
+        self.advanced.set(true);
+        self.resume(cx, sent)
+    }
+
+    /// The current key or value as it is stored, or `Undef` at the end.
+    #[inline(always)]
+    fn current(&self, cx: &Context, part: fn(&State) -> &Slot) -> Result<Value> {
+        if self.delegate.peek().is_obj() {
+            return self.current_in_chain(cx, part);
+        }
+        Ok(if self.is_finished() { Value::UNDEF } else { part(self).peek().clone() })
+    }
+
+    #[inline(never)]
+    fn current_in_chain(&self, cx: &Context, part: fn(&State) -> &Slot) -> Result<Value> {
+        let inner = self.leaf();
+        let leaf = inner.as_ref().map_or(self, state);
+        // Somebody else may have run the inner generator to its end.
+        if leaf.inner().is_some() {
+            self.resume_chain(cx, Ok(Value::NULL), None)?;
+            return self.current(cx, part);
+        }
+        Ok(part(leaf).peek().clone())
+    }
+
+    fn current_or_null(&self, cx: &Context, part: fn(&State) -> &Slot) -> Result<Value> {
+        self.start(cx)?;
+        Ok(Some(self.current(cx, part)?).filter(Value::is_set).map(Value::into_plain).into())
+    }
+}
+
+#[cold]
+fn already_running(cx: &Context) -> Throw {
+    cx.error("Cannot resume an already running generator")
+}
+
+pub(super) fn check_traversable(cx: &Context, generator: &Obj) -> Result<()> {
+    match state(generator).is_finished() {
+        true => Err(cx.throw("Exception", "Cannot traverse an already closed generator")),
+        false => Ok(()),
+    }
+}
+
+/// One round of `foreach`: the value as it was yielded, or `Undef` at the end.
+pub fn iterate(cx: &Context, generator: &Obj, is_first: bool) -> Result<Value> {
+    let state = state(generator);
+    if is_first { generator_rewind(cx, generator) } else { state.advance(cx, Ok(Value::NULL)) }?;
+    state.current(cx, |state| &state.value)
+}
+
+/// Runs the `finally` blocks of a generator that is going away.
+pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
+    let Some(state) = try_state(object).filter(|state| state.status.get() == Status::Suspended) else { return Ok(()) };
+    drop((state.path.take(), state.delegate.take()));
+    cx.settle()?;
+    let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));
+    if !state.is_finished() {
+        state.finish(Status::Aborted, Value::NULL);
+        return Err(cx.error("Cannot yield from finally block if the generator is closed prematurely"));
+    }
+    if outcome.is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
+}
+
+/// @php __tine_generator_rewind(Generator $generator): void
+/// @effects user
+#[inline(never)]
+pub fn generator_rewind(cx: &Context, generator: &Obj) -> Result<()> {
+    let state = state(generator);
+    state.start(cx)?;
+    match state.advanced.get() {
+        true => Err(cx.throw("Exception", "Cannot rewind a generator that was already run")),
+        false => Ok(()),
+    }
+}
+
+/// @php __tine_generator_valid(Generator $generator): bool
+/// @effects user
+pub fn generator_valid(cx: &Context, generator: &Obj) -> Result<bool> {
+    state(generator).current_or_null(cx, |state| &state.key)?;
+    Ok(!state(generator).is_finished())
+}
+
+/// @php __tine_generator_current(Generator $generator): mixed
+/// @effects user
+pub fn generator_current(cx: &Context, generator: &Obj) -> Result<Value> {
+    state(generator).current_or_null(cx, |state| &state.value)
+}
+
+/// @php __tine_generator_key(Generator $generator): mixed
+/// @effects user
+pub fn generator_key(cx: &Context, generator: &Obj) -> Result<Value> {
+    state(generator).current_or_null(cx, |state| &state.key)
+}
+
+/// @php __tine_generator_next(Generator $generator): void
+/// @effects user
+pub fn generator_next(cx: &Context, generator: &Obj) -> Result<()> {
+    generator_send(cx, generator, Value::NULL).map(drop)
+}
+
+/// @php __tine_generator_send(Generator $generator, mixed $value): mixed
+/// @effects user
+pub fn generator_send(cx: &Context, generator: &Obj, value: Value) -> Result<Value> {
+    state(generator).start(cx)?;
+    state(generator).advance(cx, Ok(value))?;
+    generator_current(cx, generator)
+}
+
+/// @php __tine_generator_throw(Generator $generator, Throwable $exception): mixed
+/// @effects user
+pub fn generator_throw(cx: &Context, generator: &Obj, exception: &Obj) -> Result<Value> {
+    let started = state(generator).start(cx);
+    let throw = cx.throw_object(exception.clone());
+    started?;
+    state(generator).advance(cx, Err(throw))?;
+    generator_current(cx, generator)
+}
+
+/// @php __tine_generator_return(Generator $generator): mixed
+/// @effects user
+pub fn generator_return(cx: &Context, generator: &Obj) -> Result<Value> {
+    let state = state(generator);
+    state.start(cx)?;
+    match state.status.get() {
+        Status::Returned => Ok(state.value.get()),
+        _ => Err(cx.throw("Exception", "Cannot get return value of a generator that hasn't returned")),
+    }
+}

@@ -1,0 +1,122 @@
+//! Settings.
+
+use std::cell::RefCell;
+
+use crate::{Arr, Context, Result, Str, Value, alloc, convert};
+
+/// The settings that exist, with their defaults.
+const DEFAULTS: &[(&str, &str)] = &[
+    ("arg_separator.input", "&"),
+    ("arg_separator.output", "&"),
+    ("assert.exception", "1"),
+    ("date.timezone", "UTC"),
+    ("default_charset", "UTF-8"),
+    ("default_socket_timeout", "60"),
+    ("display_errors", "stderr"),
+    ("display_startup_errors", "1"),
+    ("error_log", ""),
+    ("error_reporting", "-1"),
+    ("html_errors", "0"),
+    ("ignore_user_abort", "0"),
+    ("include_path", "."),
+    ("log_errors", "0"),
+    ("max_execution_time", "0"),
+    ("memory_limit", "-1"),
+    ("pcre.backtrack_limit", "1000000"),
+    ("pcre.jit", "1"),
+    ("pcre.recursion_limit", "100000"),
+    ("precision", "14"),
+    ("serialize_precision", "-1"),
+    ("unserialize_callback_func", ""),
+    ("unserialize_max_depth", "4096"),
+    ("user_agent", ""),
+    ("zend.assertions", "1"),
+    ("zend.enable_gc", "1"),
+    ("zend.exception_ignore_args", "1"),
+];
+
+#[derive(Default)]
+struct Changed(RefCell<Arr>);
+
+impl Context {
+    /// The value of a setting that exists.
+    pub fn ini(&self, name: &str) -> Option<Str> {
+        if name == "error_reporting" {
+            return Some(self.error_reporting.get().into());
+        }
+        let changed = self.state::<Changed>().0.borrow().lookup(name).and_then(Value::as_str).cloned();
+        changed.or_else(|| self.initial_ini(name))
+    }
+
+    fn initial_ini(&self, name: &str) -> Option<Str> {
+        let (_, value) = self.program().ini.iter().rev().chain(DEFAULTS).find(|(known, _)| *known == name)?;
+        let folders = if name == "include_path" { self.program().include_dirs } else { &[] };
+        Some([&[*value], folders].concat().join(":").into())
+    }
+
+    pub fn ini_flag(&self, name: &str) -> bool {
+        let value = self.ini(name).unwrap_or_default().to_ascii_lowercase();
+        matches!(&value[..], b"on" | b"yes" | b"true") || convert::str_to_int(&value) != 0
+    }
+
+    /// False if the value is refused.
+    pub fn set_ini(&self, name: &str, value: Str) -> bool {
+        let number = convert::str_to_int(&value);
+        match name {
+            "precision" | "serialize_precision" if number < -1 => return false,
+            "precision" => self.precision.set(number.min(500) as i32),
+            "serialize_precision" => self.serialize_precision.set(number.min(500) as i32),
+            "error_reporting" => self.error_reporting.set(number),
+            "memory_limit" => match usize::try_from(quantity(&value)) {
+                Ok(limit) if limit < alloc::bytes_in_use() => return false,
+                limit => alloc::set_limit(limit.ok()),
+            },
+            _ => {}
+        }
+        self.state::<Changed>().0.borrow_mut().put(name, value);
+        if name == "zend.enable_gc" {
+            self.objects.get().collector.enabled.set(self.ini_flag(name));
+        }
+        true
+    }
+}
+
+/// @php ini_parse_quantity(string $shorthand): int
+pub fn quantity(text: &Str) -> i64 {
+    let shift = match text.trim_ascii().last().map(u8::to_ascii_lowercase) {
+        Some(b'k') => 10,
+        Some(b'm') => 20,
+        Some(b'g') => 30,
+        _ => 0,
+    };
+    convert::str_to_int(text).saturating_mul(1 << shift)
+}
+
+/// @php ini_get(string $option): string|false
+pub fn ini_get(cx: &Context, option: &Str) -> Value {
+    Value::or_false(cx.ini(&option.lossy()))
+}
+
+/// @php ini_set(string $option, string|int|float|bool|null $value): string|false
+/// @alias ini_alter
+pub fn ini_set(cx: &Context, option: &Str, value: &Value) -> Result<Value> {
+    let (name, value) = (option.lossy(), convert::to_str(cx, value)?);
+    Ok(Value::or_false(cx.ini(&name).filter(|_| cx.set_ini(&name, value))))
+}
+
+/// @php ini_restore(string $option): void
+pub fn ini_restore(cx: &Context, option: &Str) {
+    if let Some(initial) = cx.initial_ini(&option.lossy()) {
+        cx.set_ini(&option.lossy(), initial);
+    }
+}
+
+/// @php get_include_path(): string|false
+pub fn get_include_path(cx: &Context) -> Value {
+    Value::or_false(cx.ini("include_path"))
+}
+
+/// @php set_include_path(string $include_path): string|false
+pub fn set_include_path(cx: &Context, path: &Str) -> Result<Value> {
+    if path.is_empty() { Ok(Value::FALSE) } else { ini_set(cx, &"include_path".into(), &path.into()) }
+}

@@ -1,0 +1,218 @@
+//! Tables for finding things by name, built on first use and then shared by all threads.
+
+use std::collections::HashMap;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use crate::{Arr, Class, File, Function, Key, Program, Property, Str, Value};
+
+/// Like `OnceLock`, but without a destructor, so that statics can be written with `..` syntax.
+pub struct Lazy<T>(AtomicPtr<T>);
+
+impl<T> Lazy<T> {
+    pub(super) const fn new() -> Lazy<T> {
+        Lazy(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    /// Threads that race each build a value; all are immutable and equal, and are never freed.
+    #[inline]
+    pub(super) fn get(&self, build: impl FnOnce() -> T) -> &T {
+        let mut value = self.0.load(Ordering::Acquire);
+        if value.is_null() {
+            std::hint::cold_path();
+            let built = Box::into_raw(Box::new(build()));
+            let raced = self.0.compare_exchange(value, built, Ordering::AcqRel, Ordering::Acquire);
+            value = raced.err().unwrap_or(built);
+        }
+        // SAFETY: the pointer is a leaked box.
+        unsafe { &*value }
+    }
+}
+
+pub(super) type Method = Option<&'static Function>;
+
+pub struct ClassTables {
+    /// Immortal: a name, as declared and in lower case, to an index in `Class::methods`.
+    methods: Arr,
+    /// Immortal: a name to an index in `Class::properties`, without the private ones of ancestors.
+    properties: Arr,
+    pub(super) construct: Method,
+    pub(super) destruct: Method,
+    pub(super) get: Method,
+    pub(super) set: Method,
+    pub(super) isset: Method,
+    pub(super) unset: Method,
+    pub(super) call: Method,
+    pub(super) call_static: Method,
+    pub(super) invoke: Method,
+    pub(super) to_string: Method,
+    pub(super) array_access: Option<ArrayAccess>,
+    pub(super) iterator: Option<IteratorMethods>,
+    pub(super) get_iterator: Method,
+    pub(super) is_throwable: bool,
+}
+
+pub(super) struct ArrayAccess {
+    pub exists: &'static Function,
+    pub get: &'static Function,
+    pub set: &'static Function,
+    pub unset: &'static Function,
+}
+
+pub(super) struct IteratorMethods {
+    pub rewind: &'static Function,
+    pub valid: &'static Function,
+    pub current: &'static Function,
+    pub key: &'static Function,
+    pub next: &'static Function,
+}
+
+impl ClassTables {
+    #[cold]
+    fn new(class: &'static Class) -> ClassTables {
+        let class = class.reported();
+        let mut methods = Arr::new();
+        for (index, method) in class.methods.iter().enumerate().rev() {
+            methods.put(method.name, index);
+            methods.put(&method.name.to_ascii_lowercase(), index);
+        }
+        let mut properties = Arr::new();
+        for (index, property) in class.properties.iter().enumerate() {
+            if property.class == class || !property.is(Property::PRIVATE) {
+                properties.insert(Key::Str(property.name), index.into());
+            }
+        }
+        methods.make_immortal();
+        properties.make_immortal();
+        let method = |name: &str| Some(class.methods[index(methods.lookup(name))?]);
+        let array_access = || {
+            let (exists, unset) = (method("offsetexists")?, method("offsetunset")?);
+            Some(ArrayAccess { exists, get: method("offsetget")?, set: method("offsetset")?, unset })
+        };
+        let iterator = || {
+            let (rewind, valid, next) = (method("rewind")?, method("valid")?, method("next")?);
+            Some(IteratorMethods { rewind, valid, current: method("current")?, key: method("key")?, next })
+        };
+        ClassTables {
+            construct: method("__construct"),
+            destruct: method("__destruct"),
+            get: method("__get"),
+            set: method("__set"),
+            isset: method("__isset"),
+            unset: method("__unset"),
+            call: method("__call"),
+            call_static: method("__callstatic"),
+            invoke: method("__invoke"),
+            to_string: method("__tostring"),
+            array_access: array_access().filter(|_| class.is_named("ArrayAccess")),
+            iterator: iterator().filter(|_| class.is_named("Iterator")),
+            get_iterator: method("getiterator").filter(|_| class.is_named("IteratorAggregate")),
+            is_throwable: class.is_named("Exception") || class.is_named("Error"),
+            methods,
+            properties,
+        }
+    }
+}
+
+fn index(found: Option<&Value>) -> Option<usize> {
+    Some(found?.as_int()? as usize)
+}
+
+impl Class {
+    #[inline]
+    pub(super) fn tables(&'static self) -> &'static ClassTables {
+        self.tables.get(|| ClassTables::new(self))
+    }
+
+    /// The method of this name, in any case and of any visibility.
+    pub fn method(&'static self, name: impl AsRef<[u8]>) -> Option<&'static Function> {
+        let (methods, name) = (&self.tables().methods, name.as_ref());
+        let found = methods.lookup(name).or_else(|| methods.lookup(name.to_ascii_lowercase()));
+        Some(self.reported().methods[index(found)?])
+    }
+
+    /// [`Class::method`], using the name's cached hash.
+    pub(super) fn method_by_str(&'static self, name: &Str) -> Option<&'static Function> {
+        match index(self.tables().methods.get_name(name)) {
+            Some(index) => Some(self.reported().methods[index]),
+            None => self.method(name),
+        }
+    }
+
+    /// The instance property of this name, unless it is an ancestor's private one.
+    #[inline]
+    pub fn property(&'static self, name: &Str) -> Option<&'static Property> {
+        Some(self.reported().properties[index(self.tables().properties.get_name(name))?])
+    }
+
+    pub fn static_property(&self, name: &[u8]) -> Option<&'static Property> {
+        self.static_properties.iter().copied().find(|property| property.name.as_bytes() == name)
+    }
+
+    pub fn is_throwable(&'static self) -> bool {
+        self.tables().is_throwable
+    }
+
+    pub fn is_traversable(&'static self) -> bool {
+        self.is_named("Traversable")
+    }
+}
+
+type ByName<T> = HashMap<Vec<u8>, Vec<&'static T>>;
+
+pub struct ProgramTables {
+    classes: Lazy<ByName<Class>>,
+    functions: Lazy<ByName<Function>>,
+    files: Lazy<HashMap<u32, &'static File>>,
+    paths: Lazy<HashMap<&'static [u8], &'static File>>,
+    pub(super) wrapper_closure: Lazy<Class>,
+}
+
+fn by_name<T>(items: &[&'static T], name: fn(&T) -> &[u8]) -> ByName<T> {
+    let mut table = ByName::with_capacity(items.len());
+    for item in items {
+        table.entry(name(item).to_ascii_lowercase()).or_default().push(*item);
+    }
+    table
+}
+
+/// A class or function name in lower case, without a leading backslash.
+pub(super) fn folded(name: &[u8]) -> Vec<u8> {
+    name.strip_prefix(b"\\").unwrap_or(name).to_ascii_lowercase()
+}
+
+impl Program {
+    pub(super) fn tables(&self) -> &ProgramTables {
+        self.tables.get(|| ProgramTables {
+            classes: Lazy::new(),
+            functions: Lazy::new(),
+            files: Lazy::new(),
+            paths: Lazy::new(),
+            wrapper_closure: Lazy::new(),
+        })
+    }
+
+    /// All classes with this folded name, declared or not.
+    pub(super) fn classes_named(&self, name: &[u8]) -> &[&'static Class] {
+        let table = self.tables().classes.get(|| by_name(self.classes, |class| class.name));
+        table.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// All user functions with this folded name, declared or not.
+    pub(super) fn functions_named(&self, name: &[u8]) -> &[&'static Function] {
+        let table = self.tables().functions.get(|| by_name(self.functions, |function| function.name.as_bytes()));
+        table.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn file(&self, key: u32) -> Option<&'static File> {
+        match self.files {
+            [first, ..] if first.key == key => Some(first),
+            files => self.tables().files.get(|| files.iter().map(|file| (file.key, file)).collect()).get(&key).copied(),
+        }
+    }
+
+    pub(super) fn file_at(&self, path: &[u8]) -> Option<&'static File> {
+        let table = self.tables().paths.get(|| self.files.iter().map(|file| (file.path.as_bytes(), file)).collect());
+        table.get(path).copied()
+    }
+}

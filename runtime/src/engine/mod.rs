@@ -1,0 +1,66 @@
+//! The language at run time: the context, objects, calls, places, exceptions, generators and forks.
+
+mod bind;
+mod callable;
+mod class;
+pub mod closure;
+pub mod collector;
+mod context;
+mod declare;
+pub mod diagnostics;
+mod element;
+mod exception;
+pub mod fiber;
+pub mod fork;
+mod function;
+mod futures;
+pub mod generator;
+mod hint;
+mod include;
+pub mod ini;
+mod instance;
+mod iterate;
+mod listing;
+mod lookup;
+mod object;
+pub mod output;
+mod place;
+mod position;
+mod program;
+mod property;
+pub mod script;
+mod slot;
+mod statics;
+mod switch;
+mod symbols;
+pub mod trace;
+pub mod wait_queue;
+pub mod weak;
+
+/// What generated code and the library use, flat at the crate's root.
+pub(crate) mod exports {
+    pub use super::bind::{call_value, wrong_argument_count};
+    pub use super::callable::Callable;
+    pub use super::class::{Class, ClassConstant, Initializer, Property, Scope};
+    pub use super::context::Context;
+    pub use super::element::*;
+    pub use super::exception::{Result, Throw};
+    pub use super::fork::fork;
+    pub use super::function::{Entry, Function, Parameter};
+    pub use super::futures::Promise;
+    pub use super::generator::{GeneratorBody, Step, new_generator};
+    pub use super::hint::*;
+    pub use super::include::Include;
+    pub use super::instance::*;
+    pub use super::iterate::*;
+    pub use super::listing::{PropertyEntry, compare_objects};
+    pub use super::object::Obj;
+    pub use super::place::{Place, Root, Take};
+    pub use super::position::{At, Call, Frame, Linked};
+    pub use super::program::{Constant, File, FileBody, Program};
+    pub use super::property::*;
+    pub use super::script::run_main;
+    pub use super::slot::Slot;
+    pub use super::statics::*;
+    pub use super::symbols::*;
+}

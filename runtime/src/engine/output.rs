@@ -1,0 +1,269 @@
+//! `echo`, and output buffering.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, IsTerminal, Write};
+
+use super::diagnostics::E_NOTICE;
+use super::exception::Pending;
+use crate::{Arr, Callable, Context, Result, Str, Value, convert};
+
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_WRITE: i64 = 0;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_CONT: i64 = 0;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_START: i64 = 1;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_CLEAN: i64 = 2;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_FLUSH: i64 = 4;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_FINAL: i64 = 8;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_END: i64 = 8;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_CLEANABLE: i64 = 16;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_FLUSHABLE: i64 = 32;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_REMOVABLE: i64 = 64;
+/// @php-const
+pub const PHP_OUTPUT_HANDLER_STDFLAGS: i64 = 112;
+
+const BLOCK: usize = 32 * 1024;
+
+pub(super) struct Output {
+    /// The innermost level's bytes or, with no level, those not yet written to the sink.
+    buffer: RefCell<Vec<u8>>,
+    /// The length at which the buffer is passed on.
+    limit: Cell<usize>,
+    levels: RefCell<Vec<Level>>,
+    sink: RefCell<Box<dyn Write>>,
+}
+
+struct Level {
+    handler: Option<Callable>,
+    chunk_size: usize,
+    flags: i64,
+    started: bool,
+    outer_buffer: Vec<u8>,
+    outer_limit: usize,
+}
+
+impl Level {
+    fn name(&self) -> String {
+        match self.handler.as_ref().map(Callable::target) {
+            Some(function) => function.to_string(),
+            None => "default output handler".into(),
+        }
+    }
+}
+
+impl Default for Output {
+    fn default() -> Output {
+        let limit = Cell::new(if io::stdout().is_terminal() { 1 } else { BLOCK });
+        Output {
+            buffer: RefCell::default(),
+            limit,
+            levels: RefCell::default(),
+            sink: RefCell::new(Box::new(io::stdout())),
+        }
+    }
+}
+
+impl Context {
+    /// It fails only if an output handler throws, or the reader has gone.
+    pub fn echo(&self, bytes: &[u8]) -> Result<()> {
+        let mut buffer = self.output.buffer.borrow_mut();
+        buffer.extend_from_slice(bytes);
+        let is_full = buffer.len() >= self.output.limit.get();
+        drop(buffer);
+        if is_full { self.overflow() } else { Ok(()) }
+    }
+
+    /// `echo $value`.
+    pub fn echo_value(&self, value: &Value) -> Result<()> {
+        self.echo(&convert::to_str(self, value)?)
+    }
+
+    #[cold]
+    fn overflow(&self) -> Result<()> {
+        if self.output.levels.borrow().is_empty() {
+            return self.write_out().map_err(|_| self.raise(Pending::Exit(255)));
+        }
+        self.pass_down(PHP_OUTPUT_HANDLER_WRITE)
+    }
+
+    /// Sends the output elsewhere than to stdout.
+    pub fn set_output(&self, sink: Box<dyn Write>) {
+        drop(self.output.sink.replace(sink));
+    }
+
+    /// Writes what has been echoed and is in no `ob_start` buffer. Call it before blocking, or writing to stdout.
+    pub fn flush_output(&self) {
+        // A failure is met again by the next `echo`.
+        if self.write_out().is_err() {
+            self.output.limit.set(1);
+        }
+    }
+
+    pub(super) fn write_out(&self) -> io::Result<()> {
+        let (mut levels, mut innermost) = (self.output.levels.borrow_mut(), self.output.buffer.borrow_mut());
+        let buffer = levels.first_mut().map_or(&mut *innermost, |outermost| &mut outermost.outer_buffer);
+        if buffer.is_empty() {
+            return Ok(());
+        }
+        let mut sink = self.output.sink.borrow_mut();
+        let result = sink.write_all(buffer).and_then(|()| sink.flush());
+        buffer.clear();
+        result
+    }
+
+    fn push_level(&self, mut level: Level) {
+        level.outer_buffer = self.output.buffer.take();
+        level.outer_limit = self.output.limit.replace(if level.chunk_size > 0 { level.chunk_size } else { usize::MAX });
+        self.output.levels.borrow_mut().push(level);
+    }
+
+    /// Takes the innermost buffer through its handler to the level below, as the `phase` flags say.
+    fn pass_down(&self, phase: i64) -> Result<()> {
+        let output = &self.output;
+        let Some((handler, started)) = output
+            .levels
+            .borrow_mut()
+            .last_mut()
+            .map(|level| (level.handler.take(), std::mem::replace(&mut level.started, true)))
+        else {
+            return Ok(());
+        };
+        let mut text = Str::new(&output.buffer.take());
+        let mut result = Ok(());
+        if let Some(handler) = &handler {
+            // What the handler prints is thrown away.
+            output.limit.set(usize::MAX);
+            let phase = if started { phase } else { phase | PHP_OUTPUT_HANDLER_START };
+            result = handler.call(self, [(&text).into(), phase.into()]).and_then(|answer| {
+                if !answer.is_false() {
+                    text = if answer.is_true() { Str::empty() } else { convert::to_str(self, &answer)? };
+                }
+                Ok(())
+            });
+        }
+        let Some(mut level) = output.levels.borrow_mut().pop() else { return result };
+        output.buffer.replace(std::mem::take(&mut level.outer_buffer));
+        output.limit.set(level.outer_limit);
+        if phase & PHP_OUTPUT_HANDLER_CLEAN == 0 {
+            result = self.aside_from_pending(|| self.echo(&text)).and(result);
+        }
+        if phase & PHP_OUTPUT_HANDLER_FINAL == 0 {
+            self.push_level(Level { handler, ..level });
+        }
+        result
+    }
+
+    pub(super) fn end_output_buffers(&self) -> Result<()> {
+        while !self.output.levels.borrow().is_empty() {
+            self.pass_down(PHP_OUTPUT_HANDLER_FINAL)?;
+        }
+        Ok(())
+    }
+
+    /// One of the `ob_` operations, which needs `ability`. `verb` and `missing` word PHP's notices.
+    fn operate(&self, phase: i64, ability: i64, verb: &str, missing: &str) -> Result<bool> {
+        let levels = self.output.levels.borrow();
+        let problem = match levels.last() {
+            Some(level) if level.flags & ability != 0 => None,
+            Some(level) => Some(format!("Failed to {verb} buffer of {} ({})", level.name(), levels.len() - 1)),
+            None => Some(format!("Failed to {missing} buffer. No buffer to {}", missing.replace("and", "or"))),
+        };
+        drop(levels);
+        match problem {
+            Some(problem) => self.report_in_function(E_NOTICE, &problem).map(|()| false),
+            None => self.pass_down(phase).map(|()| true),
+        }
+    }
+}
+
+/// @php ob_start(?callable $callback = null, int $chunk_size = 0, int $flags = PHP_OUTPUT_HANDLER_STDFLAGS): bool
+/// @effects user
+pub fn ob_start(cx: &Context, callback: Option<&Callable>, chunk_size: i64, flags: i64) -> bool {
+    let (handler, chunk_size) = (callback.cloned(), chunk_size.max(0) as usize);
+    cx.push_level(Level { handler, chunk_size, flags, started: false, outer_buffer: Vec::new(), outer_limit: 0 });
+    true
+}
+
+/// @php ob_flush(): bool
+/// @effects user
+pub fn ob_flush(cx: &Context) -> Result<bool> {
+    cx.operate(PHP_OUTPUT_HANDLER_FLUSH, PHP_OUTPUT_HANDLER_FLUSHABLE, "flush", "flush")
+}
+
+/// @php ob_clean(): bool
+/// @effects user
+pub fn ob_clean(cx: &Context) -> Result<bool> {
+    cx.operate(PHP_OUTPUT_HANDLER_CLEAN, PHP_OUTPUT_HANDLER_CLEANABLE, "delete", "delete")
+}
+
+/// @php ob_end_flush(): bool
+/// @effects user
+pub fn ob_end_flush(cx: &Context) -> Result<bool> {
+    cx.operate(PHP_OUTPUT_HANDLER_FINAL, PHP_OUTPUT_HANDLER_REMOVABLE, "send", "delete and flush")
+}
+
+/// @php ob_end_clean(): bool
+/// @effects user
+pub fn ob_end_clean(cx: &Context) -> Result<bool> {
+    cx.operate(PHP_OUTPUT_HANDLER_FINAL | PHP_OUTPUT_HANDLER_CLEAN, PHP_OUTPUT_HANDLER_REMOVABLE, "discard", "delete")
+}
+
+/// @php ob_get_contents(): string|false
+pub fn ob_get_contents(cx: &Context) -> Value {
+    Value::or_false((ob_get_level(cx) > 0).then(|| Str::new(&cx.output.buffer.borrow())))
+}
+
+/// @php ob_get_clean(): string|false
+/// @effects user
+pub fn ob_get_clean(cx: &Context) -> Result<Value> {
+    let contents = ob_get_contents(cx);
+    if contents.is_str() {
+        ob_end_clean(cx)?;
+    }
+    Ok(contents)
+}
+
+/// @php ob_get_flush(): string|false
+/// @effects user
+pub fn ob_get_flush(cx: &Context) -> Result<Value> {
+    let contents = ob_get_contents(cx);
+    ob_end_flush(cx).map(|_| contents)
+}
+
+/// @php ob_get_length(): int|false
+pub fn ob_get_length(cx: &Context) -> Value {
+    Value::or_false((ob_get_level(cx) > 0).then(|| cx.output.buffer.borrow().len()))
+}
+
+/// @php ob_get_level(): int
+pub fn ob_get_level(cx: &Context) -> i64 {
+    cx.output.levels.borrow().len() as i64
+}
+
+/// @php ob_list_handlers(): array
+/// @returns array<int, string>
+pub fn ob_list_handlers(cx: &Context) -> Arr {
+    cx.output.levels.borrow().iter().map(Level::name).collect()
+}
+
+/// @php ob_implicit_flush(bool $enable = true): void
+pub fn ob_implicit_flush(cx: &Context, enable: bool) {
+    let limit = if enable { 1 } else { BLOCK };
+    match cx.output.levels.borrow_mut().first_mut() {
+        Some(outermost) => outermost.outer_limit = limit,
+        None => cx.output.limit.set(limit),
+    }
+}
+
+/// @php flush(): void
+pub fn flush(cx: &Context) {
+    cx.flush_output();
+}

@@ -1,0 +1,451 @@
+//! `$object->name` for any value: visibility, hooks, magic methods, readonly and types.
+
+use std::cell::RefCell;
+
+use super::class::{is_visible, scope_name, visibility_name};
+use super::hint::coerce_guarded;
+use super::lookup::Method;
+use crate::convert::{self, value_name};
+use crate::{
+    Class, Context, Function, Hint, Obj, Property, Ref, Result, Scope, Slot, Str, Throw, Value, coerce_property,
+};
+
+/// `Undef` with its bits set: what `unset` leaves. Only then is `__get` asked for a typed property.
+fn unset_marker() -> Value {
+    // SAFETY: a value is a tag and 64 bits, and tag 0 is `Undef`, which owns nothing.
+    unsafe { std::mem::transmute::<[u64; 2], Value>([0, 1]) }
+}
+
+enum Found {
+    Declared(&'static Property),
+    Invisible(&'static Property),
+    Dynamic,
+}
+
+fn find(class: &'static Class, name: &Str, scope: Scope) -> Found {
+    if let Some(scope) = scope.filter(|scope| *scope != class && class.is_a(scope))
+        && let Some(own) = scope.property(name).filter(|own| own.is(Property::PRIVATE))
+    {
+        return Found::Declared(own);
+    }
+    match class.property(name) {
+        Some(property) if can_see(property, property.flags, scope) => Found::Declared(property),
+        Some(property) if !property.is(Property::HIDDEN) => Found::Invisible(property),
+        _ => Found::Dynamic,
+    }
+}
+
+/// A protected property is visible to all relatives of the class that first declared it.
+pub(super) fn can_see(property: &'static Property, flags: u32, scope: Scope) -> bool {
+    let declares =
+        |class: &&'static Class| class.property(property.name).is_some_and(|found| !found.is(Property::PRIVATE));
+    is_visible(flags, property.class, scope)
+        || (flags & Property::PRIVATE == 0
+            && property.class.lineage().take_while(declares).any(|root| is_visible(flags, root, scope)))
+}
+
+/// Calls of magic methods in progress: inside one, the same access to the same property is a plain one.
+#[derive(Default)]
+struct MagicCalls(RefCell<Vec<(i64, Str, *const Function)>>);
+
+fn can_call_magic(cx: &Context, object: &Obj, method: Method, name: &Str) -> Method {
+    let method = method?;
+    let calls = cx.state::<MagicCalls>().0.borrow();
+    (!calls.contains(&(object.id(), name.clone(), method))).then_some(method)
+}
+
+/// `None` if there is no such method, or it is running for this property.
+fn call_magic<const N: usize>(
+    cx: &Context,
+    object: &Obj,
+    method: Method,
+    name: &Str,
+    arguments: [Value; N],
+) -> Result<Option<Value>> {
+    let Some(method) = can_call_magic(cx, object, method, name) else { return Ok(None) };
+    let (calls, object) = (&cx.state::<MagicCalls>().0, object.clone());
+    let call = (object.id(), name.clone(), std::ptr::from_ref(method));
+    calls.borrow_mut().push(call.clone());
+    let result = object.call_raw(cx, method, arguments);
+    calls.borrow_mut().retain(|other| *other != call);
+    result.map(Some)
+}
+
+fn magic_get(cx: &Context, object: &Obj, name: &Str) -> Result<Option<Value>> {
+    call_magic(cx, object, object.class().tables().get, name, [name.into()])
+}
+
+fn is_uninitialized(property: &Property, slot: &Slot) -> bool {
+    property.hint.is_declared() && slot.peek().is_undef() && slot.peek().bits() == 0
+}
+
+#[cold]
+fn invisible(cx: &Context, object: &Obj, property: &Property) -> Throw {
+    let visibility = visibility_name(property.flags);
+    cx.error(format_args!("Cannot access {visibility} property {}::${}", object.class(), property.name))
+}
+
+/// The error for reading a typed property, static or not, that has no value.
+#[cold]
+pub fn uninitialized_property(cx: &Context, property: &Property) -> Throw {
+    let kind = if property.is(Property::STATIC) { "static " } else { "" };
+    cx.error(format_args!("Typed {kind}property {property} must not be accessed before initialization"))
+}
+
+fn check_dynamic_name(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
+    if name.first() == Some(&0) {
+        return Err(cx.error("Cannot access property starting with \"\\0\""));
+    }
+    match object.class().static_property(name).filter(|property| !property.is(Property::PRIVATE)) {
+        Some(_) => cx.notice(format_args!("Accessing static property {}::${name} as non static", object.class())),
+        None => Ok(()),
+    }
+}
+
+/// `$object->name`.
+pub fn read_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Value> {
+    let Some(object) = object.as_obj() else {
+        return cx.warn(format_args!("Attempt to read property \"{name}\" on {}", value_name(object))).map(Value::from);
+    };
+    let found = find(object.class(), name, scope);
+    if let Some(value) = stored_value(cx, object, name, &found)? {
+        return Ok(value);
+    }
+    if !matches!(found, Found::Declared(property) if is_uninitialized(property, object.slot(property.slot as usize)))
+        && let Some(value) = magic_get(cx, object, name)?
+    {
+        return Ok(value.into_plain());
+    }
+    match found {
+        Found::Invisible(property) => return Err(invisible(cx, object, property)),
+        Found::Declared(property) if property.hint.is_declared() => return Err(uninitialized_property(cx, property)),
+        Found::Declared(_) => {}
+        Found::Dynamic => check_dynamic_name(cx, object, name)?,
+    }
+    cx.warn(format_args!("Undefined property: {}::${name}", object.class())).map(Value::from)
+}
+
+/// The value without `__get`.
+fn stored_value(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Result<Option<Value>> {
+    match found {
+        Found::Declared(Property { get: Some(hook), .. }) => object.call_method(cx, hook, []).map(Some),
+        Found::Declared(property) if property.is(Property::VIRTUAL) => {
+            Err(cx.error(format_args!("Property {property} is write-only")))
+        }
+        Found::Declared(property) => {
+            Ok(Some(object.slot(property.slot as usize).get()).filter(|value| !value.is_undef()))
+        }
+        Found::Dynamic => Ok(object.dynamic().and_then(|dynamic| dynamic.get_str(name)).map(Value::from)),
+        Found::Invisible(_) => Ok(None),
+    }
+}
+
+/// The value, if there is one; else what `__isset` says, if it may be asked.
+fn probe(cx: &Context, object: &Obj, name: &Str, scope: Scope) -> Result<std::result::Result<Value, Option<bool>>> {
+    let found = find(object.class(), name, scope);
+    if let Some(value) = stored_value(cx, object, name, &found)? {
+        return Ok(Ok(value));
+    }
+    if matches!(found, Found::Declared(property) if is_uninitialized(property, object.slot(property.slot as usize))) {
+        return Ok(Err(Some(false)));
+    }
+    let answer = call_magic(cx, object, object.class().tables().isset, name, [name.into()])?;
+    Ok(Err(answer.map(|answer| convert::to_bool(answer.plain()))))
+}
+
+/// `$object->name` under `??`, or on the way to an `isset`: null if it is missing.
+pub fn read_property_quietly(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Value> {
+    let Some(object) = object.as_obj() else { return Ok(Value::NULL) };
+    match probe(cx, object, name, scope)? {
+        Ok(value) => Ok(value),
+        Err(Some(false)) => Ok(Value::NULL),
+        Err(_) => Ok(magic_get(cx, object, name)?.unwrap_or_default().into_plain()),
+    }
+}
+
+/// `isset($object->name)`.
+pub fn isset_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<bool> {
+    let Some(object) = object.as_obj() else { return Ok(false) };
+    Ok(probe(cx, object, name, scope)?.map_or_else(|answer| answer == Some(true), |value| value.is_set()))
+}
+
+/// `empty($object->name)`.
+pub fn is_property_empty(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<bool> {
+    let Some(object) = object.as_obj() else { return Ok(true) };
+    let value = match probe(cx, object, name, scope)? {
+        Ok(value) => value,
+        Err(Some(true)) => magic_get(cx, object, name)?.unwrap_or_default(),
+        Err(_) => return Ok(true),
+    };
+    Ok(!convert::to_bool(value.plain()))
+}
+
+impl Obj {
+    /// The property's value, null included, if it exists or `__isset` says so.
+    pub fn existing_property(&self, cx: &Context, name: &Str, scope: Scope) -> Result<Option<Value>> {
+        match probe(cx, self, name, scope)? {
+            Ok(value) => Ok(Some(value)),
+            Err(Some(true)) => Ok(magic_get(cx, self, name)?.map(Value::into_plain)),
+            Err(_) => Ok(None),
+        }
+    }
+}
+
+/// Readonly properties that a running `__clone` may still write once, by object id and slot.
+#[derive(Default)]
+pub(super) struct Reinitializable(pub RefCell<Vec<(i64, u32)>>);
+
+fn may_reinitialize(cx: &Context, object: &Obj, property: &Property) -> bool {
+    let mut open = cx.state::<Reinitializable>().0.borrow_mut();
+    open.iter().position(|entry| *entry == (object.id(), property.slot)).map(|index| open.swap_remove(index)).is_some()
+}
+
+/// `verb` is `modify`, `indirectly modify` or `unset`.
+fn check_writable(cx: &Context, object: &Obj, property: &'static Property, scope: Scope, verb: &str) -> Result<()> {
+    if property.is(Property::READONLY)
+        && !object.slot(property.slot as usize).peek().is_undef()
+        && !may_reinitialize(cx, object, property)
+    {
+        return Err(cx.error(format_args!("Cannot {verb} readonly property {property}")));
+    }
+    check_set_visibility(cx, property, scope, verb)
+}
+
+pub(super) fn check_set_visibility(cx: &Context, property: &'static Property, scope: Scope, verb: &str) -> Result<()> {
+    let flags = match property {
+        _ if property.is(Property::PRIVATE_SET) => Property::PRIVATE,
+        _ if property.is(Property::PROTECTED_SET | Property::READONLY) => Property::PROTECTED,
+        _ => return Ok(()),
+    };
+    if can_see(property, flags, scope) {
+        return Ok(());
+    }
+    let readonly = if property.is(Property::READONLY) && flags == Property::PROTECTED { " readonly" } else { "" };
+    let (visibility, scope) = (visibility_name(flags), scope_name(scope));
+    Err(cx.error(format_args!("Cannot {verb} {visibility}(set){readonly} property {property} from {scope}")))
+}
+
+/// Coerces `value` to the property's type and stores it in its slot, through a `Ref`; gives the value stored.
+/// This is also `$this->name = ...` inside the property's own hook.
+pub fn store_property(cx: &Context, slot: &Slot, property: &'static Property, value: Value) -> Result<Value> {
+    let value = coerce_property(cx, value, property, cx.position())?;
+    let value = through_guard(cx, slot.peek(), value)?;
+    slot.assign(value.clone());
+    Ok(value)
+}
+
+/// `value`, coerced for the typed property that shares the `Ref` in `slot`, if any.
+fn through_guard(cx: &Context, slot: &Value, value: Value) -> Result<Value> {
+    match slot.as_reference().and_then(Ref::guard) {
+        Some(guard) => coerce_guarded(cx, value, guard),
+        None => Ok(value),
+    }
+}
+
+fn object_to_change<'a>(cx: &Context, object: &'a Value, name: &Str, verb: &str) -> Result<&'a Obj> {
+    object
+        .as_obj()
+        .ok_or_else(|| cx.error(format_args!("Attempt to {verb} property \"{name}\" on {}", value_name(object))))
+}
+
+/// `$object->name = $value`; gives the value of the expression.
+pub fn write_property(cx: &Context, object: &Value, name: &Str, scope: Scope, value: Value) -> Result<Value> {
+    let object = object_to_change(cx, object, name, "assign")?;
+    let found = find(object.class(), name, scope);
+    let existing = match found {
+        Found::Declared(property) if let Some(hook) = property.set => {
+            check_set_visibility(cx, property, scope, "modify")?;
+            return object.call_method(cx, hook, [value.clone()]).map(|_| value);
+        }
+        Found::Declared(property) if property.is(Property::VIRTUAL) => {
+            return Err(cx.error(format_args!("Property {property} is read-only")));
+        }
+        Found::Declared(property) => {
+            let slot = object.slot(property.slot as usize);
+            Some(slot.peek()).filter(|value| !value.is_undef() || is_uninitialized(property, slot))
+        }
+        Found::Dynamic => object.dynamic().and_then(|dynamic| dynamic.get_str(name)),
+        Found::Invisible(_) => None,
+    };
+    let setter = object.class().tables().set.filter(|_| existing.is_none());
+    if setter.is_some() && call_magic(cx, object, setter, name, [name.into(), value.clone()])?.is_some() {
+        return Ok(value);
+    }
+    let value = match (found, existing) {
+        (Found::Invisible(property), _) => return Err(invisible(cx, object, property)),
+        (Found::Declared(property), _) => {
+            check_writable(cx, object, property, scope, "modify")?;
+            return store_property(cx, object.slot(property.slot as usize), property, value);
+        }
+        (Found::Dynamic, Some(existing)) => through_guard(cx, existing, value)?,
+        (Found::Dynamic, None) => allow_dynamic(cx, object, name).map(|()| value)?,
+    };
+    object.change_dynamic(|dynamic| dynamic.slot_str(name).assign(value.clone()));
+    Ok(value)
+}
+
+fn allow_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
+    check_dynamic_name(cx, object, name)?;
+    let class = object.class();
+    let is_sealed = class.is(Class::PRELUDE) && class.is(Class::FINAL);
+    if class.is(Class::DYNAMIC_PROPERTIES) {
+        Ok(())
+    } else if is_sealed || class.is(Class::ENUM | Class::READONLY) || class.closure.is_some() {
+        Err(cx.error(format_args!("Cannot create dynamic property {class}::${name}")))
+    } else {
+        cx.deprecated(format_args!("Creation of dynamic property {class}::${name} is deprecated"))
+    }
+}
+
+/// `unset($object->name)`.
+pub fn unset_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<()> {
+    let Some(object) = object.as_obj() else { return Ok(()) };
+    let found = find(object.class(), name, scope);
+    match found {
+        Found::Declared(property) if property.get.or(property.set).is_some() => {
+            return Err(cx.error(format_args!("Cannot unset hooked property {property}")));
+        }
+        Found::Declared(property) => {
+            let slot = object.slot(property.slot as usize);
+            if !slot.peek().is_undef() || is_uninitialized(property, slot) {
+                check_writable(cx, object, property, scope, "unset")?;
+                object.release_guard(property.slot as usize);
+                slot.set(unset_marker());
+                return Ok(());
+            }
+        }
+        Found::Dynamic if object.dynamic().is_some_and(|dynamic| dynamic.contains(name.into())) => {
+            drop(object.change_dynamic(|dynamic| dynamic.remove(name.into())));
+            return Ok(());
+        }
+        _ => {}
+    }
+    match (call_magic(cx, object, object.class().tables().unset, name, [name.into()])?, found) {
+        (None, Found::Invisible(property)) => Err(invisible(cx, object, property)),
+        _ => Ok(()),
+    }
+}
+
+/// Where a write that goes further than the property itself starts.
+pub(super) enum Location {
+    /// Valid until user code runs.
+    Slot(*mut Value, Option<&'static Property>),
+    /// A `Ref` that a getter returned, or a copy.
+    Temporary(Value),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Writing inside it, or taking a reference: a missing property is created.
+    Modify,
+    /// Unsetting inside it.
+    Unset,
+    /// Replacing it by a reference.
+    Rebind,
+}
+
+pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, purpose: Purpose) -> Result<Location> {
+    if purpose == Purpose::Unset && !object.is_obj() {
+        return Ok(Location::Temporary(Value::NULL));
+    }
+    let object = object_to_change(cx, object, name, "modify")?;
+    let found = find(object.class(), name, scope);
+    let exists = match found {
+        Found::Declared(property) if property.get.or(property.set).is_some() => {
+            return locate_hooked(cx, object, property, purpose);
+        }
+        Found::Declared(property) => {
+            let slot = object.slot(property.slot as usize);
+            !slot.peek().is_undef() || is_uninitialized(property, slot)
+        }
+        Found::Dynamic => object.dynamic().is_some_and(|dynamic| dynamic.contains(name.into())),
+        Found::Invisible(_) => false,
+    };
+    if !exists && let Some(value) = magic_get(cx, object, name)? {
+        if !value.is_reference() && !value.is_obj() {
+            let class = object.class();
+            cx.notice(format_args!("Indirect modification of overloaded property {class}::${name} has no effect"))?;
+        }
+        return Ok(Location::Temporary(value));
+    }
+    match found {
+        Found::Invisible(property) => Err(invisible(cx, object, property)),
+        Found::Declared(property) => {
+            let slot = object.slot(property.slot as usize);
+            if property.is(Property::READONLY | Property::PRIVATE_SET | Property::PROTECTED_SET) {
+                if slot.peek().is_obj() && purpose != Purpose::Rebind {
+                    return Ok(Location::Temporary(slot.get()));
+                }
+                if property.is(Property::READONLY) {
+                    return Err(cx.error(format_args!("Cannot indirectly modify readonly property {property}")));
+                }
+                check_set_visibility(cx, property, scope, "indirectly modify")?;
+            }
+            Ok(Location::Slot(slot.as_ptr(), Some(property)))
+        }
+        Found::Dynamic if !exists && purpose == Purpose::Unset => Ok(Location::Temporary(Value::NULL)),
+        Found::Dynamic => {
+            if !exists {
+                allow_dynamic(cx, object, name)?;
+            }
+            Ok(Location::Slot(object.change_dynamic(|dynamic| std::ptr::from_mut(dynamic.slot_str(name))), None))
+        }
+    }
+}
+
+fn locate_hooked(cx: &Context, object: &Obj, property: &'static Property, purpose: Purpose) -> Result<Location> {
+    let value = match property.get {
+        _ if purpose == Purpose::Rebind => return Ok(Location::Temporary(Value::NULL)),
+        Some(hook) => object.call_raw(cx, hook, [])?,
+        None => stored_value(cx, object, property.name, &Found::Declared(property))?.unwrap_or_default(),
+    };
+    if value.is_reference() || value.is_obj() {
+        return Ok(Location::Temporary(value));
+    }
+    Err(cx.error(format_args!("Indirect modification of {property} is not allowed")))
+}
+
+/// Makes `slot` a reference, guarded by the type of the property that it belongs to.
+pub(super) fn share_slot(cx: &Context, slot: &mut Value, property: Option<&'static Property>) -> Result<Ref> {
+    let typed = property.filter(|property| property.hint.is_declared());
+    if let Some(property) = typed.filter(|property| slot.is_undef() && !property.hint.has(Hint::NULL)) {
+        return Err(cx.error(format_args!("Cannot access uninitialized non-nullable property {property} by reference")));
+    }
+    let reference = slot.make_reference();
+    if reference.peek().is_undef() {
+        reference.set(Value::NULL);
+    }
+    if typed.is_some() {
+        reference.set_guard(typed);
+    }
+    Ok(reference)
+}
+
+impl Property {
+    /// Whether code in `scope` can change the slot with no further check than its type's.
+    pub(super) fn is_plainly_writable(&'static self, scope: Scope) -> bool {
+        let restricted = self.is(Property::PRIVATE_SET | Property::PROTECTED_SET) && scope != Some(self.class);
+        !restricted
+            && !self.is(Property::READONLY)
+            && self.get.or(self.set).is_none()
+            && can_see(self, self.flags, scope)
+    }
+}
+
+/// The slot of an existing property that [`Property::is_plainly_writable`]. Valid until user code runs.
+pub(super) fn plain_slot(object: &Obj, name: &Str, scope: Scope) -> Option<*mut Value> {
+    match find(object.class(), name, scope) {
+        Found::Declared(property) if property.is_plainly_writable(scope) => {
+            Some(object.slot(property.slot as usize).as_ptr())
+        }
+        Found::Dynamic if object.dynamic().is_some() => {
+            object.change_dynamic(|dynamic| dynamic.get_mut(name.into()).map(std::ptr::from_mut))
+        }
+        _ => None,
+    }
+}
+
+/// Whether `$object->name` in `scope` means this property.
+pub(super) fn resolves_to(object: &Obj, property: &Property, scope: Scope) -> bool {
+    matches!(find(object.class(), property.name, scope), Found::Declared(found) if std::ptr::eq(found, property))
+}

@@ -1,0 +1,196 @@
+//! A script's life: its variables at the start, and what happens at its end.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::diagnostics::{E_ERROR, Handlers};
+use super::exception::Pending;
+use super::object::DESTRUCTOR;
+use super::symbols::with_symbols;
+use super::trace;
+use crate::{Arr, At, Callable, Context, Obj, Program, Result, Str, Throw, Value, alloc, symbol};
+
+#[derive(Default)]
+struct Shutdown {
+    functions: RefCell<VecDeque<(Callable, Arr)>>,
+    status: Cell<u8>,
+}
+
+thread_local! {
+    /// For running out of memory, which happens where no context is at hand.
+    static MAIN: Cell<Option<Rc<Context>>> = const { Cell::new(None) };
+}
+
+/// Runs a command-line program from start to end.
+pub fn run_main(program: &'static Program) -> ExitCode {
+    let cx = Context::new(program);
+    MAIN.set(Some(cx.clone()));
+    alloc::set_exhaustion_handler(out_of_memory);
+    for (name, value) in program.ini {
+        cx.set_ini(name, (*value).into());
+    }
+    set_superglobals(&cx);
+    let status = cx.run_script();
+    // The system frees everything at once.
+    std::mem::forget(cx);
+    status.into()
+}
+
+fn out_of_memory(limit: usize, requested: usize) -> ! {
+    if let Some(cx) = MAIN.take() {
+        let _ = cx.fatal(alloc::exhaustion_message(limit, requested));
+        cx.exit_from_fork();
+    }
+    std::process::exit(255)
+}
+
+fn set_superglobals(cx: &Context) {
+    let script = cx.program().files.first().map(|file| file.path.clone()).unwrap_or_default();
+    let arguments = std::env::args_os().skip(1).map(|argument| Str::new(argument.as_bytes()));
+    let argv: Arr = std::iter::once(script.clone()).chain(arguments).collect();
+    let mut environment = Arr::new();
+    for (name, value) in std::env::vars_os() {
+        environment.insert((&Str::new(name.as_bytes())).into(), value.as_bytes().into());
+    }
+    let mut server = environment.clone();
+    for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
+        server.put(name, &script);
+    }
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    server.put("DOCUMENT_ROOT", "");
+    server.put("REQUEST_TIME", now.as_secs() as i64);
+    server.put("REQUEST_TIME_FLOAT", now.as_secs_f64());
+    server.put("argv", &argv);
+    server.put("argc", argv.len());
+    let set = |name: &str, value: Value| symbol(cx.globals(), &name.into()).set(value);
+    ["_GET", "_POST", "_COOKIE", "_FILES"].into_iter().for_each(|name| set(name, Arr::new().into()));
+    set("argv", (&argv).into());
+    set("argc", argv.len().into());
+    set("_ENV", environment.into());
+    set("_REQUEST", Arr::new().into());
+    set("_SERVER", server.into());
+}
+
+impl Context {
+    /// Runs the entry file and all that follows it, and gives the exit status.
+    pub fn run_script(&self) -> u8 {
+        if let Some((file, body)) = self.program().files.first().and_then(|file| Some((file, file.body?))) {
+            self.mark_included(file);
+            if self.conclude(body(self, At::INTERNAL, self.globals()).map(drop)) && !self.program().kphp {
+                self.conclude(self.finish_forks());
+            }
+        }
+        self.shut_down()
+    }
+
+    /// Lets unfinished forks run to their end, as a script does when it ends normally.
+    pub fn finish_forks(&self) -> Result<()> {
+        self.waiting(tine_fibers::finish_forks).map(drop)
+    }
+
+    /// Ends the process for the exit or fatal error that is pending in a fork.
+    #[cold]
+    pub(super) fn exit_from_fork(&self) -> ! {
+        self.switches.main_is_abandoned.set(true);
+        self.conclude(Err(Throw));
+        std::process::exit(self.shut_down().into())
+    }
+
+    fn shut_down(&self) -> u8 {
+        let shutdown = self.state::<Shutdown>();
+        tine_fibers::abandon_forks();
+        self.conclude(self.at(At::INTERNAL).report_lost_exceptions());
+        let next = || shutdown.functions.borrow_mut().pop_front();
+        self.conclude(
+            std::iter::from_fn(next)
+                .try_for_each(|(function, arguments)| function.call_with(self, arguments).map(drop)),
+        );
+        self.conclude(self.destroy_objects());
+        self.objects.get().cancel_all_destructors();
+        self.conclude(self.end_output_buffers());
+        if self.write_out().is_err() { 255 } else { shutdown.status.get() }
+    }
+
+    /// PHP's order: globals that alone hold their object, last first; then all others, by id.
+    fn destroy_objects(&self) -> Result<()> {
+        self.settle()?;
+        let table = self.objects.get();
+        if !(1..table.end()).filter_map(|id| table.peek(id)).any(|object| object.has_flag(DESTRUCTOR)) {
+            return Ok(());
+        }
+        let mut released = true;
+        while std::mem::take(&mut released) {
+            let names: Vec<Str> =
+                with_symbols(self.globals(), |globals| globals.slots().map(|(name, _)| name.to_str()).collect());
+            for name in names.iter().rev() {
+                let cell = symbol(self.globals(), name);
+                if cell.peek().as_obj().is_some_and(|object| object.count().is_unique()) {
+                    cell.set(Value::UNDEF);
+                    self.settle()?;
+                    released = true;
+                }
+            }
+        }
+        for id in (1..).take_while(|id| *id < table.end()) {
+            if let Some(object) = table.get(id).filter(|object| object.has_flag(DESTRUCTOR)) {
+                object.cancel_destructor();
+                self.run_destructor(&object)?;
+                self.settle()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with what a piece of top-level code left pending. False if that ends the script.
+    pub(super) fn conclude(&self, result: Result<()>) -> bool {
+        if self.settle().and(result).is_ok() {
+            return true;
+        }
+        self.at(At::INTERNAL);
+        loop {
+            let next = match self.pending.take() {
+                Pending::Nothing | Pending::Destroy => return false,
+                Pending::Exit(status) => {
+                    self.state::<Shutdown>().status.set(status);
+                    return false;
+                }
+                Pending::Unlinked(text) => Err(self.fatal(format_args!("Uncaught {text}"))),
+                Pending::Exception(exception) | Pending::Fresh(exception) => self.handle_uncaught(exception),
+            };
+            if next.is_ok() {
+                return false;
+            }
+        }
+    }
+
+    fn handle_uncaught(&self, exception: Obj) -> Result<()> {
+        let handler = self.state::<Handlers>().exceptions.borrow_mut().last_mut().and_then(Option::take);
+        match handler {
+            Some(handler) => handler.call(self, [exception.into()]).map(drop),
+            None => Err(self.report_uncaught(&exception)),
+        }
+    }
+
+    fn report_uncaught(&self, exception: &Obj) -> Throw {
+        let is_own = exception.class().tables().to_string.is_some_and(|method| !method.is_internal());
+        let text = if is_own {
+            exception.to_str(self).map(Option::unwrap_or_default)
+        } else {
+            trace::throwable_text(self, exception)
+        };
+        let Ok(text) = text else { return Throw };
+        let message = Str::new(&[b"Uncaught ", &text[..], b"\n  thrown"].concat());
+        let (file, line) = trace::place(exception);
+        self.fatal_at(E_ERROR, &message, &file, line)
+    }
+}
+
+/// @php register_shutdown_function(callable $callback, mixed ...$args): void
+/// @effects user
+pub fn register_shutdown_function(cx: &Context, callback: &Callable, arguments: &Arr) {
+    cx.state::<Shutdown>().functions.borrow_mut().push_back((callback.clone(), arguments.clone()));
+}

@@ -1,0 +1,116 @@
+//! Leaving the running stack: for a wait, another fiber, or a further segment.
+
+use std::cell::Cell;
+
+use tine_fibers::Error;
+
+use crate::{Context, Result, Throw};
+
+/// With the default size of a stack this allows 512 MB.
+const MAX_SEGMENTS: u32 = 2048;
+
+/// Who is running. It is put back after every switch.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Flow {
+    /// The future of the running fork; 0 in the main flow.
+    pub fork: i64,
+    /// The object id of the running `Fiber`, or 0.
+    pub fiber: u32,
+    /// How many further stacks its recursion fills.
+    pub segments: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Switches {
+    pub flow: Cell<Flow>,
+    /// Set once a fork has called `exit`, after which the main flow never goes on.
+    pub main_is_abandoned: Cell<bool>,
+}
+
+impl Context {
+    /// Everything that can run another fiber goes through here.
+    #[inline(always)]
+    pub fn switching<T>(&self, body: impl FnOnce() -> T) -> T {
+        let (frames, position) = (self.frames.0.get(), self.position());
+        let (error_reporting, flow) = (self.error_reporting.get(), self.switches.flow.get());
+        let result = body();
+        if self.switches.main_is_abandoned.get() && flow.fork == 0 {
+            park_for_ever();
+        }
+        self.frames.0.set(frames);
+        self.position.set(position);
+        self.error_reporting.set(error_reporting);
+        self.switches.flow.set(flow);
+        result
+    }
+
+    /// A wait of `tine-fibers`. `None` if its own deadline passed; cancellation, an enclosing deadline and deadlock
+    /// are thrown.
+    #[inline(always)]
+    pub fn waiting<T>(&self, wait: impl FnOnce() -> tine_fibers::Result<T>) -> Result<Option<T>> {
+        self.flush_output();
+        self.switching(wait).map(Some).or_else(|error| self.wait_failed(error).map(|()| None))
+    }
+
+    #[cold]
+    fn wait_failed(&self, error: Error) -> Result<()> {
+        let error = if matches!(error, Error::TimedOut) { tine_fibers::check_interrupt() } else { Err(error) };
+        error.map_err(|error| self.interrupted(error))
+    }
+
+    /// Throws for a fork or a wait that failed.
+    #[cold]
+    pub fn interrupted(&self, error: Error) -> Throw {
+        match error {
+            Error::Cancelled => self.throw("ForkCancelledException", "The fork was cancelled"),
+            Error::TimedOut => self.throw("ForkTimeoutException", "The time given to fork_with_timeout() has run out"),
+            Error::Deadlock(_) => self.error("Deadlock: every fork is waiting, and nothing can wake one"),
+            Error::OutOfStacks(cause) => self.error(format_args!("No stack for another fork or fiber: {cause}")),
+            other => self.error(other),
+        }
+    }
+
+    /// Whether a recursive function should go on with [`Context::on_new_stack`].
+    #[inline(always)]
+    pub fn stack_is_low(&self) -> bool {
+        tine_fibers::stack_is_low()
+    }
+
+    /// Runs `body` on a further stack, or throws if the recursion has used too many.
+    #[cold]
+    #[inline(never)]
+    pub fn on_new_stack<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (mut body, mut result) = (Some(body), Err(Throw));
+        self.run_on_segment(&mut || result = body.take().map_or(Err(Throw), |body| body()))?;
+        result
+    }
+
+    fn run_on_segment(&self, body: &mut dyn FnMut()) -> Result<()> {
+        let flow = self.switches.flow.get();
+        // The error's own initialiser needs a stack too.
+        let is_too_deep = flow.segments == MAX_SEGMENTS;
+        self.switches.flow.set(Flow { segments: flow.segments + 1, ..flow });
+        let result = tine_fibers::on_new_stack(|| {
+            if is_too_deep {
+                return Err(self.error("Maximum call stack size of 536870912 bytes reached. Infinite recursion?"));
+            }
+            body();
+            Ok(())
+        });
+        self.switches.flow.set(flow);
+        result.map_err(|error| self.interrupted(error))?
+    }
+
+    /// Guards one level of recursion.
+    #[inline(always)]
+    pub fn deeper<T>(&self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.stack_is_low() { self.on_new_stack(body) } else { body() }
+    }
+}
+
+#[cold]
+fn park_for_ever() -> ! {
+    loop {
+        let _ = tine_fibers::shield(|| tine_fibers::park("the end of the script", None));
+    }
+}

@@ -1,0 +1,100 @@
+//! Immortal strings in the binary's read-only data.
+
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+
+use super::{Str, hash_bytes};
+use crate::counted::Count;
+
+/// A `&'static Str` for a byte string literal, with its hash computed at compile time.
+#[macro_export]
+macro_rules! php_str {
+    ($bytes:expr) => {{
+        static LITERAL: $crate::Literal = $crate::php_literal!($bytes);
+        LITERAL.get()
+    }};
+}
+
+/// A [`Literal`], to initialise a static: `static NAME: Literal = php_literal!(b"name");`.
+#[macro_export]
+macro_rules! php_literal {
+    ($bytes:expr) => {
+        $crate::Literal::new(&const { $crate::LiteralBlock::new($bytes) })
+    };
+}
+
+/// The layout of a string block, without cells, so that it can be a constant.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct LiteralBlock<const LEN: usize> {
+    count: i32,
+    hash: u32,
+    len: u32,
+    capacity: u32,
+    bytes: [u8; LEN],
+}
+
+impl<const LEN: usize> LiteralBlock<LEN> {
+    pub const fn new(bytes: &[u8; LEN]) -> Self {
+        LiteralBlock { count: Count::IMMORTAL, hash: hash_bytes(bytes), len: LEN as u32, capacity: 0, bytes: *bytes }
+    }
+}
+
+/// An immortal string that can be a static, or part of one.
+#[repr(transparent)]
+pub struct Literal(ManuallyDrop<Str>);
+
+// SAFETY: an immortal string is never written.
+unsafe impl Sync for Literal {}
+
+impl Literal {
+    pub const fn new<const LEN: usize>(block: &'static LiteralBlock<LEN>) -> Literal {
+        Literal(ManuallyDrop::new(Str(NonNull::from_ref(block).cast())))
+    }
+
+    #[inline(always)]
+    pub const fn get(&self) -> &Str {
+        // SAFETY: both wrappers are transparent.
+        unsafe { &*std::ptr::from_ref(self).cast::<Str>() }
+    }
+
+    /// An owned handle, at no cost.
+    #[inline(always)]
+    pub const fn to_str(&self) -> Str {
+        Str(self.get().0)
+    }
+}
+
+impl std::ops::Deref for Literal {
+    type Target = Str;
+
+    #[inline(always)]
+    fn deref(&self) -> &Str {
+        self.get()
+    }
+}
+
+static EMPTY: LiteralBlock<0> = LiteralBlock::new(b"");
+
+static SINGLE_BYTES: [LiteralBlock<1>; 256] = {
+    let mut blocks = [LiteralBlock::new(&[0]); 256];
+    let mut byte = 0;
+    while byte < 256 {
+        blocks[byte] = LiteralBlock::new(&[byte as u8]);
+        byte += 1;
+    }
+    blocks
+};
+
+impl Str {
+    #[inline(always)]
+    pub const fn empty() -> Str {
+        Literal::new(&EMPTY).to_str()
+    }
+
+    /// The immortal string of one byte.
+    #[inline(always)]
+    pub const fn byte(byte: u8) -> Str {
+        Literal::new(&SINGLE_BYTES[byte as usize]).to_str()
+    }
+}
