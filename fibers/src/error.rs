@@ -15,7 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The waiting fork was cancelled.
+    /// The waiting fork was cancelled, or the awaited one was unwound by [`drop_forks`](crate::drop_forks).
     Cancelled,
     /// The wait's own deadline, or an enclosing one, has passed.
     TimedOut,
@@ -47,6 +47,9 @@ impl Error {
 
     #[cold]
     pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
+        if payload.is::<crate::lifecycle::Dropped>() {
+            return Self::Cancelled;
+        }
         let text = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         let message = text.unwrap_or("(not a string)").to_owned();
         Self::Panicked(Arc::new(Panic { message, delivered: AtomicBool::new(false) }))

@@ -12,9 +12,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::{fmt, ptr};
 
 use crate::Error;
+use crate::context::Message;
 use crate::deadline::Ambient;
 use crate::thread::thread;
-use crate::worker::{Message, Role, Worker};
+use crate::worker::{Role, Worker};
 
 /// A dropped fiber that suspends this many more times is not going to end, and is leaked.
 const MOST_SUSPENSIONS_WHILE_DROPPED: usize = 1000;
@@ -232,6 +233,10 @@ impl<In, Out, Return> Fiber<In, Out, Return> {
 
 impl<In, Out, Return> Drop for Fiber<In, Out, Return> {
     fn drop(&mut self) {
+        // Dropped by a thread-local's destructor: its frames may borrow from ones that are gone.
+        if thread().ending.get() && thread().fork.get().is_none() {
+            return;
+        }
         for _ in 0..MOST_SUSPENSIONS_WHILE_DROPPED {
             let Ok(worker) = self.suspended_worker() else { return };
             self.core.interruption.set(Some(FiberError::Dropped));

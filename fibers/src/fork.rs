@@ -50,7 +50,8 @@ pub fn defer(work: impl FnOnce() + 'static) -> Result<()> {
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Builder {
     name: Option<&'static str>,
-    background: bool,
+    role: Role,
+    drops_with_thread: bool,
 }
 
 impl Builder {
@@ -58,6 +59,10 @@ impl Builder {
     #[inline]
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn scoped() -> Self {
+        Self { name: None, role: Role::ScopedFork, drops_with_thread: thread().flow().drops_with_thread.get() }
     }
 
     /// Names the fork in reports of deadlock and stack overflow.
@@ -71,16 +76,25 @@ impl Builder {
     /// [`abandon_forks`](crate::abandon_forks) pass it by.
     #[inline]
     pub fn background(self) -> Self {
-        Self { background: true, ..self }
+        Self { role: Role::BackgroundFork, ..self }
+    }
+
+    /// Has the fork dropped, as by [`drop_forks`](crate::drop_forks), if its thread ends first. Others are leaked.
+    ///
+    /// # Safety
+    /// The fork and its scoped forks must never wait while they borrow from a thread-local that has a destructor,
+    /// such as inside its `with`: it may have been destroyed by the time they are unwound.
+    #[inline]
+    pub unsafe fn drop_with_thread(self) -> Self {
+        Self { drops_with_thread: true, ..self }
     }
 
     /// Starts the fork, as [`fork`] does.
     #[inline]
     #[track_caller]
     pub fn fork<T: 'static>(self, body: impl FnOnce() -> T + 'static) -> Result<Future<T>> {
-        let role = if self.background { Role::BackgroundFork } else { Role::Fork };
         // SAFETY: nothing is borrowed.
-        unsafe { launch(role, self.name, body, |_| ()) }
+        unsafe { launch(self, body, |_| ()) }
     }
 }
 
@@ -91,8 +105,7 @@ impl Builder {
 #[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn launch<T>(
-    role: Role,
-    name: Option<&'static str>,
+    Builder { name, role, drops_with_thread }: Builder,
     body: impl FnOnce() -> T,
     at_end: impl FnOnce(Option<Error>),
 ) -> Result<Future<T>> {
@@ -100,6 +113,7 @@ pub(crate) unsafe fn launch<T>(
     let worker = thread.pool.acquire(role, Location::caller())?;
     worker.name.set(name);
     worker.cancelled.set(false);
+    worker.drops_with_thread.set(drops_with_thread);
     worker.ambient.deadline.set(if role == Role::BackgroundFork { NEVER } else { Limits::current(thread).deadline });
 
     let mut immediate = MaybeUninit::<Result<T>>::uninit();

@@ -31,10 +31,16 @@
 //! wrap these in [`std::io::Error`]. Nothing here needs unwinding, so the crate works with `panic = "abort"`.
 //!
 //! A fiber never changes thread. Thread-locals and [`std::thread::panicking`] are shared by a thread's fibers.
+//! Forks that are left when their thread ends are leaked, unless it calls [`drop_forks`] first.
+//!
+//! As with any stackful coroutine, the compiler cannot see a borrow of a thread-local that lasts across a switch.
+//! If a fiber waits or suspends inside a thread-local's `with`, do not resume or drop it from another
+//! thread-local's destructor, and do not wait there.
 
 #![deny(missing_docs)]
 
 mod blocking;
+mod context;
 mod deadline;
 mod error;
 mod fiber;
@@ -67,7 +73,7 @@ pub use error::{BlockedFiber, Deadlock, Error, Panic, Result};
 pub use fiber::{Fiber, FiberError, FiberId, FiberStatus, current_fiber, suspend};
 pub use fork::{Builder, defer, fork};
 pub use future::Future;
-pub use lifecycle::{abandon_forks, cancel_forks, finish_forks, unfinished_forks};
+pub use lifecycle::{abandon_forks, cancel_forks, drop_forks, finish_forks, unfinished_forks};
 pub use local::FiberLocal;
 pub use park::{ForkId, Waker, current_fork, park, yield_now, yield_until_poll};
 pub use pollable::{Interest, Pollable};

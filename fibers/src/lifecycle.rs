@@ -6,10 +6,10 @@ use crate::fork::retire;
 use crate::future::Status;
 use crate::thread::thread;
 use crate::worker::{Role, State, Worker};
-use crate::{Error, Result, Waker, yield_now, yield_until_poll};
+use crate::{Error, Result, Waker, shield, yield_now, yield_until_poll};
 
-/// When a thread ends, its forks are given up after this many rounds in which none of them ended.
-const SPARE_LAST_ROUNDS: usize = 64;
+/// Dropping forks gives up after this many rounds in which none of them ended.
+const MOST_FRUITLESS_ROUNDS: usize = 64;
 
 /// How many forks have waited and not yet finished, [background](crate::Builder::background) ones aside.
 pub fn unfinished_forks() -> usize {
@@ -35,6 +35,36 @@ pub fn finish_forks() -> Result<()> {
 /// Follow it with [`finish_forks`] to let them clean up.
 pub fn cancel_forks() {
     waiting_forks().filter(|fork| fork.role.get() != Role::BackgroundFork).for_each(|fork| Waker::of(fork).cancel());
+}
+
+/// Ends every waiting fork, background ones included, by unwinding its stack, so that its destructors run. With
+/// `panic = "abort"` its waits fail with [`Error::Cancelled`] instead. It never blocks, so a fork that waits behind a
+/// [`shield`] is left cancelled.
+///
+/// Call it last in a thread that may have forks left. A thread that just ends leaks them, because their frames may
+/// borrow thread-locals that have been destroyed by then.
+///
+/// ```
+/// let thread = std::thread::spawn(|| {
+///     let (_sender, receiver) = tine_fibers::sync::channel::<u8>(1);
+///     tine_fibers::fork(move || receiver.recv()).unwrap();
+///     tine_fibers::drop_forks();
+///     tine_fibers::stacks_in_use()
+/// });
+/// assert_eq!(thread.join().unwrap(), 0);
+/// ```
+pub fn drop_forks() {
+    let scheduler = &thread().scheduler;
+    let was_dropping = thread().dropping_forks.replace(true);
+    waiting_forks().for_each(|fork| Waker::of(fork).cancel());
+    // Each level of nested scopes takes a round, so go on for as long as forks keep ending.
+    let mut fruitless_rounds = 0;
+    while scheduler.ready_count() > 0 && fruitless_rounds < MOST_FRUITLESS_ROUNDS {
+        let before = crate::stacks_in_use();
+        _ = shield(yield_now);
+        fruitless_rounds += usize::from(crate::stacks_in_use() >= before);
+    }
+    thread().dropping_forks.set(was_dropping);
 }
 
 /// Makes sure that no waiting fork ever runs again, [background](crate::Builder::background) ones aside. Their
@@ -68,19 +98,22 @@ fn abandon(fork: &'static Worker) {
     retire(fork, unsafe { &*fork.completion.get() }, Status::Abandoned);
 }
 
-/// The error for a cancelled fork's wait. When the thread is ending, unwinds the fork instead if that is possible.
+/// The error for a cancelled fork's wait. During [`drop_forks`], unwinds the fork instead if that is possible.
 #[cold]
 pub(crate) fn cancellation() -> Error {
-    if thread().ending.get() {
+    if thread().dropping_forks.get() {
         unwind_if_possible();
     }
     Error::Cancelled
 }
 
+/// The panic payload that unwinds a dropped fiber.
+pub(crate) struct Dropped;
+
 /// Unwinds the running stack quietly, unless panics abort or this may be a destructor called by unwinding.
 pub(crate) fn unwind_if_possible() {
     if cfg!(panic = "unwind") && !std::thread::panicking() {
-        resume_unwind(Box::new("the fiber was dropped"));
+        resume_unwind(Box::new(Dropped));
     }
 }
 
@@ -101,17 +134,12 @@ impl Drop for ThreadEnd {
         if is_main_thread || thread.fork.get().is_some() || !thread.fiber.get().is_null() {
             return;
         }
-        crate::local::drop_locals();
         thread.ending.set(true);
-        waiting_forks().for_each(|fork| Waker::of(fork).cancel());
-        // Each level of nested scopes takes a round, so go on for as long as forks keep ending.
-        let mut fruitless_rounds = 0;
-        while thread.scheduler.ready_count() > 0 && fruitless_rounds < SPARE_LAST_ROUNDS {
-            let before = crate::stacks_in_use();
-            _ = yield_now();
-            fruitless_rounds += usize::from(crate::stacks_in_use() >= before);
-        }
-        waiting_forks().filter(|fork| fork.role.get() != Role::ScopedFork).for_each(abandon);
+        waiting_forks().filter(|fork| !fork.drops_with_thread.get()).for_each(abandon);
+        thread.scheduler.forget_abandoned();
+        crate::local::drop_locals();
+        drop_forks();
+        waiting_forks().for_each(abandon);
         thread.scheduler.forget_abandoned();
         thread.scheduler.shrink();
         thread.scheduler.last_deadlock.take();

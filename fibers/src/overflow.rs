@@ -30,8 +30,8 @@ extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void
     let bottom = thread.stack_limit.get().wrapping_sub(RED_ZONE);
     // SAFETY: the kernel passes a valid `siginfo_t`.
     let address = unsafe { (*info).si_addr() }.addr();
-    let in_fiber = thread.fork.get().is_some() || !thread.fiber.get().is_null();
-    if in_fiber && (1..=MIN_GUARD_SIZE).contains(&bottom.wrapping_sub(address)) {
+    let on_pooled_stack = thread.stack_limit.get() != thread.own_stack_limit.get();
+    if on_pooled_stack && (1..=MIN_GUARD_SIZE).contains(&bottom.wrapping_sub(address)) {
         report();
     }
     let previous = PREVIOUS.get().expect("saved before the handler was installed");
@@ -69,6 +69,8 @@ fn report() -> ! {
         if let Some(place) = fork.origin.get() {
             _ = write!(text, " (forked at {place})");
         }
+    } else {
+        _ = write!(text, " a segment of the main flow");
     }
     _ = writeln!(text, "; recurse through on_new_stack, or raise the size with configure_stacks");
     let length = text.position() as usize;

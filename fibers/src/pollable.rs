@@ -52,7 +52,7 @@ pub struct Pollable<T> {
 struct Watch {
     fd: RawFd,
     source: Rc<Source>,
-    /// Registration waits until a call would block, so a listener can be made before the process forks.
+    /// Registration waits until a call would block. Regular files, which epoll refuses, never get there.
     registered: Cell<bool>,
     /// A short read shows that the buffer is drained, which saves the call that would say so.
     is_byte_stream: bool,

@@ -172,14 +172,14 @@ impl Pool {
         }
         crate::overflow::install_handler();
         crate::lifecycle::clean_up_at_thread_end();
-        let colour = if count < COLOURED { count % 32 * 64 } else { 0 };
+        let colour = if count < COLOURED { count % 24 } else { 0 };
         let stack = self.stacks.borrow_mut().allocate(config.size, config.guard, colour).map_err(out_of_stacks)?;
         let mut table = self.table.borrow_mut();
         let index = self.vacant.borrow_mut().pop().unwrap_or_else(|| {
             table.push(None);
             table.len() as u32 - 1
         });
-        let worker = NonNull::from(Box::leak(Worker::new(index, stack)));
+        let worker = Worker::create(index, stack);
         table[index as usize] = Some(worker);
         self.count.set(count + 1);
         // SAFETY: just allocated.
@@ -193,8 +193,8 @@ impl Pool {
         indices.sort_unstable();
         let stacks = indices.iter().map(|&index| {
             let worker = self.table.borrow_mut()[index as usize].take().expect("idle workers are in the table");
-            // SAFETY: the table owned the box, and an idle worker is referred to only by index.
-            unsafe { Box::from_raw(worker.as_ptr()).into_stack() }
+            // SAFETY: the table owned the worker, and an idle worker is referred to only by index.
+            unsafe { worker.read().into_stack() }
         });
         // SAFETY: idle stacks hold no live frames.
         stacks.for_each(|stack| unsafe { self.stacks.borrow_mut().free(stack) });

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use mio::unix::SourceFd;
@@ -90,6 +90,7 @@ pub(crate) fn with_reactor<R>(action: impl FnOnce(&mut Reactor) -> io::Result<R>
         Some(reactor) => reactor,
         None => slot.insert(Reactor::new()?),
     };
+    reactor.part_from_parent()?;
     action(reactor)
 }
 
@@ -123,6 +124,13 @@ pub(crate) fn wait_outside(list: &WaitList, deadline: Option<Instant>) -> Result
 
 impl Reactor {
     fn new() -> io::Result<Self> {
+        extern "C" fn in_child_process() {
+            thread().reactor_is_inherited.set(true);
+        }
+        static HOOK: Once = Once::new();
+        // SAFETY: the handler only sets a flag.
+        HOOK.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child_process)) });
+        thread().reactor_is_inherited.set(false);
         crate::lifecycle::clean_up_at_thread_end();
         Ok(Self {
             poll: Poll::new()?,
@@ -135,9 +143,22 @@ impl Reactor {
         })
     }
 
+    /// In a child process, moves to an epoll instance of its own. Sharing one would steal the parent's events.
+    fn part_from_parent(&mut self) -> io::Result<()> {
+        if thread().reactor_is_inherited.get() {
+            let poll = Poll::new()?;
+            (0..self.sources.len())
+                .filter(|&fd| self.sources[fd].is_some())
+                .try_for_each(|fd| watch(&poll, fd as RawFd))?;
+            (self.poll, self.inbox) = (poll, None);
+            thread().reactor_is_inherited.set(false);
+        }
+        Ok(())
+    }
+
     pub fn register(&mut self, fd: RawFd, source: Rc<Source>) -> io::Result<()> {
         let place = fd as usize;
-        self.poll.registry().register(&mut SourceFd(&fd), Token(place), Interest::READABLE | Interest::WRITABLE)?;
+        watch(&self.poll, fd)?;
         if self.sources.len() <= place {
             self.sources.resize(place + 1, None);
         }
@@ -147,8 +168,10 @@ impl Reactor {
     }
 
     pub fn deregister(&mut self, fd: RawFd) {
-        // It fails only if the descriptor was closed behind our back, which has removed it too.
-        _ = self.poll.registry().deregister(&mut SourceFd(&fd));
+        if !thread().reactor_is_inherited.get() {
+            // It fails only if the descriptor was closed behind our back, which has removed it too.
+            _ = self.poll.registry().deregister(&mut SourceFd(&fd));
+        }
         self.sources[fd as usize] = None;
         self.source_count -= 1;
     }
@@ -172,6 +195,7 @@ impl Reactor {
 
     /// Waits for events for at most `timeout`, and wakes their waiters. It may return early.
     pub fn poll(&mut self, timeout: Option<Duration>) {
+        self.part_from_parent().expect("a child process can open an epoll descriptor");
         // epoll counts in milliseconds: wait for the whole ones now, and for the rest in a later call.
         let whole = timeout.map(|timeout| Duration::new(timeout.as_secs(), timeout.subsec_millis() * 1_000_000));
         if let Some(rest) = timeout.filter(|timeout| !timeout.is_zero() && whole == Some(Duration::ZERO)) {
@@ -198,4 +222,8 @@ impl Reactor {
         // SAFETY: the pointers are to the locals above.
         unsafe { libc::ppoll(&mut epoll, 1, &timeout, std::ptr::null()) };
     }
+}
+
+fn watch(poll: &Poll, fd: RawFd) -> io::Result<()> {
+    poll.registry().register(&mut SourceFd(&fd), Token(fd as usize), Interest::READABLE | Interest::WRITABLE)
 }

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::thread::thread;
-use crate::worker::{Cause, Role};
-use crate::{Error, ForkId, Future, Result, WaitList, Waker, current_fork, shield};
+use crate::worker::{Cause, State};
+use crate::{Builder, Error, ForkId, Future, Result, WaitList, Waker, current_fork, shield};
 
 /// Starts forks that may borrow from outside a [`scope`].
 pub struct Scope<'scope, 'env: 'scope> {
@@ -54,7 +54,7 @@ pub fn scope<'env, R>(body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>)
         panics: RefCell::default(),
         invariant: PhantomData,
     };
-    // The first wait is inside too, because the end of the thread unwinds it.
+    // The first wait is inside too, because `drop_forks` unwinds it.
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let value = body(&scope);
         scope.wait().map(|()| value)
@@ -73,7 +73,7 @@ impl<'scope> Scope<'scope, '_> {
     #[track_caller]
     pub fn fork<T: 'scope>(&'scope self, body: impl FnOnce() -> T + 'scope) -> Result<Future<T>> {
         // SAFETY: `scope` does not return or unwind until `running` is empty, and only `ended` removes a fork.
-        let future = unsafe { crate::fork::launch(Role::ScopedFork, None, body, |panic| self.ended(panic)) }?;
+        let future = unsafe { crate::fork::launch(Builder::scoped(), body, |panic| self.ended(panic)) }?;
         if let Some(fork) = future.waker() {
             self.running.borrow_mut().insert(fork.fork_id(), fork);
             if self.cancelled.get() {
@@ -117,6 +117,10 @@ impl<'scope> Scope<'scope, '_> {
         // Behind a shield only a deadlock ends a wait. The scope cannot leave, so its forks get the error instead.
         while shield(|| self.wait()).is_err() {
             for fork in self.running.borrow().values().filter_map(|fork| fork.flow()) {
+                if fork.state.get() == State::Abandoned {
+                    eprintln!("a scope was resumed after its thread had ended, and its forks can never finish");
+                    std::process::abort();
+                }
                 thread().scheduler.wake(fork, Cause::Deadlock);
             }
         }

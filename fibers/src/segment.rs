@@ -36,6 +36,7 @@ fn is_really_low() -> bool {
     let limit = &thread().stack_limit;
     if limit.get() == usize::MAX {
         limit.set(thread_stack_bottom().map_or(0, |bottom| bottom + RED_ZONE));
+        thread().own_stack_limit.set(limit.get());
     }
     stack_pointer() < limit.get()
 }

@@ -13,13 +13,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::{io, ptr};
 
-use corosensei::stack::StackPointer;
-
 /// How many bytes are left on a stack when [`stack_is_low`](crate::stack_is_low) turns true.
 pub const RED_ZONE: usize = 64 << 10;
 
 /// More than a page, because C code does not probe its large frames.
 pub(crate) const MIN_GUARD_SIZE: usize = 16 << 10;
+pub(crate) const CACHE_LINE: usize = 64;
 const SLOTS_PER_SLAB: usize = 64;
 const MADV_GUARD_INSTALL: libc::c_int = 102;
 
@@ -51,7 +50,7 @@ struct Slots {
 
 /// The right to use one guarded slot.
 pub(crate) struct Stack {
-    top: StackPointer,
+    top: usize,
     slab: Rc<Slab>,
 }
 
@@ -65,7 +64,7 @@ impl StackAllocator {
         Self { with_room: Vec::new() }
     }
 
-    /// `colour` lowers the top, so that the hot ends of different stacks fall in different cache sets.
+    /// The top is lowered by `colour` cache lines, so that the hot ends of different stacks fall in different cache sets.
     pub fn allocate(&mut self, size: usize, guard: Guard, colour: usize) -> io::Result<Stack> {
         let slab = loop {
             match self.with_room.last().map(Weak::upgrade) {
@@ -79,8 +78,7 @@ impl StackAllocator {
             }
         };
         let slot = slab.take_slot(guard)?;
-        let top = slab.start + (slot + 1) * slab.slot_size - colour;
-        Ok(Stack { top: StackPointer::new(top).expect("mappings are above address zero"), slab })
+        Ok(Stack { top: slab.start + (slot + 1) * slab.slot_size - colour * CACHE_LINE, slab })
     }
 
     /// Gives the stack's pages back to the system.
@@ -107,20 +105,12 @@ impl Stack {
         self.slab.start + self.slot() * self.slab.slot_size + self.slab.guard_size
     }
 
-    fn slot(&self) -> usize {
-        (self.top.get() - 1 - self.slab.start) / self.slab.slot_size
-    }
-}
-
-// SAFETY: the range is writable, aligned, starts with a guard, and stays mapped while `slab` is held.
-unsafe impl corosensei::stack::Stack for Stack {
-    #[inline]
-    fn base(&self) -> StackPointer {
+    pub fn top(&self) -> usize {
         self.top
     }
 
-    fn limit(&self) -> StackPointer {
-        StackPointer::new(self.bottom() - self.slab.guard_size).expect("mappings are above address zero")
+    fn slot(&self) -> usize {
+        (self.top - 1 - self.slab.start) / self.slab.slot_size
     }
 }
 

@@ -14,6 +14,8 @@ use crate::worker::Worker;
 pub(crate) struct Thread {
     /// The running stack is low below this address. `usize::MAX` until the thread's own stack has been measured.
     pub stack_limit: Cell<usize>,
+    /// What `stack_limit` is on the thread's own stack.
+    pub own_stack_limit: Cell<usize>,
     /// The running fork; `None` in the main flow.
     pub fork: Cell<Option<&'static Worker>>,
     /// The innermost running `Fiber` of that fork, or null. The `resume` call that set it keeps it borrowed.
@@ -24,6 +26,10 @@ pub(crate) struct Thread {
     pub main: Worker,
     pub timers: Timers,
     pub reactor: RefCell<Option<Reactor>>,
+    /// The process has forked, and the reactor's descriptors are still the parent's.
+    pub reactor_is_inherited: Cell<bool>,
+    /// Cancelled forks unwind instead of getting an error.
+    pub dropping_forks: Cell<bool>,
     /// The thread is ending: nothing is kept for later any more.
     pub ending: Cell<bool>,
 }
@@ -34,6 +40,7 @@ thread_local! {
     static THREAD: ManuallyDrop<Thread> = const {
         ManuallyDrop::new(Thread {
             stack_limit: Cell::new(usize::MAX),
+            own_stack_limit: Cell::new(usize::MAX),
             fork: Cell::new(None),
             fiber: Cell::new(ptr::null()),
             scheduler: Scheduler::new(),
@@ -41,6 +48,8 @@ thread_local! {
             main: Worker::main_flow(),
             timers: Timers::new(),
             reactor: RefCell::new(None),
+            reactor_is_inherited: Cell::new(false),
+            dropping_forks: Cell::new(false),
             ending: Cell::new(false),
         })
     };

@@ -1,25 +1,22 @@
 //! A worker is a pooled stack with a coroutine that runs one job after another: a fork, a `Fiber` or a segment.
-//! Starting a job is therefore a single switch, and the coroutine code is instantiated only once.
+//! Starting a job is therefore a single switch.
 //!
 //! # Invariants
 //! - A `&'static Worker` is valid until the pool destroys the worker, which it does only to idle ones. So such a
 //!   reference is kept only while the worker has a job; anything longer-lived holds a [`Waker`](crate::Waker).
 //! - A job that is never finished keeps its worker for good: a stack with live frames is never reused or unmapped.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
-use corosensei::{Coroutine, CoroutineResult, Yielder};
-
+use crate::context::{Context, JobEntry, Message};
 use crate::deadline::Ambient;
 use crate::future::Completion;
 use crate::park::Reason;
-use crate::stack::{RED_ZONE, Stack};
+use crate::stack::{CACHE_LINE, RED_ZONE, Stack};
 use crate::timers::TimerSlot;
-
-/// The word that crosses a switch. From a worker, null means that its job has ended.
-pub(crate) type Message = *mut ();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -38,8 +35,9 @@ pub(crate) enum Cause {
     Deadlock,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Role {
+    #[default]
     Fork,
     ScopedFork,
     BackgroundFork,
@@ -56,8 +54,7 @@ pub(crate) struct Worker {
     pub role: Cell<Role>,
     /// Its place in the pool's table.
     pub index: u32,
-    yielder: Cell<*const Yielder<Message, Message>>,
-    coroutine: UnsafeCell<Option<Coroutine<Message, Message, (), Stack>>>,
+    context: Context,
     pub ambient: Ambient,
     pub stack_limit: usize,
     /// Numbers the thread's jobs from 1; 0 is the main flow.
@@ -70,31 +67,33 @@ pub(crate) struct Worker {
     pub reason: Cell<*const Reason>,
     /// It is counted in the scheduler's `outside_waits`.
     pub waits_outside: Cell<bool>,
+    /// It may still run while its thread's thread-locals are being destroyed.
+    pub drops_with_thread: Cell<bool>,
     pub timer: TimerSlot,
+    stack: Option<Stack>,
 }
 
 #[repr(C)]
 struct Job<F> {
-    run: unsafe fn(Message),
-    body: std::mem::ManuallyDrop<F>,
+    run: JobEntry,
+    body: ManuallyDrop<F>,
 }
 
 impl Worker {
     pub const MAIN_INDEX: u32 = u32::MAX;
 
     pub const fn main_flow() -> Self {
-        Self::blank(Self::MAIN_INDEX, 0)
+        Self::blank(Self::MAIN_INDEX, 0, None)
     }
 
-    const fn blank(index: u32, stack_limit: usize) -> Self {
+    const fn blank(index: u32, stack_limit: usize, stack: Option<Stack>) -> Self {
         Self {
             state: Cell::new(State::Unscheduled),
             cause: Cell::new(Cause::Woken),
             cancelled: Cell::new(false),
             role: Cell::new(Role::Fork),
             index,
-            yielder: Cell::new(ptr::null()),
-            coroutine: UnsafeCell::new(None),
+            context: Context::new(),
             ambient: Ambient::new(),
             stack_limit,
             job: Cell::new(0),
@@ -103,21 +102,22 @@ impl Worker {
             name: Cell::new(None),
             reason: Cell::new(ptr::null()),
             waits_outside: Cell::new(false),
+            drops_with_thread: Cell::new(false),
             timer: TimerSlot::new(),
+            stack,
         }
     }
 
-    pub fn new(index: u32, stack: Stack) -> Box<Self> {
-        let mut worker = Box::new(Self::blank(index, stack.bottom() + RED_ZONE));
-        *worker.coroutine.get_mut() = Some(Coroutine::with_stack(stack, move |yielder, mut job: Message| {
-            crate::thread::thread().pool.get(index).expect("a running worker is in the table").yielder.set(yielder);
-            loop {
-                // SAFETY: between jobs only `start` resumes a worker, and passes a `Job`, whose first field is `run`.
-                unsafe { (*job.cast::<unsafe fn(Message)>())(job) };
-                job = yielder.suspend(ptr::null_mut());
-            }
-        }));
-        worker
+    /// Makes a worker at the top of its own stack, where it shares a page with the first frames.
+    pub fn create(index: u32, stack: Stack) -> NonNull<Self> {
+        let frames = stack.bottom()..stack.top() - size_of::<Self>().next_multiple_of(CACHE_LINE);
+        let place = ptr::with_exposed_provenance_mut::<Self>(frames.end);
+        // SAFETY: the stack is ours and aligned to a cache line. The worker lies above the frames, and stays there.
+        unsafe {
+            place.write(Self::blank(index, frames.start + RED_ZONE, Some(stack)));
+            (*place).context.attach(frames);
+            NonNull::new_unchecked(place)
+        }
     }
 
     /// Runs `body` on this worker until it ends or suspends.
@@ -128,9 +128,9 @@ impl Worker {
     pub unsafe fn start<F: FnOnce()>(&self, body: F) -> Message {
         unsafe fn run<F: FnOnce()>(job: Message) {
             // SAFETY: `start` is blocked in `resume`, and does not touch the body again.
-            unsafe { std::mem::ManuallyDrop::take(&mut (*job.cast::<Job<F>>()).body)() }
+            unsafe { ManuallyDrop::take(&mut (*job.cast::<Job<F>>()).body)() }
         }
-        let mut job = Job { run: run::<F>, body: std::mem::ManuallyDrop::new(body) };
+        let mut job = Job { run: run::<F>, body: ManuallyDrop::new(body) };
         crate::thread::thread().stack_limit.set(self.stack_limit);
         // SAFETY: an idle worker is suspended, and expects a job.
         unsafe { self.resume((&raw mut job).cast()) }
@@ -140,15 +140,8 @@ impl Worker {
     /// The worker must be suspended, and `message` must be what its `suspend` call expects.
     #[inline(always)]
     pub unsafe fn resume(&self, message: Message) -> Message {
-        // SAFETY: a suspended worker has a coroutine that nobody else borrows, and whose loop never ends.
-        unsafe {
-            let coroutine = (*self.coroutine.get()).as_mut().unwrap_unchecked();
-            std::hint::assert_unchecked(!coroutine.done());
-            match coroutine.resume(message) {
-                CoroutineResult::Yield(reply) => reply,
-                CoroutineResult::Return(()) => std::hint::unreachable_unchecked(),
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.context.resume(message) }
     }
 
     /// Returns to whoever resumed this worker, together with any workers that it has resumed in turn.
@@ -157,16 +150,11 @@ impl Worker {
     /// The caller must be running on this worker or on one nested in it. `message` must not be null.
     #[inline(always)]
     pub unsafe fn suspend(&self, message: Message) -> Message {
-        // SAFETY: the yielder lives at the top of the worker's stack. It saves whichever stack pointer is current.
-        unsafe { (*self.yielder.get()).suspend(message) }
+        // SAFETY: the caller's promise.
+        unsafe { self.context.suspend(message) }
     }
 
-    /// # Safety
-    /// The worker must be idle.
-    pub unsafe fn into_stack(self) -> Stack {
-        let mut coroutine = self.coroutine.into_inner().expect("pooled workers have a stack");
-        // SAFETY: between jobs the stack holds nothing that needs dropping.
-        unsafe { coroutine.force_reset() };
-        coroutine.into_stack()
+    pub fn into_stack(self) -> Stack {
+        self.stack.expect("pooled workers have a stack")
     }
 }
