@@ -128,6 +128,18 @@ impl World {
     }
 }
 
+/// The offset of the first `return` outside functions.
+fn first_return(statements: &[Stmt]) -> Option<u32> {
+    let mut first = None;
+    syntax::walk_block(statements, &mut |node| {
+        if let Node::Stmt(Stmt { kind: StmtKind::Return(_), span }) = node {
+            first.get_or_insert(span.start);
+        }
+        matches!(node, Node::Stmt(_))
+    });
+    first
+}
+
 fn inherited_names(class: &syntax::Class) -> impl Iterator<Item = &Name> {
     class.parent.iter().chain(&class.interfaces).chain(&class.traits).map(|(name, _)| name)
 }
@@ -228,7 +240,11 @@ impl Loader<'_> {
     fn hoist(&mut self, file: FileId) {
         let world = &mut self.world;
         let findings = self.findings.entry(file).or_default();
-        for error in world.top_level_classes(file).into_iter().filter_map(|class| world[class].error.as_ref()) {
+        // As in `if (class_exists(A::class, false)) return; class A {}`.
+        let first_return = first_return(&world[file].statements);
+        let may_be_skipped = |class: &Class| first_return.is_some_and(|offset| offset < class.syntax.span.start);
+        let classes = world.top_level_classes(file).into_iter().map(|class| &world[class]);
+        for error in classes.filter(|class| !may_be_skipped(class)).filter_map(|class| class.error.as_ref()) {
             let mut finding = error.diagnostic.clone();
             if error.missing.is_some() {
                 finding.severity = tine_diagnostics::Severity::Warning;
@@ -259,6 +275,12 @@ impl Loader<'_> {
         }
         let mut classes = world.hoistable_classes(file);
         classes.retain(|&class| world[class].declared != Declared::Always && world[class].error.is_none());
+        if classes
+            .iter()
+            .any(|&class| may_be_skipped(&world[class]) && world.classes_named(&world[class].name).len() > 1)
+        {
+            classes.clear();
+        }
         classes.iter().for_each(|class| world.classes[class.0 as usize].declared = Declared::WithFile);
         let file = &mut world.files[file.0 as usize];
         (file.hoisted_functions, file.hoisted_classes) = (functions, classes);

@@ -139,7 +139,9 @@ impl Order {
     /// Of several declarations, prefers one in the same file. If another is the one declared at run time, declaring
     /// the class fails there.
     fn dependency(&mut self, world: &mut World, kind: &str, name: &Name, span: Span) -> Linked<ClassId> {
-        let candidates = world.classes_named(name).iter().copied().filter(|class| !self.active.contains(class));
+        let aliased = world.class_aliases.get(&*folded(name)).map_or(&[][..], |original| world.classes_named(original));
+        let candidates =
+            world.classes_named(name).iter().chain(aliased).copied().filter(|class| !self.active.contains(class));
         let Some(found) = candidates.min_by_key(|&class| world[class].file() != span.file) else {
             let diagnostic = Diagnostic::error("unknown-class", format!("{kind} \"{name}\" not found")).at(span.into());
             return Err(Box::new(LinkError { diagnostic, missing: Some(name.clone()) }));

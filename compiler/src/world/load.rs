@@ -87,8 +87,10 @@ pub(super) struct Loader<'s> {
 
 impl Loader<'_> {
     fn load(&mut self, project: &Project) -> Result<(), String> {
-        let absolute =
-            |path: &Path| path.canonicalize().map_err(|error| format!("cannot read {}: {error}", path.display()));
+        let absolute = |path: &Path| path.canonicalize().map_err(|error| unreadable(path, error));
+        for folder in project.include_folders.iter().chain(&project.composer_root) {
+            _ = self.world.inputs.metadata(folder);
+        }
         self.working_folder = absolute(Path::new("."))?;
         self.entry_folder = absolute(&project.entry)?.parent().unwrap_or(Path::new("/")).to_owned();
         let entry = self.file(&self.working_folder.join(&project.entry))?;
@@ -98,7 +100,6 @@ impl Loader<'_> {
         }
 
         for folder in &project.include_folders {
-            _ = self.world.inputs.metadata(&self.working_folder.join(folder));
             self.include_folders.push(absolute(folder)?);
         }
         let class_folders = self.include_folders.iter().chain(self.kphp.then_some(&self.entry_folder));
@@ -391,6 +392,7 @@ impl Loader<'_> {
                 .extend(found.classes.into_iter().filter(|name| classes.is_some_and(|all| all.find(name).is_some())));
             return;
         }
+        self.world.class_aliases.extend(found.aliases);
         self.mentioned.extend(found.classes);
         self.needs_all_classes |= found.names_classes_at_run_time;
         let variables = Rc::new(found.variables);

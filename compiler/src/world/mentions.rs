@@ -37,6 +37,8 @@ pub(super) struct Include {
 pub(super) struct Mentions {
     /// With the string literals that could name a class.
     pub classes: BTreeSet<Name>,
+    /// The folded alias and the original.
+    pub aliases: Vec<(Name, Name)>,
     pub names_classes_at_run_time: bool,
     pub includes: Vec<Include>,
     /// Only of a file that has includes.
@@ -188,6 +190,10 @@ impl Scanner<'_> {
     }
 
     fn call(&mut self, call: &Expr, arguments: &[Argument]) {
+        let class = |argument: &Argument| argument.value.as_literal_text().and_then(class_in_text).map(Name::from);
+        if let Some([original, alias, ..]) = call.as_call_of("class_alias") {
+            self.found.aliases.extend(class(alias).map(|alias| super::folded(&alias).into()).zip(class(original)));
+        }
         if let Some((name, value)) = literal_define(call) {
             self.found.constants.push((name.into(), value.clone(), call.span));
         } else if call.as_call_of("define").is_some() {

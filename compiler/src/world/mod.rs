@@ -49,6 +49,8 @@ pub struct World {
     functions_by_name: HashMap<Name, Vec<FunctionId>>,
     classes_by_name: HashMap<Name, Vec<ClassId>>,
     global_constants_by_name: HashMap<Name, Vec<GlobalConstantId>>,
+    /// From `class_alias` with literal names: the original, by the folded alias.
+    class_aliases: HashMap<Name, Name>,
     functions_by_declaration: HashMap<DeclarationId, FunctionId>,
     classes_by_declaration: HashMap<DeclarationId, ClassId>,
     global_constants_by_span: HashMap<Span, GlobalConstantId>,
