@@ -39,7 +39,7 @@ fn embed_runtime(root: &Path, out: &Path) -> Outcome {
     let mut manifests = vec![(root.to_owned(), workspace)];
 
     let mut seen = BTreeSet::new();
-    let mut pending = Vec::from_iter(Some(root.join("runtime")).filter(|folder| folder.join("Cargo.toml").exists()));
+    let mut pending = vec![root.join("runtime")];
     while let Some(folder) = pending.pop() {
         if !seen.insert(folder.clone()) {
             continue;

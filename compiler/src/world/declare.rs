@@ -10,8 +10,10 @@ use super::mentions::literal_define;
 use super::*;
 use crate::syntax::{self, Callee, ClassName, ClassRef, Expr, ExprKind, Node, Stmt, StmtKind};
 
-/// A program's own declaration replaces one from this part of the prelude.
-const REPLACEABLE_PRELUDE: &str = "prelude/kphp";
+/// What PHP does not have is in this part of the prelude and these modules of the runtime.
+/// A program's own declaration replaces it.
+const KPHP_PRELUDE: &str = "prelude/kphp";
+const KPHP_MODULES: [&str; 4] = ["fork", "kphp", "rpc", "wait_queue"];
 
 /// Built-in functions that scripts start with, and that cannot tell what is declared.
 const UNOBSERVANT_FUNCTIONS: [&str; 14] = [
@@ -115,17 +117,24 @@ impl World {
         classes
     }
 
-    /// The declaration that makes another of this name an error.
-    fn redeclaration(&self, kind: &str, name: &str, span: Span, earlier: Span) -> Diagnostic {
+    /// `earlier` is `None` for a built-in written in Rust.
+    fn redeclaration(&self, kind: &str, name: &str, span: Span, earlier: Option<Span>) -> Diagnostic {
         let message = format!("Cannot redeclare {kind} {name}");
-        match &self[earlier.file] {
-            File { origin: Origin::Prelude, .. } => Diagnostic::error("redeclared", message).at(span.into()),
-            File { path, .. } => {
-                let message = format!("{message} (previously declared in {}:{})", path.display(), earlier.line);
-                Diagnostic::error("redeclared", message).at(span.into()).label(earlier.into(), "first declared here")
-            }
-        }
+        let Some(earlier) = earlier.filter(|earlier| self[earlier.file].origin != Origin::Prelude) else {
+            return Diagnostic::error("redeclared", message).at(span.into());
+        };
+        let message =
+            format!("{message} (previously declared in {}:{})", self[earlier.file].path.display(), earlier.line);
+        Diagnostic::error("redeclared", message).at(span.into()).label(earlier.into(), "first declared here")
     }
+}
+
+fn native_function(name: &str) -> Option<&'static tine_builtins::Function> {
+    tine_builtins::function(&folded(name))
+}
+
+fn is_kphp_addition(function: &tine_builtins::Function) -> bool {
+    function.path.split("::").any(|module| KPHP_MODULES.contains(&module))
 }
 
 /// The offset of the first `return` outside functions.
@@ -148,6 +157,7 @@ impl Loader<'_> {
     /// Decides what is declared when, and links the classes. Returns the files that are sure to run.
     pub(super) fn declare(&mut self) -> HashSet<FileId> {
         let files: Vec<FileId> = self.world.files().map(|(id, _)| id).collect();
+        files.iter().for_each(|&file| self.replace_additions(file));
         files.iter().for_each(|&file| self.declare_built_in(file));
         self.declare_mapped();
         let mut start = Start { loader: self, entered: HashSet::default(), read_constants: HashSet::default() };
@@ -161,13 +171,13 @@ impl Loader<'_> {
             if syntax.is_anonymous && world.inherits_only_from_always(&syntax) {
                 world.classes[index].declared = Declared::Always;
             } else if let Some(owner) = world.always_class(&syntax.name).filter(|owner| owner.0 as usize != index)
-                && !world[syntax.id.file].path.starts_with(REPLACEABLE_PRELUDE)
+                && !world[syntax.id.file].path.starts_with(KPHP_PRELUDE)
             {
                 let diagnostic = world.redeclaration(
                     world[owner].kind.keyword(),
                     &syntax.name,
                     syntax.span,
-                    world[owner].syntax.span,
+                    Some(world[owner].syntax.span),
                 );
                 world.classes[index].error = Some(LinkError { diagnostic, missing: None });
             }
@@ -177,32 +187,37 @@ impl Loader<'_> {
         certain
     }
 
-    fn declare_built_in(&mut self, file: FileId) {
-        let world = &mut self.world;
-        if world[file].origin == Origin::Program {
+    /// The program's own top-level functions and classes that take the place of KPHP's additions.
+    fn replace_additions(&mut self, file: FileId) {
+        if self.world[file].origin != Origin::Program || !self.is_named(file) {
             return;
         }
-        let is_replaceable = world[file].path.starts_with(REPLACEABLE_PRELUDE);
-        let replaces = |world: &World, other: FileId| is_replaceable && world[other].origin == Origin::Program;
+        let world = &mut self.world;
+        let is_addition = |world: &World, file: FileId| world[file].path.starts_with(KPHP_PRELUDE);
         for function in world.top_level_functions(file) {
-            let name = world[function].name.clone();
-            let is_own = |&other: &FunctionId| {
-                replaces(world, world[other].file()) && world.top_level_functions(world[other].file()).contains(&other)
-            };
-            if world.functions_named(&name).iter().any(is_own) {
-                world.functions_by_name.entry(folded(&name).into()).or_default().retain(|&other| other != function);
-            } else {
+            let name = &world[function].name;
+            if native_function(name).is_some_and(is_kphp_addition)
+                || world.functions_named(name).iter().any(|&other| is_addition(world, world[other].file()))
+            {
                 world.claim_function(function);
             }
         }
         for class in world.top_level_classes(file) {
             let name = world[class].name.clone();
-            let is_own = |&other: &ClassId| {
-                replaces(world, world[other].file()) && world.top_level_classes(world[other].file()).contains(&other)
-            };
-            if world.classes_named(&name).iter().any(is_own) {
-                world.classes_by_name.entry(folded(&name).into()).or_default().retain(|&other| other != class);
-            } else {
+            let mut others = world.classes_named(&name).to_vec();
+            others.retain(|&other| !is_addition(world, world[other].file()));
+            world.classes_by_name.insert(folded(&name).into(), others);
+        }
+    }
+
+    fn declare_built_in(&mut self, file: FileId) {
+        let world = &mut self.world;
+        if world[file].origin == Origin::Program {
+            return;
+        }
+        world.top_level_functions(file).into_iter().for_each(|function| world.claim_function(function));
+        for class in world.top_level_classes(file) {
+            if world.classes_named(&world[class].name).contains(&class) {
                 world.claim_class(class);
             }
         }
@@ -263,9 +278,9 @@ impl Loader<'_> {
                 world[other].declared == Declared::Always
                     || (world[other].declared == Declared::WithFile && world[other].file() == file)
             };
-            if let Some(&earlier) = world.functions_named(name).iter().find(is_earlier) {
-                let error =
-                    world.redeclaration("function", &format!("{name}()"), syntax.span, world[earlier].syntax.span);
+            let earlier = world.functions_named(name).iter().find(is_earlier).map(|&other| world[other].syntax.span);
+            if earlier.is_some() || native_function(name).is_some() {
+                let error = world.redeclaration("function", &format!("{name}()"), syntax.span, earlier);
                 findings.push(error.clone());
                 let broken = &mut world.files[file.0 as usize];
                 (broken.error, broken.statements) = (Some(error), Vec::new());
@@ -306,7 +321,11 @@ impl Start<'_, '_> {
     fn enter(&mut self, file: FileId) {
         self.entered.insert(file);
         let world = &mut self.loader.world;
-        world.top_level_functions(file).into_iter().for_each(|function| world.claim_function(function));
+        for function in world.top_level_functions(file) {
+            if native_function(&world[function].name).is_none() {
+                world.claim_function(function);
+            }
+        }
         world.hoistable_classes(file).into_iter().for_each(|class| world.claim_class(class));
     }
 

@@ -162,7 +162,7 @@ impl Loader<'_> {
             let is_certain = certain.contains(&file) || self.world[file].origin != Origin::Program;
             if is_certain {
                 self.world.warnings.extend(findings);
-            } else if self.first_guessed.is_none_or(|first| file < first) {
+            } else if self.is_named(file) {
                 self.world.warnings.extend(findings.into_iter().map(|finding| match finding.severity {
                     Severity::Error => {
                         Diagnostic { severity: Severity::Warning, ..finding }.note("loading this will fail")
@@ -171,6 +171,11 @@ impl Loader<'_> {
                 }));
             }
         }
+    }
+
+    /// Whether the program names the file, rather than computing a name that may mean it.
+    pub fn is_named(&self, file: FileId) -> bool {
+        self.first_guessed.is_none_or(|first| file < first)
     }
 
     /// Loads what the program names.
