@@ -239,7 +239,7 @@ fn parse_parameter(php: &str, rust: &str) -> Option<Parameter> {
         _ if variadic => &["Values", "Arr"][..],
         "int" => &["Int", "Value"],
         "float" => &["Float", "Value"],
-        "bool" => &["Bool", "Value"],
+        "bool" | "true" => &["Bool", "Value"],
         "string" => &["Str", "Value"],
         "array" => &["Arr", "Value", "Ref"],
         "callable" => &["Callable", "Value"],

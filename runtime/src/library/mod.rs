@@ -30,3 +30,104 @@
 //! `Str`, `Arr`, `Obj` or `Value`, `Option` of those, `&mut Value` or `&mut Arr` (by reference; `Option<&mut Value>`
 //! is `None` when omitted), `Ref` (by reference, shared with user code), `&[Value]` (variadic), `&mut [Value]`
 //! (variadic by reference), `&Arr` (variadic that keeps named arguments). `Option<&Value>` with the default `UNKNOWN` is `None` only when omitted.
+//! The result is `()`, `bool`, `i64`, `f64`, `Str`, `Arr`, `Obj`, `Value` or an `Option` (nullable) of them, in a
+//! `Result` if the function can throw or warn.
+
+/// Declares PHP's int constants, which are Rust constants too.
+macro_rules! constants {
+    ($($name:ident = $value:expr),* $(,)?) => { $(pub const $name: i64 = $value;)* };
+}
+pub(crate) use constants;
+
+pub mod arrays;
+pub mod bases;
+pub mod ctype;
+pub mod math;
+pub mod strings;
+pub mod system;
+pub mod variables;
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use crate::{Context, Result, Throw, Value, convert};
+
+/// The `ValueError` for the argument at `position`, counted from 1.
+#[cold]
+pub(crate) fn invalid(cx: &Context, position: usize, problem: impl Display) -> Throw {
+    cx.argument_error("ValueError", position, &problem.to_string())
+}
+
+/// The `TypeError` for an argument that is not of the `expected` type.
+#[cold]
+pub(crate) fn mistyped(cx: &Context, position: usize, expected: &str, given: &Value) -> Throw {
+    cx.argument_error("TypeError", position, &format!("must be of type {expected}, {} given", convert::value_name(given)))
+}
+
+/// Warns, and gives PHP's usual failure result.
+#[cold]
+pub(crate) fn failed(cx: &Context, warning: impl Display) -> Result<Value> {
+    cx.warn_in_function(warning).map(|()| Value::FALSE)
+}
+
+#[inline]
+pub(crate) fn non_negative(cx: &Context, position: usize, value: i64) -> Result<usize> {
+    value.try_into().map_err(|_| invalid(cx, position, "must be greater than or equal to 0"))
+}
+
+#[inline]
+pub(crate) fn positive(cx: &Context, position: usize, value: i64) -> Result<usize> {
+    if value > 0 { Ok(value as usize) } else { Err(invalid(cx, position, "must be greater than 0")) }
+}
+
+pub(crate) fn non_empty(cx: &Context, position: usize, value: &[u8]) -> Result<()> {
+    if value.is_empty() { Err(invalid(cx, position, "must not be empty")) } else { Ok(()) }
+}
+
+/// Stores into an optional by-reference parameter.
+#[inline]
+pub(crate) fn output(target: Option<&mut Value>, value: impl Into<Value>) {
+    if let Some(target) = target {
+        *target = value.into();
+    }
+}
+
+/// The part of `len` items that `substr` and `array_slice` take: negative numbers count from the end, and both are clamped.
+#[inline]
+pub(crate) fn span(len: usize, offset: i64, length: Option<i64>) -> Range<usize> {
+    let clamp = |value: i64, len: usize| match usize::try_from(value) {
+        Ok(value) => value.min(len),
+        Err(_) => len.saturating_sub(value.unsigned_abs() as usize),
+    };
+    let start = clamp(offset, len);
+    start..length.map_or(len, |length| start + clamp(length, len - start))
+}
+
+/// An offset into `len` items, from the end if negative; `None` if it is outside them.
+#[inline]
+pub(crate) fn offset_within(len: usize, offset: i64) -> Option<usize> {
+    usize::try_from(if offset < 0 { offset + len as i64 } else { offset }).ok().filter(|&start| start <= len)
+}
+
+/// A deprecation that names the running function.
+#[cold]
+pub(crate) fn deprecated(cx: &Context, message: impl Display) -> Result<()> {
+    cx.deprecated(format_args!("{}(): {message}", cx.function_name()))
+}
+
+/// A notice that names the running function.
+#[cold]
+pub(crate) fn notice(cx: &Context, message: impl Display) -> Result<()> {
+    cx.notice(format_args!("{}(): {message}", cx.function_name()))
+}
+
+pub(crate) fn resource_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a crate::Resource> {
+    value.as_resource().ok_or_else(|| mistyped(cx, position, "resource", value))
+}
+
+/// An array with these string keys.
+pub(crate) fn record<T: Into<Value>, const N: usize>(fields: [(&str, T); N]) -> crate::Arr {
+    let mut array = crate::Arr::hash_with_capacity(N);
+    fields.into_iter().for_each(|(name, value)| array.put(name, value));
+    array
+}

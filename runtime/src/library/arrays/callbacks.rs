@@ -1,0 +1,141 @@
+//! Functions that call back for each element.
+
+use super::{all_arrays, filtered};
+use crate::convert::truthy;
+use crate::library::{constants, mistyped};
+use crate::{Arr, Callable, Context, Key, Ref, Result, Value};
+
+constants! {
+    ARRAY_FILTER_USE_BOTH = 1, ARRAY_FILTER_USE_KEY = 2,
+}
+
+/// @php array_map(?callable $callback, array $array, array ...$arrays): array
+/// @returns array<key($array)|index,result($callback)|elem($array)|array>
+pub fn array_map(cx: &Context, callback: Option<&Callable>, array: &Arr, arrays: &[Value]) -> Result<Arr> {
+    if arrays.is_empty() {
+        return callback.map_or_else(|| Ok(array.clone()), |callback| map_one(cx, callback, array));
+    }
+    let mut columns: Vec<_> = [array].into_iter().chain(all_arrays(cx, 3, arrays)?).map(Arr::values).collect();
+    let mut results = Arr::new();
+    while columns.iter().any(|column| column.len() > 0) {
+        let row = columns.iter_mut().map(|column| Value::from(column.next()));
+        results.push(match callback {
+            Some(callback) => callback.call_with(cx, &mut row.collect::<Vec<_>>())?,
+            None => row.collect::<Arr>().into(),
+        });
+    }
+    Ok(results)
+}
+
+/// @special array_map(Closure $callback, array $array): array
+/// @returns array<key($array),result($callback)>
+pub fn map_one(cx: &Context, callback: &Callable, array: &Arr) -> Result<Arr> {
+    let mut results = array.with_same_keys();
+    for (result, slot) in results.raw_slots_mut().iter_mut().zip(array.raw_slots()).filter(|(_, slot)| !slot.is_undef()) {
+        *result = callback.call(cx, [slot.into()])?;
+    }
+    Ok(results)
+}
+
+/// @php array_filter(array $array, ?callable $callback = null, int $mode = 0): array
+/// @returns array<key($array),elem($array)>
+pub fn array_filter(cx: &Context, array: &Arr, callback: Option<&Callable>, mode: i64) -> Result<Arr> {
+    let Some(callback) = callback else { return filter_truthy(cx, array) };
+    let mut kept = Arr::new();
+    for (key, slot) in array.slots() {
+        let verdict = match mode {
+            0 => callback.call(cx, [slot.into()]),
+            ARRAY_FILTER_USE_KEY => callback.call(cx, [key.into()]),
+            _ => callback.call(cx, [slot.into(), key.into()]),
+        };
+        if truthy(cx, &verdict?)? {
+            kept.insert(key, slot.copy_slot());
+        }
+    }
+    Ok(kept)
+}
+
+/// @special array_filter(array $array): array
+/// @returns array<key($array),elem($array)>
+pub fn filter_truthy(cx: &Context, array: &Arr) -> Result<Arr> {
+    filtered(array, |_, value| truthy(cx, value))
+}
+
+/// @php array_reduce(array $array, callable $callback, mixed $initial = null): mixed
+/// @returns $initial|result($callback)
+pub fn array_reduce(cx: &Context, array: &Arr, callback: &Callable, initial: Value) -> Result<Value> {
+    array.values().try_fold(initial, |carry, value| callback.call(cx, [carry, value.clone()]))
+}
+
+/// The first element for which the callback's verdict is `wanted`.
+fn find<'a>(cx: &Context, array: &'a Arr, callback: &Callable, wanted: bool) -> Result<Option<(Key<'a>, &'a Value)>> {
+    for (key, slot) in array.slots() {
+        if truthy(cx, &callback.call(cx, [slot.into(), key.into()])?)? == wanted {
+            return Ok(Some((key, slot)));
+        }
+    }
+    Ok(None)
+}
+
+/// @php array_find(array $array, callable $callback): mixed
+/// @returns elem($array)|null
+pub fn array_find(cx: &Context, array: &Arr, callback: &Callable) -> Result<Value> {
+    Ok(find(cx, array, callback, true)?.map(|(_, slot)| slot).into())
+}
+
+/// @php array_find_key(array $array, callable $callback): mixed
+/// @returns key($array)|null
+pub fn array_find_key(cx: &Context, array: &Arr, callback: &Callable) -> Result<Value> {
+    Ok(find(cx, array, callback, true)?.map(|(key, _)| key).into())
+}
+
+/// @php array_any(array $array, callable $callback): bool
+pub fn array_any(cx: &Context, array: &Arr, callback: &Callable) -> Result<bool> {
+    Ok(find(cx, array, callback, true)?.is_some())
+}
+
+/// @php array_all(array $array, callable $callback): bool
+pub fn array_all(cx: &Context, array: &Arr, callback: &Callable) -> Result<bool> {
+    Ok(find(cx, array, callback, false)?.is_none())
+}
+
+/// @php array_walk(array &$array, callable $callback, mixed $arg = UNKNOWN): true
+pub fn array_walk(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
+    walk(cx, &array, callback, arg, false).map(|()| true)
+}
+
+/// @php array_walk_recursive(array &$array, callable $callback, mixed $arg = UNKNOWN): true
+pub fn array_walk_recursive(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
+    walk(cx, &array, callback, arg, true).map(|()| true)
+}
+
+/// The callback may change the array, so each step looks at it afresh.
+fn walk(cx: &Context, holder: &Ref, callback: &Callable, extra: Option<&Value>, recursive: bool) -> Result<()> {
+    if !holder.peek().is_arr() {
+        return Err(mistyped(cx, 1, "array", holder.peek()));
+    }
+    let mut position = 0;
+    loop {
+        let array = holder.peek().as_arr().ok_or_else(|| cx.type_error("Iterated value is no longer an array or object"))?;
+        let Some((after, key, _)) = array.next_from(position) else { return Ok(()) };
+        let key = key.to_value();
+        position = after;
+        let Some(element) = with_slot(holder, after - 1, Value::make_reference) else { return Ok(()) };
+        if recursive && element.peek().is_arr() {
+            cx.deeper(|| walk(cx, &element, callback, extra, true))?;
+        } else if let Some(extra) = extra {
+            callback.call(cx, [(&element).into(), key, extra.clone()])?;
+        } else {
+            callback.call(cx, [(&element).into(), key])?;
+        }
+        drop(element);
+        with_slot(holder, after - 1, |slot| *slot = slot.copy_slot());
+    }
+}
+
+fn with_slot<T>(holder: &Ref, position: usize, change: impl FnOnce(&mut Value) -> T) -> Option<T> {
+    let mut held = holder.replace(Value::NULL);
+    let result = held.as_arr_mut().and_then(|array| array.slot_at(position)).map(change);
+    holder.set(held);
+    result
+}

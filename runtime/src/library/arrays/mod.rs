@@ -1,0 +1,51 @@
+//! Arrays.
+
+pub mod build;
+pub mod callbacks;
+pub mod combine;
+mod hybrid_sort;
+pub mod inspect;
+pub mod reshape;
+pub mod sets;
+pub mod sort;
+pub mod stack;
+
+use super::mistyped;
+use crate::{Arr, Context, Key, Result, Value};
+
+/// The arrays of a variadic parameter whose first argument is at `position`.
+fn all_arrays<'a>(cx: &Context, position: usize, values: &'a [Value]) -> Result<impl Iterator<Item = &'a Arr> + Clone + use<'a>> {
+    match values.iter().position(|value| !value.is_arr()) {
+        Some(index) => Err(mistyped(cx, position + index, "array", &values[index])),
+        None => Ok(values.iter().filter_map(Value::as_arr)),
+    }
+}
+
+/// The elements that `keep` accepts, under their own keys.
+#[inline]
+fn filtered<'a>(array: &'a Arr, mut keep: impl FnMut(Key<'a>, &'a Value) -> Result<bool>) -> Result<Arr> {
+    let mut kept = Arr::new();
+    for (key, slot) in array.slots() {
+        if keep(key, slot.plain())? {
+            kept.insert(key, slot.copy_slot());
+        }
+    }
+    Ok(kept)
+}
+
+/// Stores `value` under `key` converted to a string unless it is an int, as `array_combine` does.
+fn insert_by_value(cx: &Context, array: &mut Arr, key: &Value, value: Value) -> Result<()> {
+    match Key::of(key) {
+        Some(key) => array.insert(key, value),
+        None => array.insert((&crate::convert::to_str(cx, key)?).into(), value),
+    }
+    Ok(())
+}
+
+/// Appends, or throws if the next key is taken.
+fn append(cx: &Context, array: &mut Arr, value: Value) -> Result<()> {
+    match array.try_push(value) {
+        true => Ok(()),
+        false => Err(cx.error("Cannot add element to the array as the next element is already occupied")),
+    }
+}

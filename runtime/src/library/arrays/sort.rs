@@ -1,0 +1,270 @@
+//! Sorting. All sorts are stable.
+
+use std::cmp::Ordering;
+
+use super::hybrid_sort;
+use crate::convert::{self, to_float, to_str};
+use crate::library::strings::compare::natural_order;
+use crate::library::{constants, deprecated, invalid};
+use crate::ops::{self, number};
+use crate::{Arr, Callable, Class, Context, Result, Str, Value};
+
+constants! {
+    SORT_REGULAR = 0, SORT_NUMERIC = 1, SORT_STRING = 2, SORT_DESC = 3, SORT_ASC = 4, SORT_LOCALE_STRING = 5,
+    SORT_NATURAL = 6, SORT_FLAG_CASE = 8,
+}
+
+/// Compares two values as `flags` says.
+pub(super) fn compare_by_flags(cx: &Context, a: &Value, b: &Value, flags: i64) -> Result<Ordering> {
+    let fold = flags & SORT_FLAG_CASE != 0;
+    Ok(match flags & !SORT_FLAG_CASE {
+        SORT_NUMERIC => number::compare_floats(to_float(cx, a)?, to_float(cx, b)?),
+        SORT_STRING if fold => crate::library::strings::compare::strcasecmp(&to_str(cx, a)?, &to_str(cx, b)?).cmp(&0),
+        SORT_STRING | SORT_LOCALE_STRING => ops::compare_bytes(&to_str(cx, a)?, &to_str(cx, b)?),
+        SORT_NATURAL => natural_order(&to_str(cx, a)?, &to_str(cx, b)?, fold),
+        // Enum cases cannot be ordered, but equal ones must end up side by side.
+        _ => match (ops::compare(cx, a, b)?, b.plain().as_obj().filter(|b| b.class().is(Class::ENUM))) {
+            (Ordering::Greater, Some(b)) => a.plain().as_obj().map_or(Ordering::Less, |a| a.id().cmp(&b.id())),
+            (order, _) => order,
+        },
+    })
+}
+
+/// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
+pub(super) fn order_by(slots: &[Value], compare: &mut dyn FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
+    let mut order: Vec<u32> = (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();
+    hybrid_sort::sort(&mut order, |a, b| Ok(compare(a as usize, b as usize)?.then(a.cmp(&b)).is_gt()))?;
+    Ok(order)
+}
+
+/// The order of slots that are all ints, all floats or all plain strings. They are totally ordered, so any
+/// algorithm gives PHP's result: this one sorts 64-bit ranks, and then each run of strings that their ranks leave tied.
+fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec<u32>> {
+    let first = slots.iter().find(|slot| !slot.is_undef())?;
+    let as_bytes = flags == SORT_STRING;
+    let rank = |slot: &Value, skipped: usize| match slot.view() {
+        _ if slot.tag() != first.tag() => None,
+        crate::View::Int(value) if flags == SORT_REGULAR || (flags == SORT_NUMERIC && value.unsigned_abs() < 1 << 53) => {
+            Some(value as u64 ^ 1 << 63)
+        }
+        crate::View::Float(value) if matches!(flags, SORT_REGULAR | SORT_NUMERIC) && !value.is_nan() => {
+            let bits = (value + 0.0).to_bits();
+            Some(if value < 0.0 { !bits } else { bits | 1 << 63 })
+        }
+        crate::View::Str(text) if as_bytes || (flags == SORT_REGULAR && convert::parse_numeric(text).is_none()) => {
+            Some(text.iter().skip(skipped).take(8).zip((0..8).rev()).map(|(&byte, place)| u64::from(byte) << (place * 8)).sum())
+        }
+        _ => None,
+    };
+    if slots.iter().any(Value::is_reference) {
+        return None;
+    }
+    let shared = first.as_str().map_or(0, |first| {
+        let common = |len: usize, text: &Str| first[..len].iter().zip(text.iter()).take_while(|(a, b)| a == b).count();
+        slots.iter().filter_map(Value::as_str).fold(first.len(), common)
+    });
+    let mut ranked = Vec::with_capacity(slots.len());
+    for (position, slot) in slots.iter().enumerate().filter(|(_, slot)| !slot.is_undef()) {
+        let rank = rank(slot, shared)?;
+        ranked.push(u128::from(if descending { !rank } else { rank }) << 64 | position as u128);
+    }
+    ranked.sort_unstable();
+    if first.is_str() {
+        let text = |item: &u128| slots[*item as usize].as_str().map(Str::as_bytes);
+        for run in ranked.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|run| run.len() > 1) {
+            run.sort_unstable_by(|a, b| if descending { text(b).cmp(&text(a)) } else { text(a).cmp(&text(b)) }.then(a.cmp(b)));
+        }
+    }
+    Some(ranked.into_iter().map(|item| item as u32).collect())
+}
+
+fn order_by_flags(cx: &Context, slots: &[Value], flags: i64, descending: bool) -> Result<Vec<u32>> {
+    order_of_uniform(slots, flags, descending).map(Ok).unwrap_or_else(|| {
+        order_by(slots, &mut |a, b| {
+            compare_by_flags(cx, &slots[a], &slots[b], flags).map(|order| if descending { order.reverse() } else { order })
+        })
+    })
+}
+
+fn order_by_callback(cx: &Context, slots: &[Value], callback: &Callable) -> Result<Vec<u32>> {
+    let mut warned = false;
+    let ask = |a: usize, b: usize| callback.call(cx, [(&slots[a]).into(), (&slots[b]).into()]);
+    order_by(slots, &mut |a, b| {
+        let answer = ask(a, b)?;
+        if let Some(answer) = answer.as_int() {
+            return Ok(answer.cmp(&0));
+        }
+        if answer.is_bool() && !std::mem::replace(&mut warned, true) {
+            deprecated(
+                cx,
+                "Returning bool from comparison function is deprecated, return an integer less than, equal to, or \
+                 greater than zero instead",
+            )?;
+        }
+        if answer.is_false() {
+            return Ok(0.cmp(&convert::to_int(cx, &ask(b, a)?)?));
+        }
+        Ok(convert::to_int(cx, &answer)?.cmp(&0))
+    })
+}
+
+/// The keys as values, at their elements' positions.
+fn key_slots(array: &Arr) -> Vec<Value> {
+    let mut keys = array.slots().map(|(key, _)| key);
+    array.raw_slots().iter().map(|slot| if slot.is_undef() { Value::UNDEF } else { keys.next().into() }).collect()
+}
+
+/// Rebuilds `array` with its elements in `order`. The sort functions always give true.
+fn rearrange(array: &mut Arr, order: &[u32], keep_keys: bool) -> bool {
+    let mut sorted = Arr::with_capacity(order.len());
+    let slots = array.raw_slots_mut();
+    order.iter().for_each(|&position| sorted.push(slots[position as usize].take()));
+    if keep_keys {
+        sorted.adopt_keys(array, order);
+    }
+    *array = sorted;
+    true
+}
+
+/// Sorts a list of nothing but ints, where stability means nothing, on the numbers themselves.
+fn sort_ints(array: &mut Arr, descending: bool) -> bool {
+    let Some(mut ints) = array.values().map(Value::as_int).collect::<Option<Vec<_>>>() else { return false };
+    ints.sort_unstable();
+    if descending {
+        ints.reverse();
+    }
+    *array = ints.into_iter().collect();
+    true
+}
+
+fn sort_values(cx: &Context, array: &mut Arr, flags: i64, descending: bool, keep_keys: bool) -> Result<bool> {
+    let plain_ints = !keep_keys && flags == SORT_REGULAR && array.raw_slots().iter().all(Value::is_int);
+    if plain_ints && sort_ints(array, descending) {
+        return Ok(true);
+    }
+    order_by_flags(cx, array.raw_slots(), flags, descending).map(|order| rearrange(array, &order, keep_keys))
+}
+
+fn sort_keys(cx: &Context, array: &mut Arr, flags: i64, descending: bool) -> Result<bool> {
+    if array.is_packed() && flags == SORT_REGULAR && !descending {
+        array.set_cursor(0);
+        return Ok(true);
+    }
+    order_by_flags(cx, &key_slots(array), flags, descending).map(|order| rearrange(array, &order, true))
+}
+
+/// @php sort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array list<elem($array)>
+/// @effects objects
+pub fn sort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_values(cx, array, flags, false, false)
+}
+
+/// @php rsort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array list<elem($array)>
+/// @effects objects
+pub fn rsort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_values(cx, array, flags, true, false)
+}
+
+/// @php asort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array $array
+/// @effects objects
+pub fn asort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_values(cx, array, flags, false, true)
+}
+
+/// @php arsort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array $array
+/// @effects objects
+pub fn arsort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_values(cx, array, flags, true, true)
+}
+
+/// @php ksort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array $array
+pub fn ksort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_keys(cx, array, flags, false)
+}
+
+/// @php krsort(array &$array, int $flags = SORT_REGULAR): true
+/// @after $array $array
+pub fn krsort(cx: &Context, array: &mut Arr, flags: i64) -> Result<bool> {
+    sort_keys(cx, array, flags, true)
+}
+
+/// @php natsort(array &$array): true
+/// @after $array $array
+/// @effects objects
+pub fn natsort(cx: &Context, array: &mut Arr) -> Result<bool> {
+    asort(cx, array, SORT_NATURAL)
+}
+
+/// @php natcasesort(array &$array): true
+/// @after $array $array
+/// @effects objects
+pub fn natcasesort(cx: &Context, array: &mut Arr) -> Result<bool> {
+    asort(cx, array, SORT_NATURAL | SORT_FLAG_CASE)
+}
+
+/// @php usort(array &$array, callable $callback): true
+/// @after $array list<elem($array)>
+pub fn usort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+    order_by_callback(cx, array.raw_slots(), callback).map(|order| rearrange(array, &order, false))
+}
+
+/// @php uasort(array &$array, callable $callback): true
+/// @after $array $array
+pub fn uasort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+    order_by_callback(cx, array.raw_slots(), callback).map(|order| rearrange(array, &order, true))
+}
+
+/// @php uksort(array &$array, callable $callback): true
+/// @after $array $array
+pub fn uksort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+    order_by_callback(cx, &key_slots(array), callback).map(|order| rearrange(array, &order, true))
+}
+
+/// Flags may be passed as plain values, although the parameter is by reference.
+///
+/// @php array_multisort(&$array, &...$rest): true
+/// @effects objects
+pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> Result<bool> {
+    let mut columns: Vec<(&mut Arr, Option<i64>, Option<i64>)> = Vec::new();
+    for (index, argument) in [array].into_iter().chain(rest).enumerate() {
+        let flag = argument.as_int();
+        if let Some(array) = argument.as_arr_mut() {
+            columns.push((array, None, None));
+            continue;
+        }
+        let error = |problem: &str| cx.argument_error("TypeError", index + 1, &format!("must be an array or a sort flag{problem}"));
+        let Some((flag, (_, direction, kind))) = flag.zip(columns.last_mut()) else { return Err(error("")) };
+        let setting = match flag & !SORT_FLAG_CASE {
+            SORT_ASC | SORT_DESC => direction,
+            SORT_REGULAR..=SORT_NATURAL => kind,
+            _ => return Err(invalid(cx, index + 1, "must be a valid sort flag")),
+        };
+        if setting.replace(flag).is_some() {
+            return Err(error(" that has not already been specified"));
+        }
+    }
+    let values: Vec<Vec<Value>> = columns.iter().map(|(array, ..)| array.values().cloned().collect()).collect();
+    if values.iter().any(|column| column.len() != values[0].len()) {
+        return Err(cx.value_error("Array sizes are inconsistent"));
+    }
+    let order = order_by(&values[0], &mut |a, b| {
+        for (column, (_, direction, kind)) in values.iter().zip(&columns) {
+            let order = compare_by_flags(cx, &column[a], &column[b], kind.unwrap_or(SORT_REGULAR))?;
+            if order.is_ne() {
+                return Ok(if *direction == Some(SORT_DESC) { order.reverse() } else { order });
+            }
+        }
+        Ok(Ordering::Equal)
+    })?;
+    for (array, ..) in columns {
+        let (elements, mut sorted) = (array.slots().collect::<Vec<_>>(), Arr::with_capacity(order.len()));
+        order.iter().map(|&index| elements[index as usize]).for_each(|(key, slot)| sorted.push_or_insert(key, slot.copy_slot()));
+        *array = sorted;
+    }
+    Ok(true)
+}

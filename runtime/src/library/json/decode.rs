@@ -1,0 +1,255 @@
+//! JSON text to values.
+
+use super::*;
+use crate::library::multibyte::utf8::first_char;
+use crate::library::strings::leading_digits;
+use crate::string::{hash_bytes, same_bytes};
+use crate::{Arr, Key, Obj};
+
+/// Recently seen member names and sequences of them, so that alike objects share their keys and key table.
+pub(super) struct Shapes {
+    names: [Str; 256],
+    templates: [Arr; 128],
+    /// The members and elements of the containers being read.
+    pending_names: Vec<Str>,
+    pending_values: Vec<Value>,
+}
+
+impl Default for Shapes {
+    fn default() -> Shapes {
+        let (names, templates) = ([const { Str::empty() }; _], [const { Arr::new() }; _]);
+        Shapes { names, templates, pending_names: Vec::new(), pending_values: Vec::new() }
+    }
+}
+
+/// Longer names and larger objects are not kept.
+const MAX_CACHED: usize = 64;
+
+impl Shapes {
+    #[inline]
+    fn name(&mut self, bytes: &[u8]) -> Str {
+        if bytes.len() > MAX_CACHED {
+            return Str::new(bytes);
+        }
+        let cached = &mut self.names[hash_bytes(bytes) as usize % 256];
+        if !same_bytes(cached, bytes) {
+            *cached = Str::new(bytes);
+        }
+        cached.clone()
+    }
+
+    /// Takes the last `count` pending members.
+    fn object(&mut self, count: usize) -> Arr {
+        let names = &self.pending_names[self.pending_names.len() - count..];
+        let values = self.pending_values.drain(self.pending_values.len() - count..);
+        let hash = names.iter().fold(0u32, |hash, name| hash.rotate_left(5) ^ name.hash_code());
+        let template = &mut self.templates[hash as usize % 128];
+        let mut object;
+        if template.len() == count && template.slots().zip(names).all(|((key, _), name)| key == Key::Str(name)) {
+            object = template.with_same_keys();
+            object.raw_slots_mut().iter_mut().zip(values).for_each(|(slot, value)| std::mem::forget(std::mem::replace(slot, value)));
+        } else {
+            object = Arr::hash_with_capacity(count);
+            names.iter().zip(values).for_each(|(name, value)| object.insert(name.into(), value));
+            if count <= MAX_CACHED && names.iter().all(|name| name.len() <= MAX_CACHED) {
+                *template = object.with_same_keys();
+            }
+        }
+        self.pending_names.truncate(self.pending_names.len() - count);
+        object
+    }
+}
+
+pub(super) fn decode(cx: &Context, text: &[u8], max_depth: usize, flags: i64, shapes: &mut Shapes) -> Outcome<Value> {
+    let mut parser = Parser { cx, rest: text, flags, depth_left: max_depth, shapes };
+    let outcome = parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) });
+    shapes.pending_names.clear();
+    shapes.pending_values.clear();
+    shapes.pending_names.shrink_to(1024);
+    shapes.pending_values.shrink_to(1024);
+    outcome
+}
+
+struct Parser<'a> {
+    cx: &'a Context,
+    rest: &'a [u8],
+    flags: i64,
+    depth_left: usize,
+    shapes: &'a mut Shapes,
+}
+
+impl<'a> Parser<'a> {
+    /// The next byte that is not whitespace.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        while let [b' ' | b'\t' | b'\n' | b'\r', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        self.rest.first().copied()
+    }
+
+    #[inline(always)]
+    fn eat(&mut self, byte: u8) -> bool {
+        self.peek() == Some(byte) && self.rest.split_off_first().is_some()
+    }
+
+    /// The error for a token that cannot stand here: its own if it is malformed.
+    #[cold]
+    fn unexpected(&mut self) -> Stop {
+        Stop::Error(match self.peek() {
+            Some(b'"') => return self.string(false).err().unwrap_or(Stop::Error(JSON_ERROR_SYNTAX)),
+            Some(..0x20) => JSON_ERROR_CTRL_CHAR,
+            Some(_) if first_char(self.rest).is_err() => JSON_ERROR_UTF8,
+            _ => JSON_ERROR_SYNTAX,
+        })
+    }
+
+    fn value(&mut self) -> Outcome<Value> {
+        match self.peek().map(|byte| byte | 0x20) {
+            _ if self.rest.starts_with(b"\"") => self.string(false).map(Value::from),
+            Some(b'{') if self.depth_left % 16 == 1 => self.cx.deeper(|| Ok(self.container()))?,
+            Some(b'{') => self.container(),
+            Some(b't') => self.word(b"true", Value::TRUE),
+            Some(b'f') => self.word(b"false", Value::FALSE),
+            Some(b'n') => self.word(b"null", Value::NULL),
+            _ => self.number(),
+        }
+    }
+
+    #[inline]
+    fn word(&mut self, word: &[u8], value: Value) -> Outcome<Value> {
+        match self.rest.split_at_checked(word.len()) {
+            Some((found, rest)) if found.eq_ignore_ascii_case(word) => self.rest = rest,
+            _ => return Err(Stop::Error(JSON_ERROR_SYNTAX)),
+        }
+        Ok(value)
+    }
+
+    fn number(&mut self) -> Outcome<Value> {
+        let negative = self.rest.starts_with(b"-");
+        let digits = &self.rest[usize::from(negative)..];
+        let (mut size, mut len) = (0i64, 0);
+        while let Some(digit @ b'0'..=b'9') = digits.get(len).filter(|_| len == 0 || digits[0] != b'0') {
+            (size, len) = (size.wrapping_mul(10).wrapping_add((digit - b'0').into()), len + 1);
+        }
+        if len == 0 {
+            return Err(self.unexpected());
+        }
+        let integral = !matches!(digits[len..], [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]);
+        if integral && len < 19 {
+            self.rest = &digits[len..];
+            return Ok(if negative && size == 0 { Value::float(-0.0) } else { Value::int(if negative { -size } else { size }) });
+        }
+        let end = if integral { usize::from(negative) + len } else { self.rest.len() };
+        let (text, _) = crate::convert::scan_number(&self.rest[..end]).ok_or(Stop::Error(JSON_ERROR_SYNTAX))?;
+        self.rest = &self.rest[text.len()..];
+        Ok(match integral.then(|| text.parse::<i64>()) {
+            Some(Ok(value)) => value.into(),
+            Some(Err(_)) if self.flags & JSON_BIGINT_AS_STRING != 0 => text.into(),
+            _ => text.parse::<f64>().ok().into(),
+        })
+    }
+
+    fn container(&mut self) -> Outcome<Value> {
+        self.depth_left = self.depth_left.checked_sub(1).ok_or(Stop::Error(JSON_ERROR_DEPTH))?;
+        let is_object = self.rest.split_off_first() == Some(&b'{');
+        let mut count = 0;
+        while !matches!(self.peek(), Some(b']' | b'}')) && (count == 0 || self.eat(b',')) {
+            if is_object {
+                let name = self.member_name()?;
+                self.shapes.pending_names.push(name);
+            }
+            let value = self.value()?;
+            self.shapes.pending_values.push(value);
+            count += 1;
+        }
+        if !self.eat(if is_object { b'}' } else { b']' }) {
+            let mismatched = matches!(self.peek(), Some(b']' | b'}'));
+            return Err(if mismatched { Stop::Error(JSON_ERROR_STATE_MISMATCH) } else { self.unexpected() });
+        }
+        self.depth_left += 1;
+        let pending = &mut self.shapes.pending_values;
+        let members = match (count, is_object) {
+            (0, _) => Arr::new(),
+            (_, true) => self.shapes.object(count),
+            (_, false) => pending.drain(pending.len() - count..).collect(),
+        };
+        Ok(if is_object && self.flags & JSON_OBJECT_AS_ARRAY == 0 { Obj::from_array(self.cx, members).into() } else { members.into() })
+    }
+
+    #[inline]
+    fn member_name(&mut self) -> Outcome<Str> {
+        let name = if self.peek() == Some(b'"') { Some(self.string(true)?) } else { None };
+        match name.filter(|_| self.eat(b':')) {
+            Some(name) if name.starts_with(b"\0") && self.flags & JSON_OBJECT_AS_ARRAY == 0 => {
+                Err(Stop::Error(JSON_ERROR_INVALID_PROPERTY_NAME))
+            }
+            Some(name) => Ok(name),
+            None => Err(self.unexpected()),
+        }
+    }
+
+    #[inline]
+    fn string(&mut self, is_name: bool) -> Outcome<Str> {
+        let body = &self.rest[1..];
+        let (plain, rest) = body.split_at(plain_run(body, *b"\"\\"));
+        let [b'"', after @ ..] = rest else {
+            self.rest = rest;
+            return self.escaped_string(plain).map_err(Stop::Error);
+        };
+        self.rest = after;
+        Ok(if is_name { self.shapes.name(plain) } else { Str::new(plain) })
+    }
+
+    fn escaped_string(&mut self, start: &[u8]) -> std::result::Result<Str, i64> {
+        let mut out = Str::with_capacity(start.len() + 48);
+        out.append(start);
+        loop {
+            let len = match *self.rest {
+                [b'"', ..] => {
+                    self.rest = &self.rest[1..];
+                    return Ok(out);
+                }
+                [] | [..0x20, ..] => return Err(JSON_ERROR_CTRL_CHAR),
+                [b'\\', b'u', ..] => {
+                    let (character, len) = unicode_escape(self.rest)?;
+                    out.push_char(character);
+                    len
+                }
+                [b'\\', ..] => {
+                    let index = b"\"\\/bfnrt".iter().position(|letter| Some(letter) == self.rest.get(1));
+                    out.push(b"\"\\/\x08\x0c\n\r\t"[index.ok_or(JSON_ERROR_SYNTAX)?]);
+                    2
+                }
+                [0x80.., ..] => match first_char(self.rest) {
+                    Ok(character) => {
+                        out.append(&self.rest[..character.len_utf8()]);
+                        character.len_utf8()
+                    }
+                    Err(_) if self.flags & JSON_INVALID_UTF8_IGNORE != 0 => 1,
+                    Err(_) if self.flags & JSON_INVALID_UTF8_SUBSTITUTE == 0 => return Err(JSON_ERROR_UTF8),
+                    Err(_) => {
+                        out.push_char(char::REPLACEMENT_CHARACTER);
+                        1
+                    }
+                },
+                _ => {
+                    let run = plain_run(self.rest, *b"\"\\");
+                    out.append(&self.rest[..run]);
+                    run
+                }
+            };
+            self.rest = &self.rest[len..];
+        }
+    }
+}
+
+fn unicode_escape(text: &[u8]) -> std::result::Result<(char, usize), i64> {
+    let unit = |at: usize| match leading_digits(text.get(at..)?.strip_prefix(b"\\u")?, 16, 4) {
+        (unit, 4) => Some(unit as u16),
+        _ => None,
+    };
+    let first = unit(0).ok_or(JSON_ERROR_SYNTAX)?;
+    let character = char::decode_utf16([first].into_iter().chain(std::iter::once_with(|| unit(6)).flatten())).next();
+    character.and_then(|character| character.ok()).map(|character| (character, 6 * character.len_utf16())).ok_or(JSON_ERROR_UTF16)
+}

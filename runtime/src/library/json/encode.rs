@@ -1,0 +1,213 @@
+//! Values to JSON text.
+
+use super::*;
+use crate::convert::{self, Number};
+use crate::library::multibyte::utf8::{first_char, malformed_len};
+use crate::{Arr, Class, Key, Obj, View};
+
+/// The text, and the last error that did not stop it.
+pub(super) fn encode(cx: &Context, value: &Value, flags: i64, max_depth: i64) -> Outcome<(Str, i64)> {
+    let out = Str::with_capacity(240);
+    let mut encoder = Encoder { cx, out, flags, depth: 0, max_depth, error: JSON_ERROR_NONE, open: Vec::new() };
+    encoder.value(value)?;
+    Ok((encoder.out, encoder.error))
+}
+
+struct Encoder<'a> {
+    cx: &'a Context,
+    out: Str,
+    flags: i64,
+    depth: i64,
+    max_depth: i64,
+    error: i64,
+    /// The objects and references being written: a cycle passes through one of them.
+    open: Vec<u64>,
+}
+
+impl Encoder<'_> {
+    #[inline]
+    fn has(&self, flags: i64) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Stops, or with partial output writes `instead`.
+    #[cold]
+    fn fail(&mut self, error: i64, instead: &str) -> Outcome<()> {
+        self.error = error;
+        self.out.push_str(instead);
+        if self.has(JSON_PARTIAL_OUTPUT_ON_ERROR) { Ok(()) } else { Err(Stop::Error(error)) }
+    }
+
+    #[inline]
+    fn value(&mut self, slot: &Value) -> Outcome<()> {
+        match slot.view() {
+            View::Null => self.out.append(b"null"),
+            View::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
+            View::Int(value) => self.out.push_int(value),
+            View::Float(value) => return self.float(value),
+            View::Str(text) if self.has(JSON_NUMERIC_CHECK) => return self.numeric_or_string(text),
+            View::Str(text) => return self.string(text, "null"),
+            View::Arr(array) if !slot.is_reference() => return self.array(array),
+            View::Arr(_) | View::Obj(_) => return self.guarded(slot.into()),
+            View::Resource(_) => return self.fail(JSON_ERROR_UNSUPPORTED_TYPE, "null"),
+        }
+        Ok(())
+    }
+
+    fn float(&mut self, value: f64) -> Outcome<()> {
+        if !value.is_finite() {
+            self.error = JSON_ERROR_INF_OR_NAN;
+            self.out.push(b'0');
+            return Ok(());
+        }
+        let start = self.out.len();
+        convert::push_general(&mut self.out, value, self.cx.serialize_precision(), b'e');
+        if self.has(JSON_PRESERVE_ZERO_FRACTION) && !self.out[start..].contains(&b'.') {
+            self.out.append(b".0");
+        }
+        Ok(())
+    }
+
+    fn numeric_or_string(&mut self, text: &Str) -> Outcome<()> {
+        match convert::parse_numeric(text) {
+            Some(Number::Int(value)) => self.out.push_int(value),
+            Some(Number::Float(value)) if value.is_finite() => {
+                convert::push_general(&mut self.out, value, self.cx.serialize_precision(), b'e');
+            }
+            _ => return self.string(text, "null"),
+        }
+        Ok(())
+    }
+
+    fn string(&mut self, mut text: &[u8], instead: &str) -> Outcome<()> {
+        let start = self.out.len();
+        self.out.push(b'"');
+        loop {
+            let run = match self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) {
+                true => plain_run(text, *b"\"\\/<>&'"),
+                false => plain_run(text, *b"\"\\/"),
+            };
+            self.out.append(&text[..run]);
+            if run == text.len() {
+                self.out.push(b'"');
+                return Ok(());
+            }
+            let Some(len) = self.escape(&text[run..]) else {
+                self.out.truncate(start);
+                return self.fail(JSON_ERROR_UTF8, instead);
+            };
+            text = &text[run + len..];
+        }
+    }
+
+    /// Writes the character that `text` starts with, and gives its length.
+    fn escape(&mut self, text: &[u8]) -> Option<usize> {
+        let (character, len) = match first_char(text) {
+            Ok(character) => (character, character.len_utf8()),
+            Err(_) if self.has(JSON_INVALID_UTF8_IGNORE) => return Some(malformed_len(text)),
+            Err(_) if self.has(JSON_INVALID_UTF8_SUBSTITUTE) => (char::REPLACEMENT_CHARACTER, malformed_len(text)),
+            Err(_) => return None,
+        };
+        let short = match character {
+            '"' if self.has(JSON_HEX_QUOT) => "\\u0022",
+            '<' if self.has(JSON_HEX_TAG) => "\\u003C",
+            '>' if self.has(JSON_HEX_TAG) => "\\u003E",
+            '&' if self.has(JSON_HEX_AMP) => "\\u0026",
+            '\'' if self.has(JSON_HEX_APOS) => "\\u0027",
+            '/' if !self.has(JSON_UNESCAPED_SLASHES) => "\\/",
+            '"' => "\\\"",
+            '\\' => "\\\\",
+            '\n' => "\\n",
+            '\r' => "\\r",
+            '\t' => "\\t",
+            '\x08' => "\\b",
+            '\x0c' => "\\f",
+            _ => "",
+        };
+        let literal = match character {
+            '\0'..' ' => false,
+            '\u{2028}' | '\u{2029}' if !self.has(JSON_UNESCAPED_LINE_TERMINATORS) => false,
+            _ => character.is_ascii() || self.has(JSON_UNESCAPED_UNICODE),
+        };
+        if !short.is_empty() {
+            self.out.push_str(short);
+        } else if literal {
+            self.out.push_char(character);
+        } else {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                let digit = |shift: u16| b"0123456789abcdef"[usize::from(*unit >> shift & 15)];
+                self.out.append(&[b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]);
+            }
+        }
+        Some(len)
+    }
+
+    fn guarded(&mut self, value: Value) -> Outcome<()> {
+        if self.open.contains(&value.bits()) {
+            return self.fail(JSON_ERROR_RECURSION, "null");
+        }
+        self.open.push(value.bits());
+        let outcome = self.cx.deeper(|| Ok(value.as_obj().map(|object| self.object(object))))?;
+        outcome.unwrap_or_else(|| self.value(&value))?;
+        self.open.pop();
+        Ok(())
+    }
+
+    fn object(&mut self, object: &Obj) -> Outcome<()> {
+        if object.class().is_named("JsonSerializable") {
+            let replacement = object.call(self.cx, "jsonSerialize", [])?;
+            if !replacement.as_obj().is_some_and(|other| other.ptr_eq(object)) {
+                return self.value(&replacement);
+            }
+        }
+        let properties = object.visible_properties(self.cx, None)?;
+        if !object.class().is(Class::ENUM) {
+            return self.members(&properties, false);
+        }
+        match properties.lookup("value") {
+            Some(value) => self.value(value),
+            None => self.fail(JSON_ERROR_NON_BACKED_ENUM, "0"),
+        }
+    }
+
+    fn array(&mut self, array: &Arr) -> Outcome<()> {
+        let as_list = !self.has(JSON_FORCE_OBJECT) && array.is_list();
+        if self.depth % 8 == 7 { self.cx.deeper(|| Ok(self.members(array, as_list)))? } else { self.members(array, as_list) }
+    }
+
+    fn members(&mut self, array: &Arr, as_list: bool) -> Outcome<()> {
+        self.out.push(if as_list { b'[' } else { b'{' });
+        self.depth += 1;
+        for (index, (key, slot)) in array.slots().enumerate() {
+            if index > 0 {
+                self.out.push(b',');
+            }
+            self.new_line();
+            if !as_list {
+                match key {
+                    Key::Str(name) => self.string(name, "\"\"")?,
+                    Key::Int(_) => self.string(&key.to_str(), "")?,
+                }
+                if self.has(JSON_PRETTY_PRINT) { self.out.append(b": ") } else { self.out.push(b':') }
+            }
+            self.value(slot)?;
+        }
+        if self.depth > self.max_depth && !(as_list && array.is_empty()) {
+            self.fail(JSON_ERROR_DEPTH, "")?;
+        }
+        self.depth -= 1;
+        if !array.is_empty() {
+            self.new_line();
+        }
+        self.out.push(if as_list { b']' } else { b'}' });
+        Ok(())
+    }
+
+    #[inline]
+    fn new_line(&mut self) {
+        if self.has(JSON_PRETTY_PRINT) {
+            self.out.push(b'\n');
+            self.out.push_repeated(b' ', self.depth as usize * 4);
+        }
+    }
+}

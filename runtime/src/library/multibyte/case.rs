@@ -1,0 +1,102 @@
+//! Unicode case mapping.
+
+use unicode_width::UnicodeWidthChar;
+
+use super::encoding::{Encoding, UTF8};
+use super::text::mb_substr;
+use super::{chosen, encoded};
+use crate::library::strings::basic::{strtolower, strtoupper};
+use crate::library::{constants, invalid};
+use crate::{Context, Result, Str};
+
+constants! {
+    MB_CASE_UPPER = 0, MB_CASE_LOWER = 1, MB_CASE_TITLE = 2, MB_CASE_FOLD = 3,
+    MB_CASE_UPPER_SIMPLE = 4, MB_CASE_LOWER_SIMPLE = 5, MB_CASE_TITLE_SIMPLE = 6, MB_CASE_FOLD_SIMPLE = 7,
+}
+
+/// The digraphs that have a title case of their own.
+fn title_digraph(character: char) -> Option<char> {
+    ['ǅ', 'ǈ', 'ǋ', 'ǲ'].into_iter().find(|&title| (title as u32).abs_diff(character as u32) <= 1)
+}
+
+fn is_case_ignorable(character: char) -> bool {
+    "'.:^`¨¯´·¸‘’․‧".contains(character) || character.width() == Some(0)
+}
+
+fn push_mapped(out: &mut String, character: char, mode: i64) {
+    let start = out.len();
+    match mode % 4 {
+        MB_CASE_UPPER => out.extend(character.to_uppercase()),
+        MB_CASE_LOWER => out.extend(character.to_lowercase()),
+        MB_CASE_FOLD if character == 'ı' => out.push(character),
+        MB_CASE_FOLD => out.extend(character.to_uppercase().flat_map(char::to_lowercase)),
+        _ => {
+            let mut upper = character.to_uppercase();
+            out.extend(title_digraph(character).or(upper.next()));
+            out.extend(upper.flat_map(char::to_lowercase));
+        }
+    }
+    if mode >= MB_CASE_UPPER_SIMPLE && out[start..].chars().count() > 1 {
+        out.truncate(start);
+        out.push(if character == 'İ' && mode == MB_CASE_LOWER_SIMPLE { 'i' } else { character });
+    }
+}
+
+pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encoding) -> Str {
+    if encoding == UTF8 && mode % 4 != MB_CASE_TITLE && string.is_ascii() {
+        return if mode % 4 == MB_CASE_UPPER { strtoupper(string) } else { strtolower(string) };
+    }
+    let source = encoded(cx, &encoding.to_utf8(string), UTF8);
+    let source = source.lossy();
+    let changed = match mode {
+        MB_CASE_UPPER => source.to_uppercase(),
+        MB_CASE_LOWER => source.to_lowercase(),
+        _ => {
+            let (mut out, mut in_word) = (String::with_capacity(source.len()), false);
+            for character in source.chars() {
+                push_mapped(&mut out, character, if in_word && mode % 4 == MB_CASE_TITLE { mode - 1 } else { mode });
+                if !is_case_ignorable(character) {
+                    in_word = character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some();
+                }
+            }
+            out
+        }
+    };
+    encoded(cx, changed.as_bytes(), encoding)
+}
+
+/// @php mb_convert_case(string $string, int $mode, ?string $encoding = null): string
+pub fn mb_convert_case(cx: &Context, string: &Str, mode: i64, encoding: Option<&Str>) -> Result<Str> {
+    let encoding = chosen(cx, 3, encoding)?;
+    match mode {
+        MB_CASE_UPPER..=MB_CASE_FOLD_SIMPLE => Ok(change_case(cx, string, mode, encoding)),
+        _ => Err(invalid(cx, 2, "must be one of the MB_CASE_* constants")),
+    }
+}
+
+/// @php mb_strtoupper(string $string, ?string $encoding = null): string
+pub fn mb_strtoupper(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
+    Ok(change_case(cx, string, MB_CASE_UPPER, chosen(cx, 2, encoding)?))
+}
+
+/// @php mb_strtolower(string $string, ?string $encoding = null): string
+pub fn mb_strtolower(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
+    Ok(change_case(cx, string, MB_CASE_LOWER, chosen(cx, 2, encoding)?))
+}
+
+fn change_first(cx: &Context, string: &Str, mode: i64, name: Option<&Str>) -> Result<Str> {
+    let encoding = chosen(cx, 2, name)?;
+    let first = mb_substr(cx, string, 0, Some(1), name)?;
+    let changed = change_case(cx, &first, mode, encoding);
+    Ok(if changed == first { string.clone() } else { Str::concat2(&changed, &mb_substr(cx, string, 1, None, name)?) })
+}
+
+/// @php mb_ucfirst(string $string, ?string $encoding = null): string
+pub fn mb_ucfirst(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
+    change_first(cx, string, MB_CASE_TITLE, encoding)
+}
+
+/// @php mb_lcfirst(string $string, ?string $encoding = null): string
+pub fn mb_lcfirst(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
+    change_first(cx, string, MB_CASE_LOWER, encoding)
+}

@@ -1,0 +1,178 @@
+//! Checking, guessing and changing encodings.
+
+use super::encoding::{ASCII, Encoding, UTF8};
+use super::{Settings, Substitute, chosen, encoded, utf8};
+use crate::convert::to_str;
+use crate::library::{failed, invalid};
+use crate::{Arr, Context, Key, Result, Str, Value, View};
+
+/// @php mb_internal_encoding(?string $encoding = null): string|bool
+pub fn mb_internal_encoding(cx: &Context, name: Option<&Str>) -> Result<Value> {
+    let encoding = chosen(cx, 1, name)?;
+    cx.state::<Settings>().internal.set(encoding);
+    Ok(if name.is_some() { Value::TRUE } else { encoding.name.into() })
+}
+
+/// @php mb_list_encodings(): array
+pub fn mb_list_encodings() -> Arr {
+    Encoding::all().map(|encoding| encoding.name).collect()
+}
+
+/// @php mb_substitute_character(string|int|null $substitute_character = null): string|int|bool
+pub fn mb_substitute_character(cx: &Context, substitute: &Value) -> Result<Value> {
+    const NAMED: [(&str, Substitute); 3] = [("none", Substitute::None), ("long", Substitute::Long), ("entity", Substitute::Entity)];
+    let setting = &cx.state::<Settings>().substitute;
+    setting.set(match (substitute.view(), setting.get()) {
+        (View::Int(code), _) => {
+            let character = code.try_into().ok().and_then(char::from_u32);
+            Substitute::Character(character.ok_or_else(|| invalid(cx, 1, "is not a valid codepoint"))?)
+        }
+        (View::Str(name), _) => {
+            let known = NAMED.iter().find(|(known, _)| name.eq_ignore_ascii_case(known.as_bytes()));
+            known.ok_or_else(|| invalid(cx, 1, r#"must be "none", "long", "entity" or a valid codepoint"#))?.1
+        }
+        (_, Substitute::Character(character)) => return Ok(Value::int(character as i64)),
+        (_, current) => return Ok(NAMED.iter().find(|(_, known)| *known == current).map(|known| known.0).into()),
+    });
+    Ok(Value::TRUE)
+}
+
+fn is_valid(text: &[u8], encoding: Encoding) -> bool {
+    simdutf8::basic::from_utf8(&encoding.to_utf8(text)).is_ok()
+}
+
+/// `value` with each string and string key in it changed.
+fn map_strings(cx: &Context, value: &Value, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
+    let Some(array) = value.as_arr() else { return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into())) };
+    let mut changed = Arr::with_capacity(array.len());
+    for (key, value) in array.iter() {
+        let value = cx.deeper(|| map_strings(cx, value, change))?;
+        match key {
+            Key::Str(name) => changed.insert((&change(name)).into(), value),
+            index => changed.insert(index, value),
+        }
+    }
+    Ok(changed.into())
+}
+
+/// @php mb_check_encoding(array|string|null $value = null, ?string $encoding = null): bool
+pub fn mb_check_encoding(cx: &Context, value: &Value, encoding: Option<&Str>) -> Result<bool> {
+    let (encoding, mut valid) = (chosen(cx, 2, encoding)?, true);
+    map_strings(cx, value, &mut |text| {
+        valid &= is_valid(text, encoding);
+        text.clone()
+    })?;
+    Ok(valid)
+}
+
+/// @php mb_scrub(string $string, ?string $encoding = null): string
+pub fn mb_scrub(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
+    chosen(cx, 2, encoding).map(|encoding| encoded(cx, &encoding.to_utf8(string), encoding))
+}
+
+/// The encodings in an array or a comma-separated list.
+fn candidates(cx: &Context, position: usize, list: &Value) -> Result<Vec<Encoding>> {
+    let names: Vec<Str> = match list.as_arr() {
+        Some(names) => names.values().map(|name| to_str(cx, name)).collect::<Result<_>>()?,
+        None => to_str(cx, list)?.split(|&byte| byte == b',').map(|name| Str::new(name.trim_ascii())).filter(|name| !name.is_empty()).collect(),
+    };
+    let mut encodings = Vec::new();
+    for name in names {
+        if name.eq_ignore_ascii_case(b"auto") {
+            encodings.extend([ASCII, UTF8]);
+        } else {
+            encodings.push(Encoding::named(&name).ok_or_else(|| invalid(cx, position, format_args!("contains invalid encoding \"{name}\"")))?);
+        }
+    }
+    if encodings.is_empty() { Err(invalid(cx, position, "must specify at least one encoding")) } else { Ok(encodings) }
+}
+
+/// The candidate in which the text has the fewest errors, and then reads as the fewest and most ordinary characters.
+fn guess(text: &[u8], candidates: &[Encoding], strict: bool) -> Option<Encoding> {
+    let cost = |character: Option<char>| match character {
+        None => 1000,
+        Some('\u{80}'..'\u{a0}' | '\u{10000}'..) => 30,
+        Some(_) => 1,
+    };
+    let fitting = candidates.iter().copied().filter(|&encoding| !strict || is_valid(text, encoding));
+    fitting.min_by_key(|encoding| utf8::chars(&encoding.to_utf8(text)).map(cost).sum::<usize>())
+}
+
+/// @php mb_detect_order(array|string|null $encoding = null): array|bool
+pub fn mb_detect_order(cx: &Context, encoding: &Value) -> Result<Value> {
+    let order = &cx.state::<DetectOrder>().0;
+    if encoding.is_null() {
+        return Ok(order.borrow().iter().map(|encoding| encoding.name).collect::<Arr>().into());
+    }
+    order.replace(candidates(cx, 1, encoding)?);
+    Ok(Value::TRUE)
+}
+
+struct DetectOrder(std::cell::RefCell<Vec<Encoding>>);
+
+impl Default for DetectOrder {
+    fn default() -> DetectOrder {
+        DetectOrder(vec![ASCII, UTF8].into())
+    }
+}
+
+/// @php mb_detect_encoding(string $string, array|string|null $encodings = null, bool $strict = false): string|false
+pub fn mb_detect_encoding(cx: &Context, string: &Str, encodings: &Value, strict: bool) -> Result<Value> {
+    let candidates = if encodings.is_null() { cx.state::<DetectOrder>().0.borrow().clone() } else { candidates(cx, 2, encodings)? };
+    Ok(Value::or_false(guess(string, &candidates, strict || candidates.len() == 1).map(|encoding| encoding.name)))
+}
+
+/// @php mb_convert_encoding(array|string $string, string $to_encoding, array|string|null $from_encoding = null): array|string|false
+pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value) -> Result<Value> {
+    let to = chosen(cx, 2, Some(to))?;
+    let from = if from.is_null() { vec![chosen(cx, 3, None)?] } else { candidates(cx, 3, from)? };
+    let mut detected = true;
+    let converted = map_strings(cx, string, &mut |text| {
+        let source = if let [only] = from[..] { Some(only) } else { guess(text, &from, false) };
+        detected &= source.is_some();
+        encoded(cx, &source.unwrap_or(UTF8).to_utf8(text), to)
+    })?;
+    if detected { Ok(converted) } else { failed(cx, "Unable to detect character encoding") }
+}
+
+/// @php mb_encode_numericentity(string $string, array $map, ?string $encoding = null, bool $hex = false): string
+pub fn mb_encode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: Option<&Str>, hex: bool) -> Result<Str> {
+    let (encoding, map) = (chosen(cx, 3, encoding)?, code_ranges(cx, map)?);
+    let mut out = Str::with_capacity(string.len());
+    for character in encoded(cx, &encoding.to_utf8(string), UTF8).lossy().chars() {
+        let code = character as i64;
+        match map.iter().find(|[low, high, ..]| (*low..=*high).contains(&code)).map(|[.., offset, mask]| (code.wrapping_add(*offset) & mask) as u32) {
+            Some(code) if hex => write!(out, "&#x{code:X};"),
+            Some(code) => write!(out, "&#{code};"),
+            None => out.push_char(character),
+        }
+    }
+    Ok(encoded(cx, &out, encoding))
+}
+
+/// @php mb_decode_numericentity(string $string, array $map, ?string $encoding = null): string
+pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: Option<&Str>) -> Result<Str> {
+    use crate::library::strings::{leading_digits, rewritten};
+    let (encoding, map) = (chosen(cx, 3, encoding)?, code_ranges(cx, map)?);
+    let reference = |text: &[u8]| {
+        let digits = text.strip_prefix(b"&#")?;
+        let hex = usize::from(matches!(digits.first(), Some(b'x' | b'X')));
+        let (code, len @ 1..) = leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, 10) else { return None };
+        let code = map.iter().find_map(|[low, high, offset, _]| Some((code as i64).wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code)))?;
+        Some((char::from_u32(code as u32)?, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
+    };
+    let decoded = rewritten(&Str::new(&encoding.to_utf8(string)), |byte| byte == b'&', |out, rest| {
+        let (character, len) = reference(rest).unwrap_or(('&', 1));
+        out.push_char(character);
+        len
+    });
+    Ok(encoded(cx, &decoded, encoding))
+}
+
+fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[i64; 4]>> {
+    let numbers = map.values().map(|number| crate::convert::to_int(cx, number)).collect::<Result<Vec<_>>>()?;
+    match numbers.as_chunks() {
+        (ranges, []) => Ok(ranges.to_vec()),
+        _ => Err(invalid(cx, 2, "must have a multiple of 4 elements")),
+    }
+}

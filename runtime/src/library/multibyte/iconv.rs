@@ -1,0 +1,97 @@
+//! `iconv`, on the C library's converters.
+
+use std::ffi::CString;
+use std::io::Error;
+
+use super::encoding::UTF8;
+use super::search::Search;
+use super::text::{mb_strlen, mb_substr};
+use crate::library::strings::before_nul;
+use crate::library::{failed, notice};
+use crate::{Context, Result, Str, Value, php_str};
+
+/// The converted text, or the `errno` that stopped it.
+fn convert(from: &[u8], to: &[u8], text: &[u8]) -> std::result::Result<Vec<u8>, Option<i32>> {
+    let name = |name: &[u8]| CString::new(before_nul(name)).unwrap_or_default();
+    let ignore = to.ends_with(b"//IGNORE") || to.ends_with(b"//IGNORE//TRANSLIT");
+    // SAFETY: the names are C strings, and each pointer passed is valid for the length passed with it.
+    unsafe {
+        let converter = libc::iconv_open(name(to).as_ptr(), name(from).as_ptr());
+        if converter as isize == -1 {
+            return Err(None);
+        }
+        let (mut input, mut input_left) = (text.as_ptr().cast_mut().cast::<libc::c_char>(), text.len());
+        let mut out = Vec::<u8>::new();
+        let outcome = loop {
+            out.reserve(input_left + 64);
+            let (mut output, mut room) = (out.as_mut_ptr().add(out.len()).cast(), out.capacity() - out.len());
+            let flushing = input_left == 0;
+            let source = if flushing { std::ptr::null_mut() } else { &raw mut input };
+            let stopped = libc::iconv(converter, source, &mut input_left, &mut output, &mut room) == usize::MAX;
+            out.set_len(out.capacity() - room);
+            match Error::last_os_error().raw_os_error().filter(|_| stopped) {
+                None if flushing => break Ok(out),
+                None | Some(libc::E2BIG) => {}
+                Some(libc::EILSEQ) if ignore && input_left <= 1 => break Ok(out),
+                Some(libc::EILSEQ) if ignore => (input, input_left) = (input.add(1), input_left - 1),
+                error => break Err(error),
+            }
+        };
+        libc::iconv_close(converter);
+        outcome
+    }
+}
+
+/// @php iconv(string $from_encoding, string $to_encoding, string $string): string|false
+pub fn iconv(cx: &Context, from: &Str, to: &Str, string: &Str) -> Result<Value> {
+    match convert(from, to, string) {
+        Ok(converted) => return Ok(converted[..].into()),
+        Err(None) => return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed")),
+        Err(Some(libc::EINVAL)) => notice(cx, "Detected an incomplete multibyte character in input string")?,
+        Err(_) => notice(cx, "Detected an illegal character in input string")?,
+    }
+    Ok(Value::FALSE)
+}
+
+fn utf8_name() -> &'static Str {
+    php_str!(b"UTF-8")
+}
+
+/// Runs `operation` on the texts as UTF-8; false if one cannot be converted.
+fn in_utf8<const N: usize>(cx: &Context, texts: [&Str; N], encoding: Option<&Str>, operation: impl FnOnce([Str; N]) -> Result<Value>) -> Result<Value> {
+    let mut converted = [const { Str::empty() }; N];
+    for (target, text) in converted.iter_mut().zip(texts) {
+        let Ok(text) = iconv(cx, encoding.unwrap_or(utf8_name()), utf8_name(), text)?.into_str() else { return Ok(Value::FALSE) };
+        *target = text;
+    }
+    operation(converted)
+}
+
+/// @php iconv_strlen(string $string, ?string $encoding = null): int|false
+pub fn iconv_strlen(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Value> {
+    in_utf8(cx, [string], encoding, |[text]| mb_strlen(cx, &text, Some(utf8_name())).map(Value::from))
+}
+
+/// @php iconv_substr(string $string, int $offset, ?int $length = null, ?string $encoding = null): string|false
+pub fn iconv_substr(cx: &Context, string: &Str, offset: i64, length: Option<i64>, encoding: Option<&Str>) -> Result<Value> {
+    in_utf8(cx, [string], encoding, |[text]| {
+        iconv(cx, utf8_name(), encoding.unwrap_or(utf8_name()), &mb_substr(cx, &text, offset, length, Some(utf8_name()))?)
+    })
+}
+
+fn position(cx: &Context, texts: [&Str; 2], offset: i64, encoding: Option<&Str>, last: bool) -> Result<Value> {
+    in_utf8(cx, texts, encoding, |[haystack, needle]| {
+        let found = Search { last, fold: false }.position(cx, &haystack, &needle, offset, UTF8)?;
+        Ok(Value::or_false(found.filter(|_| !needle.is_empty())))
+    })
+}
+
+/// @php iconv_strpos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
+pub fn iconv_strpos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
+    position(cx, [haystack, needle], offset, encoding, false)
+}
+
+/// @php iconv_strrpos(string $haystack, string $needle, ?string $encoding = null): int|false
+pub fn iconv_strrpos(cx: &Context, haystack: &Str, needle: &Str, encoding: Option<&Str>) -> Result<Value> {
+    position(cx, [haystack, needle], 0, encoding, true)
+}

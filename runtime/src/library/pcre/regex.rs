@@ -1,0 +1,317 @@
+//! Compiled patterns: the only module that touches PCRE2.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_void};
+use std::ptr::{self, NonNull};
+use std::rc::Rc;
+
+use pcre2_sys::*;
+
+use super::{PREG_BACKTRACK_LIMIT_ERROR, PREG_BAD_UTF8_ERROR, PREG_BAD_UTF8_OFFSET_ERROR, PREG_INTERNAL_ERROR};
+use super::{PREG_JIT_STACKLIMIT_ERROR, PREG_RECURSION_LIMIT_ERROR};
+use crate::convert::{is_space, str_to_int};
+use crate::library::strings::trim_start_by;
+use crate::{Arr, Context, Key, Result, Str, Value};
+
+/// More cached patterns than this empty the cache.
+const MAX_CACHED: usize = 4096;
+
+/// A context's patterns and matching resources.
+pub(super) struct Engine {
+    /// Pattern text to its index in `patterns`.
+    index: RefCell<Arr>,
+    patterns: RefCell<Vec<Rc<Regex>>>,
+    settings: NonNull<pcre2_match_context_8>,
+    jit_stack: *mut pcre2_jit_stack_8,
+    /// The last long subject found to be UTF-8, so that matching at many offsets checks it once.
+    valid_subject: Cell<Str>,
+    pub(super) last_error: Cell<i64>,
+}
+
+impl Default for Engine {
+    fn default() -> Engine {
+        // SAFETY: plain constructors; a null stack makes PCRE2 use its default.
+        unsafe {
+            let settings = NonNull::new(pcre2_match_context_create_8(ptr::null_mut())).expect("memory for PCRE2");
+            let jit_stack = pcre2_jit_stack_create_8(32 * 1024, 192 * 1024, ptr::null_mut());
+            pcre2_jit_stack_assign_8(settings.as_ptr(), None, jit_stack.cast());
+            let (index, patterns, valid_subject, last_error) = Default::default();
+            Engine { index, patterns, settings, jit_stack, valid_subject, last_error }
+        }
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        // SAFETY: both are ours.
+        unsafe {
+            pcre2_match_context_free_8(self.settings.as_ptr());
+            pcre2_jit_stack_free_8(self.jit_stack);
+        }
+    }
+}
+
+impl Engine {
+    /// The compiled pattern; `None`, after a warning, if it is malformed.
+    #[inline]
+    pub(super) fn regex(&self, cx: &Context, pattern: &Str) -> Result<Option<Rc<Regex>>> {
+        let index = self.index.borrow().get_name(pattern).and_then(Value::as_int);
+        match index {
+            Some(index) => Ok(Some(self.patterns.borrow()[index as usize].clone())),
+            None => self.compile_and_keep(cx, pattern),
+        }
+    }
+
+    #[cold]
+    fn compile_and_keep(&self, cx: &Context, pattern: &Str) -> Result<Option<Rc<Regex>>> {
+        let regex = match Regex::compile(pattern) {
+            Ok(regex) => Rc::new(regex),
+            Err(problem) => {
+                self.last_error.set(PREG_INTERNAL_ERROR);
+                return cx.warn_in_function(problem).map(|()| None);
+            }
+        };
+        self.set_limit(cx);
+        let (mut index, mut patterns) = (self.index.borrow_mut(), self.patterns.borrow_mut());
+        if patterns.len() == MAX_CACHED {
+            (*index, *patterns) = Default::default();
+        }
+        index.insert(Key::Str(pattern), patterns.len().into());
+        patterns.push(regex.clone());
+        Ok(Some(regex))
+    }
+
+    /// Applies `pcre.backtrack_limit`.
+    fn set_limit(&self, cx: &Context) {
+        let limit = cx.ini("pcre.backtrack_limit").map_or(1_000_000, |limit| str_to_int(&limit));
+        // SAFETY: the settings are ours.
+        unsafe { pcre2_set_match_limit_8(self.settings.as_ptr(), limit as u32) };
+    }
+
+    /// Prepares to match `regex` against `subject` from `start`; `None` if the subject is not fit for it.
+    #[inline]
+    pub(super) fn matcher<'a>(&'a self, regex: &'a Regex, subject: &'a Str, start: usize) -> Option<Matcher<'a>> {
+        let error = if regex.utf { self.check_utf8(subject, start) } else { 0 };
+        self.last_error.set(error);
+        (error == 0).then_some(Matcher { engine: self, regex, subject, next: start, after_empty: false })
+    }
+
+    fn check_utf8(&self, subject: &Str, start: usize) -> i64 {
+        if start > 0 && subject.get(start).is_some_and(|byte| byte & 0xc0 == 0x80) {
+            return PREG_BAD_UTF8_OFFSET_ERROR;
+        }
+        let known = self.valid_subject.take();
+        let valid = known.address() == subject.address() || simdutf8::basic::from_utf8(subject).is_ok();
+        self.valid_subject.set(if valid && subject.len() > 256 { subject.clone() } else { known });
+        if valid { 0 } else { PREG_BAD_UTF8_ERROR }
+    }
+}
+
+pub(super) struct Regex {
+    code: NonNull<pcre2_code_8>,
+    /// Holds the last match, until the next use of this pattern.
+    data: NonNull<pcre2_match_data_8>,
+    offsets: *const [usize; 2],
+    jitted: bool,
+    pub(super) utf: bool,
+    /// With the whole match.
+    pub(super) group_count: usize,
+    /// By group; empty if none has a name.
+    pub(super) names: Vec<Option<Str>>,
+    /// An array with the keys of a match in which every group took part.
+    pub(super) full_match: std::cell::OnceCell<Arr>,
+    may_mark: bool,
+}
+
+impl Regex {
+    fn compile(pattern: &[u8]) -> std::result::Result<Regex, String> {
+        let (body, modifiers) = split_delimiters(pattern)?;
+        let (mut options, mut extra) = (0, 0);
+        for &modifier in modifiers {
+            options |= match modifier {
+                b'i' => PCRE2_CASELESS,
+                b'm' => PCRE2_MULTILINE,
+                b'n' => PCRE2_NO_AUTO_CAPTURE,
+                b's' => PCRE2_DOTALL,
+                b'x' => PCRE2_EXTENDED,
+                b'A' => PCRE2_ANCHORED,
+                b'D' => PCRE2_DOLLAR_ENDONLY,
+                b'U' => PCRE2_UNGREEDY,
+                b'J' => PCRE2_DUPNAMES,
+                b'u' => PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C,
+                b'r' | b'S' | b'X' | b' ' | b'\n' | b'\r' => 0,
+                0 => return Err("NUL byte is not a valid modifier".into()),
+                other => return Err(format!("Unknown modifier '{}'", char::from(other))),
+            };
+            extra |= if modifier == b'r' { PCRE2_EXTRA_CASELESS_RESTRICT } else { 0 };
+        }
+        let (mut error, mut offset) = (0, 0);
+        // SAFETY: the pointers are valid for the lengths given, and each answer is read with its documented type.
+        unsafe {
+            let context = pcre2_compile_context_create_8(ptr::null_mut());
+            pcre2_set_compile_extra_options_8(context, extra);
+            let code = pcre2_compile_8(body.as_ptr(), body.len(), options, &mut error, &mut offset, context);
+            pcre2_compile_context_free_8(context);
+            let Some(code) = NonNull::new(code) else {
+                let mut message = [0; 256];
+                let len = pcre2_get_error_message_8(error, message.as_mut_ptr(), message.len()).max(0) as usize;
+                return Err(format!("Compilation failed: {} at offset {offset}", String::from_utf8_lossy(&message[..len])));
+            };
+            let jitted = pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) >= 0 && info::<usize>(code, PCRE2_INFO_JITSIZE) > 0;
+            let data = NonNull::new(pcre2_match_data_create_from_pattern_8(code.as_ptr(), ptr::null_mut())).expect("memory for PCRE2");
+            let group_count = info::<u32>(code, PCRE2_INFO_CAPTURECOUNT) as usize + 1;
+            let mut names = Vec::new();
+            for index in 0..info::<u32>(code, PCRE2_INFO_NAMECOUNT) {
+                let table = info::<usize>(code, PCRE2_INFO_NAMETABLE) as *const u8;
+                let entry = table.add((index * info::<u32>(code, PCRE2_INFO_NAMEENTRYSIZE)) as usize);
+                names.resize(group_count, None);
+                names[usize::from(u16::from_be_bytes(*entry.cast()))] = Some(Str::new(CStr::from_ptr(entry.add(2).cast()).to_bytes()));
+            }
+            Ok(Regex {
+                code,
+                data,
+                offsets: pcre2_get_ovector_pointer_8(data.as_ptr()).cast(),
+                jitted,
+                utf: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0,
+                group_count,
+                names,
+                full_match: Default::default(),
+                may_mark: body.windows(2).any(|pair| pair == b"(*"),
+            })
+        }
+    }
+}
+
+/// # Safety
+/// `T` is the type that PCRE2 documents for `what`.
+unsafe fn info<T: Default>(code: NonNull<pcre2_code_8>, what: u32) -> T {
+    let mut answer = T::default();
+    // SAFETY: the caller's contract.
+    unsafe { pcre2_pattern_info_8(code.as_ptr(), what, (&raw mut answer).cast::<c_void>()) };
+    answer
+}
+
+impl Drop for Regex {
+    fn drop(&mut self) {
+        // SAFETY: both are ours.
+        unsafe {
+            pcre2_match_data_free_8(self.data.as_ptr());
+            pcre2_code_free_8(self.code.as_ptr());
+        }
+    }
+}
+
+fn split_delimiters(pattern: &[u8]) -> std::result::Result<(&[u8], &[u8]), String> {
+    let [open, rest @ ..] = trim_start_by(pattern, is_space) else { return Err("Empty regular expression".into()) };
+    if open.is_ascii_alphanumeric() || matches!(open, b'\\' | 0) {
+        return Err("Delimiter must not be alphanumeric, backslash, or NUL byte".into());
+    }
+    let close = b"([{<".iter().position(|bracket| bracket == open).map_or(*open, |index| b")]}>"[index]);
+    let (mut at, mut depth) = (0, 0);
+    while let Some(&byte) = rest.get(at) {
+        if byte == close && depth == 0 {
+            return Ok((&rest[..at], &rest[at + 1..]));
+        }
+        depth += i32::from(byte == *open) - i32::from(byte == close);
+        at += 1 + usize::from(byte == b'\\');
+    }
+    Err(format!("No ending {}delimiter '{}' found", if close == *open { "" } else { "matching " }, char::from(close)))
+}
+
+/// Goes through the matches in one subject.
+pub(super) struct Matcher<'a> {
+    engine: &'a Engine,
+    pub(super) regex: &'a Regex,
+    pub(super) subject: &'a Str,
+    next: usize,
+    /// After an empty match, the next may not be empty at the same place.
+    pub(super) after_empty: bool,
+}
+
+/// One match. It is valid only until its pattern is used again, so it must be read before user code runs.
+#[derive(Clone, Copy)]
+pub(super) struct Match<'a> {
+    pub(super) regex: &'a Regex,
+    pub(super) subject: &'a Str,
+    /// One more than the last group that took part.
+    pub(super) count: usize,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+impl<'a> Match<'a> {
+    /// The group's offset and text, if it took part.
+    #[inline]
+    pub(super) fn group(&self, index: usize) -> Option<(usize, &'a [u8])> {
+        // SAFETY: PCRE2 has set the first `count` pairs.
+        let [start, end] = (index < self.count).then(|| unsafe { *self.regex.offsets.add(index) })?;
+        Some((start, self.subject.get(start..end)?))
+    }
+
+    #[inline]
+    pub(super) fn mark(&self) -> Option<Str> {
+        // SAFETY: a mark is null, or a NUL-terminated name within the compiled pattern.
+        unsafe {
+            let mark = self.regex.may_mark.then(|| pcre2_get_mark_8(self.regex.data.as_ptr())).filter(|mark| !mark.is_null())?;
+            Some(Str::new(CStr::from_ptr(mark.cast()).to_bytes()))
+        }
+    }
+}
+
+impl<'a> Matcher<'a> {
+    /// Whether matching stopped on an error.
+    pub(super) fn failed(&self) -> bool {
+        self.next == usize::MAX
+    }
+
+    #[inline]
+    fn run(&self, options: u32) -> i32 {
+        let (regex, subject) = (self.regex, self.subject);
+        let run = if regex.jitted { pcre2_jit_match_8 } else { pcre2_match_8 };
+        let options = options | PCRE2_NO_UTF_CHECK;
+        // SAFETY: `next` is within the subject, at a character's start if the pattern needs UTF-8, which was checked.
+        unsafe { run(regex.code.as_ptr(), subject.as_ptr(), subject.len(), self.next, options, regex.data.as_ptr(), self.engine.settings.as_ptr()) }
+    }
+
+    #[inline]
+    pub(super) fn next_match(&mut self, cx: &Context) -> Option<Match<'a>> {
+        if self.next > self.subject.len() {
+            return None;
+        }
+        let options = if self.after_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 };
+        let mut count = self.run(options);
+        if count < PCRE2_ERROR_NOMATCH {
+            count = self.retry(cx, count, options);
+        }
+        // SAFETY: after a match the first pair is set.
+        let [start, end] = (count > 0).then(|| unsafe { *self.regex.offsets })?;
+        if end < start {
+            self.fail(PREG_INTERNAL_ERROR);
+            return None;
+        }
+        (self.next, self.after_empty) = (end, start == end);
+        Some(Match { regex: self.regex, subject: self.subject, count: count as usize, start, end })
+    }
+
+    /// The limit is read from the settings only when a pattern is compiled, so it may have been raised since.
+    #[cold]
+    fn retry(&mut self, cx: &Context, mut outcome: i32, options: u32) -> i32 {
+        if outcome == PCRE2_ERROR_MATCHLIMIT {
+            self.engine.set_limit(cx);
+            outcome = self.run(options);
+        }
+        match outcome {
+            PCRE2_ERROR_NOMATCH.. => {}
+            PCRE2_ERROR_MATCHLIMIT => self.fail(PREG_BACKTRACK_LIMIT_ERROR),
+            PCRE2_ERROR_DEPTHLIMIT => self.fail(PREG_RECURSION_LIMIT_ERROR),
+            PCRE2_ERROR_JIT_STACKLIMIT => self.fail(PREG_JIT_STACKLIMIT_ERROR),
+            _ => self.fail(PREG_INTERNAL_ERROR),
+        }
+        outcome
+    }
+
+    fn fail(&mut self, error: i64) {
+        self.engine.last_error.set(error);
+        self.next = usize::MAX;
+    }
+}

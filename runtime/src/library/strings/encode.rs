@@ -1,0 +1,186 @@
+//! Hex, base64, percent and quoted-printable encodings.
+
+use super::{leading_digits, rewritten};
+use crate::library::failed;
+use crate::{Context, Result, Str, Value};
+
+#[inline]
+fn hex_pair(byte: u8, letters: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|digit| if digit < 10 { b'0' + digit } else { letters + digit - 10 })
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> Str {
+    let mut out = Str::filled(0, bytes.len() * 2);
+    out.bytes_mut().as_chunks_mut().0.iter_mut().zip(bytes).for_each(|(pair, &byte)| *pair = hex_pair(byte, b'a'));
+    out
+}
+
+/// @php bin2hex(string $string): string
+pub fn bin2hex(string: &Str) -> Str {
+    hex(string)
+}
+
+/// The byte that two leading hex digits stand for.
+#[inline]
+fn hex_byte(digits: &[u8]) -> Option<u8> {
+    let (value, len) = leading_digits(digits, 16, 2);
+    (len == 2).then_some(value as u8)
+}
+
+/// @php hex2bin(string $string): string|false
+pub fn hex2bin(cx: &Context, string: &Str) -> Result<Value> {
+    if string.len() % 2 == 1 {
+        return failed(cx, "Hexadecimal input string must have an even length");
+    }
+    match string.chunks_exact(2).map(hex_byte).collect::<Option<Vec<_>>>() {
+        Some(bytes) => Ok(bytes[..].into()),
+        None => failed(cx, "Input string must be hexadecimal string"),
+    }
+}
+
+const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/// @php base64_encode(string $string): string
+pub fn base64_encode(string: &Str) -> Str {
+    let mut out = Str::filled(0, string.len().div_ceil(3) * 4);
+    let _ = base64_simd::STANDARD.encode(string, base64_simd::Out::from_slice(out.bytes_mut()));
+    out
+}
+
+/// @php base64_decode(string $string, bool $strict = false): string|false
+pub fn base64_decode(string: &Str, strict: bool) -> Value {
+    let mut out = Str::filled(0, string.len() / 4 * 3);
+    if let Ok(len) = base64_simd::STANDARD.decode(string, base64_simd::Out::from_slice(out.bytes_mut())).map(|bytes| bytes.len()) {
+        out.truncate(len);
+        return out.into();
+    }
+    Value::or_false(decode_loose_base64(string, strict))
+}
+
+/// PHP skips whitespace and needs no padding; unless `strict`, it skips anything else too.
+fn decode_loose_base64(text: &[u8], strict: bool) -> Option<Str> {
+    let mut values = [None; 256];
+    BASE64.iter().zip(0u32..).for_each(|(&digit, value)| values[usize::from(digit)] = Some(value));
+    let mut out = Str::with_capacity(text.len() / 4 * 3 + 2);
+    let (mut bits, mut digits, mut padding) = (0u32, 0usize, 0);
+    for &byte in text {
+        match (byte, values[usize::from(byte)]) {
+            (b'=', _) => padding += 1,
+            (b' ' | b'\t' | b'\r' | b'\n', _) => {}
+            (_, value) if strict && (value.is_none() || padding > 0) => return None,
+            (_, None) => {}
+            (_, Some(value)) => {
+                bits = bits << 6 | value;
+                if digits % 4 > 0 {
+                    out.push((bits >> (6 - digits % 4 * 2)) as u8);
+                }
+                digits += 1;
+            }
+        }
+    }
+    let complete = digits % 4 != 1 && (padding == 0 || (padding <= 2 && (digits + padding).is_multiple_of(4)));
+    (complete || !strict).then_some(out)
+}
+
+#[inline]
+pub(crate) fn percent_encode(string: &Str, raw: bool) -> Str {
+    const UNRESERVED: super::ByteSet = super::ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
+    rewritten(string, |byte| !(UNRESERVED.has(byte) || (raw && byte == b'~')), |out, rest| {
+        let [high, low] = hex_pair(rest[0], b'A');
+        if rest[0] == b' ' && !raw { out.push(b'+') } else { out.append(&[b'%', high, low]) }
+        1
+    })
+}
+
+#[inline]
+fn percent_decode(string: &Str, raw: bool) -> Str {
+    rewritten(string, |byte| byte == b'%' || (byte == b'+' && !raw), |out, rest| {
+        let (byte, len) = if rest[0] == b'+' { (b' ', 1) } else { hex_byte(&rest[1..]).map_or((b'%', 1), |byte| (byte, 3)) };
+        out.push(byte);
+        len
+    })
+}
+
+/// @php urlencode(string $string): string
+pub fn urlencode(string: &Str) -> Str {
+    percent_encode(string, false)
+}
+
+/// @php rawurlencode(string $string): string
+pub fn rawurlencode(string: &Str) -> Str {
+    percent_encode(string, true)
+}
+
+/// @php urldecode(string $string): string
+pub fn urldecode(string: &Str) -> Str {
+    percent_decode(string, false)
+}
+
+/// @php rawurldecode(string $string): string
+pub fn rawurldecode(string: &Str) -> Str {
+    percent_decode(string, true)
+}
+
+/// @php quoted_printable_encode(string $string): string
+pub fn quoted_printable_encode(string: &Str) -> Str {
+    const LINE: usize = 75;
+    let mut out = Str::with_capacity(string.len());
+    let (mut rest, mut column) = (string.as_bytes(), 0);
+    while let [byte, after @ ..] = rest {
+        if let Some(after) = rest.strip_prefix(b"\r\n") {
+            out.append(b"\r\n");
+            (rest, column) = (after, 0);
+            continue;
+        }
+        let escaped = !(b' '..=b'~').contains(byte) || *byte == b'=' || matches!(rest, [b' ', b'\r', ..]);
+        let width = if escaped { 3 } else { 1 };
+        // A UTF-8 sequence is not split between lines.
+        let reserved = match byte {
+            0x80..=0xdf => 3,
+            0xe0..=0xef => 6,
+            0xf0..=0xf4 => 9,
+            _ => 0,
+        };
+        column += width;
+        if column + reserved > LINE && *byte <= 0xf4 {
+            out.append(b"=\r\n");
+            column = width;
+        }
+        if escaped { write!(out, "={byte:02X}") } else { out.push(*byte) }
+        rest = after;
+    }
+    out
+}
+
+/// @php quoted_printable_decode(string $string): string
+pub fn quoted_printable_decode(string: &Str) -> Str {
+    rewritten(&Str::new(super::before_nul(string)), |byte| byte == b'=', |out, rest| {
+        if let Some(byte) = hex_byte(&rest[1..]) {
+            out.push(byte);
+            return 3;
+        }
+        match super::trim_start_by(&rest[1..], |byte| matches!(byte, b' ' | b'\t')) {
+            [b'\r', b'\n', after @ ..] | [b'\r' | b'\n', after @ ..] | after @ [] => rest.len() - after.len(),
+            _ => {
+                out.push(b'=');
+                1
+            }
+        }
+    })
+}
+
+fn deprecate_latin1(cx: &Context) -> Result<()> {
+    let name = cx.function_name();
+    cx.deprecated(format_args!("Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"))
+}
+
+/// @php utf8_encode(string $string): string
+pub fn utf8_encode(cx: &Context, string: &Str) -> Result<Str> {
+    deprecate_latin1(cx).map(|()| string.iter().copied().map(char::from).collect::<String>().into())
+}
+
+/// @php utf8_decode(string $string): string
+pub fn utf8_decode(cx: &Context, string: &Str) -> Result<Str> {
+    deprecate_latin1(cx)?;
+    Ok(Str::new(&string.lossy().chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect::<Vec<_>>()))
+}

@@ -1,0 +1,179 @@
+//! Replacing parts of strings.
+
+use super::basic::strtolower;
+use super::{ByteSet, occurrences, rewritten};
+use crate::convert::{to_int, to_str};
+use crate::library::{output, span};
+use crate::string::same_bytes;
+use crate::{Arr, Context, Result, Str, Value};
+
+/// Replaces in `subject` where `needle` occurs in `searched`, which is `subject` or its lower-case form.
+fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8], count: &mut usize) -> Str {
+    let mut found = occurrences(searched, needle);
+    let Some(first) = (if needle.is_empty() { None } else { found.next() }) else { return subject.clone() };
+    let mut out = Str::with_capacity(subject.len() + replacement.len().saturating_sub(needle.len()) * 2);
+    let mut copied = 0;
+    for at in std::iter::once(first).chain(found) {
+        out.append(&subject[copied..at]);
+        out.append(replacement);
+        copied = at + needle.len();
+        *count += 1;
+    }
+    out.append(&subject[copied..]);
+    out
+}
+
+/// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
+pub(crate) fn map_subjects(cx: &Context, subject: &Value, change: &mut dyn FnMut(Str) -> Result<Option<Str>>) -> Result<Value> {
+    let Some(subjects) = subject.as_arr() else { return Ok(change(to_str(cx, subject)?)?.into()) };
+    let mut results = Arr::with_capacity(subjects.len());
+    for (key, subject) in subjects.iter() {
+        if let Some(result) = change(to_str(cx, subject)?)? {
+            results.insert(key, result.into());
+        }
+    }
+    Ok(results.into())
+}
+
+fn replace(cx: &Context, search: &Value, replace: &Value, subject: &Value, total: Option<&mut Value>, fold: bool) -> Result<Value> {
+    if !search.is_arr() && replace.is_arr() {
+        return Err(cx.argument_error("TypeError", 2, "must be of type string when argument #1 ($search) is a string"));
+    }
+    let mut count = 0;
+    let mut once = |subject: &Str, needle: &Str, replacement: &Str| match fold {
+        true => replace_all(subject, &strtolower(subject), &strtolower(needle), replacement, &mut count),
+        false => replace_all(subject, subject, needle, replacement, &mut count),
+    };
+    let result = map_subjects(cx, subject, &mut |mut subject| {
+        let Some(needles) = search.as_arr() else {
+            return Ok(Some(once(&subject, &to_str(cx, search)?, &to_str(cx, replace)?)));
+        };
+        let mut replacements = replace.as_arr().map(Arr::values);
+        for needle in needles.values() {
+            if subject.is_empty() {
+                break;
+            }
+            let replacement = replacements.as_mut().map_or(replace, |rest| rest.next().unwrap_or(&crate::NULL));
+            subject = once(&subject, &to_str(cx, needle)?, &to_str(cx, replacement)?);
+        }
+        Ok(Some(subject))
+    })?;
+    output(total, count);
+    Ok(result)
+}
+
+/// @php str_replace(array|string $search, array|string $replace, string|array $subject, &$count = null): string|array
+/// @returns string|array<key($subject),string>
+/// @after $count int<0,max>
+/// @effects objects
+pub fn str_replace(cx: &Context, search: &Value, with: &Value, subject: &Value, count: Option<&mut Value>) -> Result<Value> {
+    replace(cx, search, with, subject, count, false)
+}
+
+/// @special str_replace(string $search, string $replace, string $subject): string
+pub fn str_replace_once(search: &Str, replace: &Str, subject: &Str) -> Str {
+    replace_all(subject, subject, search, replace, &mut 0)
+}
+
+/// @special str_replace(array|string $search, array|string $replace, string $subject): string
+/// @effects objects
+pub fn str_replace_in_string(cx: &Context, search: &Value, with: &Value, subject: &Value) -> Result<Str> {
+    to_str(cx, &replace(cx, search, with, subject, None, false)?)
+}
+
+/// @php str_ireplace(array|string $search, array|string $replace, string|array $subject, &$count = null): string|array
+/// @returns string|array<key($subject),string>
+/// @after $count int<0,max>
+/// @effects objects
+pub fn str_ireplace(cx: &Context, search: &Value, with: &Value, subject: &Value, count: Option<&mut Value>) -> Result<Value> {
+    replace(cx, search, with, subject, count, true)
+}
+
+/// @php strtr(string $string, string|array $from, ?string $to = null): string
+/// @effects objects
+pub fn strtr(cx: &Context, string: &Str, from: &Value, to: Option<&Str>) -> Result<Str> {
+    match (from.as_arr(), from.as_str().zip(to)) {
+        (Some(pairs), _) if to.is_none() => translate_pairs(cx, string, pairs),
+        (_, Some((from, to))) => Ok(translate_bytes(string, from, to)),
+        (Some(_), _) => Err(crate::library::mistyped(cx, 2, "string", from)),
+        (None, _) => Err(crate::library::mistyped(cx, 2, "array", from)),
+    }
+}
+
+/// @special strtr(string $string, string $from, string $to): string
+pub fn translate_bytes(string: &Str, from: &Str, to: &Str) -> Str {
+    let mut table: [u8; 256] = std::array::from_fn(|byte| byte as u8);
+    from.iter().zip(to.iter()).for_each(|(&from, &to)| table[usize::from(from)] = to);
+    let mut result = string.clone();
+    if let Some(first) = string.iter().position(|&byte| table[usize::from(byte)] != byte) {
+        result.bytes_mut()[first..].iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
+    }
+    result
+}
+
+fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
+    /// Up to this many pairs are tried one by one, which is cheaper than hashing each possible length.
+    const FEW: usize = 8;
+    if string.is_empty() {
+        return Ok(Str::empty());
+    }
+    let (mut starts, mut lengths, mut longest) = ([false; 256], ByteSet::of(b""), 0);
+    let mut few = [const { (Str::empty(), None) }; FEW];
+    for (index, (key, replacement)) in pairs.iter().enumerate() {
+        let key = key.to_str();
+        let Some(&first) = key.first() else {
+            cx.warn_in_function("Ignoring replacement of empty string")?;
+            continue;
+        };
+        starts[usize::from(first)] = true;
+        lengths.insert(key.len() as u8);
+        longest = longest.max(key.len());
+        if let Some(pair) = few.get_mut(index) {
+            *pair = (key, Some(replacement));
+        }
+    }
+    let longest_match = |text: &[u8]| {
+        let Some(few) = few.get(..pairs.len()) else {
+            let mut lengths = (1..=longest.min(text.len())).rev().filter(|&len| lengths.has(len as u8));
+            return lengths.find_map(|len| Some((len, pairs.lookup(&text[..len])?)));
+        };
+        let matching = few.iter().filter(|(key, _)| text.get(..key.len()).is_some_and(|start| same_bytes(start, key)));
+        matching.filter_map(|(key, replacement)| Some((key.len(), (*replacement)?))).max_by_key(|found| found.0)
+    };
+    let mut outcome = Ok(());
+    let result = rewritten(string, |byte| starts[usize::from(byte)], |out, rest| match longest_match(rest) {
+        Some((len, replacement)) if outcome.is_ok() => {
+            outcome = crate::convert::push_value(cx, out, replacement);
+            len
+        }
+        _ => {
+            out.push(rest[0]);
+            1
+        }
+    });
+    outcome.map(|()| result)
+}
+
+/// @special substr_replace(string $string, string $replace, int $offset, ?int $length = null): string
+pub fn splice(string: &Str, replace: &Str, offset: i64, length: Option<i64>) -> Str {
+    let cut = span(string.len(), offset, length);
+    Str::concat(&[string[..cut.start].into(), replace.into(), string[cut.end..].into()])
+}
+
+/// @php substr_replace(array|string $string, array|string $replace, array|int $offset, array|int|null $length = null): string|array
+/// @effects objects
+pub fn substr_replace(cx: &Context, string: &Value, replace: &Value, offset: &Value, length: &Value) -> Result<Value> {
+    if let Some(index) = [offset, length].iter().position(|argument| argument.is_arr() && !string.is_arr()) {
+        return Err(cx.argument_error("TypeError", index + 3, "cannot be an array when working on a single string"));
+    }
+    let mut sources = [replace, offset, length].map(|argument| (argument, argument.as_arr().map(Arr::values)));
+    map_subjects(cx, string, &mut |string| {
+        let [replace, offset, length] = sources.each_mut().map(|(single, list)| match list {
+            Some(list) => list.next(),
+            None => Some(*single).filter(|single| single.is_set()),
+        });
+        let offset = to_int(cx, offset.unwrap_or(&crate::NULL))?;
+        let length = length.map(|length| to_int(cx, length)).transpose()?;
+        Ok(Some(splice(&string, &to_str(cx, replace.unwrap_or(&crate::NULL))?, offset, length)))
+    })
+}
