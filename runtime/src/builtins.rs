@@ -32,6 +32,7 @@ pub fn builtin_constant(cx: &Context, name: &[u8]) -> Option<Value> {
     })
 }
 
+#[allow(dead_code)]
 #[derive(Clone, Copy)]
 enum Constant {
     Bool(bool),

@@ -13,6 +13,8 @@
 mod iter;
 mod key;
 mod keys;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::fmt;

@@ -23,7 +23,9 @@ pub(crate) fn to_base(mut value: u64, base: u64) -> Str {
 /// `text` without the `0x`, `0o` or `0b` that belongs to `base`.
 pub(crate) fn without_base_prefix(text: &[u8], base: u32) -> &[u8] {
     match (base, text) {
-        (16, [b'0', b'x' | b'X', rest @ ..]) | (8, [b'0', b'o' | b'O', rest @ ..]) | (2, [b'0', b'b' | b'B', rest @ ..]) => rest,
+        (16, [b'0', b'x' | b'X', rest @ ..])
+        | (8, [b'0', b'o' | b'O', rest @ ..])
+        | (2, [b'0', b'b' | b'B', rest @ ..]) => rest,
         _ => text,
     }
 }

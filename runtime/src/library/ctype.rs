@@ -18,7 +18,10 @@ fn matches(cx: &Context, text: &Value, class: fn(&u8) -> bool) -> Result<bool> {
 
 #[cold]
 fn matches_non_string(cx: &Context, text: &Value, class: fn(&u8) -> bool) -> Result<bool> {
-    super::deprecated(cx, format_args!("Argument of type {} will be interpreted as string in the future", type_name(text)))?;
+    super::deprecated(
+        cx,
+        format_args!("Argument of type {} will be interpreted as string in the future", type_name(text)),
+    )?;
     Ok(match text.view() {
         View::Int(code @ -128..=255) => class(&(code as u8)),
         View::Int(number) => class(if number < 0 { &b'-' } else { &b'0' }),

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{constants, invalid, mistyped};
+use super::{invalid, mistyped};
 use crate::convert;
 use crate::ops::{self, number};
 use crate::{Context, Result, Str, Value};
@@ -95,8 +95,8 @@ const ROUNDING_MODES: [&str; 8] = [
 
 /// @php round(int|float $num, int $precision = 0, RoundingMode|int $mode = PHP_ROUND_HALF_UP): float
 pub fn round(cx: &Context, num: &Value, precision: i64, mode: &Value) -> Result<f64> {
-    let case = mode.as_obj().and_then(|case| case.properties().into_iter().next());
-    let named = case.and_then(|name| ROUNDING_MODES.iter().position(|mode| name.value.as_str().is_some_and(|name| **name == *mode.as_bytes())));
+    let case = mode.as_obj().and_then(super::dump::enum_case);
+    let named = case.and_then(|(name, _)| ROUNDING_MODES.iter().position(|mode| *name == *mode.as_bytes()));
     match named.map(|index| index as i64 + 1).or(mode.as_int()) {
         Some(mode @ 1..=8) => Ok(round_number(num, precision, mode)),
         _ => Err(invalid(cx, 3, "must be a valid rounding mode (RoundingMode::*)")),
@@ -149,7 +149,12 @@ pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
 }
 
 /// @php number_format(float $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
-pub fn number_format(num: f64, decimals: i64, decimal_separator: Option<&Str>, thousands_separator: Option<&Str>) -> Str {
+pub fn number_format(
+    num: f64,
+    decimals: i64,
+    decimal_separator: Option<&Str>,
+    thousands_separator: Option<&Str>,
+) -> Str {
     let rounded = round_float(num, decimals, PHP_ROUND_HALF_UP);
     if !rounded.is_finite() {
         return (if rounded.is_nan() { "nan" } else { "inf" }).into();
@@ -163,17 +168,36 @@ pub fn number_format(num: f64, decimals: i64, decimal_separator: Option<&Str>, t
 }
 
 /// @special number_format(int $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
-pub fn number_format_int(num: i64, decimals: i64, decimal_separator: Option<&Str>, thousands_separator: Option<&Str>) -> Str {
+pub fn number_format_int(
+    num: i64,
+    decimals: i64,
+    decimal_separator: Option<&Str>,
+    thousands_separator: Option<&Str>,
+) -> Str {
     let mut size = num.unsigned_abs();
     if decimals < 0 {
         let unit = u32::try_from(decimals.unsigned_abs()).ok().and_then(|places| 10u64.checked_pow(places));
         size = unit.map_or(0, |unit| (size + unit / 2) / unit * unit);
     }
     let mut digits = itoa::Buffer::new();
-    group_digits(num < 0 && size > 0, digits.format(size).as_bytes(), b"", decimals, decimal_separator, thousands_separator)
+    group_digits(
+        num < 0 && size > 0,
+        digits.format(size).as_bytes(),
+        b"",
+        decimals,
+        decimal_separator,
+        thousands_separator,
+    )
 }
 
-fn group_digits(negative: bool, whole: &[u8], fraction: &[u8], decimals: i64, point: Option<&Str>, separator: Option<&Str>) -> Str {
+fn group_digits(
+    negative: bool,
+    whole: &[u8],
+    fraction: &[u8],
+    decimals: i64,
+    point: Option<&Str>,
+    separator: Option<&Str>,
+) -> Str {
     let mut out = Str::with_capacity(whole.len() * 2 + fraction.len());
     if negative {
         out.push(b'-');

@@ -37,31 +37,44 @@
 macro_rules! constants {
     ($($name:ident = $value:expr),* $(,)?) => { $(pub const $name: i64 = $value;)* };
 }
-pub(crate) use constants;
 
 pub mod arrays;
 pub mod bases;
+pub mod clock;
 pub mod ctype;
+pub mod dump;
+pub mod hash;
+pub mod json;
 pub mod math;
+pub mod multibyte;
+pub mod pack;
+pub mod pcre;
+pub mod random;
 pub mod strings;
 pub mod system;
+pub mod url;
 pub mod variables;
 
 use std::fmt::Display;
 use std::ops::Range;
 
+use crate::engine::diagnostics::{E_DEPRECATED, E_NOTICE};
 use crate::{Context, Result, Throw, Value, convert};
 
 /// The `ValueError` for the argument at `position`, counted from 1.
 #[cold]
 pub(crate) fn invalid(cx: &Context, position: usize, problem: impl Display) -> Throw {
-    cx.argument_error("ValueError", position, &problem.to_string())
+    cx.argument_error("ValueError", position, problem)
 }
 
 /// The `TypeError` for an argument that is not of the `expected` type.
 #[cold]
 pub(crate) fn mistyped(cx: &Context, position: usize, expected: &str, given: &Value) -> Throw {
-    cx.argument_error("TypeError", position, &format!("must be of type {expected}, {} given", convert::value_name(given)))
+    cx.argument_error(
+        "TypeError",
+        position,
+        format_args!("must be of type {expected}, {} given", convert::value_name(given)),
+    )
 }
 
 /// Warns, and gives PHP's usual failure result.
@@ -112,13 +125,13 @@ pub(crate) fn offset_within(len: usize, offset: i64) -> Option<usize> {
 /// A deprecation that names the running function.
 #[cold]
 pub(crate) fn deprecated(cx: &Context, message: impl Display) -> Result<()> {
-    cx.deprecated(format_args!("{}(): {message}", cx.function_name()))
+    cx.report_in_function(E_DEPRECATED, &message)
 }
 
 /// A notice that names the running function.
 #[cold]
 pub(crate) fn notice(cx: &Context, message: impl Display) -> Result<()> {
-    cx.notice(format_args!("{}(): {message}", cx.function_name()))
+    cx.report_in_function(E_NOTICE, &message)
 }
 
 pub(crate) fn resource_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a crate::Resource> {

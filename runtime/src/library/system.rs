@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::{constants, invalid};
+use super::invalid;
 use crate::{Arr, Context, Result, Str, Value, alloc};
 
 constants! {
@@ -43,7 +43,19 @@ pub const DIRECTORY_SEPARATOR: &str = "/";
 pub const PATH_SEPARATOR: &str = ":";
 
 const EXTENSIONS: [&str; 13] = [
-    "Core", "ctype", "date", "filter", "hash", "iconv", "json", "mbstring", "pcre", "random", "SPL", "standard", "tokenizer",
+    "Core",
+    "ctype",
+    "date",
+    "filter",
+    "hash",
+    "iconv",
+    "json",
+    "mbstring",
+    "pcre",
+    "random",
+    "SPL",
+    "standard",
+    "tokenizer",
 ];
 
 /// @php extension_loaded(string $extension): bool
@@ -192,9 +204,11 @@ pub fn setlocale(cx: &Context, _category: i64, locales: &Value, rest: &[Value]) 
 /// @php localeconv(): array
 pub fn localeconv() -> Arr {
     let mut conventions = super::record([("decimal_point", ".")]);
-    let texts = "thousands_sep int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign";
+    let texts =
+        "thousands_sep int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign";
     texts.split(' ').for_each(|name| conventions.put(name, ""));
-    let numbers = "int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn";
+    let numbers =
+        "int_frac_digits frac_digits p_cs_precedes p_sep_by_space n_cs_precedes n_sep_by_space p_sign_posn n_sign_posn";
     numbers.split(' ').for_each(|name| conventions.put(name, CHAR_MAX));
     ["grouping", "mon_grouping"].into_iter().for_each(|name| conventions.put(name, Arr::new()));
     conventions

@@ -3,7 +3,7 @@
 use super::bases::without_base_prefix;
 use super::{invalid, strings};
 use crate::convert::{self, is_space};
-use crate::{Class, Context, Obj, Result, Str, Value, View};
+use crate::{Class, Context, Result, Str, Value, View};
 
 /// @php is_null(mixed $value): bool
 #[inline]
@@ -169,7 +169,7 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
         b"string" => convert::to_str(cx, var)?.into(),
         b"bool" | b"boolean" => convert::truthy(cx, var)?.into(),
         b"array" => convert::to_array(cx, var)?.into(),
-        b"object" => Obj::cast(cx, var)?.into(),
+        b"object" => crate::to_object(cx, var)?.into(),
         b"null" => Value::NULL,
         b"resource" => return Err(cx.value_error("Cannot convert to resource type")),
         _ => return Err(invalid(cx, 2, "must be a valid type")),

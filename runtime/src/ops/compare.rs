@@ -172,9 +172,8 @@ pub fn identical_arrays(a: &Arr, b: &Arr) -> bool {
                 match (ours.plain().as_arr(), theirs.plain().as_arr()) {
                     _ if our_key != their_key => return false,
                     (Some(a), Some(b)) => {
-                        if !ours.is_reference() || through_references.insert((a.address(), b.address())) {
-                            pending.push((a, b));
-                        }
+                        let is_new = !ours.is_reference() || through_references.insert((a.address(), b.address()));
+                        pending.extend(is_new.then_some((a, b)));
                     }
                     _ if !identical(ours.plain(), theirs.plain()) => return false,
                     _ => {}

@@ -54,12 +54,17 @@ struct End {
 
 fn range_end(cx: &Context, position: usize, name: &str, value: &Value) -> Result<End> {
     let Some(text) = value.as_str() else {
-        let number = value.as_int().map_or_else(|| finite(cx, position, number::to_f64(value)).map(Number::Float), |value| Ok(Number::Int(value)))?;
+        let number = value.as_int().map_or_else(
+            || finite(cx, position, number::to_f64(value)).map(Number::Float),
+            |value| Ok(Number::Int(value)),
+        )?;
         return Ok(End { number, byte: None });
     };
     let warn = |problem: &str| cx.warn_in_function(format_args!("Argument #{position} (${name}) must {problem}"));
     match (convert::parse_numeric(text), text.len()) {
-        (Some(number), len) => finite(cx, position, number.to_f64()).map(|_| End { number, byte: (len == 1).then(|| text[0]) }),
+        (Some(number), len) => {
+            finite(cx, position, number.to_f64()).map(|_| End { number, byte: (len == 1).then(|| text[0]) })
+        }
         (None, 0) => warn("not be empty, casted to 0").map(|()| End { number: Number::Int(0), byte: None }),
         (None, len) => {
             if len > 1 {
@@ -73,7 +78,9 @@ fn range_end(cx: &Context, position: usize, name: &str, value: &Value) -> Result
 fn finite(cx: &Context, position: usize, value: f64) -> Result<f64> {
     match value.is_finite() {
         true => Ok(value),
-        false => Err(invalid(cx, position, format_args!("must be a finite number, {} provided", float_repr(value.abs())))),
+        false => {
+            Err(invalid(cx, position, format_args!("must be a finite number, {} provided", float_repr(value.abs()))))
+        }
     }
 }
 
@@ -122,7 +129,11 @@ fn check_direction(cx: &Context, increasing: bool, negative_step: bool, step_too
         return Err(invalid(cx, 3, "must be greater than 0 for increasing ranges"));
     }
     if step_too_long {
-        return Err(invalid(cx, 3, "must be less than the range spanned by argument #1 ($start) and argument #2 ($end)"));
+        return Err(invalid(
+            cx,
+            3,
+            "must be less than the range spanned by argument #1 ($start) and argument #2 ($end)",
+        ));
     }
     Ok(())
 }
@@ -141,7 +152,13 @@ pub fn int_range(cx: &Context, start: i64, end: i64, step: i64) -> Result<Arr> {
     Ok((0..steps as i64 + 1).map(|index| start.wrapping_add(index.wrapping_mul(step))).collect())
 }
 
-fn too_long<T: std::fmt::Display>(cx: &Context, excess: impl std::fmt::Display, low: T, high: T, step: impl std::fmt::Display) -> crate::Throw {
+fn too_long<T: std::fmt::Display>(
+    cx: &Context,
+    excess: impl std::fmt::Display,
+    low: T,
+    high: T,
+    step: impl std::fmt::Display,
+) -> crate::Throw {
     cx.value_error(format_args!(
         "The supplied range exceeds the maximum array size by {excess} elements: start={low}, end={high}, step={step}"
     ))

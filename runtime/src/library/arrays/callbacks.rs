@@ -2,7 +2,7 @@
 
 use super::{all_arrays, filtered};
 use crate::convert::truthy;
-use crate::library::{constants, mistyped};
+use crate::library::mistyped;
 use crate::{Arr, Callable, Context, Key, Ref, Result, Value};
 
 constants! {
@@ -20,7 +20,7 @@ pub fn array_map(cx: &Context, callback: Option<&Callable>, array: &Arr, arrays:
     while columns.iter().any(|column| column.len() > 0) {
         let row = columns.iter_mut().map(|column| Value::from(column.next()));
         results.push(match callback {
-            Some(callback) => callback.call_with(cx, &mut row.collect::<Vec<_>>())?,
+            Some(callback) => callback.call_with(cx, row.collect())?,
             None => row.collect::<Arr>().into(),
         });
     }
@@ -31,7 +31,8 @@ pub fn array_map(cx: &Context, callback: Option<&Callable>, array: &Arr, arrays:
 /// @returns array<key($array),result($callback)>
 pub fn map_one(cx: &Context, callback: &Callable, array: &Arr) -> Result<Arr> {
     let mut results = array.with_same_keys();
-    for (result, slot) in results.raw_slots_mut().iter_mut().zip(array.raw_slots()).filter(|(_, slot)| !slot.is_undef()) {
+    for (result, slot) in results.raw_slots_mut().iter_mut().zip(array.raw_slots()).filter(|(_, slot)| !slot.is_undef())
+    {
         *result = callback.call(cx, [slot.into()])?;
     }
     Ok(results)
@@ -116,7 +117,8 @@ fn walk(cx: &Context, holder: &Ref, callback: &Callable, extra: Option<&Value>, 
     }
     let mut position = 0;
     loop {
-        let array = holder.peek().as_arr().ok_or_else(|| cx.type_error("Iterated value is no longer an array or object"))?;
+        let array =
+            holder.peek().as_arr().ok_or_else(|| cx.type_error("Iterated value is no longer an array or object"))?;
         let Some((after, key, _)) = array.next_from(position) else { return Ok(()) };
         let key = key.to_value();
         position = after;

@@ -18,7 +18,8 @@ pub fn array_merge(cx: &Context, arrays: &[Value]) -> Result<Arr> {
 /// @special array_merge(array $first, array $second): array
 /// @returns array<key($first)|key($second)|index,elem($first)|elem($second)>
 pub fn merge_two(mut first: Arr, second: &Arr) -> Arr {
-    let keeps_keys = first.is_packed() || (first.next_index() == 0 && first.slots().all(|(key, _)| matches!(key, Key::Str(_))));
+    let keeps_keys =
+        first.is_packed() || (first.next_index() == 0 && first.slots().all(|(key, _)| matches!(key, Key::Str(_))));
     if !keeps_keys {
         let original = std::mem::replace(&mut first, Arr::with_capacity(second.len()));
         merge_into(&mut first, &original);
@@ -44,7 +45,8 @@ pub fn array_merge_recursive(cx: &Context, arrays: &[Value]) -> Result<Arr> {
 }
 
 fn merge_recursively(cx: &Context, target: &mut Arr, source: &Arr) -> Result<()> {
-    let wrapped = |value: &Value| if value.plain().is_null() { Ok(Arr::list([Value::NULL])) } else { to_array(cx, value) };
+    let wrapped =
+        |value: &Value| if value.plain().is_null() { Ok(Arr::list([Value::NULL])) } else { to_array(cx, value) };
     for (key, slot) in source.slots() {
         if matches!(key, Key::Int(_)) {
             append(cx, target, slot.copy_slot())?;

@@ -1,7 +1,7 @@
 //! Counting, searching and summing.
 
 use crate::convert::{self, Number, type_name};
-use crate::library::{constants, invalid, mistyped};
+use crate::library::{invalid, mistyped};
 use crate::ops::{self, number};
 use crate::{Arr, Context, Key, Lent, Result, Value, View, php_str};
 
@@ -52,7 +52,9 @@ pub fn array_is_list(array: &Arr) -> bool {
 /// @alias key_exists
 pub fn array_key_exists(cx: &Context, key: &Value, array: &Arr) -> Result<bool> {
     if key.is_null() {
-        cx.deprecated("Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead")?;
+        cx.deprecated(
+            "Using null as the key parameter for array_key_exists() is deprecated, use an empty string instead",
+        )?;
         return Ok(array.contains(Key::Str(php_str!(b""))));
     }
     Ok(array.get(convert::to_key(cx, key)?).is_some())
@@ -167,7 +169,13 @@ pub fn array_count_values(cx: &Context, array: &Arr) -> Result<Arr> {
 }
 
 #[inline(always)]
-fn fold_numbers(cx: &Context, array: &Arr, start: i64, operation: &str, apply: impl Fn(&Value, &Value) -> Lent<Value>) -> Result<Value> {
+fn fold_numbers(
+    cx: &Context,
+    array: &Arr,
+    start: i64,
+    operation: &str,
+    apply: impl Fn(&Value, &Value) -> Lent<Value>,
+) -> Result<Value> {
     let mut total = number::int(start);
     for slot in array.raw_slots() {
         if slot.is_counted() {

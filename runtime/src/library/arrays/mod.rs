@@ -14,7 +14,11 @@ use super::mistyped;
 use crate::{Arr, Context, Key, Result, Value};
 
 /// The arrays of a variadic parameter whose first argument is at `position`.
-fn all_arrays<'a>(cx: &Context, position: usize, values: &'a [Value]) -> Result<impl Iterator<Item = &'a Arr> + Clone + use<'a>> {
+fn all_arrays<'a>(
+    cx: &Context,
+    position: usize,
+    values: &'a [Value],
+) -> Result<impl Iterator<Item = &'a Arr> + Clone + use<'a>> {
     match values.iter().position(|value| !value.is_arr()) {
         Some(index) => Err(mistyped(cx, position + index, "array", &values[index])),
         None => Ok(values.iter().filter_map(Value::as_arr)),

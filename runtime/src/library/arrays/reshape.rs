@@ -3,7 +3,7 @@
 use super::append;
 use crate::convert::to_key;
 use crate::library::strings::basic::{strtolower, strtoupper};
-use crate::library::{constants, invalid, positive, span};
+use crate::library::{invalid, positive, span};
 use crate::{Arr, Context, Key, Result, Scope, Value, View};
 
 constants! {

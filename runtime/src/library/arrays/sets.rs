@@ -23,7 +23,9 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
     }
     if flags == SORT_STRING {
         let mut seen = Arr::hash_with_capacity(array.len().min(1024));
-        return filtered(array, |_, value| with_text_key(cx, value, |key| std::mem::replace(seen.slot(key), Value::TRUE).is_null()));
+        return filtered(array, |_, value| {
+            with_text_key(cx, value, |key| std::mem::replace(seen.slot(key), Value::TRUE).is_null())
+        });
     }
     let slots = array.raw_slots();
     let mut compare = |a: usize, b: usize| compare_by_flags(cx, &slots[a], &slots[b], flags);
@@ -50,7 +52,15 @@ enum By {
 
 /// The elements of `array` that match one in every other array (`intersect`), or in none.
 /// The callbacks are the last of `rest`: the one for values, then the one for keys.
-fn select(cx: &Context, scope: Scope, array: &Arr, rest: &[Value], intersect: bool, values: By, keys: By) -> Result<Arr> {
+fn select(
+    cx: &Context,
+    scope: Scope,
+    array: &Arr,
+    rest: &[Value],
+    intersect: bool,
+    values: By,
+    keys: By,
+) -> Result<Arr> {
     let callbacks = [values, keys].iter().filter(|by| matches!(by, By::Callback)).count();
     let Some(count) = rest.len().checked_sub(callbacks) else {
         let message = format!("At least {} arguments are required, {} given", callbacks + 1, rest.len() + 1);
@@ -73,7 +83,8 @@ fn select(cx: &Context, scope: Scope, array: &Arr, rest: &[Value], intersect: bo
             return other.get(key).map_or(Ok(false), |theirs| same_value(value, theirs));
         }
         for (their_key, theirs) in other.slots() {
-            let same_key = for_keys.as_ref().map_or(Ok(true), |callback| matches(callback, key.into(), their_key.into()));
+            let same_key =
+                for_keys.as_ref().map_or(Ok(true), |callback| matches(callback, key.into(), their_key.into()));
             if same_key? && same_value(value, theirs)? {
                 return Ok(true);
             }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::hybrid_sort;
 use crate::convert::{self, to_float, to_str};
 use crate::library::strings::compare::natural_order;
-use crate::library::{constants, deprecated, invalid};
+use crate::library::{deprecated, invalid};
 use crate::ops::{self, number};
 use crate::{Arr, Callable, Class, Context, Result, Str, Value};
 
@@ -32,7 +32,8 @@ pub(super) fn compare_by_flags(cx: &Context, a: &Value, b: &Value, flags: i64) -
 
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
 pub(super) fn order_by(slots: &[Value], compare: &mut dyn FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
-    let mut order: Vec<u32> = (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();
+    let mut order: Vec<u32> =
+        (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();
     hybrid_sort::sort(&mut order, |a, b| Ok(compare(a as usize, b as usize)?.then(a.cmp(&b)).is_gt()))?;
     Ok(order)
 }
@@ -44,7 +45,9 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
     let as_bytes = flags == SORT_STRING;
     let rank = |slot: &Value, skipped: usize| match slot.view() {
         _ if slot.tag() != first.tag() => None,
-        crate::View::Int(value) if flags == SORT_REGULAR || (flags == SORT_NUMERIC && value.unsigned_abs() < 1 << 53) => {
+        crate::View::Int(value)
+            if flags == SORT_REGULAR || (flags == SORT_NUMERIC && value.unsigned_abs() < 1 << 53) =>
+        {
             Some(value as u64 ^ 1 << 63)
         }
         crate::View::Float(value) if matches!(flags, SORT_REGULAR | SORT_NUMERIC) && !value.is_nan() => {
@@ -52,7 +55,14 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
             Some(if value < 0.0 { !bits } else { bits | 1 << 63 })
         }
         crate::View::Str(text) if as_bytes || (flags == SORT_REGULAR && convert::parse_numeric(text).is_none()) => {
-            Some(text.iter().skip(skipped).take(8).zip((0..8).rev()).map(|(&byte, place)| u64::from(byte) << (place * 8)).sum())
+            Some(
+                text.iter()
+                    .skip(skipped)
+                    .take(8)
+                    .zip((0..8).rev())
+                    .map(|(&byte, place)| u64::from(byte) << (place * 8))
+                    .sum(),
+            )
         }
         _ => None,
     };
@@ -72,7 +82,9 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
     if first.is_str() {
         let text = |item: &u128| slots[*item as usize].as_str().map(Str::as_bytes);
         for run in ranked.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|run| run.len() > 1) {
-            run.sort_unstable_by(|a, b| if descending { text(b).cmp(&text(a)) } else { text(a).cmp(&text(b)) }.then(a.cmp(b)));
+            run.sort_unstable_by(|a, b| {
+                if descending { text(b).cmp(&text(a)) } else { text(a).cmp(&text(b)) }.then(a.cmp(b))
+            });
         }
     }
     Some(ranked.into_iter().map(|item| item as u32).collect())
@@ -81,7 +93,8 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
 fn order_by_flags(cx: &Context, slots: &[Value], flags: i64, descending: bool) -> Result<Vec<u32>> {
     order_of_uniform(slots, flags, descending).map(Ok).unwrap_or_else(|| {
         order_by(slots, &mut |a, b| {
-            compare_by_flags(cx, &slots[a], &slots[b], flags).map(|order| if descending { order.reverse() } else { order })
+            compare_by_flags(cx, &slots[a], &slots[b], flags)
+                .map(|order| if descending { order.reverse() } else { order })
         })
     })
 }
@@ -237,7 +250,9 @@ pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> R
             columns.push((array, None, None));
             continue;
         }
-        let error = |problem: &str| cx.argument_error("TypeError", index + 1, &format!("must be an array or a sort flag{problem}"));
+        let error = |problem: &str| {
+            cx.argument_error("TypeError", index + 1, format_args!("must be an array or a sort flag{problem}"))
+        };
         let Some((flag, (_, direction, kind))) = flag.zip(columns.last_mut()) else { return Err(error("")) };
         let setting = match flag & !SORT_FLAG_CASE {
             SORT_ASC | SORT_DESC => direction,
@@ -263,7 +278,10 @@ pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> R
     })?;
     for (array, ..) in columns {
         let (elements, mut sorted) = (array.slots().collect::<Vec<_>>(), Arr::with_capacity(order.len()));
-        order.iter().map(|&index| elements[index as usize]).for_each(|(key, slot)| sorted.push_or_insert(key, slot.copy_slot()));
+        order
+            .iter()
+            .map(|&index| elements[index as usize])
+            .for_each(|(key, slot)| sorted.push_or_insert(key, slot.copy_slot()));
         *array = sorted;
     }
     Ok(true)

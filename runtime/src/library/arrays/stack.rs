@@ -44,7 +44,13 @@ pub fn array_unshift(array: &mut Arr, values: &[Value]) -> i64 {
 
 /// @php array_splice(array &$array, int $offset, ?int $length = null, mixed $replacement = []): array
 /// @returns array<key($array)|index,elem($array)>
-pub fn array_splice(cx: &Context, array: &mut Arr, offset: i64, length: Option<i64>, replacement: &Value) -> Result<Arr> {
+pub fn array_splice(
+    cx: &Context,
+    array: &mut Arr,
+    offset: i64,
+    length: Option<i64>,
+    replacement: &Value,
+) -> Result<Arr> {
     let mut replacement = to_array(cx, replacement)?;
     if !replacement.is_packed() {
         replacement.renumber();

@@ -47,7 +47,11 @@ impl Shapes {
         let mut object;
         if template.len() == count && template.slots().zip(names).all(|((key, _), name)| key == Key::Str(name)) {
             object = template.with_same_keys();
-            object.raw_slots_mut().iter_mut().zip(values).for_each(|(slot, value)| std::mem::forget(std::mem::replace(slot, value)));
+            object
+                .raw_slots_mut()
+                .iter_mut()
+                .zip(values)
+                .for_each(|(slot, value)| std::mem::forget(std::mem::replace(slot, value)));
         } else {
             object = Arr::hash_with_capacity(count);
             names.iter().zip(values).for_each(|(name, value)| object.insert(name.into(), value));
@@ -62,7 +66,8 @@ impl Shapes {
 
 pub(super) fn decode(cx: &Context, text: &[u8], max_depth: usize, flags: i64, shapes: &mut Shapes) -> Outcome<Value> {
     let mut parser = Parser { cx, rest: text, flags, depth_left: max_depth, shapes };
-    let outcome = parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) });
+    let outcome =
+        parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) });
     shapes.pending_names.clear();
     shapes.pending_values.clear();
     shapes.pending_names.shrink_to(1024);
@@ -138,7 +143,11 @@ impl<'a> Parser<'a> {
         let integral = !matches!(digits[len..], [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]);
         if integral && len < 19 {
             self.rest = &digits[len..];
-            return Ok(if negative && size == 0 { Value::float(-0.0) } else { Value::int(if negative { -size } else { size }) });
+            return Ok(if negative && size == 0 {
+                Value::float(-0.0)
+            } else {
+                Value::int(if negative { -size } else { size })
+            });
         }
         let end = if integral { usize::from(negative) + len } else { self.rest.len() };
         let (text, _) = crate::convert::scan_number(&self.rest[..end]).ok_or(Stop::Error(JSON_ERROR_SYNTAX))?;
@@ -174,7 +183,11 @@ impl<'a> Parser<'a> {
             (_, true) => self.shapes.object(count),
             (_, false) => pending.drain(pending.len() - count..).collect(),
         };
-        Ok(if is_object && self.flags & JSON_OBJECT_AS_ARRAY == 0 { Obj::from_array(self.cx, members).into() } else { members.into() })
+        Ok(if is_object && self.flags & JSON_OBJECT_AS_ARRAY == 0 {
+            Obj::from_array(self.cx, members)?.into()
+        } else {
+            members.into()
+        })
     }
 
     #[inline]
@@ -210,7 +223,7 @@ impl<'a> Parser<'a> {
                     self.rest = &self.rest[1..];
                     return Ok(out);
                 }
-                [] | [..0x20, ..] => return Err(JSON_ERROR_CTRL_CHAR),
+                [] | [0..0x20, ..] => return Err(JSON_ERROR_CTRL_CHAR),
                 [b'\\', b'u', ..] => {
                     let (character, len) = unicode_escape(self.rest)?;
                     out.push_char(character);
@@ -221,7 +234,7 @@ impl<'a> Parser<'a> {
                     out.push(b"\"\\/\x08\x0c\n\r\t"[index.ok_or(JSON_ERROR_SYNTAX)?]);
                     2
                 }
-                [0x80.., ..] => match first_char(self.rest) {
+                [0x80..=0xff, ..] => match first_char(self.rest) {
                     Ok(character) => {
                         out.append(&self.rest[..character.len_utf8()]);
                         character.len_utf8()
@@ -251,5 +264,8 @@ fn unicode_escape(text: &[u8]) -> std::result::Result<(char, usize), i64> {
     };
     let first = unit(0).ok_or(JSON_ERROR_SYNTAX)?;
     let character = char::decode_utf16([first].into_iter().chain(std::iter::once_with(|| unit(6)).flatten())).next();
-    character.and_then(|character| character.ok()).map(|character| (character, 6 * character.len_utf16())).ok_or(JSON_ERROR_UTF16)
+    character
+        .and_then(|character| character.ok())
+        .map(|character| (character, 6 * character.len_utf16()))
+        .ok_or(JSON_ERROR_UTF16)
 }

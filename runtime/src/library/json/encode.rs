@@ -156,7 +156,7 @@ impl Encoder<'_> {
     fn object(&mut self, object: &Obj) -> Outcome<()> {
         if object.class().is_named("JsonSerializable") {
             let replacement = object.call(self.cx, "jsonSerialize", [])?;
-            if !replacement.as_obj().is_some_and(|other| other.ptr_eq(object)) {
+            if !replacement.as_obj().is_some_and(|other| other.same(object)) {
                 return self.value(&replacement);
             }
         }
@@ -172,7 +172,11 @@ impl Encoder<'_> {
 
     fn array(&mut self, array: &Arr) -> Outcome<()> {
         let as_list = !self.has(JSON_FORCE_OBJECT) && array.is_list();
-        if self.depth % 8 == 7 { self.cx.deeper(|| Ok(self.members(array, as_list)))? } else { self.members(array, as_list) }
+        if self.depth % 8 == 7 {
+            self.cx.deeper(|| Ok(self.members(array, as_list)))?
+        } else {
+            self.members(array, as_list)
+        }
     }
 
     fn members(&mut self, array: &Arr, as_list: bool) -> Outcome<()> {

@@ -5,7 +5,7 @@ mod encode;
 
 use std::cell::Cell;
 
-use super::{constants, invalid, positive};
+use super::{invalid, positive};
 use crate::{Context, Result, Str, Throw, Value};
 
 constants! {

@@ -5,8 +5,8 @@ use unicode_width::UnicodeWidthChar;
 use super::encoding::{Encoding, UTF8};
 use super::text::mb_substr;
 use super::{chosen, encoded};
+use crate::library::invalid;
 use crate::library::strings::basic::{strtolower, strtoupper};
-use crate::library::{constants, invalid};
 use crate::{Context, Result, Str};
 
 constants! {
@@ -56,7 +56,8 @@ pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encod
             for character in source.chars() {
                 push_mapped(&mut out, character, if in_word && mode % 4 == MB_CASE_TITLE { mode - 1 } else { mode });
                 if !is_case_ignorable(character) {
-                    in_word = character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some();
+                    in_word =
+                        character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some();
                 }
             }
             out

@@ -20,7 +20,8 @@ pub fn mb_list_encodings() -> Arr {
 
 /// @php mb_substitute_character(string|int|null $substitute_character = null): string|int|bool
 pub fn mb_substitute_character(cx: &Context, substitute: &Value) -> Result<Value> {
-    const NAMED: [(&str, Substitute); 3] = [("none", Substitute::None), ("long", Substitute::Long), ("entity", Substitute::Entity)];
+    const NAMED: [(&str, Substitute); 3] =
+        [("none", Substitute::None), ("long", Substitute::Long), ("entity", Substitute::Entity)];
     let setting = &cx.state::<Settings>().substitute;
     setting.set(match (substitute.view(), setting.get()) {
         (View::Int(code), _) => {
@@ -43,7 +44,9 @@ fn is_valid(text: &[u8], encoding: Encoding) -> bool {
 
 /// `value` with each string and string key in it changed.
 fn map_strings(cx: &Context, value: &Value, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
-    let Some(array) = value.as_arr() else { return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into())) };
+    let Some(array) = value.as_arr() else {
+        return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into()));
+    };
     let mut changed = Arr::with_capacity(array.len());
     for (key, value) in array.iter() {
         let value = cx.deeper(|| map_strings(cx, value, change))?;
@@ -74,14 +77,21 @@ pub fn mb_scrub(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<St
 fn candidates(cx: &Context, position: usize, list: &Value) -> Result<Vec<Encoding>> {
     let names: Vec<Str> = match list.as_arr() {
         Some(names) => names.values().map(|name| to_str(cx, name)).collect::<Result<_>>()?,
-        None => to_str(cx, list)?.split(|&byte| byte == b',').map(|name| Str::new(name.trim_ascii())).filter(|name| !name.is_empty()).collect(),
+        None => to_str(cx, list)?
+            .split(|&byte| byte == b',')
+            .map(|name| Str::new(name.trim_ascii()))
+            .filter(|name| !name.is_empty())
+            .collect(),
     };
     let mut encodings = Vec::new();
     for name in names {
         if name.eq_ignore_ascii_case(b"auto") {
             encodings.extend([ASCII, UTF8]);
         } else {
-            encodings.push(Encoding::named(&name).ok_or_else(|| invalid(cx, position, format_args!("contains invalid encoding \"{name}\"")))?);
+            encodings.push(
+                Encoding::named(&name)
+                    .ok_or_else(|| invalid(cx, position, format_args!("contains invalid encoding \"{name}\"")))?,
+            );
         }
     }
     if encodings.is_empty() { Err(invalid(cx, position, "must specify at least one encoding")) } else { Ok(encodings) }
@@ -118,7 +128,8 @@ impl Default for DetectOrder {
 
 /// @php mb_detect_encoding(string $string, array|string|null $encodings = null, bool $strict = false): string|false
 pub fn mb_detect_encoding(cx: &Context, string: &Str, encodings: &Value, strict: bool) -> Result<Value> {
-    let candidates = if encodings.is_null() { cx.state::<DetectOrder>().0.borrow().clone() } else { candidates(cx, 2, encodings)? };
+    let candidates =
+        if encodings.is_null() { cx.state::<DetectOrder>().0.borrow().clone() } else { candidates(cx, 2, encodings)? };
     Ok(Value::or_false(guess(string, &candidates, strict || candidates.len() == 1).map(|encoding| encoding.name)))
 }
 
@@ -136,12 +147,22 @@ pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value)
 }
 
 /// @php mb_encode_numericentity(string $string, array $map, ?string $encoding = null, bool $hex = false): string
-pub fn mb_encode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: Option<&Str>, hex: bool) -> Result<Str> {
+pub fn mb_encode_numericentity(
+    cx: &Context,
+    string: &Str,
+    map: &Arr,
+    encoding: Option<&Str>,
+    hex: bool,
+) -> Result<Str> {
     let (encoding, map) = (chosen(cx, 3, encoding)?, code_ranges(cx, map)?);
     let mut out = Str::with_capacity(string.len());
     for character in encoded(cx, &encoding.to_utf8(string), UTF8).lossy().chars() {
         let code = character as i64;
-        match map.iter().find(|[low, high, ..]| (*low..=*high).contains(&code)).map(|[.., offset, mask]| (code.wrapping_add(*offset) & mask) as u32) {
+        match map
+            .iter()
+            .find(|[low, high, ..]| (*low..=*high).contains(&code))
+            .map(|[.., offset, mask]| (code.wrapping_add(*offset) & mask) as u32)
+        {
             Some(code) if hex => write!(out, "&#x{code:X};"),
             Some(code) => write!(out, "&#{code};"),
             None => out.push_char(character),
@@ -158,14 +179,20 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
         let digits = text.strip_prefix(b"&#")?;
         let hex = usize::from(matches!(digits.first(), Some(b'x' | b'X')));
         let (code, len @ 1..) = leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, 10) else { return None };
-        let code = map.iter().find_map(|[low, high, offset, _]| Some((code as i64).wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code)))?;
+        let code = map.iter().find_map(|[low, high, offset, _]| {
+            Some((code as i64).wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code))
+        })?;
         Some((char::from_u32(code as u32)?, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
     };
-    let decoded = rewritten(&Str::new(&encoding.to_utf8(string)), |byte| byte == b'&', |out, rest| {
-        let (character, len) = reference(rest).unwrap_or(('&', 1));
-        out.push_char(character);
-        len
-    });
+    let decoded = rewritten(
+        &Str::new(&encoding.to_utf8(string)),
+        |byte| byte == b'&',
+        |out, rest| {
+            let (character, len) = reference(rest).unwrap_or(('&', 1));
+            out.push_char(character);
+            len
+        },
+    );
     Ok(encoded(cx, &decoded, encoding))
 }
 

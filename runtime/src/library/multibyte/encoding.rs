@@ -17,7 +17,10 @@ pub(crate) enum Form {
     /// One byte per code point, up to this one.
     Bytes(u8),
     /// Code units of this many bytes, big-endian unless `little`; without a stated order a byte order mark decides.
-    Units { width: usize, little: Option<bool> },
+    Units {
+        width: usize,
+        little: Option<bool>,
+    },
     Legacy(&'static encoding_rs::Encoding),
 }
 
@@ -54,7 +57,9 @@ const LEGACY: &str = "Windows-1251 Windows-1252 Windows-1254 CP866 KOI8-R KOI8-U
 
 impl Encoding {
     pub(crate) fn all() -> impl Iterator<Item = Encoding> {
-        let legacy = |name: &'static str| Some(Encoding { name, form: Form::Legacy(encoding_rs::Encoding::for_label(name.as_bytes())?) });
+        let legacy = |name: &'static str| {
+            Some(Encoding { name, form: Form::Legacy(encoding_rs::Encoding::for_label(name.as_bytes())?) })
+        };
         OWN.into_iter().chain(LEGACY.split(' ').filter_map(legacy))
     }
 
@@ -98,15 +103,22 @@ impl Encoding {
             Form::Bytes(last) => text.iter().for_each(|&byte| push((byte <= last).then_some(byte.into()))),
             Form::Legacy(legacy) => {
                 let (decoded, _) = legacy.decode_without_bom_handling(text);
-                decoded.chars().for_each(|character| push((character != char::REPLACEMENT_CHARACTER).then_some(character)));
+                decoded
+                    .chars()
+                    .for_each(|character| push((character != char::REPLACEMENT_CHARACTER).then_some(character)));
             }
             Form::Units { width, little } => {
                 let unit = |bytes: &[u8], little: bool| {
                     let shifted = |unit: u32, &byte: &u8| unit << 8 | u32::from(byte);
                     if little { bytes.iter().rev().fold(0, shifted) } else { bytes.iter().fold(0, shifted) }
                 };
-                let marked = [false, true].into_iter().find(|&order| little.is_none() && text.get(..width).is_some_and(|first| unit(first, order) == 0xfeff));
-                let units = text.chunks_exact(width).skip(marked.iter().count()).map(|bytes| unit(bytes, little.or(marked) == Some(true)));
+                let marked = [false, true].into_iter().find(|&order| {
+                    little.is_none() && text.get(..width).is_some_and(|first| unit(first, order) == 0xfeff)
+                });
+                let units = text
+                    .chunks_exact(width)
+                    .skip(marked.iter().count())
+                    .map(|bytes| unit(bytes, little.or(marked) == Some(true)));
                 match width {
                     2 => char::decode_utf16(units.map(|unit| unit as u16)).for_each(|character| push(character.ok())),
                     _ => units.for_each(|unit| push(char::from_u32(unit))),

@@ -46,7 +46,9 @@ fn convert(from: &[u8], to: &[u8], text: &[u8]) -> std::result::Result<Vec<u8>, 
 pub fn iconv(cx: &Context, from: &Str, to: &Str, string: &Str) -> Result<Value> {
     match convert(from, to, string) {
         Ok(converted) => return Ok(converted[..].into()),
-        Err(None) => return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed")),
+        Err(None) => {
+            return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed"));
+        }
         Err(Some(libc::EINVAL)) => notice(cx, "Detected an incomplete multibyte character in input string")?,
         Err(_) => notice(cx, "Detected an illegal character in input string")?,
     }
@@ -58,10 +60,17 @@ fn utf8_name() -> &'static Str {
 }
 
 /// Runs `operation` on the texts as UTF-8; false if one cannot be converted.
-fn in_utf8<const N: usize>(cx: &Context, texts: [&Str; N], encoding: Option<&Str>, operation: impl FnOnce([Str; N]) -> Result<Value>) -> Result<Value> {
+fn in_utf8<const N: usize>(
+    cx: &Context,
+    texts: [&Str; N],
+    encoding: Option<&Str>,
+    operation: impl FnOnce([Str; N]) -> Result<Value>,
+) -> Result<Value> {
     let mut converted = [const { Str::empty() }; N];
     for (target, text) in converted.iter_mut().zip(texts) {
-        let Ok(text) = iconv(cx, encoding.unwrap_or(utf8_name()), utf8_name(), text)?.into_str() else { return Ok(Value::FALSE) };
+        let Ok(text) = iconv(cx, encoding.unwrap_or(utf8_name()), utf8_name(), text)?.into_str() else {
+            return Ok(Value::FALSE);
+        };
         *target = text;
     }
     operation(converted)
@@ -73,9 +82,20 @@ pub fn iconv_strlen(cx: &Context, string: &Str, encoding: Option<&Str>) -> Resul
 }
 
 /// @php iconv_substr(string $string, int $offset, ?int $length = null, ?string $encoding = null): string|false
-pub fn iconv_substr(cx: &Context, string: &Str, offset: i64, length: Option<i64>, encoding: Option<&Str>) -> Result<Value> {
+pub fn iconv_substr(
+    cx: &Context,
+    string: &Str,
+    offset: i64,
+    length: Option<i64>,
+    encoding: Option<&Str>,
+) -> Result<Value> {
     in_utf8(cx, [string], encoding, |[text]| {
-        iconv(cx, utf8_name(), encoding.unwrap_or(utf8_name()), &mb_substr(cx, &text, offset, length, Some(utf8_name()))?)
+        iconv(
+            cx,
+            utf8_name(),
+            encoding.unwrap_or(utf8_name()),
+            &mb_substr(cx, &text, offset, length, Some(utf8_name()))?,
+        )
     })
 }
 

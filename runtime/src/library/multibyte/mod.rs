@@ -42,7 +42,8 @@ fn chosen(cx: &Context, position: usize, name: Option<&Str>) -> Result<Encoding>
     match name {
         None => Ok(cx.state::<Settings>().internal.get()),
         Some(name) if name.as_bytes() == b"UTF-8" => Ok(UTF8),
-        Some(name) => Encoding::named(name).ok_or_else(|| invalid(cx, position, format_args!("must be a valid encoding, \"{name}\" given"))),
+        Some(name) => Encoding::named(name)
+            .ok_or_else(|| invalid(cx, position, format_args!("must be a valid encoding, \"{name}\" given"))),
     }
 }
 
@@ -110,7 +111,11 @@ impl<'a> Text<'a> {
 
     /// A part of `bytes` back in the original encoding.
     fn restore(&self, cx: &Context, part: &[u8]) -> Str {
-        if self.single_byte || self.encoding.form == Form::Utf8 { Str::new(part) } else { encoded(cx, part, self.encoding) }
+        if self.single_byte || self.encoding.form == Form::Utf8 {
+            Str::new(part)
+        } else {
+            encoded(cx, part, self.encoding)
+        }
     }
 }
 

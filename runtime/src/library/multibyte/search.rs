@@ -14,8 +14,16 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn position(self, cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Encoding) -> Result<Option<usize>> {
-        let prepared = |text: &Str| if self.fold { change_case(cx, text, MB_CASE_FOLD_SIMPLE, encoding) } else { text.clone() };
+    pub(super) fn position(
+        self,
+        cx: &Context,
+        haystack: &Str,
+        needle: &Str,
+        offset: i64,
+        encoding: Encoding,
+    ) -> Result<Option<usize>> {
+        let prepared =
+            |text: &Str| if self.fold { change_case(cx, text, MB_CASE_FOLD_SIMPLE, encoding) } else { text.clone() };
         let (haystack, needle) = (prepared(haystack), prepared(needle));
         let (haystack, needle) = (Text::new(cx, &haystack, encoding), Text::new(cx, &needle, encoding));
         let bound = if offset == 0 { 0 } else { haystack.advance(0, start_in(cx, haystack.len(), offset)?) };
@@ -28,7 +36,8 @@ impl Search {
 
     fn side(self, cx: &Context, haystack: &Str, needle: &Str, before: bool, encoding: Encoding) -> Result<Value> {
         let text = Text::new(cx, haystack, encoding);
-        let parts = self.position(cx, haystack, needle, 0, encoding)?.map(|index| text.bytes.split_at(text.advance(0, index)));
+        let parts =
+            self.position(cx, haystack, needle, 0, encoding)?.map(|index| text.bytes.split_at(text.advance(0, index)));
         Ok(Value::or_false(parts.map(|(head, tail)| text.restore(cx, if before { head } else { tail }))))
     }
 }
@@ -44,7 +53,9 @@ pub fn mb_substr_count(cx: &Context, haystack: &Str, needle: &Str, encoding: Opt
 /// @php mb_strpos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
 /// @returns size|false
 pub fn mb_strpos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
-    Search { last: false, fold: false }.position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?).map(Value::or_false)
+    Search { last: false, fold: false }
+        .position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?)
+        .map(Value::or_false)
 }
 
 /// @php mb_strstr(string $haystack, string $needle, bool $before_needle = false, ?string $encoding = null): string|false
@@ -55,7 +66,9 @@ pub fn mb_strstr(cx: &Context, haystack: &Str, needle: &Str, before: bool, encod
 /// @php mb_stripos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
 /// @returns size|false
 pub fn mb_stripos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
-    Search { last: false, fold: true }.position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?).map(Value::or_false)
+    Search { last: false, fold: true }
+        .position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?)
+        .map(Value::or_false)
 }
 
 /// @php mb_stristr(string $haystack, string $needle, bool $before_needle = false, ?string $encoding = null): string|false
@@ -66,7 +79,9 @@ pub fn mb_stristr(cx: &Context, haystack: &Str, needle: &Str, before: bool, enco
 /// @php mb_strrpos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
 /// @returns size|false
 pub fn mb_strrpos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
-    Search { last: true, fold: false }.position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?).map(Value::or_false)
+    Search { last: true, fold: false }
+        .position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?)
+        .map(Value::or_false)
 }
 
 /// @php mb_strrchr(string $haystack, string $needle, bool $before_needle = false, ?string $encoding = null): string|false
@@ -77,7 +92,9 @@ pub fn mb_strrchr(cx: &Context, haystack: &Str, needle: &Str, before: bool, enco
 /// @php mb_strripos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
 /// @returns size|false
 pub fn mb_strripos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
-    Search { last: true, fold: true }.position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?).map(Value::or_false)
+    Search { last: true, fold: true }
+        .position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?)
+        .map(Value::or_false)
 }
 
 /// @php mb_strrichr(string $haystack, string $needle, bool $before_needle = false, ?string $encoding = null): string|false

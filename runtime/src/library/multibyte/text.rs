@@ -16,7 +16,8 @@ pub fn mb_strlen(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<i
         return Ok(string.len() as i64);
     }
     let text = encoding.to_utf8(string);
-    Ok(simdutf8::basic::from_utf8(&text).map_or_else(|_| utf8::chars(&text).count(), |text| text.chars().count()) as i64)
+    Ok(simdutf8::basic::from_utf8(&text).map_or_else(|_| utf8::chars(&text).count(), |text| text.chars().count())
+        as i64)
 }
 
 /// @php mb_substr(string $string, int $start, ?int $length = null, ?string $encoding = null): string
@@ -24,8 +25,12 @@ pub fn mb_substr(cx: &Context, string: &Str, start: i64, length: Option<i64>, en
     let encoding = chosen(cx, 4, encoding)?;
     let from_end = start < 0 || length.is_some_and(|length| length < 0);
     // No character is longer than 4 bytes, so the rest of a long string need not be looked at.
-    let reach = length.filter(|_| !from_end).map_or(usize::MAX, |length| (start.saturating_add(length) as usize).saturating_mul(4));
-    let head = (reach < string.len() / 2).then(|| Str::new(&string[..(reach + 4..string.len()).find(|&at| super::is_start(string[at])).unwrap_or(string.len())]));
+    let reach = length
+        .filter(|_| !from_end)
+        .map_or(usize::MAX, |length| (start.saturating_add(length) as usize).saturating_mul(4));
+    let head = (reach < string.len() / 2).then(|| {
+        Str::new(&string[..(reach + 4..string.len()).find(|&at| super::is_start(string[at])).unwrap_or(string.len())])
+    });
     let text = Text::new(cx, head.as_ref().unwrap_or(string), encoding);
     let part = span(if from_end { text.len() } else { text.bytes.len() }, start, length);
     let start = text.advance(0, part.start);
@@ -41,7 +46,8 @@ pub fn mb_strcut(cx: &Context, string: &Str, start: i64, length: Option<i64>, en
         _ => at,
     };
     let part = span(string.len(), start, length);
-    let (start, len) = (boundary(part.start), length.filter(|&length| length >= 0).map_or(part.len(), |length| length as usize));
+    let (start, len) =
+        (boundary(part.start), length.filter(|&length| length >= 0).map_or(part.len(), |length| length as usize));
     let end = if length.is_none() { string.len() } else { boundary(start.saturating_add(len).min(string.len())) };
     Ok(Str::new(&string[start..end.max(start)]))
 }
@@ -51,7 +57,11 @@ pub fn mb_strcut(cx: &Context, string: &Str, start: i64, length: Option<i64>, en
 pub fn mb_str_split(cx: &Context, string: &Str, length: i64, encoding: Option<&Str>) -> Result<Arr> {
     let length = positive(cx, 2, length)?;
     let encoding = chosen(cx, 3, encoding)?;
-    let text = if encoding == UTF8 { Text { encoding, bytes: string.as_bytes().into(), single_byte: false } } else { Text::new(cx, string, encoding) };
+    let text = if encoding == UTF8 {
+        Text { encoding, bytes: string.as_bytes().into(), single_byte: false }
+    } else {
+        Text::new(cx, string, encoding)
+    };
     let (mut pieces, mut rest) = (Arr::new(), &*text.bytes);
     while !rest.is_empty() {
         let (mut len, mut count) = (0, 0);
@@ -85,7 +95,14 @@ pub fn mb_strwidth(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result
 }
 
 /// @php mb_strimwidth(string $string, int $start, int $width, string $trim_marker = "", ?string $encoding = null): string
-pub fn mb_strimwidth(cx: &Context, string: &Str, start: i64, limit: i64, marker: &Str, encoding: Option<&Str>) -> Result<Str> {
+pub fn mb_strimwidth(
+    cx: &Context,
+    string: &Str,
+    start: i64,
+    limit: i64,
+    marker: &Str,
+    encoding: Option<&Str>,
+) -> Result<Str> {
     let encoding = chosen(cx, 5, encoding)?;
     let (all, marker) = (characters(cx, string, encoding), characters(cx, marker, encoding));
     let text = &all[offset_within(all.len(), start).ok_or_else(|| invalid(cx, 2, "is out of range"))?..];
@@ -109,18 +126,32 @@ pub fn mb_strimwidth(cx: &Context, string: &Str, start: i64, limit: i64, marker:
 }
 
 /// @php mb_str_pad(string $string, int $length, string $pad_string = " ", int $pad_type = STR_PAD_RIGHT, ?string $encoding = null): string
-pub fn mb_str_pad(cx: &Context, string: &Str, length: i64, pad_string: &Str, pad_type: i64, name: Option<&Str>) -> Result<Str> {
+pub fn mb_str_pad(
+    cx: &Context,
+    string: &Str,
+    length: i64,
+    pad_string: &Str,
+    pad_type: i64,
+    name: Option<&Str>,
+) -> Result<Str> {
     let encoding = chosen(cx, 5, name)?;
     let missing = length.saturating_sub(mb_strlen(cx, string, name)?).max(0) as usize;
     let (left, right) = padding(cx, pad_string, pad_type, missing)?;
-    let (pad, mut out) = (characters(cx, pad_string, encoding), Str::with_capacity(string.len().saturating_add(missing)));
+    let (pad, mut out) =
+        (characters(cx, pad_string, encoding), Str::with_capacity(string.len().saturating_add(missing)));
     out.append(&from_characters(cx, pad.iter().cycle().take(left), encoding));
     out.append(string);
     out.append(&from_characters(cx, pad.iter().cycle().take(right), encoding));
     Ok(out)
 }
 
-fn trimmed(cx: &Context, string: &Str, unwanted: Option<&Str>, encoding: Option<&Str>, [left, right]: [bool; 2]) -> Result<Str> {
+fn trimmed(
+    cx: &Context,
+    string: &Str,
+    unwanted: Option<&Str>,
+    encoding: Option<&Str>,
+    [left, right]: [bool; 2],
+) -> Result<Str> {
     let encoding = chosen(cx, 3, encoding)?;
     let unwanted = unwanted.map(|list| characters(cx, list, encoding));
     let is_unwanted = |character: &&char| match &unwanted {
@@ -158,6 +189,7 @@ pub fn mb_ord(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Valu
 /// @php mb_chr(int $codepoint, ?string $encoding = null): string|false
 pub fn mb_chr(cx: &Context, codepoint: i64, encoding: Option<&Str>) -> Result<Value> {
     let (encoding, mut out) = (chosen(cx, 2, encoding)?, Str::empty());
-    let known = codepoint.try_into().ok().and_then(char::from_u32).is_some_and(|character| encoding.push(&mut out, character));
+    let known =
+        codepoint.try_into().ok().and_then(char::from_u32).is_some_and(|character| encoding.push(&mut out, character));
     Ok(Value::or_false(known.then_some(out)))
 }

@@ -33,5 +33,6 @@ pub(crate) fn malformed_len(text: &[u8]) -> usize {
 
 /// The characters; `None` for each malformed sequence.
 pub(crate) fn chars(text: &[u8]) -> impl Iterator<Item = Option<char>> {
-    text.utf8_chunks().flat_map(|chunk| chunk.valid().chars().map(Some).chain((!chunk.invalid().is_empty()).then_some(None)))
+    text.utf8_chunks()
+        .flat_map(|chunk| chunk.valid().chars().map(Some).chain((!chunk.invalid().is_empty()).then_some(None)))
 }

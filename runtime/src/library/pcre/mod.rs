@@ -5,9 +5,9 @@ pub mod replace;
 
 use regex::{Engine, Match, Regex};
 
-use super::strings::escape::backslashed;
 use super::strings::ByteSet;
-use super::{constants, invalid, output, span};
+use super::strings::escape::backslashed;
+use super::{invalid, output, span};
 use crate::convert::to_str;
 use crate::{Arr, Context, Key, Result, Str, Value};
 
@@ -65,7 +65,8 @@ fn by_group(regex: &Regex, values: impl ExactSizeIterator<Item = Value>) -> Arr 
 
 fn groups(found: Match<'_>, flags: i64) -> Arr {
     let count = if flags & PREG_UNMATCHED_AS_NULL != 0 { found.regex.group_count } else { found.count };
-    let mut groups = by_group(found.regex, (0..count).map(|index| group_value(found.subject, found.group(index), flags)));
+    let mut groups =
+        by_group(found.regex, (0..count).map(|index| group_value(found.subject, found.group(index), flags)));
     if let Some(mark) = found.mark() {
         groups.put("MARK", mark);
     }
@@ -89,14 +90,23 @@ fn searching(
         engine.last_error.set(PREG_INTERNAL_ERROR);
         return Ok(Value::FALSE);
     }
-    let Some(mut matcher) = engine.matcher(&regex, subject, span(subject.len(), offset, None).start) else { return Ok(Value::FALSE) };
+    let Some(mut matcher) = engine.matcher(&regex, subject, span(subject.len(), offset, None).start) else {
+        return Ok(Value::FALSE);
+    };
     search(&mut matcher, matches).map(|result| if matcher.failed() { Value::FALSE } else { result })
 }
 
 /// @php preg_match(string $pattern, string $subject, &$matches = null, int $flags = 0, int $offset = 0): int|false
 /// @returns int<0,1>|false
 /// @after $matches $matches|array<int|string,string|null|list<string|null|int>>
-pub fn preg_match(cx: &Context, pattern: &Str, subject: &Str, matches: Option<&mut Value>, flags: i64, offset: i64) -> Result<Value> {
+pub fn preg_match(
+    cx: &Context,
+    pattern: &Str,
+    subject: &Str,
+    matches: Option<&mut Value>,
+    flags: i64,
+    offset: i64,
+) -> Result<Value> {
     searching(cx, pattern, subject, offset, matches, |matcher, matches| {
         if flags & 0xff != 0 {
             return Err(invalid(cx, 4, "must be a PREG_* constant"));
@@ -120,7 +130,14 @@ pub fn preg_match_texts(cx: &Context, pattern: &Str, subject: &Str, matches: Opt
 /// @php preg_match_all(string $pattern, string $subject, &$matches = null, int $flags = 0, int $offset = 0): int|false
 /// @returns size|false
 /// @after $matches $matches|array<int|string,array<int|string,string|null|list<string|null|int>>>
-pub fn preg_match_all(cx: &Context, pattern: &Str, subject: &Str, matches: Option<&mut Value>, flags: i64, offset: i64) -> Result<Value> {
+pub fn preg_match_all(
+    cx: &Context,
+    pattern: &Str,
+    subject: &Str,
+    matches: Option<&mut Value>,
+    flags: i64,
+    offset: i64,
+) -> Result<Value> {
     searching(cx, pattern, subject, offset, matches, |matcher, matches| {
         if flags & 0xff > PREG_SET_ORDER {
             return Err(invalid(cx, 4, "must be a PREG_* constant"));
@@ -136,7 +153,10 @@ pub fn preg_match_all(cx: &Context, pattern: &Str, subject: &Str, matches: Optio
         }
         let (mut columns, mut marks) = (vec![Arr::new(); regex.group_count], Arr::new());
         for (found, number) in all.zip(0..) {
-            columns.iter_mut().enumerate().for_each(|(index, column)| column.push(group_value(subject, found.group(index), flags)));
+            columns
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, column)| column.push(group_value(subject, found.group(index), flags)));
             found.mark().into_iter().for_each(|mark| marks.insert(Key::Int(number), mark.into()));
         }
         let count = columns[0].len();
@@ -157,12 +177,18 @@ pub fn preg_split(cx: &Context, pattern: &Str, subject: &Str, limit: i64, flags:
         let mut add = |piece: Option<(usize, &[u8])>| {
             let wanted = flags & PREG_SPLIT_NO_EMPTY == 0 || piece.is_some_and(|(_, text)| !text.is_empty());
             if wanted {
-                pieces.push(group_value(subject, piece, if flags & PREG_SPLIT_OFFSET_CAPTURE != 0 { PREG_OFFSET_CAPTURE } else { 0 }));
+                pieces.push(group_value(
+                    subject,
+                    piece,
+                    if flags & PREG_SPLIT_OFFSET_CAPTURE != 0 { PREG_OFFSET_CAPTURE } else { 0 },
+                ));
             }
             wanted
         };
         let (mut start, mut cuts_left) = (0, if matches!(limit, -1 | 0) { i64::MAX } else { limit.saturating_sub(1) });
-        while cuts_left > 0 && let Some(found) = matcher.next_match(cx) {
+        while cuts_left > 0
+            && let Some(found) = matcher.next_match(cx)
+        {
             cuts_left -= i64::from(add(Some((start, &subject[start..found.start.max(start)]))));
             if flags & PREG_SPLIT_DELIM_CAPTURE != 0 {
                 (1..found.count).for_each(|index| _ = add(found.group(index)));

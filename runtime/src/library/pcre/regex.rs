@@ -155,17 +155,23 @@ impl Regex {
             let Some(code) = NonNull::new(code) else {
                 let mut message = [0; 256];
                 let len = pcre2_get_error_message_8(error, message.as_mut_ptr(), message.len()).max(0) as usize;
-                return Err(format!("Compilation failed: {} at offset {offset}", String::from_utf8_lossy(&message[..len])));
+                return Err(format!(
+                    "Compilation failed: {} at offset {offset}",
+                    String::from_utf8_lossy(&message[..len])
+                ));
             };
-            let jitted = pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) >= 0 && info::<usize>(code, PCRE2_INFO_JITSIZE) > 0;
-            let data = NonNull::new(pcre2_match_data_create_from_pattern_8(code.as_ptr(), ptr::null_mut())).expect("memory for PCRE2");
+            let jitted = pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) >= 0
+                && info::<usize>(code, PCRE2_INFO_JITSIZE) > 0;
+            let data = NonNull::new(pcre2_match_data_create_from_pattern_8(code.as_ptr(), ptr::null_mut()))
+                .expect("memory for PCRE2");
             let group_count = info::<u32>(code, PCRE2_INFO_CAPTURECOUNT) as usize + 1;
             let mut names = Vec::new();
             for index in 0..info::<u32>(code, PCRE2_INFO_NAMECOUNT) {
                 let table = info::<usize>(code, PCRE2_INFO_NAMETABLE) as *const u8;
                 let entry = table.add((index * info::<u32>(code, PCRE2_INFO_NAMEENTRYSIZE)) as usize);
                 names.resize(group_count, None);
-                names[usize::from(u16::from_be_bytes(*entry.cast()))] = Some(Str::new(CStr::from_ptr(entry.add(2).cast()).to_bytes()));
+                names[usize::from(u16::from_be_bytes(*entry.cast()))] =
+                    Some(Str::new(CStr::from_ptr(entry.add(2).cast()).to_bytes()));
             }
             Ok(Regex {
                 code,
@@ -252,7 +258,11 @@ impl<'a> Match<'a> {
     pub(super) fn mark(&self) -> Option<Str> {
         // SAFETY: a mark is null, or a NUL-terminated name within the compiled pattern.
         unsafe {
-            let mark = self.regex.may_mark.then(|| pcre2_get_mark_8(self.regex.data.as_ptr())).filter(|mark| !mark.is_null())?;
+            let mark = self
+                .regex
+                .may_mark
+                .then(|| pcre2_get_mark_8(self.regex.data.as_ptr()))
+                .filter(|mark| !mark.is_null())?;
             Some(Str::new(CStr::from_ptr(mark.cast()).to_bytes()))
         }
     }
@@ -270,7 +280,17 @@ impl<'a> Matcher<'a> {
         let run = if regex.jitted { pcre2_jit_match_8 } else { pcre2_match_8 };
         let options = options | PCRE2_NO_UTF_CHECK;
         // SAFETY: `next` is within the subject, at a character's start if the pattern needs UTF-8, which was checked.
-        unsafe { run(regex.code.as_ptr(), subject.as_ptr(), subject.len(), self.next, options, regex.data.as_ptr(), self.engine.settings.as_ptr()) }
+        unsafe {
+            run(
+                regex.code.as_ptr(),
+                subject.as_ptr(),
+                subject.len(),
+                self.next,
+                options,
+                regex.data.as_ptr(),
+                self.engine.settings.as_ptr(),
+            )
+        }
     }
 
     #[inline]

@@ -27,12 +27,16 @@ impl Job<'_> {
         let Some(regex) = engine.regex(cx, pattern)? else { return Ok(None) };
         let Some(mut matcher) = engine.matcher(&regex, subject, 0) else { return Ok(None) };
         let (mut out, mut copied, mut left) = (None, 0, self.limit as u64);
-        while left > 0 && let Some(found) = matcher.next_match(cx) {
+        while left > 0
+            && let Some(found) = matcher.next_match(cx)
+        {
             let out = out.get_or_insert_with(|| Str::with_capacity(subject.len() + 16));
             out.append(&subject[copied..found.start.max(copied)]);
             match *replacement {
                 Replacement::Template(template) => expand(out, template, found),
-                Replacement::Callback(callback, flags) => push_value(cx, out, &callback.call(cx, [groups(found, flags).into()])?)?,
+                Replacement::Callback(callback, flags) => {
+                    push_value(cx, out, &callback.call(cx, [groups(found, flags).into()])?)?
+                }
             }
             (copied, left) = (found.end, left - 1);
             self.count += 1;
@@ -44,12 +48,25 @@ impl Job<'_> {
     }
 
     /// Applies one pattern or a list of them; `replacements` is a template or a list of them unless there is a callback.
-    fn replace_each(&mut self, patterns: &Value, mut subject: Str, replacements: &Value, callback: Option<(&Callable, i64)>) -> Result<Option<Str>> {
+    fn replace_each(
+        &mut self,
+        patterns: &Value,
+        mut subject: Str,
+        replacements: &Value,
+        callback: Option<(&Callable, i64)>,
+    ) -> Result<Option<Str>> {
         let mut templates = replacements.as_arr().map(Arr::values);
-        for pattern in patterns.as_arr().map_or(std::slice::from_ref(patterns), Arr::raw_slots).iter().filter(|slot| !slot.is_undef()) {
+        for pattern in patterns
+            .as_arr()
+            .map_or(std::slice::from_ref(patterns), Arr::raw_slots)
+            .iter()
+            .filter(|slot| !slot.is_undef())
+        {
             let pattern = to_str(self.cx, pattern)?;
-            let template = to_str(self.cx, templates.as_mut().map_or(replacements, |rest| rest.next().unwrap_or(&crate::NULL)))?;
-            let replacement = callback.map_or(Replacement::Template(&template), |(callback, flags)| Replacement::Callback(callback, flags));
+            let template =
+                to_str(self.cx, templates.as_mut().map_or(replacements, |rest| rest.next().unwrap_or(&crate::NULL)))?;
+            let replacement = callback
+                .map_or(Replacement::Template(&template), |(callback, flags)| Replacement::Callback(callback, flags));
             let Some(replaced) = self.replace(&pattern, &subject, &replacement)? else { return Ok(None) };
             subject = replaced;
         }
@@ -77,7 +94,13 @@ fn expand(out: &mut Str, mut template: &[u8], found: Match<'_>) {
     out.append(template);
 }
 
-fn replace_or_filter(cx: &Context, arguments: [&Value; 3], limit: i64, count: Option<&mut Value>, filter: bool) -> Result<Value> {
+fn replace_or_filter(
+    cx: &Context,
+    arguments: [&Value; 3],
+    limit: i64,
+    count: Option<&mut Value>,
+    filter: bool,
+) -> Result<Value> {
     let [pattern, replacement, subject] = arguments;
     if replacement.is_arr() && !pattern.is_arr() {
         let problem = "must be of type array when argument #2 ($replacement) is an array, string given";
@@ -96,39 +119,81 @@ fn replace_or_filter(cx: &Context, arguments: [&Value; 3], limit: i64, count: Op
 /// @returns string|null|array<key($subject),string>
 /// @after $count int<0,max>
 /// @effects objects
-pub fn preg_replace(cx: &Context, pattern: &Value, replacement: &Value, subject: &Value, limit: i64, count: Option<&mut Value>) -> Result<Value> {
+pub fn preg_replace(
+    cx: &Context,
+    pattern: &Value,
+    replacement: &Value,
+    subject: &Value,
+    limit: i64,
+    count: Option<&mut Value>,
+) -> Result<Value> {
     replace_or_filter(cx, [pattern, replacement, subject], limit, count, false)
 }
 
 /// @special preg_replace(string $pattern, string $replacement, string $subject, int $limit = -1): ?string
-pub fn replace_in_string(cx: &Context, pattern: &Str, replacement: &Str, subject: &Str, limit: i64) -> Result<Option<Str>> {
+pub fn replace_in_string(
+    cx: &Context,
+    pattern: &Str,
+    replacement: &Str,
+    subject: &Str,
+    limit: i64,
+) -> Result<Option<Str>> {
     Job { cx, limit, count: 0 }.replace(pattern, subject, &Replacement::Template(replacement))
 }
 
 /// @php preg_filter(array|string $pattern, array|string $replacement, array|string $subject, int $limit = -1, &$count = null): array|string|null
 /// @effects objects
-pub fn preg_filter(cx: &Context, pattern: &Value, replacement: &Value, subject: &Value, limit: i64, count: Option<&mut Value>) -> Result<Value> {
+pub fn preg_filter(
+    cx: &Context,
+    pattern: &Value,
+    replacement: &Value,
+    subject: &Value,
+    limit: i64,
+    count: Option<&mut Value>,
+) -> Result<Value> {
     replace_or_filter(cx, [pattern, replacement, subject], limit, count, true)
 }
 
 /// @php preg_replace_callback(array|string $pattern, callable $callback, array|string $subject, int $limit = -1, &$count = null, int $flags = 0): array|string|null
 /// @returns string|null|array<key($subject),string>
 /// @after $count int<0,max>
-pub fn preg_replace_callback(cx: &Context, pattern: &Value, callback: &Callable, subject: &Value, limit: i64, count: Option<&mut Value>, flags: i64) -> Result<Value> {
+pub fn preg_replace_callback(
+    cx: &Context,
+    pattern: &Value,
+    callback: &Callable,
+    subject: &Value,
+    limit: i64,
+    count: Option<&mut Value>,
+    flags: i64,
+) -> Result<Value> {
     let mut job = Job { cx, limit, count: 0 };
-    let result = map_subjects(cx, subject, &mut |subject| job.replace_each(pattern, subject, &crate::NULL, Some((callback, flags))))?;
+    let result = map_subjects(cx, subject, &mut |subject| {
+        job.replace_each(pattern, subject, &crate::NULL, Some((callback, flags)))
+    })?;
     output(count, job.count);
     Ok(result)
 }
 
 /// @php preg_replace_callback_array(array $pattern, array|string $subject, int $limit = -1, &$count = null, int $flags = 0): array|string|null
 /// @effects user, any_function, any_method
-pub fn preg_replace_callback_array(cx: &Context, scope: Scope, callbacks: &Arr, mut subject: Value, limit: i64, count: Option<&mut Value>, flags: i64) -> Result<Value> {
+pub fn preg_replace_callback_array(
+    cx: &Context,
+    scope: Scope,
+    callbacks: &Arr,
+    mut subject: Value,
+    limit: i64,
+    count: Option<&mut Value>,
+    flags: i64,
+) -> Result<Value> {
     let mut job = Job { cx, limit, count: 0 };
     for (pattern, callback) in callbacks.iter() {
-        let Key::Str(pattern) = pattern else { return Err(invalid(cx, 1, "must contain only string patterns as keys")) };
+        let Key::Str(pattern) = pattern else {
+            return Err(invalid(cx, 1, "must contain only string patterns as keys"));
+        };
         let callback = Callable::from_running_argument(cx, callback, 0, scope)?;
-        subject = map_subjects(cx, &subject, &mut |subject| job.replace(pattern, &subject, &Replacement::Callback(&callback, flags)))?;
+        subject = map_subjects(cx, &subject, &mut |subject| {
+            job.replace(pattern, &subject, &Replacement::Callback(&callback, flags))
+        })?;
         if subject.is_null() {
             return Ok(subject);
         }

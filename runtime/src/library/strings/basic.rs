@@ -1,7 +1,7 @@
 //! Length, parts, case, trimming and padding.
 
 use super::{ByteSet, trim_by, trim_end_by, trim_start_by};
-use crate::library::{constants, deprecated, invalid, non_empty, non_negative, span};
+use crate::library::{deprecated, invalid, non_empty, non_negative, span};
 use crate::{Context, Result, Str, ops};
 
 constants! {

@@ -42,7 +42,14 @@ pub fn strncasecmp(cx: &Context, a: &Str, b: &Str, length: i64) -> Result<i64> {
 }
 
 /// @php substr_compare(string $haystack, string $needle, int $offset, ?int $length = null, bool $case_insensitive = false): int
-pub fn substr_compare(cx: &Context, haystack: &Str, needle: &Str, offset: i64, length: Option<i64>, fold: bool) -> Result<i64> {
+pub fn substr_compare(
+    cx: &Context,
+    haystack: &Str,
+    needle: &Str,
+    offset: i64,
+    length: Option<i64>,
+    fold: bool,
+) -> Result<i64> {
     let length = length.map_or(Ok(usize::MAX), |length| non_negative(cx, 4, length))?;
     if length > 0 && offset > haystack.len() as i64 {
         return Err(invalid(cx, 3, "must be contained in argument #1 ($haystack)"));
@@ -53,7 +60,8 @@ pub fn substr_compare(cx: &Context, haystack: &Str, needle: &Str, offset: i64, l
 
 /// @php hash_equals(string $known_string, string $user_string): bool
 pub fn hash_equals(known: &Str, user: &Str) -> bool {
-    known.len() == user.len() && known.iter().zip(user.iter()).fold(0, |bits, (a, b)| std::hint::black_box(bits | a ^ b)) == 0
+    known.len() == user.len()
+        && known.iter().zip(user.iter()).fold(0, |bits, (a, b)| std::hint::black_box(bits | a ^ b)) == 0
 }
 
 /// @php strnatcmp(string $string1, string $string2): int
@@ -67,7 +75,7 @@ pub fn strnatcasecmp(a: &Str, b: &Str) -> i64 {
 }
 
 /// Runs of digits compare as numbers, or as fractions if one starts with 0; whitespace is skipped.
-pub(crate) fn natural_order(mut a: &[u8], mut b: &[u8], fold: bool) -> Ordering {
+pub(crate) fn natural_order<'a>(mut a: &'a [u8], mut b: &'a [u8], fold: bool) -> Ordering {
     if a.is_empty() || b.is_empty() {
         return a.len().cmp(&b.len());
     }

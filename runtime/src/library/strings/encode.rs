@@ -50,7 +50,9 @@ pub fn base64_encode(string: &Str) -> Str {
 /// @php base64_decode(string $string, bool $strict = false): string|false
 pub fn base64_decode(string: &Str, strict: bool) -> Value {
     let mut out = Str::filled(0, string.len() / 4 * 3);
-    if let Ok(len) = base64_simd::STANDARD.decode(string, base64_simd::Out::from_slice(out.bytes_mut())).map(|bytes| bytes.len()) {
+    if let Ok(len) =
+        base64_simd::STANDARD.decode(string, base64_simd::Out::from_slice(out.bytes_mut())).map(|bytes| bytes.len())
+    {
         out.truncate(len);
         return out.into();
     }
@@ -84,21 +86,35 @@ fn decode_loose_base64(text: &[u8], strict: bool) -> Option<Str> {
 
 #[inline]
 pub(crate) fn percent_encode(string: &Str, raw: bool) -> Str {
-    const UNRESERVED: super::ByteSet = super::ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
-    rewritten(string, |byte| !(UNRESERVED.has(byte) || (raw && byte == b'~')), |out, rest| {
-        let [high, low] = hex_pair(rest[0], b'A');
-        if rest[0] == b' ' && !raw { out.push(b'+') } else { out.append(&[b'%', high, low]) }
-        1
-    })
+    const UNRESERVED: super::ByteSet =
+        super::ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
+    rewritten(
+        string,
+        |byte| !(UNRESERVED.has(byte) || (raw && byte == b'~')),
+        |out, rest| {
+            let [high, low] = hex_pair(rest[0], b'A');
+            if rest[0] == b' ' && !raw {
+                out.push(b'+')
+            } else {
+                out.append(&[b'%', high, low])
+            }
+            1
+        },
+    )
 }
 
 #[inline]
 fn percent_decode(string: &Str, raw: bool) -> Str {
-    rewritten(string, |byte| byte == b'%' || (byte == b'+' && !raw), |out, rest| {
-        let (byte, len) = if rest[0] == b'+' { (b' ', 1) } else { hex_byte(&rest[1..]).map_or((b'%', 1), |byte| (byte, 3)) };
-        out.push(byte);
-        len
-    })
+    rewritten(
+        string,
+        |byte| byte == b'%' || (byte == b'+' && !raw),
+        |out, rest| {
+            let (byte, len) =
+                if rest[0] == b'+' { (b' ', 1) } else { hex_byte(&rest[1..]).map_or((b'%', 1), |byte| (byte, 3)) };
+            out.push(byte);
+            len
+        },
+    )
 }
 
 /// @php urlencode(string $string): string
@@ -146,7 +162,11 @@ pub fn quoted_printable_encode(string: &Str) -> Str {
             out.append(b"=\r\n");
             column = width;
         }
-        if escaped { write!(out, "={byte:02X}") } else { out.push(*byte) }
+        if escaped {
+            write!(out, "={byte:02X}")
+        } else {
+            out.push(*byte)
+        }
         rest = after;
     }
     out
@@ -154,24 +174,30 @@ pub fn quoted_printable_encode(string: &Str) -> Str {
 
 /// @php quoted_printable_decode(string $string): string
 pub fn quoted_printable_decode(string: &Str) -> Str {
-    rewritten(&Str::new(super::before_nul(string)), |byte| byte == b'=', |out, rest| {
-        if let Some(byte) = hex_byte(&rest[1..]) {
-            out.push(byte);
-            return 3;
-        }
-        match super::trim_start_by(&rest[1..], |byte| matches!(byte, b' ' | b'\t')) {
-            [b'\r', b'\n', after @ ..] | [b'\r' | b'\n', after @ ..] | after @ [] => rest.len() - after.len(),
-            _ => {
-                out.push(b'=');
-                1
+    rewritten(
+        &Str::new(super::before_nul(string)),
+        |byte| byte == b'=',
+        |out, rest| {
+            if let Some(byte) = hex_byte(&rest[1..]) {
+                out.push(byte);
+                return 3;
             }
-        }
-    })
+            match super::trim_start_by(&rest[1..], |byte| matches!(byte, b' ' | b'\t')) {
+                [b'\r', b'\n', after @ ..] | [b'\r' | b'\n', after @ ..] | after @ [] => rest.len() - after.len(),
+                _ => {
+                    out.push(b'=');
+                    1
+                }
+            }
+        },
+    )
 }
 
 fn deprecate_latin1(cx: &Context) -> Result<()> {
     let name = cx.function_name();
-    cx.deprecated(format_args!("Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"))
+    cx.deprecated(format_args!(
+        "Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"
+    ))
 }
 
 /// @php utf8_encode(string $string): string

@@ -9,10 +9,18 @@ const CONTROL_LETTERS: &[u8; 7] = b"abtnvfr";
 /// Puts a backslash before the bytes in `set`, and writes NUL as `nul`.
 #[inline]
 pub(crate) fn backslashed(string: &Str, set: &ByteSet, nul: &[u8]) -> Str {
-    rewritten(string, |byte| set.has(byte), |out, rest| {
-        if rest[0] == 0 { out.append(nul) } else { out.append(&[b'\\', rest[0]]) }
-        1
-    })
+    rewritten(
+        string,
+        |byte| set.has(byte),
+        |out, rest| {
+            if rest[0] == 0 {
+                out.append(nul)
+            } else {
+                out.append(&[b'\\', rest[0]])
+            }
+            1
+        },
+    )
 }
 
 /// @php addslashes(string $string): string
@@ -27,51 +35,70 @@ pub fn quotemeta(string: &Str) -> Str {
 
 /// @php stripslashes(string $string): string
 pub fn stripslashes(string: &Str) -> Str {
-    rewritten(string, |byte| byte == b'\\', |out, rest| {
-        let Some(&byte) = rest.get(1) else { return 1 };
-        out.push(if byte == b'0' { 0 } else { byte });
-        2
-    })
+    rewritten(
+        string,
+        |byte| byte == b'\\',
+        |out, rest| {
+            let Some(&byte) = rest.get(1) else { return 1 };
+            out.push(if byte == b'0' { 0 } else { byte });
+            2
+        },
+    )
 }
 
 /// @php addcslashes(string $string, string $characters): string
 pub fn addcslashes(cx: &Context, string: &Str, characters: &Str) -> Result<Str> {
     let set = ByteSet::with_ranges(cx, if string.is_empty() { b"" } else { characters })?;
-    Ok(rewritten(string, |byte| set.has(byte), |out, rest| {
-        match rest[0] {
-            byte @ 7..=13 => out.append(&[b'\\', CONTROL_LETTERS[usize::from(byte - 7)]]),
-            byte @ b' '..=b'~' => out.append(&[b'\\', byte]),
-            byte => write!(out, "\\{byte:03o}"),
-        }
-        1
-    }))
+    Ok(rewritten(
+        string,
+        |byte| set.has(byte),
+        |out, rest| {
+            match rest[0] {
+                byte @ 7..=13 => out.append(&[b'\\', CONTROL_LETTERS[usize::from(byte - 7)]]),
+                byte @ b' '..=b'~' => out.append(&[b'\\', byte]),
+                byte => write!(out, "\\{byte:03o}"),
+            }
+            1
+        },
+    ))
 }
 
 /// @php stripcslashes(string $string): string
 pub fn stripcslashes(string: &Str) -> Str {
-    rewritten(string, |byte| byte == b'\\', |out, rest| {
-        let (byte, len) = match rest[1..] {
-            [] => (b'\\'.into(), 0),
-            [b'x', digit, ..] if digit.is_ascii_hexdigit() => {
-                let (value, len) = leading_digits(&rest[2..], 16, 2);
-                (value, len + 1)
-            }
-            [b'0'..=b'7', ..] => leading_digits(&rest[1..], 8, 3),
-            [other, ..] => (CONTROL_LETTERS.iter().position(|&letter| letter == other).map_or(other.into(), |at| at as u64 + 7), 1),
-        };
-        out.push(byte as u8);
-        len + 1
-    })
+    rewritten(
+        string,
+        |byte| byte == b'\\',
+        |out, rest| {
+            let (byte, len) = match rest[1..] {
+                [] => (b'\\'.into(), 0),
+                [b'x', digit, ..] if digit.is_ascii_hexdigit() => {
+                    let (value, len) = leading_digits(&rest[2..], 16, 2);
+                    (value, len + 1)
+                }
+                [b'0'..=b'7', ..] => leading_digits(&rest[1..], 8, 3),
+                [other, ..] => (
+                    CONTROL_LETTERS.iter().position(|&letter| letter == other).map_or(other.into(), |at| at as u64 + 7),
+                    1,
+                ),
+            };
+            out.push(byte as u8);
+            len + 1
+        },
+    )
 }
 
 /// @php nl2br(string $string, bool $use_xhtml = true): string
 pub fn nl2br(string: &Str, use_xhtml: bool) -> Str {
-    rewritten(string, |byte| matches!(byte, b'\r' | b'\n'), |out, rest| {
-        let len = 1 + usize::from(matches!(rest, [b'\r', b'\n', ..] | [b'\n', b'\r', ..]));
-        out.push_str(if use_xhtml { "<br />" } else { "<br>" });
-        out.append(&rest[..len]);
-        len
-    })
+    rewritten(
+        string,
+        |byte| matches!(byte, b'\r' | b'\n'),
+        |out, rest| {
+            let len = 1 + usize::from(matches!(rest, [b'\r', b'\n', ..] | [b'\n', b'\r', ..]));
+            out.push_str(if use_xhtml { "<br />" } else { "<br>" });
+            out.append(&rest[..len]);
+            len
+        },
+    )
 }
 
 /// @php escapeshellarg(string $arg): string

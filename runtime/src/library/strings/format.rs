@@ -104,7 +104,9 @@ impl<'a> Parser<'a> {
         }
         self.rest = &self.rest[len + 1..];
         if !(1..INT_MAX).contains(&number) {
-            return Err(self.cx.value_error("Argument number specifier must be greater than zero and less than 2147483647"));
+            return Err(self
+                .cx
+                .value_error("Argument number specifier must be greater than zero and less than 2147483647"));
         }
         Ok(Some(number as usize - 1))
     }
@@ -135,8 +137,15 @@ impl<'a> Parser<'a> {
     /// Reads what follows a `%`; `None` if a value is missing.
     #[inline]
     fn conversion(&mut self) -> Result<Option<(Spec, &'a Value)>> {
-        let mut spec =
-            Spec { letter: 0, padding: b' ', left_aligned: false, always_sign: false, width: 0, precision: None, cuts: false };
+        let mut spec = Spec {
+            letter: 0,
+            padding: b' ',
+            left_aligned: false,
+            always_sign: false,
+            width: 0,
+            precision: None,
+            cuts: false,
+        };
         let mut position = None;
         if !self.rest.first().is_some_and(u8::is_ascii_alphabetic) {
             position = self.position()?;
@@ -255,7 +264,10 @@ impl Spec {
     fn push_float(&mut self, cx: &Context, out: &mut Str, number: f64) -> Result<()> {
         let mut precision = self.precision.unwrap_or(6);
         if precision > 53 {
-            notice(cx, format_args!("Requested precision of {precision} digits was truncated to PHP maximum of 53 digits"))?;
+            notice(
+                cx,
+                format_args!("Requested precision of {precision} digits was truncated to PHP maximum of 53 digits"),
+            )?;
             precision = 53;
         }
         if number.is_nan() {

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use super::{before_nul, leading_digits, rewritten};
 use crate::convert::{is_space, to_str};
-use crate::library::constants;
 use crate::library::multibyte::utf8::first_char;
 use crate::{Arr, Context, Result, Str, Value};
 
@@ -53,12 +52,23 @@ impl Rules {
             b"" | b"utf-8" => false,
             b"iso-8859-1" | b"iso8859-1" => true,
             // Other single-byte charsets agree with it on the special characters.
-            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r" | b"cp866" if !all => true,
-            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r" | b"cp866"
-            | b"big5" | b"gb2312" | b"shift_jis" | b"sjis" | b"euc-jp" | b"macroman" => {
-                return Err(cx.error(format_args!("{}(): Tine does not support the charset {}", cx.function_name(), name.escape_ascii())));
+            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r"
+            | b"cp866"
+                if !all =>
+            {
+                true
             }
-            _ => cx.warn_in_function(format_args!("Charset \"{}\" is not supported, assuming UTF-8", name.escape_ascii())).map(|()| false)?,
+            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r"
+            | b"cp866" | b"big5" | b"gb2312" | b"shift_jis" | b"sjis" | b"euc-jp" | b"macroman" => {
+                return Err(cx.error(format_args!(
+                    "{}(): Tine does not support the charset {}",
+                    cx.function_name(),
+                    name.escape_ascii()
+                )));
+            }
+            _ => cx
+                .warn_in_function(format_args!("Charset \"{}\" is not supported, assuming UTF-8", name.escape_ascii()))
+                .map(|()| false)?,
         };
         Ok(Rules { flags, latin1, all })
     }
@@ -107,7 +117,9 @@ impl Rules {
     fn reference(self, text: &[u8]) -> Option<(String, usize)> {
         let (meaning, len) = if let [_, b'#', digits @ ..] = text {
             let hex = usize::from(matches!(digits.first(), Some(b'x' | b'X')));
-            let (code @ ..=0x10ffff, len @ 1..) = leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, usize::MAX) else {
+            let (code @ ..=0x10ffff, len @ 1..) =
+                leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, usize::MAX)
+            else {
                 return None;
             };
             (char::from_u32(code as u32).into_iter().collect(), 2 + hex + len)
@@ -120,7 +132,11 @@ impl Rules {
     }
 
     fn first_char(self, text: &[u8]) -> Option<(char, usize)> {
-        if self.latin1 { text.first().map(|&byte| (byte.into(), 1)) } else { first_char(text).ok().map(|first| (first, first.len_utf8())) }
+        if self.latin1 {
+            text.first().map(|&byte| (byte.into(), 1))
+        } else {
+            first_char(text).ok().map(|first| (first, first.len_utf8()))
+        }
     }
 
     /// The name for the one or two characters that `text` starts with, and their length.
@@ -143,50 +159,77 @@ impl Rules {
         };
         let every_byte = self.flags & ENT_DISALLOWED != 0 || (self.all && self.standard() == ENT_HTML5);
         let mut valid = true;
-        let escaped = rewritten(string, |byte| NOTABLE[usize::from(byte)] || every_byte, |out, rest| {
-            if !double_encode && rest[0] == b'&' && let Some((_, len)) = self.reference(rest) {
-                out.append(&rest[..len]);
-                return len;
-            }
-            if self.all && let Some((name, len)) = self.name_for(rest) {
-                write!(out, "&{name};");
-                return len;
-            }
-            if let Some(reference) = self.special(rest[0]) {
-                out.push_str(reference);
-                return 1;
-            }
-            let replacement = if self.latin1 { "&#xFFFD;" } else { "\u{fffd}" };
-            let Some((character, len)) = self.first_char(rest) else {
-                out.push_str(if self.flags & ENT_IGNORE == 0 { replacement } else { "" });
-                valid &= self.flags & (ENT_IGNORE | ENT_SUBSTITUTE) != 0;
-                return crate::library::multibyte::utf8::malformed_len(rest);
-            };
-            out.append(if self.flags & ENT_DISALLOWED == 0 || self.allows(character) { &rest[..len] } else { replacement.as_bytes() });
-            len
-        });
+        let escaped = rewritten(
+            string,
+            |byte| NOTABLE[usize::from(byte)] || every_byte,
+            |out, rest| {
+                if !double_encode
+                    && rest[0] == b'&'
+                    && let Some((_, len)) = self.reference(rest)
+                {
+                    out.append(&rest[..len]);
+                    return len;
+                }
+                if self.all
+                    && let Some((name, len)) = self.name_for(rest)
+                {
+                    write!(out, "&{name};");
+                    return len;
+                }
+                if let Some(reference) = self.special(rest[0]) {
+                    out.push_str(reference);
+                    return 1;
+                }
+                let replacement = if self.latin1 { "&#xFFFD;" } else { "\u{fffd}" };
+                let Some((character, len)) = self.first_char(rest) else {
+                    out.push_str(if self.flags & ENT_IGNORE == 0 { replacement } else { "" });
+                    valid &= self.flags & (ENT_IGNORE | ENT_SUBSTITUTE) != 0;
+                    return crate::library::multibyte::utf8::malformed_len(rest);
+                };
+                out.append(if self.flags & ENT_DISALLOWED == 0 || self.allows(character) {
+                    &rest[..len]
+                } else {
+                    replacement.as_bytes()
+                });
+                len
+            },
+        );
         if valid { escaped } else { Str::empty() }
     }
 
     fn unescape(self, string: &Str) -> Str {
-        rewritten(string, |byte| byte == b'&', |out, rest| {
-            let wanted = |(text, _): &(String, usize)| {
-                let numeric_return = rest[1] == b'#' && text == "\r" && self.standard() == ENT_HTML5;
-                let special = matches!(text.as_bytes(), [b'&' | b'<' | b'>' | b'"' | b'\'']);
-                text.bytes().next().is_some_and(|first| !self.skips_quote(first))
-                    && text.chars().all(|character| self.allows(character) && (!self.latin1 || character <= '\u{ff}'))
-                    && !numeric_return
-                    && (self.all || special)
-            };
-            let (text, len) = self.reference(rest).filter(wanted).unwrap_or(("&".into(), 1));
-            text.chars().for_each(|character| if self.latin1 { out.push(character as u8) } else { out.push_char(character) });
-            len
-        })
+        rewritten(
+            string,
+            |byte| byte == b'&',
+            |out, rest| {
+                let wanted = |(text, _): &(String, usize)| {
+                    let numeric_return = rest[1] == b'#' && text == "\r" && self.standard() == ENT_HTML5;
+                    let special = matches!(text.as_bytes(), [b'&' | b'<' | b'>' | b'"' | b'\'']);
+                    text.bytes().next().is_some_and(|first| !self.skips_quote(first))
+                        && text
+                            .chars()
+                            .all(|character| self.allows(character) && (!self.latin1 || character <= '\u{ff}'))
+                        && !numeric_return
+                        && (self.all || special)
+                };
+                let (text, len) = self.reference(rest).filter(wanted).unwrap_or(("&".into(), 1));
+                text.chars().for_each(
+                    |character| if self.latin1 { out.push(character as u8) } else { out.push_char(character) },
+                );
+                len
+            },
+        )
     }
 }
 
 /// @php htmlspecialchars(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null, bool $double_encode = true): string
-pub fn htmlspecialchars(cx: &Context, string: &Str, flags: i64, encoding: Option<&Str>, double_encode: bool) -> Result<Str> {
+pub fn htmlspecialchars(
+    cx: &Context,
+    string: &Str,
+    flags: i64,
+    encoding: Option<&Str>,
+    double_encode: bool,
+) -> Result<Str> {
     Ok(Rules::new(cx, flags, encoding, false)?.escape(string, double_encode))
 }
 
@@ -196,7 +239,13 @@ pub fn escape_utf8(string: &Str, flags: i64) -> Str {
 }
 
 /// @php htmlentities(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null, bool $double_encode = true): string
-pub fn htmlentities(cx: &Context, string: &Str, flags: i64, encoding: Option<&Str>, double_encode: bool) -> Result<Str> {
+pub fn htmlentities(
+    cx: &Context,
+    string: &Str,
+    flags: i64,
+    encoding: Option<&Str>,
+    double_encode: bool,
+) -> Result<Str> {
     Ok(Rules::new(cx, flags, encoding, true)?.escape(string, double_encode))
 }
 
@@ -219,7 +268,9 @@ pub fn get_html_translation_table(cx: &Context, table: i64, flags: i64, encoding
     let mut result = Arr::new();
     for text in texts {
         let latin1: Option<Vec<u8>> = text.chars().map(|character| character.try_into().ok()).collect();
-        let Some(text) = (if rules.latin1 { latin1.as_deref() } else { Some(text.as_bytes()) }).map(Str::new) else { continue };
+        let Some(text) = (if rules.latin1 { latin1.as_deref() } else { Some(text.as_bytes()) }).map(Str::new) else {
+            continue;
+        };
         if !rules.skips_quote(text[0]) {
             result.insert((&text).into(), rules.escape(&text, true).into());
         }
@@ -235,24 +286,30 @@ pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<St
         write!(allowed, "<{}>", to_str(cx, name)?);
     }
     allowed.bytes_mut().make_ascii_lowercase();
-    Ok(rewritten(string, |byte| matches!(byte, b'<' | 0), |out, rest| {
-        let len = match rest {
-            [0, ..] => return 1,
-            [_, next, ..] if is_space(*next) => {
-                out.push(b'<');
-                return 1;
+    Ok(rewritten(
+        string,
+        |byte| matches!(byte, b'<' | 0),
+        |out, rest| {
+            let len = match rest {
+                [0, ..] => return 1,
+                [_, next, ..] if is_space(*next) => {
+                    out.push(b'<');
+                    return 1;
+                }
+                [_, b'!', b'-', b'-', ..] => super::find(&rest[2..], b"-->").map(|end| end + 5),
+                _ => tag_len(rest),
+            };
+            let Some(len) = len else { return rest.len() };
+            let name = super::trim_start_by(&rest[1..len], |byte| byte == b'/')
+                .split(|&byte| is_space(byte) || byte == b'>')
+                .next();
+            let name = super::trim_end_by(name.unwrap_or_default(), |byte| byte == b'/').to_ascii_lowercase();
+            if super::find(&allowed, &[b"<", before_nul(&name), b">"].concat()).is_some() {
+                out.append(&rest[..len]);
             }
-            [_, b'!', b'-', b'-', ..] => super::find(&rest[2..], b"-->").map(|end| end + 5),
-            _ => tag_len(rest),
-        };
-        let Some(len) = len else { return rest.len() };
-        let name = super::trim_start_by(&rest[1..len], |byte| byte == b'/').split(|&byte| is_space(byte) || byte == b'>').next();
-        let name = super::trim_end_by(name.unwrap_or_default(), |byte| byte == b'/').to_ascii_lowercase();
-        if super::find(&allowed, &[b"<", before_nul(&name), b">"].concat()).is_some() {
-            out.append(&rest[..len]);
-        }
-        len
-    }))
+            len
+        },
+    ))
 }
 
 /// The length of the tag that `text` starts with; brackets in quotes do not count.

@@ -114,7 +114,8 @@ pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let found = at + if let [byte] = needle { find_byte(&haystack[at..], *byte) } else { find(&haystack[at..], needle) }?;
+        let found =
+            at + if let [byte] = needle { find_byte(&haystack[at..], *byte) } else { find(&haystack[at..], needle) }?;
         at = found + needle.len();
         Some(found)
     })
@@ -123,7 +124,11 @@ pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iter
 /// Copies `text`, letting `rewrite` handle each byte that is `special`. It gets the output and the text from that
 /// byte on, and says how many bytes it consumed. With no special byte, the string is shared.
 #[inline(always)]
-pub(crate) fn rewritten(text: &Str, special: impl Fn(u8) -> bool, mut rewrite: impl FnMut(&mut Str, &[u8]) -> usize) -> Str {
+pub(crate) fn rewritten(
+    text: &Str,
+    special: impl Fn(u8) -> bool,
+    mut rewrite: impl FnMut(&mut Str, &[u8]) -> usize,
+) -> Str {
     let Some(mut next) = text.iter().position(|&byte| special(byte)) else { return text.clone() };
     let mut out = Str::with_capacity(text.len() + text.len() / 4 + 16);
     let mut rest = text.as_bytes();
@@ -141,5 +146,7 @@ pub(crate) fn rewritten(text: &Str, special: impl Fn(u8) -> bool, mut rewrite: i
 /// The value of up to `limit` leading digits of `base`, and how many there are.
 pub(crate) fn leading_digits(bytes: &[u8], base: u32, limit: usize) -> (u64, usize) {
     let digits = bytes.iter().take(limit).map_while(|&byte| char::from(byte).to_digit(base));
-    digits.fold((0, 0), |(value, count), digit| (value.saturating_mul(base.into()).saturating_add(digit.into()), count + 1))
+    digits.fold((0, 0), |(value, count), digit| {
+        (value.saturating_mul(base.into()).saturating_add(digit.into()), count + 1)
+    })
 }

@@ -24,7 +24,11 @@ fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8]
 }
 
 /// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
-pub(crate) fn map_subjects(cx: &Context, subject: &Value, change: &mut dyn FnMut(Str) -> Result<Option<Str>>) -> Result<Value> {
+pub(crate) fn map_subjects(
+    cx: &Context,
+    subject: &Value,
+    change: &mut dyn FnMut(Str) -> Result<Option<Str>>,
+) -> Result<Value> {
     let Some(subjects) = subject.as_arr() else { return Ok(change(to_str(cx, subject)?)?.into()) };
     let mut results = Arr::with_capacity(subjects.len());
     for (key, subject) in subjects.iter() {
@@ -35,7 +39,14 @@ pub(crate) fn map_subjects(cx: &Context, subject: &Value, change: &mut dyn FnMut
     Ok(results.into())
 }
 
-fn replace(cx: &Context, search: &Value, replace: &Value, subject: &Value, total: Option<&mut Value>, fold: bool) -> Result<Value> {
+fn replace(
+    cx: &Context,
+    search: &Value,
+    replace: &Value,
+    subject: &Value,
+    total: Option<&mut Value>,
+    fold: bool,
+) -> Result<Value> {
     if !search.is_arr() && replace.is_arr() {
         return Err(cx.argument_error("TypeError", 2, "must be of type string when argument #1 ($search) is a string"));
     }
@@ -66,7 +77,13 @@ fn replace(cx: &Context, search: &Value, replace: &Value, subject: &Value, total
 /// @returns string|array<key($subject),string>
 /// @after $count int<0,max>
 /// @effects objects
-pub fn str_replace(cx: &Context, search: &Value, with: &Value, subject: &Value, count: Option<&mut Value>) -> Result<Value> {
+pub fn str_replace(
+    cx: &Context,
+    search: &Value,
+    with: &Value,
+    subject: &Value,
+    count: Option<&mut Value>,
+) -> Result<Value> {
     replace(cx, search, with, subject, count, false)
 }
 
@@ -85,7 +102,13 @@ pub fn str_replace_in_string(cx: &Context, search: &Value, with: &Value, subject
 /// @returns string|array<key($subject),string>
 /// @after $count int<0,max>
 /// @effects objects
-pub fn str_ireplace(cx: &Context, search: &Value, with: &Value, subject: &Value, count: Option<&mut Value>) -> Result<Value> {
+pub fn str_ireplace(
+    cx: &Context,
+    search: &Value,
+    with: &Value,
+    subject: &Value,
+    count: Option<&mut Value>,
+) -> Result<Value> {
     replace(cx, search, with, subject, count, true)
 }
 
@@ -141,16 +164,20 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
         matching.filter_map(|(key, replacement)| Some((key.len(), (*replacement)?))).max_by_key(|found| found.0)
     };
     let mut outcome = Ok(());
-    let result = rewritten(string, |byte| starts[usize::from(byte)], |out, rest| match longest_match(rest) {
-        Some((len, replacement)) if outcome.is_ok() => {
-            outcome = crate::convert::push_value(cx, out, replacement);
-            len
-        }
-        _ => {
-            out.push(rest[0]);
-            1
-        }
-    });
+    let result = rewritten(
+        string,
+        |byte| starts[usize::from(byte)],
+        |out, rest| match longest_match(rest) {
+            Some((len, replacement)) if outcome.is_ok() => {
+                outcome = crate::convert::push_value(cx, out, replacement);
+                len
+            }
+            _ => {
+                out.push(rest[0]);
+                1
+            }
+        },
+    );
     outcome.map(|()| result)
 }
 

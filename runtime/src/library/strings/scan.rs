@@ -8,7 +8,12 @@ enum Step {
     Space,
     Byte(u8),
     /// `target` is `None` for a conversion with `*`.
-    Convert { letter: u8, set: ByteSet, width: usize, target: Option<usize> },
+    Convert {
+        letter: u8,
+        set: ByteSet,
+        width: usize,
+        target: Option<usize>,
+    },
 }
 
 /// @php sscanf(string $string, string $format, mixed &...$vars): array|int|null
@@ -29,7 +34,11 @@ pub fn sscanf(cx: &Context, string: &Str, format: &Str, vars: &mut [Value]) -> R
             Step::Byte(_) => break,
             Step::Convert { letter, set, width, target } => {
                 let field = &rest[..width.min(rest.len())];
-                let found = if letter == b'n' { Some(((input.len() - rest.len()).into(), 0)) } else { convert(letter, &set, field) };
+                let found = if letter == b'n' {
+                    Some(((input.len() - rest.len()).into(), 0))
+                } else {
+                    convert(letter, &set, field)
+                };
                 let Some((value, len)) = found else {
                     ran_out = matches!(rest, [b'+' | b'-' | b'.']) && letter != b'[';
                     break;
@@ -116,7 +125,13 @@ fn parse_format(cx: &Context, mut format: &[u8], variables: usize) -> Result<(Ve
             0 => return Err(cx.value_error("Bad scan conversion character \"\\0\"")),
             _ => return Err(cx.value_error(format_args!("Bad scan conversion character \"{}\"", char::from(letter)))),
         };
-        let width = if width > 0 { width as usize } else if letter == b'c' { 1 } else { usize::MAX };
+        let width = if width > 0 {
+            width as usize
+        } else if letter == b'c' {
+            1
+        } else {
+            usize::MAX
+        };
         steps.push(Step::Convert { letter, set, width, target });
     }
     if targets.len() < variables {

@@ -109,7 +109,10 @@ pub fn wordwrap(cx: &Context, text: &Str, width: i64, line_break: &Str, cut: boo
         let full = at as i64 - start as i64 >= width;
         // Where the line ends, and where the next one starts.
         let mut ended = None;
-        if text[at] == line_break[0] && text[at..].starts_with(line_break) && (in_place || at + line_break.len() < text.len()) {
+        if text[at] == line_break[0]
+            && text[at..].starts_with(line_break)
+            && (in_place || at + line_break.len() < text.len())
+        {
             ended = Some((at, at + line_break.len()));
             at += line_break.len() - 1;
             space = at + 1;

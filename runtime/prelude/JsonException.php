@@ -1,0 +1,3 @@
+<?php
+
+class JsonException extends Exception {}

@@ -1,0 +1,212 @@
+//! Binary records: `pack` and `unpack`.
+
+use super::strings::encode::hex;
+use super::strings::{before_nul, leading_digits, trim_end_by};
+use super::{failed, invalid};
+use crate::convert::{to_float, to_int, to_str};
+use crate::{Arr, Context, Result, Str, Value};
+
+/// How a number is stored. Machine order is little-endian.
+#[derive(Clone, Copy)]
+struct Layout {
+    size: usize,
+    big_endian: bool,
+    signed: bool,
+    float: bool,
+}
+
+impl Layout {
+    fn of(code: u8) -> Option<Layout> {
+        let size = match code {
+            b'c' | b'C' => 1,
+            b's' | b'S' | b'n' | b'v' => 2,
+            b'i' | b'I' | b'l' | b'L' | b'N' | b'V' | b'f' | b'g' | b'G' => 4,
+            b'q' | b'Q' | b'J' | b'P' | b'd' | b'e' | b'E' => 8,
+            _ => return None,
+        };
+        let big_endian = matches!(code, b'n' | b'N' | b'J' | b'G' | b'E');
+        let (signed, float) = (matches!(code, b'c' | b's' | b'i' | b'l'), matches!(code, b'd'..=b'g' | b'E' | b'G'));
+        Some(Layout { size, big_endian, signed, float })
+    }
+
+    fn write(self, cx: &Context, out: &mut Str, value: &Value) -> Result<()> {
+        let bits = match (self.float, self.size) {
+            (true, 4) => (to_float(cx, value)? as f32).to_bits().into(),
+            (true, _) => to_float(cx, value)?.to_bits(),
+            (false, _) => to_int(cx, value)? as u64,
+        };
+        if self.big_endian {
+            out.append(&bits.to_be_bytes()[8 - self.size..])
+        } else {
+            out.append(&bits.to_le_bytes()[..self.size])
+        }
+        Ok(())
+    }
+
+    fn read(self, bytes: &[u8]) -> Value {
+        let shifted = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+        let bits = if self.big_endian { bytes.iter().fold(0, shifted) } else { bytes.iter().rev().fold(0, shifted) };
+        let unused = if self.signed { 64 - 8 * self.size } else { 0 };
+        match (self.float, self.size) {
+            (true, 4) => f64::from(f32::from_bits(bits as u32)).into(),
+            (true, _) => f64::from_bits(bits).into(),
+            (false, _) => ((bits as i64) << unused >> unused).into(),
+        }
+    }
+}
+
+/// Reads a code and its count, which is `None` for `*`.
+fn next_code(format: &mut &[u8]) -> Option<(u8, Option<usize>)> {
+    let code = *format.split_off_first()?;
+    let (count, len) = match leading_digits(format, 10, usize::MAX) {
+        (_, 0) if format.starts_with(b"*") => (None, 1),
+        (_, 0) => (Some(1), 0),
+        (count, len) => (Some(count.min(i32::MAX as u64) as usize), len),
+    };
+    *format = &format[len..];
+    Some((code, count))
+}
+
+fn warn(cx: &Context, code: u8, problem: impl std::fmt::Display) -> Result<()> {
+    cx.warn_in_function(format_args!("Type {}: {problem}", char::from(code)))
+}
+
+/// The count of a code that takes no `*`.
+fn definite(cx: &Context, code: u8, count: Option<usize>) -> Result<usize> {
+    count.map_or_else(|| warn(cx, code, "'*' ignored").map(|()| 1), Ok)
+}
+
+/// @php pack(string $format, mixed ...$values): string
+/// @effects objects
+pub fn pack(cx: &Context, format: &Str, mut values: &[Value]) -> Result<Str> {
+    let (mut format, mut out) = (format.as_bytes(), Str::with_capacity(32));
+    while let Some((code, count)) = next_code(&mut format) {
+        let error = |problem: &str| cx.value_error(format_args!("Type {}: {problem}", char::from(code)));
+        match code {
+            b'a' | b'A' | b'Z' | b'h' | b'H' => {
+                let text = to_str(cx, values.split_off_first().ok_or_else(|| error("not enough arguments"))?)?;
+                let terminator = usize::from(code == b'Z');
+                let count = count.unwrap_or(text.len() + terminator);
+                let text = &text[..text.len().min(count.saturating_sub(terminator))];
+                if matches!(code, b'h' | b'H') {
+                    pack_hex(cx, &mut out, code, text, count)?;
+                } else {
+                    out.append(text);
+                    out.push_repeated(if code == b'A' { b' ' } else { 0 }, count - text.len());
+                }
+            }
+            b'x' => out.push_repeated(0, definite(cx, code, count)?),
+            b'X' => {
+                let count = definite(cx, code, count)?;
+                if count > out.len() {
+                    warn(cx, code, "outside of string")?;
+                }
+                out.truncate(out.len().saturating_sub(count));
+            }
+            b'@' => {
+                let position = definite(cx, code, count)?;
+                out.truncate(position);
+                out.push_repeated(0, position - out.len());
+            }
+            _ => {
+                let layout = Layout::of(code).ok_or_else(|| error("unknown format code"))?;
+                let taken =
+                    values.split_off(..count.unwrap_or(values.len())).ok_or_else(|| error("too few arguments"))?;
+                taken.iter().try_for_each(|value| layout.write(cx, &mut out, value))?;
+            }
+        }
+    }
+    if !values.is_empty() {
+        cx.warn_in_function(format_args!("{} arguments unused", values.len()))?;
+    }
+    Ok(out)
+}
+
+fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) -> Result<()> {
+    if count > text.len() {
+        warn(cx, code, "not enough characters in string")?;
+    }
+    for pair in text.chunks(2) {
+        let mut byte = 0u8;
+        for (&digit, shift) in pair.iter().zip(if code == b'H' { [4, 0] } else { [0, 4] }) {
+            match char::from(digit).to_digit(16) {
+                Some(value) => byte |= (value as u8) << shift,
+                None => warn(cx, code, format_args!("illegal hex digit {}", char::from(digit)))?,
+            }
+        }
+        out.push(byte);
+    }
+    Ok(())
+}
+
+/// @php unpack(string $format, string $string, int $offset = 0): array|false
+/// @returns array<int|string,int|float|string>|false
+pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<Value> {
+    let data = usize::try_from(offset).ok().and_then(|offset| string.get(offset..));
+    let data = data.ok_or_else(|| invalid(cx, 3, "must be contained in argument #2 ($data)"))?;
+    let (mut format, mut fields, mut at) = (format.as_bytes(), Arr::new(), 0usize);
+    while let Some((code, count)) = next_code(&mut format) {
+        let name = format.split(|&byte| byte == b'/').next().unwrap_or_default();
+        format = format.get(name.len() + 1..).unwrap_or_default();
+        let (layout, left) = (Layout::of(code), data.len() - at);
+        let (size, repeats) = match code {
+            b'X' | b'@' => {
+                let count = definite(cx, code, count)?;
+                match if code == b'X' {
+                    at.checked_sub(count)
+                } else {
+                    Some(count).filter(|&position| position <= data.len())
+                } {
+                    Some(position) => at = position,
+                    None => at = warn(cx, code, "outside of string").map(|()| if code == b'X' { 0 } else { at })?,
+                }
+                continue;
+            }
+            b'a' | b'A' | b'Z' => (count.unwrap_or(left), Some(1)),
+            b'h' | b'H' => (count.map_or(left, |count| count.div_ceil(2)), Some(1)),
+            b'x' => (1, count),
+            _ => (
+                layout.ok_or_else(|| cx.value_error(format_args!("Invalid format type {}", char::from(code))))?.size,
+                count,
+            ),
+        };
+        for number in 1..=repeats.unwrap_or_else(|| left / size) as i64 {
+            let Some(bytes) = data.get(at..at + size) else {
+                let (code, left) = (char::from(code), data.len() - at);
+                let verb = if left == 1 { "was" } else { "were" };
+                return failed(
+                    cx,
+                    format_args!("Type {code}: not enough input, need {size} values but only {left} {verb} provided"),
+                );
+            };
+            at += size;
+            let value = match layout {
+                Some(layout) => layout.read(bytes),
+                None if code == b'x' => continue,
+                None => unpack_text(code, bytes, count).into(),
+            };
+            match name {
+                [] => fields.insert(number.into(), value),
+                _ if repeats == Some(1) => fields.insert((&Str::new(name)).into(), value),
+                _ => fields.insert((&Str::concat(&[name.into(), number.into()])).into(), value),
+            }
+        }
+    }
+    Ok(fields.into())
+}
+
+fn unpack_text(code: u8, bytes: &[u8], count: Option<usize>) -> Str {
+    match code {
+        b'a' => Str::new(bytes),
+        b'A' => Str::new(trim_end_by(bytes, |byte| b"\0 \t\r\n".contains(&byte))),
+        b'Z' => Str::new(before_nul(bytes)),
+        _ => {
+            let mut digits = hex(bytes);
+            if code == b'h' {
+                digits.bytes_mut().chunks_exact_mut(2).for_each(<[u8]>::reverse);
+            }
+            digits.truncate(count.unwrap_or(usize::MAX));
+            digits
+        }
+    }
+}
