@@ -51,6 +51,7 @@ pub fn defer(work: impl FnOnce() + 'static) -> Result<()> {
 pub struct Builder {
     name: Option<&'static str>,
     role: Role,
+    escapes_deadline: bool,
     drops_with_thread: bool,
 }
 
@@ -61,8 +62,11 @@ impl Builder {
         Self::default()
     }
 
+    /// A scoped fork is part of its forker's work, so a service's are services too.
     pub(crate) fn scoped() -> Self {
-        Self { name: None, role: Role::ScopedFork, drops_with_thread: thread().flow().drops_with_thread.get() }
+        let forker = thread().flow();
+        let role = if forker.role.get() == Role::BackgroundFork { Role::BackgroundFork } else { Role::ScopedFork };
+        Self { role, drops_with_thread: forker.drops_with_thread.get(), ..Self::new() }
     }
 
     /// Names the fork in reports of deadlock and stack overflow.
@@ -73,10 +77,10 @@ impl Builder {
 
     /// Makes the fork a service, such as a connection's reader, rather than part of the caller's work. It inherits
     /// no deadline, and [`finish_forks`](crate::finish_forks), [`cancel_forks`](crate::cancel_forks) and
-    /// [`abandon_forks`](crate::abandon_forks) pass it by.
+    /// [`abandon_forks`](crate::abandon_forks) pass it by, and its scoped forks too.
     #[inline]
     pub fn background(self) -> Self {
-        Self { role: Role::BackgroundFork, ..self }
+        Self { role: Role::BackgroundFork, escapes_deadline: true, ..self }
     }
 
     /// Has the fork dropped, as by [`drop_forks`](crate::drop_forks), if its thread ends first. Others are leaked.
@@ -105,7 +109,7 @@ impl Builder {
 #[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn launch<T>(
-    Builder { name, role, drops_with_thread }: Builder,
+    Builder { name, role, escapes_deadline, drops_with_thread }: Builder,
     body: impl FnOnce() -> T,
     at_end: impl FnOnce(Option<Error>),
 ) -> Result<Future<T>> {
@@ -114,7 +118,7 @@ pub(crate) unsafe fn launch<T>(
     worker.name.set(name);
     worker.cancelled.set(false);
     worker.drops_with_thread.set(drops_with_thread);
-    worker.ambient.deadline.set(if role == Role::BackgroundFork { NEVER } else { Limits::current(thread).deadline });
+    worker.ambient.deadline.set(if escapes_deadline { NEVER } else { Limits::current(thread).deadline });
 
     let mut immediate = MaybeUninit::<Result<T>>::uninit();
     let immediate_slot = immediate.as_mut_ptr();

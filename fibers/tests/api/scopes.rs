@@ -61,3 +61,13 @@ fn abandoning_cancels_scoped_forks() {
     let future = scope(|scope| (scope.fork(wait_forever).unwrap(), abandon_forks()).0).unwrap();
     assert_matches!(future.wait(), Ok(Err(Error::Cancelled)));
 }
+
+#[test]
+fn a_services_scoped_forks_are_services_with_its_deadline() {
+    let shield_wait = |child: Future<_>| shield(|| child.wait()).unwrap();
+    let serve = move || with_timeout(2 * MS, || scope(|scope| shield_wait(scope.fork(wait_forever).unwrap())));
+    let service = Builder::new().background().fork(serve).unwrap();
+    cancel_forks();
+    assert_eq!(unfinished_forks(), 0);
+    assert_matches!(service.wait(), Ok(Ok(Err(Error::TimedOut))));
+}
