@@ -13,6 +13,7 @@ pub const SHUTTING_DOWN: i32 = -2014;
 pub const TIMEOUT: i32 = -3000;
 /// The handler panicked.
 pub const INTERNAL: i32 = -3003;
+pub const OUT_OF_MEMORY: i32 = -3009;
 pub const RESULT_TOO_LARGE: i32 = -3011;
 pub const FLOOD_CONTROL: i32 = -3013;
 /// The server is overloaded and did not run the call.

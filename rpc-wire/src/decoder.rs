@@ -31,6 +31,18 @@ pub struct Decoder {
     whole_words: bool,
     checksum: Checksum,
     cipher: Option<Decryptor>,
+    skipping: Option<Skipping>,
+    skipped_id: [u8; 8],
+}
+
+/// A packet that is checked as it streams past, and of which only the query id is kept.
+#[derive(Clone, Copy)]
+struct Skipping {
+    kind: u32,
+    checksum: u32,
+    /// Of the body.
+    left: usize,
+    alignment: usize,
 }
 
 impl Default for Decoder {
@@ -48,6 +60,8 @@ impl Default for Decoder {
             whole_words: true,
             checksum: Checksum::Crc32,
             cipher: None,
+            skipping: None,
+            skipped_id: [0; 8],
         }
     }
 }
@@ -90,6 +104,9 @@ impl Decoder {
     /// The next packet, if all of it has come. After an error the stream is useless.
     #[inline]
     pub fn next_packet(&mut self) -> Result<Option<Packet<'_>>, Error> {
+        if let Some(skipping) = self.skipping {
+            return self.skip_on(skipping);
+        }
         let length = loop {
             let Some(word) = self.buffer[self.start..self.readable].first_chunk() else { return Ok(None) };
             match u32::from_le_bytes(*word) {
@@ -108,26 +125,62 @@ impl Decoder {
         if bytes.len() < HEADER {
             return Ok(None);
         }
-        let word = |at: usize| u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]);
-        if word(4) != self.sequence {
-            return Err(Error::Sequence { expected: self.sequence, found: word(4) });
+        let (sequence, kind) = (word_at(bytes, 4), word_at(bytes, 8));
+        if sequence != self.sequence {
+            return Err(Error::Sequence { expected: self.sequence, found: sequence });
         }
         let aligned = if self.cipher.is_some() { size.next_multiple_of(4) } else { size };
         if bytes.len() < aligned {
             self.awaited = aligned;
             return Ok(None);
         }
-        if word(size - 4) != self.checksum.of(&bytes[..size - 4]) {
-            return Err(Error::Checksum);
-        }
-        if bytes[size..aligned].iter().any(|&byte| byte != 0) {
-            return Err(Error::Padding);
-        }
-        self.start += aligned;
+        check_trailer(&bytes[size - 4..aligned], self.checksum.of(&bytes[..size - 4]))?;
+        let start = self.start;
+        self.pass(aligned);
+        Ok(Some(Packet { kind, body: &self.buffer[start + HEADER..start + size - 4] }))
+    }
+
+    #[inline]
+    fn pass(&mut self, rest_of_packet: usize) {
+        self.start += rest_of_packet;
         self.awaited = 0;
         self.sequence = self.sequence.wrapping_add(1);
         self.filler_allowed = MAX_FILLER_WORDS;
-        Ok(Some(Packet { kind: word(8), body: &bytes[HEADER..size - 4] }))
+    }
+
+    /// Has the body of the [`awaited`](Self::awaited) packet cut to its query id, so that it takes no memory. Tells
+    /// whether it could: the query id must have come.
+    pub fn skip_awaited(&mut self) -> bool {
+        let head = self.buffer[self.start..self.readable].first_chunk::<{ HEADER + 8 }>();
+        let Some(head) = head.filter(|head| self.awaited >= head.len() + 8) else { return false };
+        let size = word_at(head, 0) as usize;
+        self.skipping = Some(Skipping {
+            kind: word_at(head, 8),
+            checksum: self.checksum.of(head),
+            left: size - head.len() - 4,
+            alignment: self.awaited - size,
+        });
+        self.skipped_id.copy_from_slice(&head[HEADER..]);
+        self.start += head.len();
+        self.awaited = 0;
+        true
+    }
+
+    #[cold]
+    fn skip_on(&mut self, mut skipping: Skipping) -> Result<Option<Packet<'_>>, Error> {
+        let bytes = &self.buffer[self.start..self.readable];
+        let (body, rest) = bytes.split_at(skipping.left.min(bytes.len()));
+        skipping.checksum = self.checksum.extend(skipping.checksum, body);
+        skipping.left -= body.len();
+        self.start += body.len();
+        let Some(trailer) = rest.get(..4 + skipping.alignment) else {
+            self.skipping = Some(skipping);
+            return Ok(None);
+        };
+        check_trailer(trailer, skipping.checksum)?;
+        self.skipping = None;
+        self.pass(4 + skipping.alignment);
+        Ok(Some(Packet { kind: skipping.kind, body: &self.skipped_id }))
     }
 
     /// The size of the packet that has begun to arrive, or 0.
@@ -179,4 +232,18 @@ impl Decoder {
             self.start = 0;
         }
     }
+}
+
+#[inline]
+fn word_at(bytes: &[u8], at: usize) -> u32 {
+    u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]])
+}
+
+/// What follows a body: its checksum, and any alignment.
+#[inline]
+fn check_trailer(trailer: &[u8], checksum: u32) -> Result<(), Error> {
+    if word_at(trailer, 0) != checksum {
+        return Err(Error::Checksum);
+    }
+    if trailer[4..].iter().any(|&byte| byte != 0) { Err(Error::Padding) } else { Ok(()) }
 }

@@ -58,4 +58,16 @@ impl Checksum {
             Self::Crc32c => crc32c::crc32c(bytes),
         }
     }
+
+    /// The checksum of the bytes that gave `so_far`, followed by `bytes`.
+    pub(crate) fn extend(self, so_far: u32, bytes: &[u8]) -> u32 {
+        match self {
+            Self::Crc32 => {
+                let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+                hasher.update(bytes);
+                hasher.finalize()
+            }
+            Self::Crc32c => crc32c::crc32c_append(so_far, bytes),
+        }
+    }
 }

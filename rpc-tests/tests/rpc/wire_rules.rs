@@ -76,7 +76,7 @@ fn random_packets_survive_partial_reads_and_writes_in_every_mode() {
         })
         .unwrap();
         assert_eq!((agreement.version, agreement.encrypted, agreement.crc32c), (version, encrypted, crc32c));
-        let mut expected = std::collections::VecDeque::new();
+        let (mut expected, mut skipped) = (std::collections::VecDeque::new(), false);
         for round in 0.. {
             if round < 100 {
                 let size = random.usize(..if round % 50 == 7 { 200_000 } else { 300 });
@@ -94,8 +94,11 @@ fn random_packets_survive_partial_reads_and_writes_in_every_mode() {
                 client.encoder.advance(count);
             }
             while let Some(packet) = server.decoder.next_packet().unwrap() {
-                assert_eq!(expected.pop_front(), Some((packet.kind, packet.body.to_vec())));
+                let (kind, body): (u32, Vec<u8>) = expected.pop_front().unwrap();
+                let kept = if std::mem::take(&mut skipped) { &body[..8] } else { &body };
+                assert_eq!(packet, Packet { kind, body: kept });
             }
+            skipped |= random.u8(..4) == 0 && server.decoder.skip_awaited();
             if random.u8(..8) == 0 {
                 server.decoder.shrink();
             }
