@@ -10,6 +10,7 @@ pub mod library;
 pub mod ops;
 mod reference;
 mod resource;
+pub mod rpc;
 mod string;
 mod value;
 

@@ -286,3 +286,34 @@ pub fn error_log(
 pub fn throw(cx: &Context, class: &Str, message: &Str) -> Result<()> {
     Err(cx.throw_with_code(&class.lossy(), message.clone(), 0))
 }
+
+/// KPHP's way to raise a warning.
+///
+/// @php warning(string $message): void
+/// @effects user
+pub fn warning(cx: &Context, message: &Str) -> Result<()> {
+    cx.report(E_WARNING, message.clone())
+}
+
+/// KPHP's way to stop with a fatal error.
+///
+/// @php critical_error(string $message): never
+/// @effects user
+pub fn critical_error(cx: &Context, message: &Str) -> Result<()> {
+    Err(cx.fatal(message))
+}
+
+/// The compiler passes the source text as the description if there is none.
+///
+/// @php assert(mixed $assertion, Throwable|string|null $description = null): bool
+/// @effects user
+/// @uses AssertionError
+pub fn assert(cx: &Context, assertion: &Value, description: &Value) -> Result<bool> {
+    if crate::convert::to_bool(assertion) || cx.ini("zend.assertions").is_some_and(|mode| &*mode != b"1") {
+        return Ok(true);
+    }
+    Err(match description.as_obj() {
+        Some(exception) => cx.throw_object(exception.clone()),
+        None => cx.throw_with_code("AssertionError", description.as_str().cloned().unwrap_or("assert(false)".into()), 1),
+    })
+}

@@ -26,6 +26,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("pcre.jit", "1"),
     ("pcre.recursion_limit", "100000"),
     ("precision", "14"),
+    ("rpc.force_encryption", "0"),
+    ("rpc.key_file", ""),
     ("serialize_precision", "-1"),
     ("unserialize_callback_func", ""),
     ("unserialize_max_depth", "4096"),

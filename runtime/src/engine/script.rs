@@ -14,9 +14,12 @@ use super::symbols::with_symbols;
 use super::trace;
 use crate::{Arr, At, Callable, Context, Obj, Program, Result, Str, Throw, Value, alloc, symbol};
 
+type Hook = fn(&Context) -> Result<()>;
+
 #[derive(Default)]
 struct Shutdown {
     functions: RefCell<VecDeque<(Callable, Arr)>>,
+    hooks: RefCell<Vec<Hook>>,
     status: Cell<u8>,
 }
 
@@ -100,6 +103,11 @@ impl Context {
         std::process::exit(self.shut_down().into())
     }
 
+    /// Runs `hook` when the script ends, after all destructors.
+    pub fn at_end(&self, hook: Hook) {
+        self.state::<Shutdown>().hooks.borrow_mut().push(hook);
+    }
+
     fn shut_down(&self) -> u8 {
         let shutdown = self.state::<Shutdown>();
         tine_fibers::abandon_forks();
@@ -111,6 +119,7 @@ impl Context {
         );
         self.conclude(self.destroy_objects());
         self.objects.get().cancel_all_destructors();
+        self.conclude(shutdown.hooks.take().into_iter().try_for_each(|hook| hook(self)));
         self.conclude(self.end_output_buffers());
         if self.write_out().is_err() { 255 } else { shutdown.status.get() }
     }
