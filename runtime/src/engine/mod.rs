@@ -33,6 +33,7 @@ mod property;
 pub mod reflection;
 pub mod script;
 mod slot;
+pub mod spl;
 mod statics;
 mod switch;
 mod symbols;

@@ -276,7 +276,10 @@ impl<'a> Walk<'a> {
             End::Slot => Ok(()),
             End::StringOffset(_) => Err(cx.error("Cannot use string offset as an array")),
             End::Offset(object, key) => {
-                let value = object.call_raw(cx, array_access(cx, &object)?.get, [key.into()])?;
+                // A prelude container gives references to its elements through a method of its own.
+                let get = array_access(cx, &object)?.get;
+                let by_ref = object.class().method("__offsetRef").filter(|_| get.is_internal());
+                let value = object.call_raw(cx, by_ref.unwrap_or(get), [key.into()])?;
                 if !value.is_reference() && !value.is_obj() {
                     cx.notice(format_args!(
                         "Indirect modification of overloaded element of {} has no effect",

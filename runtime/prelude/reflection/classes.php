@@ -1,0 +1,451 @@
+<?php
+
+class ReflectionClass implements Reflector {
+    use __TineReflectedName;
+
+    public const int IS_IMPLICIT_ABSTRACT = 16;
+    public const int IS_EXPLICIT_ABSTRACT = 64;
+    public const int IS_FINAL = 32;
+    public const int IS_READONLY = 65536;
+
+    public string $name;
+    private array $__info;
+    /** For a ReflectionObject, whose dynamic properties count too. */
+    private ?object $__object = null;
+
+    public function __construct(object|string $objectOrClass) {
+        $this->__info = __tine_reflect_class($objectOrClass);
+        $this->name = $this->__info['name'];
+        if ($this instanceof ReflectionObject) {
+            $this->__object = $objectOrClass;
+        }
+    }
+
+    public function isInternal(): bool {
+        return $this->__info['internal'];
+    }
+
+    public function isUserDefined(): bool {
+        return !$this->__info['internal'];
+    }
+
+    public function isAnonymous(): bool {
+        return $this->__info['anonymous'];
+    }
+
+    public function isInterface(): bool {
+        return $this->__info['kind'] === 'interface';
+    }
+
+    public function isTrait(): bool {
+        return $this->__info['kind'] === 'trait';
+    }
+
+    public function isEnum(): bool {
+        return $this->__info['kind'] === 'enum';
+    }
+
+    public function isAbstract(): bool {
+        return $this->__info['abstract'] || $this->getMethods(ReflectionMethod::IS_ABSTRACT);
+    }
+
+    public function isFinal(): bool {
+        return $this->__info['final'];
+    }
+
+    public function isReadOnly(): bool {
+        return $this->__info['readonly'];
+    }
+
+    public function getModifiers(): int {
+        $abstract = $this->__info['abstract'] && $this->__info['kind'] === 'class' ? self::IS_EXPLICIT_ABSTRACT : 0;
+        return $abstract | ($this->isFinal() ? self::IS_FINAL : 0) | ($this->isReadOnly() ? self::IS_READONLY : 0);
+    }
+
+    /** Whether objects of it exist, and its $method, if it has one, is public. */
+    private function allows(string $method): bool {
+        return $this->__info['kind'] === 'class' && !$this->__info['abstract'] && ($this->__info['methods'][$method] ?? 1) & 1;
+    }
+
+    public function isInstantiable(): bool {
+        return $this->allows('__construct');
+    }
+
+    public function isCloneable(): bool {
+        return $this->allows('__clone');
+    }
+
+    public function isIterable(): bool {
+        return $this->allows('') && in_array('Traversable', $this->__info['interfaces'], true);
+    }
+
+    public function isInstance(object $object): bool {
+        return $object instanceof $this->name;
+    }
+
+    public function getFileName(): string|false {
+        return $this->__info['file'];
+    }
+
+    public function getStartLine(): int|false {
+        return $this->__info['line'];
+    }
+
+    public function getParentClass(): ReflectionClass|false {
+        return $this->__info['parent'] === null ? false : new ReflectionClass($this->__info['parent']);
+    }
+
+    public function isSubclassOf(ReflectionClass|string $class): bool {
+        return is_subclass_of($this->name, (is_string($class) ? new ReflectionClass($class) : $class)->name);
+    }
+
+    public function implementsInterface(ReflectionClass|string $interface): bool {
+        $name = is_string($interface) ? $interface : $interface->name;
+        if (!interface_exists($name)) {
+            throw new ReflectionException(class_exists($name) ? "$name is not an interface" : "Interface \"$name\" does not exist");
+        }
+        return is_a($this->name, $name, true);
+    }
+
+    private static function each(array $names): array {
+        $classes = [];
+        foreach ($names as $name) {
+            $classes[$name] = new ReflectionClass($name);
+        }
+        return $classes;
+    }
+
+    public function getInterfaceNames(): array {
+        return $this->__info['interfaces'];
+    }
+
+    public function getInterfaces(): array {
+        return self::each($this->__info['interfaces']);
+    }
+
+    public function getTraitNames(): array {
+        return $this->__info['traits'];
+    }
+
+    public function getTraits(): array {
+        return self::each($this->__info['traits']);
+    }
+
+    public function hasMethod(string $name): bool {
+        return isset($this->__info['methods'][strtolower($name)]);
+    }
+
+    public function getMethod(string $name): ReflectionMethod {
+        return new ReflectionMethod($this->name, $name);
+    }
+
+    public function getConstructor(): ?ReflectionMethod {
+        return $this->hasMethod('__construct') ? $this->getMethod('__construct') : null;
+    }
+
+    public function getMethods(?int $filter = null): array {
+        $methods = [];
+        foreach ($this->__info['methods'] as $name => $modifiers) {
+            if ($modifiers & ($filter ?? -1)) {
+                $methods[] = new ReflectionMethod($this->name, $name);
+            }
+        }
+        return $methods;
+    }
+
+    public function hasProperty(string $name): bool {
+        return isset($this->__info['properties'][$name]) || ($this->__object !== null && property_exists($this->__object, $name));
+    }
+
+    public function getProperty(string $name): ReflectionProperty {
+        return new ReflectionProperty($this->__object ?? $this->name, $name);
+    }
+
+    public function getProperties(?int $filter = null): array {
+        $properties = [];
+        foreach ($this->__info['properties'] + ($this->__object === null ? [] : get_object_vars($this->__object)) as $name => $_) {
+            $property = self::getProperty((string)$name);
+            if ($property->getModifiers() & ($filter ?? -1)) {
+                $properties[] = $property;
+            }
+        }
+        return $properties;
+    }
+
+    public function getDefaultProperties(): array {
+        $defaults = __tine_reflect_defaults($this->name);
+        return array_intersect_key($defaults, $this->getStaticProperties()) + $defaults;
+    }
+
+    public function getStaticProperties(): array {
+        $values = [];
+        foreach ($this->getProperties(ReflectionProperty::IS_STATIC) as $property) {
+            if ($property->isInitialized()) {
+                $values[$property->name] = $property->getValue();
+            }
+        }
+        return $values;
+    }
+
+    public function getStaticPropertyValue(string $name, mixed ...$default): mixed {
+        return $this->hasProperty($name) || !$default ? $this->getProperty($name)->getValue() : reset($default);
+    }
+
+    public function setStaticPropertyValue(string $name, mixed $value): void {
+        $this->getProperty($name)->setValue(null, $value);
+    }
+
+    public function hasConstant(string $name): bool {
+        return isset($this->__info['constants'][$name]);
+    }
+
+    public function getConstant(string $name): mixed {
+        return $this->hasConstant($name) ? __tine_reflect_constant($this->name, $name) : false;
+    }
+
+    public function getConstants(?int $filter = null): array {
+        $values = [];
+        foreach ($this->getReflectionConstants($filter) as $constant) {
+            $values[$constant->name] = $constant->getValue();
+        }
+        return $values;
+    }
+
+    public function getReflectionConstant(string $name): ReflectionClassConstant|false {
+        return $this->hasConstant($name) ? new ReflectionClassConstant($this->name, $name) : false;
+    }
+
+    public function getReflectionConstants(?int $filter = null): array {
+        $constants = [];
+        foreach ($this->__info['constants'] as $name => $info) {
+            if ($info['modifiers'] & ($filter ?? -1)) {
+                $constants[] = new ReflectionClassConstant($this->name, $name);
+            }
+        }
+        return $constants;
+    }
+
+    public function newInstance(mixed ...$args): object {
+        return self::newInstanceArgs($args);
+    }
+
+    public function newInstanceArgs(array $args = []): ?object {
+        $constructor = $this->__info['methods']['__construct'] ?? null;
+        if ($constructor === null && $args) {
+            throw new ReflectionException("Class $this->name does not have a constructor, so you cannot pass any constructor arguments");
+        }
+        if ($constructor !== null && !($constructor & 1)) {
+            throw new ReflectionException("Access to non-public constructor of class $this->name");
+        }
+        return new $this->name(...$args);
+    }
+
+    public function newInstanceWithoutConstructor(): object {
+        if ($this->isInternal() && $this->isFinal()) {
+            throw new ReflectionException("Class $this->name is an internal class marked as final that cannot be instantiated without invoking its constructor");
+        }
+        return __tine_reflect_instance($this->name);
+    }
+}
+
+class ReflectionObject extends ReflectionClass {
+    public function __construct(object $object) {
+        parent::__construct($object);
+    }
+}
+
+class ReflectionProperty implements Reflector {
+    use __TineReflectedMember;
+
+    public const int IS_STATIC = 16;
+    public const int IS_READONLY = 128;
+    public const int IS_PUBLIC = 1;
+    public const int IS_PROTECTED = 2;
+    public const int IS_PRIVATE = 4;
+    public const int IS_ABSTRACT = 64;
+    public const int IS_PROTECTED_SET = 2048;
+    public const int IS_PRIVATE_SET = 4096;
+    public const int IS_VIRTUAL = 512;
+    public const int IS_FINAL = 32;
+
+    public string $name;
+    public string $class;
+    /** Null for a dynamic property. */
+    private ?array $__info;
+
+    public function __construct(object|string $class, string $property) {
+        $owner = __tine_reflect_class($class);
+        $this->__info = $owner['properties'][$property] ?? null;
+        if ($this->__info === null && !(is_object($class) && property_exists($class, $property))) {
+            throw new ReflectionException("Property {$owner['name']}::\$$property does not exist");
+        }
+        $this->name = $property;
+        $this->class = $this->__info['class'] ?? $owner['name'];
+    }
+
+    /** The object to access: none for a static property. */
+    private function holder(string $method, mixed $object): ?object {
+        if ($this->isStatic()) {
+            return null;
+        }
+        return $object ?? throw new TypeError("ReflectionProperty::$method(): Argument #1 (\$object) must be provided for instance properties");
+    }
+
+    public function getName(): string {
+        return $this->name;
+    }
+
+    public function getValue(?object $object = null): mixed {
+        return __tine_reflect_read($this->class, $this->name, $this->holder('getValue', $object));
+    }
+
+    public function setValue(mixed $objectOrValue = null, mixed ...$value): void {
+        __tine_reflect_write($this->class, $this->name, $this->holder('setValue', $objectOrValue), $value ? reset($value) : $objectOrValue);
+    }
+
+    public function isInitialized(?object $object = null): bool {
+        return __tine_reflect_initialized($this->class, $this->name, $this->holder('isInitialized', $object));
+    }
+
+    public function getModifiers(): int {
+        return $this->__info['modifiers'] ?? self::IS_PUBLIC;
+    }
+
+    public function isStatic(): bool {
+        return (bool)($this->getModifiers() & self::IS_STATIC);
+    }
+
+    public function isReadOnly(): bool {
+        return (bool)($this->getModifiers() & self::IS_READONLY);
+    }
+
+    public function isVirtual(): bool {
+        return (bool)($this->getModifiers() & self::IS_VIRTUAL);
+    }
+
+    public function isPrivateSet(): bool {
+        return (bool)($this->getModifiers() & self::IS_PRIVATE_SET);
+    }
+
+    public function isProtectedSet(): bool {
+        return (bool)($this->getModifiers() & self::IS_PROTECTED_SET);
+    }
+
+    public function isDefault(): bool {
+        return $this->__info !== null;
+    }
+
+    public function isDynamic(): bool {
+        return $this->__info === null;
+    }
+
+    public function isPromoted(): bool {
+        return $this->__info['promoted'] ?? false;
+    }
+
+    public function hasType(): bool {
+        return ($this->__info['type'] ?? '') !== '';
+    }
+
+    public function getType(): ?ReflectionType {
+        return ReflectionType::__tineParse($this->__info['type'] ?? '');
+    }
+
+    public function hasDefaultValue(): bool {
+        return array_key_exists($this->name, __tine_reflect_defaults($this->class));
+    }
+
+    public function getDefaultValue(): mixed {
+        return __tine_reflect_defaults($this->class)[$this->name] ?? null;
+    }
+
+    public function setAccessible(bool $accessible): void {
+        __tine_report(E_DEPRECATED, 'Method ReflectionProperty::setAccessible() is deprecated since 8.5, as it has no effect');
+    }
+}
+
+class ReflectionClassConstant implements Reflector {
+    use __TineReflectedMember;
+
+    public const int IS_PUBLIC = 1;
+    public const int IS_PROTECTED = 2;
+    public const int IS_PRIVATE = 4;
+    public const int IS_FINAL = 32;
+
+    public string $name;
+    public string $class;
+    private array $__info;
+
+    public function __construct(object|string $class, string $constant) {
+        $owner = __tine_reflect_class($class);
+        $this->__info = $owner['constants'][$constant] ?? throw new ReflectionException("Constant {$owner['name']}::$constant does not exist");
+        $this->name = $constant;
+        $this->class = $this->__info['class'];
+    }
+
+    public function getName(): string {
+        return $this->name;
+    }
+
+    public function getValue(): mixed {
+        return __tine_reflect_constant($this->class, $this->name);
+    }
+
+    public function getModifiers(): int {
+        return $this->__info['modifiers'];
+    }
+
+    public function isEnumCase(): bool {
+        return $this->__info['case'];
+    }
+}
+
+class ReflectionEnum extends ReflectionClass {
+    public function __construct(object|string $objectOrClass) {
+        parent::__construct($objectOrClass);
+        if (!$this->isEnum()) {
+            throw new ReflectionException("Class \"$this->name\" is not an enum", -1);
+        }
+    }
+
+    public function isBacked(): bool {
+        return $this->hasProperty('value');
+    }
+
+    public function getBackingType(): ?ReflectionNamedType {
+        return $this->isBacked() ? $this->getProperty('value')->getType() : null;
+    }
+
+    public function hasCase(string $name): bool {
+        return $this->hasConstant($name) && $this->getReflectionConstant($name)->isEnumCase();
+    }
+
+    public function getCase(string $name): ReflectionEnumUnitCase {
+        if (!$this->hasCase($name)) {
+            throw new ReflectionException($this->hasConstant($name) ? "$this->name::$name is not a case" : "Case $this->name::$name does not exist");
+        }
+        return $this->isBacked() ? new ReflectionEnumBackedCase($this->name, $name) : new ReflectionEnumUnitCase($this->name, $name);
+    }
+
+    public function getCases(): array {
+        $cases = [];
+        foreach ($this->getReflectionConstants() as $constant) {
+            if ($constant->isEnumCase()) {
+                $cases[] = $this->getCase($constant->name);
+            }
+        }
+        return $cases;
+    }
+}
+
+class ReflectionEnumUnitCase extends ReflectionClassConstant {
+    public function getEnum(): ReflectionEnum {
+        return new ReflectionEnum($this->class);
+    }
+}
+
+class ReflectionEnumBackedCase extends ReflectionEnumUnitCase {
+    public function getBackingValue(): int|string {
+        return $this->getValue()->value;
+    }
+}

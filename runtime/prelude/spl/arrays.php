@@ -1,0 +1,294 @@
+<?php
+
+/** What ArrayObject and ArrayIterator have in common. */
+trait __TineArrayStorage {
+    /** Shared by reference with the iterators, and with an ArrayObject that was given as the array. */
+    private $__storage = [];
+    /** An ordinary object that was given as the array; it gets every write too. */
+    private ?object $__object = null;
+    private int $__flags = 0;
+
+    public function &__tineStorage(): array {
+        return $this->__storage;
+    }
+
+    private function adopt(array|object $array): void {
+        $this->__object = null;
+        if ($array instanceof ArrayObject || $array instanceof ArrayIterator) {
+            $this->__storage = &$array->__tineStorage();
+        } elseif (is_object($array)) {
+            $this->__object = $array;
+            $this->__storage = get_object_vars($array);
+        } else {
+            $this->__storage = $array;
+        }
+    }
+
+    public function offsetExists(mixed $key): bool {
+        return array_key_exists($key, $this->__storage);
+    }
+
+    public function offsetGet(mixed $key): mixed {
+        return $this->__storage[$key];
+    }
+
+    public function &__offsetRef(mixed $key): mixed {
+        if ($key === null) {
+            $this->__storage[] = null;
+            $key = array_key_last($this->__storage);
+        }
+        return $this->__storage[$key];
+    }
+
+    public function offsetSet(mixed $key, mixed $value): void {
+        if ($key === null) {
+            $this->__storage[] = $value;
+            return;
+        }
+        $this->__storage[$key] = $value;
+        if ($this->__object !== null) {
+            __tine_reflect_write($this->__object::class, (string)$key, $this->__object, $value);
+        }
+    }
+
+    public function offsetUnset(mixed $key): void {
+        unset($this->__storage[$key]);
+        if ($this->__object !== null) {
+            unset($this->__object->$key);
+        }
+    }
+
+    public function append(mixed $value): void {
+        if ($this->__object !== null) {
+            throw new Error('Cannot append properties to objects, use ArrayObject::offsetSet() instead');
+        }
+        $this->offsetSet(null, $value);
+    }
+
+    public function getArrayCopy(): array {
+        return $this->__storage;
+    }
+
+    public function __toArray(): array {
+        return $this->__flags & 1 ? get_mangled_object_vars($this) : $this->__storage;
+    }
+
+    public function __compare(object $other): ?int {
+        if (!$other instanceof self) {
+            return null;
+        }
+        return $this->__storage <=> $other->__storage ?: get_mangled_object_vars($this) <=> get_mangled_object_vars($other);
+    }
+
+    public function count(): int {
+        return count($this->__storage);
+    }
+
+    public function getFlags(): int {
+        return $this->__flags;
+    }
+
+    public function setFlags(int $flags): void {
+        $this->__flags = $flags;
+    }
+
+    public function asort(int $flags = SORT_REGULAR): true {
+        return asort($this->__storage, $flags);
+    }
+
+    public function ksort(int $flags = SORT_REGULAR): true {
+        return ksort($this->__storage, $flags);
+    }
+
+    public function uasort(callable $callback): true {
+        return uasort($this->__storage, $callback);
+    }
+
+    public function uksort(callable $callback): true {
+        return uksort($this->__storage, $callback);
+    }
+
+    public function natsort(): true {
+        return natsort($this->__storage);
+    }
+
+    public function natcasesort(): true {
+        return natcasesort($this->__storage);
+    }
+
+    public function __debugInfo(): array {
+        return get_mangled_object_vars($this) + ["\0" . self::class . "\0storage" => $this->__object ?? $this->__storage];
+    }
+
+    public function __unserialize(array $data): void {
+        $this->__flags = $data[0];
+        $this->adopt($data[1]);
+        __tine_restore_properties($this, $data[2]);
+    }
+
+    /** With ARRAY_AS_PROPS, undeclared properties are elements. Inside these methods they are plain properties. */
+    public function &__get($name) {
+        if ($this->__flags & 2 && array_key_exists($name, $this->__storage)) {
+            return $this->__storage[$name];
+        }
+        $value = $this->__flags & 2 ? $this->offsetGet($name) : $this->$name;
+        return $value;
+    }
+
+    public function __set($name, $value) {
+        if ($this->__flags & 2) {
+            $this->offsetSet($name, $value);
+        } else {
+            $this->$name = $value;
+        }
+    }
+
+    public function __isset($name) {
+        return $this->__flags & 2 && isset($this->__storage[$name]);
+    }
+
+    public function __unset($name) {
+        if ($this->__flags & 2) {
+            $this->offsetUnset($name);
+        }
+    }
+}
+
+/** Sets properties from what get_mangled_object_vars() gave. */
+function __tine_restore_properties(object $object, array $properties): void {
+    foreach ($properties as $key => $value) {
+        $parts = explode("\0", (string)$key);
+        $class = count($parts) === 3 && $parts[1] !== '*' ? $parts[1] : $object::class;
+        __tine_reflect_write($class, $parts[count($parts) - 1], $object, $value);
+    }
+}
+
+class ArrayObject implements IteratorAggregate, ArrayAccess, Countable {
+    use __TineArrayStorage;
+
+    public const int STD_PROP_LIST = 1;
+    public const int ARRAY_AS_PROPS = 2;
+
+    private string $__iteratorClass = 'ArrayIterator';
+
+    public function __construct(array|object $array = [], int $flags = 0, string $iteratorClass = 'ArrayIterator') {
+        $this->adopt($array);
+        $this->__flags = $flags;
+        $this->__iteratorClass = $iteratorClass;
+    }
+
+    public function getIterator(): Iterator {
+        if ($this->__iteratorClass === 'ArrayIterator') {
+            return new ArrayIterator($this, $this->__flags);
+        }
+        return new $this->__iteratorClass($this, $this->__flags);
+    }
+
+    public function exchangeArray(object|array $array): array {
+        $old = $this->__storage;
+        $this->adopt($array);
+        return $old;
+    }
+
+    public function setIteratorClass(string $iteratorClass): void {
+        $this->__iteratorClass = $iteratorClass;
+    }
+
+    public function getIteratorClass(): string {
+        return $this->__iteratorClass;
+    }
+
+    public function __clone() {
+        $own = $this->__storage;
+        $this->__storage = &$own;
+    }
+
+    public function __serialize(): array {
+        $iteratorClass = $this->__iteratorClass === 'ArrayIterator' ? null : $this->__iteratorClass;
+        return [$this->__flags, $this->__object ?? $this->__storage, get_mangled_object_vars($this), $iteratorClass];
+    }
+}
+
+class ArrayIterator implements SeekableIterator, ArrayAccess, Countable {
+    use __TineArrayStorage;
+
+    public const int STD_PROP_LIST = 1;
+    public const int ARRAY_AS_PROPS = 2;
+
+    private int $__position = 0;
+    private int|string|null $__key = null;
+
+    public function __construct(array|object $array = [], int $flags = 0) {
+        $this->adopt($array);
+        $this->__flags = $flags;
+    }
+
+    /** The current key, or null at the end. */
+    private function locate(): int|string|null {
+        $position = __tine_array_locate($this->__storage, $this->__position, $this->__key);
+        if ($position < 0) {
+            return null;
+        }
+        $this->__position = $position;
+        return $this->__key = __tine_array_key_at($this->__storage, $position);
+    }
+
+    public function rewind(): void {
+        $this->__position = 0;
+        $this->__key = null;
+    }
+
+    public function valid(): bool {
+        return $this->locate() !== null;
+    }
+
+    public function current(): mixed {
+        $key = $this->locate();
+        return $key === null ? null : $this->__storage[$key];
+    }
+
+    public function key(): string|int|null {
+        return $this->locate();
+    }
+
+    public function next(): void {
+        if ($this->locate() !== null) {
+            $this->__position++;
+            $this->__key = null;
+        }
+    }
+
+    public function seek(int $offset): void {
+        if ($offset < 0 || $offset >= count($this->__storage)) {
+            throw new OutOfBoundsException("Seek position $offset is out of range");
+        }
+        self::rewind();
+        for ($step = 0; $step < $offset; $step++) {
+            self::next();
+        }
+    }
+
+    public function __serialize(): array {
+        return [$this->__flags, $this->__object ?? $this->__storage, get_mangled_object_vars($this), null];
+    }
+}
+
+class RecursiveArrayIterator extends ArrayIterator implements RecursiveIterator {
+    public const int CHILD_ARRAYS_ONLY = 4;
+
+    public function hasChildren(): bool {
+        $current = ArrayIterator::current();
+        return is_array($current) || (is_object($current) && !(ArrayIterator::getFlags() & self::CHILD_ARRAYS_ONLY));
+    }
+
+    public function getChildren(): ?RecursiveArrayIterator {
+        if (!ArrayIterator::valid()) {
+            return null;
+        }
+        $current = ArrayIterator::current();
+        if (is_object($current) && ArrayIterator::getFlags() & self::CHILD_ARRAYS_ONLY) {
+            return null;
+        }
+        return $current instanceof static ? $current : new static($current, ArrayIterator::getFlags());
+    }
+}
