@@ -15,7 +15,11 @@ fn subject(cx: &Context, value: &Value, autoload: bool) -> Result<Scope> {
         View::Obj(object) => Ok(Some(object.class().reported())),
         View::Str(name) if autoload => cx.load_class(&name.clone()),
         View::Str(name) => Ok(cx.find_class(name)),
-        _ => Err(cx.argument_error("TypeError", 1, format_args!("must be of type object|string, {} given", value_name(value)))),
+        _ => Err(cx.argument_error(
+            "TypeError",
+            1,
+            format_args!("must be of type object|string, {} given", value_name(value)),
+        )),
     }
 }
 
@@ -116,7 +120,12 @@ pub fn get_parent_class(cx: &Context, scope: Scope, value: Option<&Value>) -> Re
 }
 
 /// The classes of both arguments of `is_a`.
-fn relatives(cx: &Context, value: &Value, other: &Str, allow_string: bool) -> Result<Option<(&'static Class, &'static Class)>> {
+fn relatives(
+    cx: &Context,
+    value: &Value,
+    other: &Str,
+    allow_string: bool,
+) -> Result<Option<(&'static Class, &'static Class)>> {
     let class = if value.is_obj() || (allow_string && value.is_str()) { subject(cx, value, true)? } else { None };
     Ok(class.zip(cx.find_class(other)))
 }
@@ -136,7 +145,8 @@ pub fn is_subclass_of(cx: &Context, value: &Value, class: &Str, allow_string: bo
 /// The names that `list` gives for the class, each under itself.
 fn related(cx: &Context, value: &Value, autoload: bool, list: fn(&'static Class) -> Vec<Str>) -> Result<Value> {
     let Some(class) = subject(cx, value, autoload)? else {
-        let (name, loaded) = (value.as_str().cloned().unwrap_or_default(), if autoload { " and could not be loaded" } else { "" });
+        let (name, loaded) =
+            (value.as_str().cloned().unwrap_or_default(), if autoload { " and could not be loaded" } else { "" });
         return cx.warn_in_function(format_args!("Class {name} does not exist{loaded}")).map(|()| Value::FALSE);
     };
     let mut names = Arr::new();
@@ -162,7 +172,9 @@ pub fn class_parents(cx: &Context, value: &Value, autoload: bool) -> Result<Valu
 /// @returns array<string, string>|false
 /// @effects user any_class
 pub fn class_uses(cx: &Context, value: &Value, autoload: bool) -> Result<Value> {
-    related(cx, value, autoload, |class| class.traits.iter().filter(|_| !class.is(Class::PRELUDE)).map(|name| (*name).into()).collect())
+    related(cx, value, autoload, |class| {
+        class.traits.iter().filter(|_| !class.is(Class::PRELUDE)).map(|name| (*name).into()).collect()
+    })
 }
 
 /// Whether PHP's own class would have this method too.
@@ -176,7 +188,9 @@ pub(super) fn is_listed(method: &Function) -> bool {
 pub fn method_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> {
     let Some(class) = subject(cx, value, true)? else { return Ok(false) };
     Ok(match class.method(name) {
-        Some(method) => is_listed(method) && (value.is_obj() || !method.is(Function::PRIVATE) || method.class == Some(class)),
+        Some(method) => {
+            is_listed(method) && (value.is_obj() || !method.is(Function::PRIVATE) || method.class == Some(class))
+        }
         None => class.is_named("Closure") && name.eq_ignore_ascii_case(b"__invoke"),
     })
 }
@@ -193,7 +207,9 @@ pub fn get_class_methods(cx: &Context, scope: Scope, value: &Value) -> Result<Ar
 /// @effects user any_class
 pub fn property_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> {
     let Some(class) = subject(cx, value, true)? else { return Ok(false) };
-    let is_own = |property: &Property| !property.is(Property::HIDDEN) && (!property.is(Property::PRIVATE) || property.class == class);
+    let is_own = |property: &Property| {
+        !property.is(Property::HIDDEN) && (!property.is(Property::PRIVATE) || property.class == class)
+    };
     Ok(class.property(name).or(class.static_property(name)).is_some_and(is_own)
         || value.as_obj().and_then(Obj::dynamic).is_some_and(|dynamic| dynamic.contains(name.into())))
 }
@@ -211,7 +227,11 @@ pub fn get_mangled_object_vars(cx: &Context, object: &Obj) -> Arr {
 }
 
 /// The defaults of the instance and static properties that `wanted` picks.
-pub(super) fn default_properties(cx: &Context, class: &'static Class, wanted: &dyn Fn(&Property) -> bool) -> Result<Arr> {
+pub(super) fn default_properties(
+    cx: &Context,
+    class: &'static Class,
+    wanted: &dyn Fn(&Property) -> bool,
+) -> Result<Arr> {
     let sample = Obj::blank(cx, class);
     sample.cancel_destructor();
     class.init.map_or(Ok(()), |init| init(cx, &sample))?;
@@ -235,7 +255,9 @@ pub(super) fn default_properties(cx: &Context, class: &'static Class, wanted: &d
 /// @effects user any_class
 pub fn get_class_vars(cx: &Context, scope: Scope, name: &Str) -> Result<Arr> {
     let invalid = || cx.argument_error("TypeError", 1, format_args!("must be a valid class name, {name} given"));
-    default_properties(cx, cx.load_class(name)?.ok_or_else(invalid)?, &|property| is_visible(property.flags, property.class, scope))
+    default_properties(cx, cx.load_class(name)?.ok_or_else(invalid)?, &|property| {
+        is_visible(property.flags, property.class, scope)
+    })
 }
 
 /// @php spl_object_id(object $object): int
@@ -255,7 +277,8 @@ pub fn spl_object_hash(object: &Obj) -> Str {
 /// @php spl_autoload_register(?callable $callback = null, bool $throw = true, bool $prepend = false): bool
 /// @effects user
 pub fn spl_autoload_register(cx: &Context, callback: Option<&Callable>, _throw: bool, prepend: bool) -> Result<bool> {
-    let callback = callback.ok_or_else(|| cx.argument_error("ValueError", 1, "cannot be null: spl_autoload() is not supported"))?;
+    let callback = callback
+        .ok_or_else(|| cx.argument_error("ValueError", 1, "cannot be null: spl_autoload() is not supported"))?;
     let mut autoloaders = cx.state::<Declarations>().autoloaders.borrow_mut();
     if !autoloaders.iter().any(|known| known.same(callback)) {
         let index = if prepend { 0 } else { autoloaders.len() };

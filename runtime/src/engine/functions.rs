@@ -4,7 +4,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::include::Included;
 use crate::{
-    Arr, Callable, Context, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each, iter_next, iter_start,
+    Arr, Callable, Context, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each, iter_next,
+    iter_start,
 };
 
 /// @php call_user_func(callable $callback, mixed ...$args): mixed
@@ -30,7 +31,13 @@ pub fn function_exists(cx: &Context, name: &Str) -> bool {
 /// @php is_callable(mixed $value, bool $syntax_only = false, string &$callable_name = null): bool
 /// @after $callable_name string
 /// @effects user any_function any_class any_method
-pub fn is_callable(cx: &Context, scope: Scope, value: &Value, syntax_only: bool, name: Option<&mut Value>) -> Result<bool> {
+pub fn is_callable(
+    cx: &Context,
+    scope: Scope,
+    value: &Value,
+    syntax_only: bool,
+    name: Option<&mut Value>,
+) -> Result<bool> {
     let member = |index| value.as_arr().filter(|pair| pair.len() == 2)?.get_int(index).map(Value::plain);
     let owner = member(0).and_then(|first| first.as_str().or(first.as_obj().map(|object| object.class().name)));
     let method = owner.zip(member(1).and_then(Value::as_str));
@@ -113,7 +120,9 @@ pub fn stream_resolve_include_path(cx: &Context, name: &Str) -> Value {
 pub fn iterator_to_array(cx: &Context, iterable: &Value, preserve_keys: bool) -> Result<Arr> {
     let mut array = Arr::new();
     if preserve_keys {
-        for_each(cx, iterable, &mut |key, value| convert::to_key(cx, &key).map(|key| array.insert(key, value)).map(|()| true))?;
+        for_each(cx, iterable, &mut |key, value| {
+            convert::to_key(cx, &key).map(|key| array.insert(key, value)).map(|()| true)
+        })?;
         return Ok(array);
     }
     let (iterator, mut position) = (iter_start(cx, iterable.clone(), None)?, 0);
@@ -153,5 +162,7 @@ pub fn iterator_count(cx: &Context, iterable: &Value) -> Result<i64> {
 /// @php iterator_apply(Traversable $iterator, callable $callback, ?array $args = null): int
 /// @effects user
 pub fn iterator_apply(cx: &Context, iterator: &Obj, callback: &Callable, arguments: Option<&Arr>) -> Result<i64> {
-    step_through(cx, iterator, &|| Ok(convert::to_bool(&callback.call_with(cx, arguments.cloned().unwrap_or_default())?)))
+    step_through(cx, iterator, &|| {
+        Ok(convert::to_bool(&callback.call_with(cx, arguments.cloned().unwrap_or_default())?))
+    })
 }

@@ -36,7 +36,8 @@ fn failure(cx: &Context, message: String) -> crate::Throw {
 
 fn describe_property(property: &Property) -> Arr {
     let shown = MEMBER_MODIFIERS | Property::VIRTUAL | Property::PROTECTED_SET | Property::PRIVATE_SET;
-    let is_public_readonly = property.is(Property::READONLY) && !property.is(Property::PROTECTED | Property::PRIVATE | Property::PRIVATE_SET);
+    let is_public_readonly = property.is(Property::READONLY)
+        && !property.is(Property::PROTECTED | Property::PRIVATE | Property::PRIVATE_SET);
     let implied = if is_public_readonly { Property::PROTECTED_SET } else { 0 };
     record([
         ("class", property.class.name.into()),
@@ -63,7 +64,9 @@ pub fn reflect_class(cx: &Context, subject: &Value) -> Result<Arr> {
         methods.put(&method.name.to_ascii_lowercase(), modifiers(method.flags & MEMBER_MODIFIERS));
     }
     for owner in class.lineage() {
-        for property in class.properties.iter().chain(class.static_properties).filter(|property| property.class == owner) {
+        for property in
+            class.properties.iter().chain(class.static_properties).filter(|property| property.class == owner)
+        {
             if !property.is(Property::HIDDEN) && !is_inherited_private(property.flags, owner) {
                 properties.insert(property.name.into(), describe_property(property).into());
             }
@@ -99,10 +102,15 @@ fn find_function(cx: &Context, function: &Value) -> Result<&'static Function> {
     let text = |index| function.as_arr()?.get_int(index)?.as_str().cloned();
     match (function.view(), text(0).zip(text(1))) {
         (View::Obj(object), _) if let Some(body) = closure::body(object) => Ok(body),
-        (View::Str(name), _) => cx.find_function(name).ok_or_else(|| failure(cx, format!("Function {name}() does not exist"))),
+        (View::Str(name), _) => {
+            cx.find_function(name).ok_or_else(|| failure(cx, format!("Function {name}() does not exist")))
+        }
         (_, Some((class, name))) => {
             let class = cx.class_named(&class)?;
-            class.method(&name).filter(|method| is_listed(method)).ok_or_else(|| failure(cx, format!("Method {class}::{name}() does not exist")))
+            class
+                .method(&name)
+                .filter(|method| is_listed(method))
+                .ok_or_else(|| failure(cx, format!("Method {class}::{name}() does not exist")))
         }
         _ => Err(failure(cx, "Expected a function or a method".into())),
     }
@@ -148,7 +156,8 @@ pub fn reflect_function(cx: &Context, subject: &Value) -> Result<Arr> {
 /// @effects user any_class any_method any_function
 /// @uses ReflectionException
 pub fn reflect_default(cx: &Context, function: &Value, position: i64) -> Result<Value> {
-    let default = find_function(cx, function)?.parameters.get(position as usize).and_then(|parameter| parameter.default);
+    let default =
+        find_function(cx, function)?.parameters.get(position as usize).and_then(|parameter| parameter.default);
     default.ok_or_else(|| failure(cx, "Internal error: Failed to retrieve the default value".into()))?(cx)
 }
 
@@ -160,10 +169,14 @@ pub fn reflect_default(cx: &Context, function: &Value, position: i64) -> Result<
 pub fn reflect_closure(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>) -> Result<Obj> {
     let method = find_function(cx, &Arr::list([class.into(), name.into()]).into())?;
     let receiver = match object {
-        _ if method.is(Function::ABSTRACT) => return Err(failure(cx, format!("Trying to invoke abstract method {method}()"))),
+        _ if method.is(Function::ABSTRACT) => {
+            return Err(failure(cx, format!("Trying to invoke abstract method {method}()")));
+        }
         _ if method.is(Function::STATIC) => Value::class(cx.class_named(class)?),
         Some(object) if method.class.is_some_and(|owner| object.class().is_a(owner)) => object.into(),
-        Some(_) => return Err(failure(cx, "Given object is not an instance of the class this method was declared in".into())),
+        Some(_) => {
+            return Err(failure(cx, "Given object is not an instance of the class this method was declared in".into()));
+        }
         None => return Err(failure(cx, format!("Trying to invoke non static method {method}() without an object"))),
     };
     Callable::new(method, receiver).to_closure(cx)
@@ -189,6 +202,11 @@ pub fn reflect_constant(cx: &Context, class: &Str, name: &Str) -> Result<Value> 
     crate::class_constant(cx, class, name, Some(class))
 }
 
+/// The class itself, except that the hidden state of the prelude stays out of reach.
+fn scope_for(class: &'static Class, name: &Str) -> crate::Scope {
+    Some(class).filter(|_| !class.property(name).is_some_and(|property| property.is(Property::HIDDEN)))
+}
+
 /// Reads a property as its own class would; with no object, a static one.
 ///
 /// @php __tine_reflect_read(string $class, string $name, ?object $object): mixed
@@ -196,7 +214,7 @@ pub fn reflect_constant(cx: &Context, class: &Str, name: &Str) -> Result<Value> 
 pub fn reflect_read(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>) -> Result<Value> {
     let class = cx.class_named(class)?;
     match object {
-        Some(object) => read_property(cx, &object.into(), name, Some(class)),
+        Some(object) => read_property(cx, &object.into(), name, scope_for(class, name)),
         None => read_static_property(cx, class, name, Some(class)),
     }
 }
@@ -206,7 +224,7 @@ pub fn reflect_read(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>)
 pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>, value: Value) -> Result<()> {
     let class = cx.class_named(class)?;
     match object {
-        Some(object) => write_property(cx, &object.into(), name, Some(class), value),
+        Some(object) => write_property(cx, &object.into(), name, scope_for(class, name), value),
         None => Place::new(Root::Static(class, name, Some(class)), &[]).assign(cx, value),
     }
     .map(drop)
@@ -218,7 +236,9 @@ pub fn reflect_initialized(cx: &Context, class: &Str, name: &Str, object: Option
     let class = cx.class_named(class)?;
     Ok(match (object.filter(|object| object.class().is_a(class)), class.property(name), class.static_property(name)) {
         (_, _, Some(property)) => !crate::static_property_slot(cx, property)?.peek().is_undef(),
-        (Some(object), Some(property), _) => property.is(Property::VIRTUAL) || !object.slot(property.slot as usize).peek().is_undef(),
+        (Some(object), Some(property), _) => {
+            property.is(Property::VIRTUAL) || !object.slot(property.slot as usize).peek().is_undef()
+        }
         (object, ..) => object.and_then(Obj::dynamic).is_some_and(|dynamic| dynamic.contains(name.into())),
     })
 }

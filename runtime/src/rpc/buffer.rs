@@ -214,6 +214,10 @@ pub fn fetch_eof(cx: &Context) -> bool {
 pub fn fetch_end(cx: &Context) -> Result<bool> {
     match fetch_remaining(cx) {
         0 => Ok(true),
-        left => Err(cx.throw_with_code("TineTlException", format!("{left} bytes are left over"), code::TRAILING_DATA.into())),
+        left => Err(cx.throw_with_code(
+            "TineTlException",
+            format!("{left} bytes are left over"),
+            code::TRAILING_DATA.into(),
+        )),
     }
 }

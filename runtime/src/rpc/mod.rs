@@ -95,7 +95,14 @@ fn send_the_rest(cx: &Context) -> Result<()> {
 ///
 /// @php __tine_rpc_send(object $connection, float $timeout, ?object $function, bool $more, bool $ignore_answer): int
 /// @effects user
-pub fn send(cx: &Context, connection: &Obj, seconds: f64, function: Option<&Obj>, more: bool, ignore_answer: bool) -> Result<i64> {
+pub fn send(
+    cx: &Context,
+    connection: &Obj,
+    seconds: f64,
+    function: Option<&Obj>,
+    more: bool,
+    ignore_answer: bool,
+) -> Result<i64> {
     let state = connection.slots().first().map(|slot| slot.get()).unwrap_or_default();
     let Some(connection) = state.as_resource().and_then(Resource::downcast::<Connection>) else {
         return Err(cx.error("An RpcConnection must come from new_rpc_connection()"));
