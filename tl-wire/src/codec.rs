@@ -16,10 +16,12 @@ pub trait Codec<T>: Copy {
     fn write(self, writer: &mut Writer, value: &T);
 
     /// Decodes all of `bytes`.
+    #[inline]
     fn decode(self, bytes: &[u8]) -> Result<T, DecodeError> {
         Reader::new(bytes).read_to_end(self)
     }
 
+    #[inline]
     fn encode(self, value: &T) -> Result<Vec<u8>, EncodeError> {
         let mut writer = Writer::new();
         self.write(&mut writer, value);

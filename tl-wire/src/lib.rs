@@ -20,10 +20,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod buffer;
 mod call;
 pub mod codec;
 mod error;
 mod reader;
+mod short;
 mod string;
 mod value;
 mod writer;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::codec::{Codec, Plain};
+use crate::short::{self, Short};
 use crate::{ByteString, DecodeError, DecodeErrorKind, Step, Value};
 
 /// How deep recursive types may nest unless [`Reader::with_max_depth`] says otherwise.
@@ -89,7 +90,12 @@ impl<'a> Reader<'a> {
     /// The first error, if there was one.
     #[inline]
     pub fn status(&self) -> Result<(), DecodeError> {
-        self.error.as_ref().map_or(Ok(()), |error| Err(error.clone()))
+        if self.failed() { Err(self.first_error()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn first_error(&self) -> DecodeError {
+        self.error.clone().expect("the reader has failed")
     }
 
     /// Like [`status`](Self::status), but unread bytes are an error too.
@@ -223,10 +229,26 @@ impl<'a> Reader<'a> {
         &whole[header..header + length]
     }
 
+    #[inline]
+    pub(crate) fn byte_string(&mut self) -> ByteString {
+        if let Some(short) = self.rest.first_chunk().and_then(Short::from_wire) {
+            self.rest = &self.rest[short.wire_size()..];
+            return ByteString::short(short);
+        }
+        self.long_byte_string()
+    }
+
+    #[inline(never)]
+    fn long_byte_string(&mut self) -> ByteString {
+        let string = self.string();
+        self.keep(string)
+    }
+
     /// Copies or shares `part`, which was borrowed from this reader.
+    #[inline]
     pub(crate) fn keep(&mut self, part: &'a [u8]) -> ByteString {
         match self.source {
-            Some(source) if part.len() > 22 => {
+            Some(source) if part.len() > short::CAPACITY => {
                 let start = part.as_ptr().addr() - source.as_ptr().addr();
                 let buffer = self.shared.get_or_insert_with(|| Arc::new(source.clone()));
                 ByteString::share(buffer, start..start + part.len())

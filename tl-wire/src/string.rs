@@ -6,7 +6,7 @@ use std::{cmp, fmt, hash, ops, str};
 
 use bytes::Bytes;
 
-const INLINE_CAPACITY: usize = 22;
+use crate::short::Short;
 
 /// An immutable TL string: any bytes, usually UTF-8.
 ///
@@ -17,21 +17,31 @@ pub struct ByteString(Storage);
 
 #[derive(Clone)]
 enum Storage {
-    Inline { length: u8, data: [u8; INLINE_CAPACITY] },
+    Short(Short),
     Owned(Box<[u8]>),
     Shared { buffer: Arc<Bytes>, start: u32, end: u32 },
 }
 
+const _: () = assert!(size_of::<Option<ByteString>>() == crate::short::SIZE);
+
 impl ByteString {
     pub const fn new() -> Self {
-        Self(Storage::Inline { length: 0, data: [0; INLINE_CAPACITY] })
+        Self::short(Short::EMPTY)
+    }
+
+    #[inline]
+    pub(crate) const fn short(short: Short) -> Self {
+        Self(Storage::Short(short))
+    }
+
+    #[inline]
+    pub(crate) fn as_short(&self) -> Option<&Short> {
+        if let Storage::Short(short) = &self.0 { Some(short) } else { None }
     }
 
     pub(crate) fn share(buffer: &Arc<Bytes>, range: ops::Range<usize>) -> Self {
         match (u32::try_from(range.start), u32::try_from(range.end)) {
-            (Ok(start), Ok(end)) if range.len() > INLINE_CAPACITY => {
-                Self(Storage::Shared { buffer: Arc::clone(buffer), start, end })
-            }
+            (Ok(start), Ok(end)) => Self(Storage::Shared { buffer: Arc::clone(buffer), start, end }),
             _ => Self::from(&buffer[range]),
         }
     }
@@ -39,7 +49,7 @@ impl ByteString {
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         match &self.0 {
-            Storage::Inline { length, data } => &data[..usize::from(*length)],
+            Storage::Short(short) => short.as_bytes(),
             Storage::Owned(bytes) => bytes,
             Storage::Shared { buffer, start, end } => &buffer[*start as usize..*end as usize],
         }
@@ -85,12 +95,7 @@ impl Borrow<[u8]> for ByteString {
 impl From<&[u8]> for ByteString {
     #[inline]
     fn from(bytes: &[u8]) -> Self {
-        if bytes.len() > INLINE_CAPACITY {
-            return Self(Storage::Owned(bytes.into()));
-        }
-        let mut data = [0; INLINE_CAPACITY];
-        data[..bytes.len()].copy_from_slice(bytes);
-        Self(Storage::Inline { length: bytes.len() as u8, data })
+        Short::new(bytes).map_or_else(|| Self(Storage::Owned(bytes.into())), Self::short)
     }
 }
 

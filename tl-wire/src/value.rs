@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use crate::buffer::{put_each, put_prefix};
 use crate::codec::Plain;
 use crate::{ByteString, DecodeError, EncodeError, Reader, Writer, tags};
 
@@ -24,15 +25,18 @@ pub trait Value: Sized {
     fn write_to(&self, writer: &mut Writer);
 
     /// Decodes all of `bytes`.
+    #[inline]
     fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
         Reader::new(bytes).read_to_end(Plain)
     }
 
     /// Decodes all of `bytes`; long strings point into them instead of being copied.
+    #[inline]
     fn from_shared(bytes: &Bytes) -> Result<Self, DecodeError> {
         Reader::shared(bytes).read_to_end(Plain)
     }
 
+    #[inline]
     fn to_bytes(&self) -> Result<Vec<u8>, EncodeError> {
         let mut writer = Writer::new();
         self.write_to(&mut writer);
@@ -85,7 +89,7 @@ macro_rules! numbers {
             }
 
             fn write_many(writer: &mut Writer, values: &[Self]) {
-                writer.buffer().extend(values.iter().flat_map(|value| value.to_le_bytes()));
+                put_each(writer.buffer(), values, Self::to_le_bytes);
             }
         }
     )*};
@@ -111,12 +115,15 @@ impl Value for ByteString {
     const CAN_REFUSE: bool = false;
 
     fn read_from(reader: &mut Reader<'_>) -> Self {
-        let string = reader.string();
-        reader.keep(string)
+        reader.byte_string()
     }
 
+    #[inline]
     fn write_to(&self, writer: &mut Writer) {
-        writer.string(self);
+        match self.as_short() {
+            Some(short) => put_prefix(writer.buffer(), short.wire(), short.wire_size()),
+            None => writer.string(self),
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Encoding, which refuses a value that contradicts its own masks or counts.
 
+use crate::buffer::{put_padded, put_prefix};
 use crate::codec::{Codec, Plain};
 use crate::{EncodeError, EncodeErrorKind, Step, Value};
 
 /// Enough for a small call to take one allocation.
-const INITIAL_CAPACITY: usize = 128;
+const INITIAL_CAPACITY: usize = 256;
 
 /// Appends TL bytes to a buffer.
 ///
@@ -68,7 +69,7 @@ impl Writer {
 
     #[inline]
     pub fn raw(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
+        put_prefix(&mut self.bytes, bytes, bytes.len());
     }
 
     #[inline]
@@ -77,6 +78,7 @@ impl Writer {
     }
 
     /// Writes a TL string: length, bytes and padding.
+    #[inline(never)]
     pub fn string(&mut self, string: &[u8]) {
         let length = string.len() as u64;
         let (header, header_size) = match length {
@@ -84,14 +86,7 @@ impl Writer {
             254..0x100_0000 => (length << 8 | 254, 4),
             _ => (length << 8 | 255, 8),
         };
-        let start = self.bytes.len();
-        // Whole words are written and then cut, which is quicker than copies of variable size.
-        self.bytes.reserve(string.len() + 12);
-        self.raw(&header.to_le_bytes());
-        self.bytes.truncate(start + header_size);
-        self.raw(string);
-        self.nat(0);
-        self.bytes.truncate(start + (header_size + string.len()).next_multiple_of(4));
+        put_padded(&mut self.bytes, header.to_le_bytes(), header_size, string);
     }
 
     #[inline]

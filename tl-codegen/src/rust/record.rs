@@ -29,10 +29,14 @@ pub fn write(generator: &Generator, id: RecordId, code: &mut Code) {
     let codec = CodecImpl::new(item, &generics, &record.params, record.result.is_some());
     let is_idle = record.fields.is_empty() && record.result.is_none();
     codec.open(code);
+    // A request is a whole message and no other type holds it, so it can be built right where it is wanted.
+    let hint = |code: &mut Code| record.result.iter().for_each(|_| code.line("#[inline]"));
+    hint(code);
     code.open(codec.read_signature(is_idle));
     writer.read(codec.type_name(), code);
     code.close();
     code.gap();
+    hint(code);
     code.open(codec.write_signature(is_idle));
     writer.write(codec.value(), code);
     code.close();
