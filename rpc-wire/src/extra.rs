@@ -39,9 +39,7 @@ macro_rules! masked_struct {
             }
 
             pub(crate) fn read_fields(&mut self, reader: &mut Reader<'_>, mask: u32) {
-                $(if mask & 1 << $bit != 0 {
-                    self.$field = Some(reader.field(stringify!($field), $codec));
-                })*
+                $(reader.masked(stringify!($field), mask, $bit, &mut self.$field, $codec);)*
             }
 
             pub(crate) fn write_fields(&self, writer: &mut Writer, mask: u32) {
@@ -92,8 +90,9 @@ masked_struct! {
 struct Pair;
 
 impl<A: Value, B: Value> Codec<(A, B)> for Pair {
-    fn read(self, reader: &mut Reader<'_>) -> (A, B) {
-        (A::read_from(reader), B::read_from(reader))
+    fn fill(self, reader: &mut Reader<'_>, (first, second): &mut (A, B)) {
+        first.fill(reader);
+        second.fill(reader);
     }
 
     fn write(self, writer: &mut Writer, (first, second): &(A, B)) {
@@ -103,8 +102,8 @@ impl<A: Value, B: Value> Codec<(A, B)> for Pair {
 }
 
 impl Value for Pid {
-    fn read_from(reader: &mut Reader<'_>) -> Self {
-        Self::from_array(reader.array())
+    fn fill(&mut self, reader: &mut Reader<'_>) {
+        *self = Self::from_array(reader.array());
     }
 
     fn write_to(&self, writer: &mut Writer) {
@@ -124,12 +123,12 @@ impl PersistentQuery {
 }
 
 impl Value for PersistentQuery {
-    fn read_from(reader: &mut Reader<'_>) -> Self {
+    fn fill(&mut self, reader: &mut Reader<'_>) {
         match reader.nat() {
-            tag @ (Self::WITHOUT_SLOT | Self::WITH_SLOT) => Self {
-                query_uuid: u128::from_le_bytes(reader.array()),
-                slot_uuid: (tag == Self::WITH_SLOT).then(|| u128::from_le_bytes(reader.array())),
-            },
+            tag @ (Self::WITHOUT_SLOT | Self::WITH_SLOT) => {
+                self.query_uuid = u128::from_le_bytes(reader.array());
+                self.slot_uuid = (tag == Self::WITH_SLOT).then(|| u128::from_le_bytes(reader.array()));
+            }
             tag => reader.unknown_tag("PersistentQuery", tag),
         }
     }
@@ -158,14 +157,12 @@ impl TraceContext {
 }
 
 impl Value for TraceContext {
-    fn read_from(reader: &mut Reader<'_>) -> Self {
+    fn fill(&mut self, reader: &mut Reader<'_>) {
         let mask = reader.nat();
-        Self {
-            flags: mask & !Self::FIELD_BITS,
-            trace_id: u128::from_le_bytes(reader.array()),
-            parent_id: reader.masked("parent_id", mask, Self::PARENT_BIT, Plain),
-            source_id: reader.masked("source_id", mask, Self::SOURCE_BIT, Plain),
-        }
+        self.flags = mask & !Self::FIELD_BITS;
+        self.trace_id = u128::from_le_bytes(reader.array());
+        reader.masked("parent_id", mask, Self::PARENT_BIT, &mut self.parent_id, Plain);
+        reader.masked("source_id", mask, Self::SOURCE_BIT, &mut self.source_id, Plain);
     }
 
     fn write_to(&self, writer: &mut Writer) {

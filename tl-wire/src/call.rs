@@ -33,9 +33,9 @@ pub trait Function: Value {
 pub struct Raw(pub ByteString);
 
 impl Value for Raw {
-    fn read_from(reader: &mut Reader<'_>) -> Self {
+    fn fill(&mut self, reader: &mut Reader<'_>) {
         let rest = reader.raw(reader.rest().len());
-        Self(reader.keep(rest))
+        reader.keep(rest, &mut self.0);
     }
 
     fn write_to(&self, writer: &mut Writer) {

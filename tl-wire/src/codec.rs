@@ -5,19 +5,24 @@
 
 use std::collections::BTreeMap;
 
+use crate::reader::make_some;
 use crate::{DecodeError, EncodeError, EncodeErrorKind, Reader, Value, Writer, tags};
 
 /// One way to put a `T` on the wire.
 pub trait Codec<T>: Copy {
-    /// Reads a value, or leaves an error in `reader` and gives a placeholder. Callers want [`Reader::read_with`].
-    fn read(self, reader: &mut Reader<'_>) -> T;
+    /// Reads into `value`, which must be `T::default()`, or leaves an error in `reader`.
+    /// Callers want [`Reader::read_with`].
+    fn fill(self, reader: &mut Reader<'_>, value: &mut T);
 
     /// Writes `value`, or leaves an error in `writer`.
     fn write(self, writer: &mut Writer, value: &T);
 
     /// Decodes all of `bytes`.
     #[inline]
-    fn decode(self, bytes: &[u8]) -> Result<T, DecodeError> {
+    fn decode(self, bytes: &[u8]) -> Result<T, DecodeError>
+    where
+        T: Default,
+    {
         Reader::new(bytes).read_to_end(self)
     }
 
@@ -34,13 +39,18 @@ pub trait Codec<T>: Copy {
 
     #[doc(hidden)]
     #[inline]
-    fn read_field(self, reader: &mut Reader<'_>, name: &'static str) -> T {
-        reader.within(name, |reader| self.read(reader))
+    fn fill_field(self, reader: &mut Reader<'_>, name: &'static str, value: &mut T) {
+        let failed_before = reader.failed();
+        self.fill(reader, value);
+        reader.end_field(name, failed_before);
     }
 
     #[doc(hidden)]
-    fn read_many(self, reader: &mut Reader<'_>, count: u32) -> Vec<T> {
-        reader.elements(count, self)
+    fn fill_many(self, reader: &mut Reader<'_>, count: u32, values: &mut Vec<T>)
+    where
+        T: Default,
+    {
+        reader.elements(count, values, self);
     }
 
     #[doc(hidden)]
@@ -57,8 +67,8 @@ impl<T: Value> Codec<T> for Plain {
     const CAN_REFUSE: bool = T::CAN_REFUSE;
 
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> T {
-        T::read_from(reader)
+    fn fill(self, reader: &mut Reader<'_>, value: &mut T) {
+        value.fill(reader);
     }
 
     #[inline]
@@ -67,13 +77,13 @@ impl<T: Value> Codec<T> for Plain {
     }
 
     #[inline]
-    fn read_field(self, reader: &mut Reader<'_>, name: &'static str) -> T {
-        T::read_field(reader, name)
+    fn fill_field(self, reader: &mut Reader<'_>, name: &'static str, value: &mut T) {
+        value.fill_field(reader, name);
     }
 
     #[inline]
-    fn read_many(self, reader: &mut Reader<'_>, count: u32) -> Vec<T> {
-        T::read_many(reader, count)
+    fn fill_many(self, reader: &mut Reader<'_>, count: u32, values: &mut Vec<T>) {
+        T::fill_many(reader, count, values);
     }
 
     #[inline]
@@ -90,9 +100,9 @@ impl<T, C: Codec<T>> Codec<T> for Tagged<C> {
     const CAN_REFUSE: bool = C::CAN_REFUSE;
 
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> T {
+    fn fill(self, reader: &mut Reader<'_>, value: &mut T) {
         reader.expect_tag(self.0);
-        self.1.read(reader)
+        self.1.fill(reader, value);
     }
 
     #[inline]
@@ -106,11 +116,11 @@ impl<T, C: Codec<T>> Codec<T> for Tagged<C> {
 #[derive(Clone, Copy, Debug)]
 pub struct Vector<C>(pub C);
 
-impl<T, C: Codec<T>> Codec<Vec<T>> for Vector<C> {
+impl<T: Default, C: Codec<T>> Codec<Vec<T>> for Vector<C> {
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> Vec<T> {
+    fn fill(self, reader: &mut Reader<'_>, values: &mut Vec<T>) {
         let count = reader.nat();
-        self.0.read_many(reader, count)
+        self.0.fill_many(reader, count, values);
     }
 
     #[inline]
@@ -124,9 +134,9 @@ impl<T, C: Codec<T>> Codec<Vec<T>> for Vector<C> {
 #[derive(Clone, Copy, Debug)]
 pub struct Tuple<C>(pub u32, pub C);
 
-impl<T, C: Codec<T>> Codec<Vec<T>> for Tuple<C> {
-    fn read(self, reader: &mut Reader<'_>) -> Vec<T> {
-        self.1.read_many(reader, self.0)
+impl<T: Default, C: Codec<T>> Codec<Vec<T>> for Tuple<C> {
+    fn fill(self, reader: &mut Reader<'_>, values: &mut Vec<T>) {
+        self.1.fill_many(reader, self.0, values);
     }
 
     fn write(self, writer: &mut Writer, values: &Vec<T>) {
@@ -141,9 +151,9 @@ impl<T, C: Codec<T>> Codec<Vec<T>> for Tuple<C> {
 #[derive(Clone, Copy, Debug)]
 pub struct Maybe<C>(pub C);
 
-impl<T, C: Codec<T>> Codec<Option<T>> for Maybe<C> {
-    fn read(self, reader: &mut Reader<'_>) -> Option<T> {
-        RetaggedMaybe(tags::MAYBE_NONE, tags::MAYBE_SOME, self.0).read(reader)
+impl<T: Default, C: Codec<T>> Codec<Option<T>> for Maybe<C> {
+    fn fill(self, reader: &mut Reader<'_>, value: &mut Option<T>) {
+        RetaggedMaybe(tags::MAYBE_NONE, tags::MAYBE_SOME, self.0).fill(reader, value);
     }
 
     fn write(self, writer: &mut Writer, value: &Option<T>) {
@@ -155,10 +165,12 @@ impl<T, C: Codec<T>> Codec<Option<T>> for Maybe<C> {
 #[derive(Clone, Copy, Debug)]
 pub struct RetaggedMaybe<C>(pub u32, pub u32, pub C);
 
-impl<T, C: Codec<T>> Codec<Option<T>> for RetaggedMaybe<C> {
+impl<T: Default, C: Codec<T>> Codec<Option<T>> for RetaggedMaybe<C> {
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> Option<T> {
-        reader.either_tag("Maybe", self.0, self.1).then(|| self.2.read(reader))
+    fn fill(self, reader: &mut Reader<'_>, value: &mut Option<T>) {
+        if reader.either_tag("Maybe", self.0, self.1) {
+            self.2.fill(reader, make_some(value));
+        }
     }
 
     #[inline]
@@ -176,8 +188,8 @@ pub struct RetaggedBool(pub u32, pub u32);
 
 impl Codec<bool> for RetaggedBool {
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> bool {
-        reader.either_tag("Bool", self.0, self.1)
+    fn fill(self, reader: &mut Reader<'_>, value: &mut bool) {
+        *value = reader.either_tag("Bool", self.0, self.1);
     }
 
     #[inline]
@@ -194,8 +206,9 @@ pub struct Dictionary<K, V>(pub K, pub V);
 struct Entry<K, V>(K, V);
 
 impl<K, V, KC: Codec<K>, VC: Codec<V>> Codec<(K, V)> for Entry<KC, VC> {
-    fn read(self, reader: &mut Reader<'_>) -> (K, V) {
-        (reader.field("key", self.0), reader.field("value", self.1))
+    fn fill(self, reader: &mut Reader<'_>, (key, value): &mut (K, V)) {
+        reader.field("key", key, self.0);
+        reader.field("value", value, self.1);
     }
 
     fn write(self, writer: &mut Writer, (key, value): &(K, V)) {
@@ -204,9 +217,11 @@ impl<K, V, KC: Codec<K>, VC: Codec<V>> Codec<(K, V)> for Entry<KC, VC> {
     }
 }
 
-impl<K: Ord, V, KC: Codec<K>, VC: Codec<V>> Codec<BTreeMap<K, V>> for Dictionary<KC, VC> {
-    fn read(self, reader: &mut Reader<'_>) -> BTreeMap<K, V> {
-        Vector(Entry(self.0, self.1)).read(reader).into_iter().collect()
+impl<K: Ord + Default, V: Default, KC: Codec<K>, VC: Codec<V>> Codec<BTreeMap<K, V>> for Dictionary<KC, VC> {
+    fn fill(self, reader: &mut Reader<'_>, value: &mut BTreeMap<K, V>) {
+        let mut entries = Vec::new();
+        Vector(Entry(self.0, self.1)).fill(reader, &mut entries);
+        *value = entries.into_iter().collect();
     }
 
     fn write(self, writer: &mut Writer, map: &BTreeMap<K, V>) {
@@ -224,9 +239,8 @@ pub struct Heap<C>(pub C);
 
 impl<T, C: Codec<T>> Codec<Box<T>> for Heap<C> {
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> Box<T> {
-        // Allocating first lets the value be built in place.
-        Box::write(Box::new_uninit(), self.0.read(reader))
+    fn fill(self, reader: &mut Reader<'_>, value: &mut Box<T>) {
+        self.0.fill(reader, value);
     }
 
     #[inline]
@@ -239,15 +253,13 @@ impl<T, C: Codec<T>> Codec<Box<T>> for Heap<C> {
 #[derive(Clone, Copy, Debug)]
 pub struct Nested<C>(pub C);
 
-impl<T: Default, C: Codec<T>> Codec<T> for Nested<C> {
+impl<T, C: Codec<T>> Codec<T> for Nested<C> {
     #[inline]
-    fn read(self, reader: &mut Reader<'_>) -> T {
-        if !reader.enter() {
-            return T::default();
+    fn fill(self, reader: &mut Reader<'_>, value: &mut T) {
+        if reader.enter() {
+            self.0.fill(reader, value);
+            reader.leave();
         }
-        let value = self.0.read(reader);
-        reader.leave();
-        value
     }
 
     #[inline]

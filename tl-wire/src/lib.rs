@@ -24,6 +24,7 @@ mod buffer;
 mod call;
 pub mod codec;
 mod error;
+mod in_place;
 mod reader;
 mod short;
 mod string;

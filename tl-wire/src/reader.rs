@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::codec::{Codec, Plain};
+use crate::in_place::filled;
 use crate::short::{self, Short};
 use crate::{ByteString, DecodeError, DecodeErrorKind, Step, Value};
 
@@ -21,8 +22,8 @@ pub const SPARE_ELEMENTS: usize = 1 << 16;
 /// [`finish`](Self::finish), which return a `Result`.
 ///
 /// The other methods serve [`Value`] and [`Codec`] implementations, and do not return errors: the reader keeps
-/// the first one, then acts as if it were empty and gives placeholder values, which `read` throws away.
-/// Decoders thus have no error branches, and build their values in place.
+/// the first one, then acts as if it were empty, and `read` throws the value away. Decoders thus have no error
+/// branches.
 pub struct Reader<'a> {
     rest: &'a [u8],
     length: usize,
@@ -73,18 +74,20 @@ impl<'a> Reader<'a> {
 
     /// Reads a value in the form that `codec` describes.
     #[inline]
-    pub fn read_with<T>(&mut self, codec: impl Codec<T>) -> Result<T, DecodeError> {
-        let value = codec.read(self);
-        self.status()?;
-        Ok(value)
+    pub fn read_with<T: Default>(&mut self, codec: impl Codec<T>) -> Result<T, DecodeError> {
+        filled(move |value| {
+            codec.fill(self, value);
+            self.status()
+        })
     }
 
     /// Reads a value that must take all the remaining bytes.
     #[inline]
-    pub fn read_to_end<T>(&mut self, codec: impl Codec<T>) -> Result<T, DecodeError> {
-        let value = codec.read(self);
-        self.finish()?;
-        Ok(value)
+    pub fn read_to_end<T: Default>(&mut self, codec: impl Codec<T>) -> Result<T, DecodeError> {
+        filled(move |value| {
+            codec.fill(self, value);
+            self.finish()
+        })
     }
 
     /// The first error, if there was one.
@@ -147,8 +150,16 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Puts `name` on the path of an error, unless the error is older than that field.
+    #[inline]
+    pub(crate) fn end_field(&mut self, name: &'static str, failed_before: bool) {
+        if self.failed() && !failed_before {
+            self.blame_field(name);
+        }
+    }
+
     #[cold]
-    pub(crate) fn blame_field(&mut self, name: &'static str) {
+    fn blame_field(&mut self, name: &'static str) {
         self.blame(Step::Field(name.into()));
     }
 
@@ -230,30 +241,32 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(crate) fn byte_string(&mut self) -> ByteString {
-        if let Some(short) = self.rest.first_chunk().and_then(Short::from_wire) {
-            self.rest = &self.rest[short.wire_size()..];
-            return ByteString::short(short);
+    pub(crate) fn fill_string(&mut self, empty: &mut ByteString) {
+        match self.rest.first_chunk().and_then(Short::from_wire) {
+            Some(short) => {
+                self.rest = &self.rest[short.wire_size()..];
+                std::mem::forget(std::mem::replace(empty, ByteString::short(short)));
+            }
+            None => self.fill_long_string(empty),
         }
-        self.long_byte_string()
     }
 
     #[inline(never)]
-    fn long_byte_string(&mut self) -> ByteString {
+    fn fill_long_string(&mut self, empty: &mut ByteString) {
         let string = self.string();
-        self.keep(string)
+        self.keep(string, empty);
     }
 
     /// Copies or shares `part`, which was borrowed from this reader.
     #[inline]
-    pub(crate) fn keep(&mut self, part: &'a [u8]) -> ByteString {
+    pub(crate) fn keep(&mut self, part: &'a [u8], string: &mut ByteString) {
         match self.source {
             Some(source) if part.len() > short::CAPACITY => {
                 let start = part.as_ptr().addr() - source.as_ptr().addr();
                 let buffer = self.shared.get_or_insert_with(|| Arc::new(source.clone()));
-                ByteString::share(buffer, start..start + part.len())
+                *string = ByteString::share(buffer, start..start + part.len());
             }
-            _ => part.into(),
+            _ => string.assign(part),
         }
     }
 
@@ -276,20 +289,14 @@ impl<'a> Reader<'a> {
     pub fn either_tag(&mut self, type_name: &'static str, first: u32, second: u32) -> bool {
         let found = self.nat();
         if found != first && found != second {
-            self.reject_tag(type_name, found);
+            self.unknown_tag(type_name, found);
         }
         found == second
     }
 
     /// Reports that the tag just read is none of a union's.
     #[cold]
-    pub fn unknown_tag<T: Default>(&mut self, type_name: &'static str, found: u32) -> T {
-        self.reject_tag(type_name, found);
-        T::default()
-    }
-
-    #[cold]
-    fn reject_tag(&mut self, type_name: &'static str, found: u32) {
+    pub fn unknown_tag(&mut self, type_name: &'static str, found: u32) {
         self.fail(DecodeErrorKind::UnknownTag { type_name: type_name.into(), found }, 4);
     }
 
@@ -298,27 +305,31 @@ impl<'a> Reader<'a> {
         self.peek_nat().filter(|tag| tags.contains(tag)).map(|_| self.nat())
     }
 
-    /// Reads the field `name`.
+    /// Fills the field `name`.
     #[inline]
-    pub fn field<T>(&mut self, name: &'static str, codec: impl Codec<T>) -> T {
-        codec.read_field(self, name)
+    pub fn field<T, C: Codec<T>>(&mut self, name: &'static str, value: &mut T, codec: C) {
+        codec.fill_field(self, name, value);
     }
 
-    /// Reads the field `name` if `bit` of `mask` is set.
+    /// Fills the field `name` if `bit` of `mask` is set.
     #[inline]
-    pub fn masked<T>(&mut self, name: &'static str, mask: u32, bit: u32, codec: impl Codec<T>) -> Option<T> {
-        if mask >> bit & 1 != 0 { Some(codec.read_field(self, name)) } else { None }
-    }
-
-    /// Runs `read`, and puts `name` on the path of an error that it causes.
-    #[inline]
-    pub(crate) fn within<T>(&mut self, name: &'static str, read: impl FnOnce(&mut Self) -> T) -> T {
-        let failed_before = self.failed();
-        let value = read(self);
-        if self.failed() && !failed_before {
-            self.blame_field(name);
+    pub fn masked<T: Default>(
+        &mut self,
+        name: &'static str,
+        mask: u32,
+        bit: u32,
+        value: &mut Option<T>,
+        codec: impl Codec<T>,
+    ) {
+        if mask >> bit & 1 != 0 {
+            codec.fill_field(self, name, make_some(value));
         }
-        value
+    }
+
+    /// Reads the `#` field `name`.
+    #[inline]
+    pub fn nat_field(&mut self, name: &'static str) -> u32 {
+        u32::from_le_bytes(self.array_field(name))
     }
 
     /// Goes one level into a recursive type. If this gives `true`, call [`leave`](Self::leave) afterwards;
@@ -348,16 +359,22 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads `count` elements one by one.
-    pub(crate) fn elements<T>(&mut self, count: u32, codec: impl Codec<T>) -> Vec<T> {
+    pub(crate) fn elements<T: Default>(&mut self, count: u32, elements: &mut Vec<T>, codec: impl Codec<T>) {
         let count = self.claim_elements(count);
-        let mut elements = Vec::with_capacity(count.min(self.rest.len() / 4));
+        *elements = Vec::with_capacity(count.min(self.rest.len() / 4));
         for index in 0..count {
-            elements.push(codec.read(self));
+            codec.fill(self, elements.push_mut(T::default()));
             if self.failed() {
-                self.blame(Step::Index(index));
-                break;
+                return self.blame(Step::Index(index));
             }
         }
-        elements
     }
+}
+
+/// Puts a default value in `empty`.
+#[inline]
+pub(crate) fn make_some<T: Default>(empty: &mut Option<T>) -> &mut T {
+    // There is nothing to drop, and saying so saves the code for it.
+    std::mem::forget(empty.replace(T::default()));
+    empty.as_mut().expect("it has just been filled")
 }

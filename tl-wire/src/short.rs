@@ -23,12 +23,17 @@ const _: () = assert!(Length::L23 as usize == CAPACITY);
 impl Short {
     pub const EMPTY: Self = Self { length: Length::L0, data: [0; CAPACITY] };
 
+    /// Becomes `bytes` if they fit, and says whether they did.
     #[inline]
-    pub fn new(bytes: &[u8]) -> Option<Self> {
-        let mut wire = [0; SIZE];
-        wire.get_mut(1..=bytes.len())?.copy_from_slice(bytes);
-        wire[0] = bytes.len() as u8;
-        Self::from_wire(&wire)
+    pub fn assign(&mut self, bytes: &[u8]) -> bool {
+        if bytes.len() > CAPACITY {
+            return false;
+        }
+        // SAFETY: each number up to `CAPACITY` is a `Length`.
+        let length = unsafe { std::mem::transmute::<u8, Length>(bytes.len() as u8) };
+        *self = Self { length, ..Self::EMPTY };
+        self.data[..bytes.len()].copy_from_slice(bytes);
+        true
     }
 
     /// `None` if the string that `wire` starts with is too long, or its padding is not zero.

@@ -39,6 +39,15 @@ impl ByteString {
         if let Storage::Short(short) = &self.0 { Some(short) } else { None }
     }
 
+    /// Copies `bytes` straight to where they stay, if this string is short and they are too.
+    #[inline]
+    pub(crate) fn assign(&mut self, bytes: &[u8]) {
+        let fits = if let Storage::Short(short) = &mut self.0 { short.assign(bytes) } else { false };
+        if !fits {
+            self.0 = Storage::Owned(bytes.into());
+        }
+    }
+
     pub(crate) fn share(buffer: &Arc<Bytes>, range: ops::Range<usize>) -> Self {
         match (u32::try_from(range.start), u32::try_from(range.end)) {
             (Ok(start), Ok(end)) => Self(Storage::Shared { buffer: Arc::clone(buffer), start, end }),
@@ -95,7 +104,9 @@ impl Borrow<[u8]> for ByteString {
 impl From<&[u8]> for ByteString {
     #[inline]
     fn from(bytes: &[u8]) -> Self {
-        Short::new(bytes).map_or_else(|| Self(Storage::Owned(bytes.into())), Self::short)
+        let mut string = Self::new();
+        string.assign(bytes);
+        string
     }
 }
 

@@ -17,9 +17,10 @@ use crate::{ByteString, DecodeError, EncodeError, Reader, Writer, tags};
 /// | `int128`, `int256` | `[u8; 16]`, `[u8; 32]` |
 /// | `string`, `bytes` | [`ByteString`] |
 /// | `Bool`, `true` | `bool`, `()` |
-pub trait Value: Sized {
-    /// Reads a value, or leaves an error in `reader` and gives a placeholder. Callers want [`Reader::read`].
-    fn read_from(reader: &mut Reader<'_>) -> Self;
+pub trait Value: Default {
+    /// Reads a value into `self`, which must be `Self::default()`, or leaves an error in `reader`.
+    /// Callers want [`Reader::read`].
+    fn fill(&mut self, reader: &mut Reader<'_>);
 
     /// Writes the value, or leaves an error in `writer`.
     fn write_to(&self, writer: &mut Writer);
@@ -48,13 +49,15 @@ pub trait Value: Sized {
 
     #[doc(hidden)]
     #[inline]
-    fn read_field(reader: &mut Reader<'_>, name: &'static str) -> Self {
-        reader.within(name, Self::read_from)
+    fn fill_field(&mut self, reader: &mut Reader<'_>, name: &'static str) {
+        let failed_before = reader.failed();
+        self.fill(reader);
+        reader.end_field(name, failed_before);
     }
 
     #[doc(hidden)]
-    fn read_many(reader: &mut Reader<'_>, count: u32) -> Vec<Self> {
-        reader.elements(count, Plain)
+    fn fill_many(reader: &mut Reader<'_>, count: u32, values: &mut Vec<Self>) {
+        reader.elements(count, values, Plain);
     }
 
     #[doc(hidden)]
@@ -69,8 +72,8 @@ macro_rules! numbers {
             const CAN_REFUSE: bool = false;
 
             #[inline]
-            fn read_from(reader: &mut Reader<'_>) -> Self {
-                Self::from_le_bytes(reader.array())
+            fn fill(&mut self, reader: &mut Reader<'_>) {
+                *self = Self::from_le_bytes(reader.array());
             }
 
             #[inline]
@@ -79,13 +82,13 @@ macro_rules! numbers {
             }
 
             #[inline]
-            fn read_field(reader: &mut Reader<'_>, name: &'static str) -> Self {
-                Self::from_le_bytes(reader.array_field(name))
+            fn fill_field(&mut self, reader: &mut Reader<'_>, name: &'static str) {
+                *self = Self::from_le_bytes(reader.array_field(name));
             }
 
-            fn read_many(reader: &mut Reader<'_>, count: u32) -> Vec<Self> {
+            fn fill_many(reader: &mut Reader<'_>, count: u32, values: &mut Vec<Self>) {
                 let bytes = reader.raw((count as usize).saturating_mul(size_of::<Self>()));
-                bytes.as_chunks().0.iter().map(|chunk| Self::from_le_bytes(*chunk)).collect()
+                *values = bytes.as_chunks().0.iter().map(|chunk| Self::from_le_bytes(*chunk)).collect();
             }
 
             fn write_many(writer: &mut Writer, values: &[Self]) {
@@ -97,12 +100,15 @@ macro_rules! numbers {
 
 numbers!(u32, i32, i64, f32, f64);
 
-impl<const N: usize> Value for [u8; N] {
+impl<const N: usize> Value for [u8; N]
+where
+    Self: Default,
+{
     const CAN_REFUSE: bool = false;
 
     #[inline]
-    fn read_from(reader: &mut Reader<'_>) -> Self {
-        reader.array()
+    fn fill(&mut self, reader: &mut Reader<'_>) {
+        *self = reader.array();
     }
 
     #[inline]
@@ -114,8 +120,8 @@ impl<const N: usize> Value for [u8; N] {
 impl Value for ByteString {
     const CAN_REFUSE: bool = false;
 
-    fn read_from(reader: &mut Reader<'_>) -> Self {
-        reader.byte_string()
+    fn fill(&mut self, reader: &mut Reader<'_>) {
+        reader.fill_string(self);
     }
 
     #[inline]
@@ -131,8 +137,8 @@ impl Value for bool {
     const CAN_REFUSE: bool = false;
 
     #[inline]
-    fn read_from(reader: &mut Reader<'_>) -> Self {
-        reader.either_tag("Bool", tags::BOOL_FALSE, tags::BOOL_TRUE)
+    fn fill(&mut self, reader: &mut Reader<'_>) {
+        *self = reader.either_tag("Bool", tags::BOOL_FALSE, tags::BOOL_TRUE);
     }
 
     #[inline]
@@ -145,7 +151,7 @@ impl Value for () {
     const CAN_REFUSE: bool = false;
 
     #[inline]
-    fn read_from(_: &mut Reader<'_>) {}
+    fn fill(&mut self, _: &mut Reader<'_>) {}
 
     #[inline]
     fn write_to(&self, _: &mut Writer) {}

@@ -47,7 +47,8 @@ fn main() {
     grammers::<grammers::functions::messages::GetCustomEmojiDocuments>(criterion, "longs", &longs, 4);
 
     let (r#type, bytes) = (grammers::enums::storage::FileType::FileJpeg, (0..BYTES).map(|index| index as u8).collect());
-    let file = grammers::enums::upload::File::File(grammers::types::upload::File { r#type, mtime: 7, bytes }).to_bytes();
+    let file =
+        grammers::enums::upload::File::File(grammers::types::upload::File { r#type, mtime: 7, bytes }).to_bytes();
     tine::<telegram::upload::File>(criterion, "bytes", Plain, &file);
     grammers::<grammers::enums::upload::File>(criterion, "bytes", &file, 0);
 
@@ -71,10 +72,11 @@ fn vector(file: &str, type_name: &str) -> Vec<u8> {
 }
 
 fn time<R>(criterion: &mut Criterion, name: String, mut run: impl FnMut() -> R) {
-    criterion.bench_function(&name, |bencher| bencher.iter(&mut run));
+    // The result is hidden by reference: handing it to criterion would add a copy that is no codec's work.
+    criterion.bench_function(&name, |bencher| bencher.iter(|| _ = black_box(&run())));
 }
 
-fn tine<T>(criterion: &mut Criterion, case: &str, codec: impl Codec<T>, bytes: &[u8]) {
+fn tine<T: Default>(criterion: &mut Criterion, case: &str, codec: impl Codec<T>, bytes: &[u8]) {
     let (value, input) = (codec.decode(bytes).unwrap(), Bytes::copy_from_slice(bytes));
     assert_eq!(codec.encode(&value).unwrap(), bytes);
     time(criterion, format!("decode-{case}-tine"), || codec.decode(black_box(bytes)));

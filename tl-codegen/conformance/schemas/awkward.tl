@@ -29,6 +29,9 @@ treeLeaf#a0000021 value:int = Tree;
 chain#a0000022 m:# next:m.0?chain maybe:(Maybe chain) = Chain;
 twin#a0000023 {A:Type} {B:Type} a:A b:B = Twin A B;
 viaGeneric#a0000024 m:# both:m.0?(twin viaGeneric int) many:(vector viaGeneric) = ViaGeneric;
+cons#a0000025 {t:Type} head:t tail:(Sequence t) = Sequence t;
+nil#a0000026 {t:Type} = Sequence t;
+forest#a0000027 trees:(Sequence forest) = Forest;
 
 stats#a0000030 {m:#} views:m.0?int hot:m.1?true = Stats m;
 masks#a0000031 a:# b:a.0?# c:b.1?# flag:c.2?True text:b.3?string boxed:True stats:(stats a) last:# tail:last.0?int = Masks;

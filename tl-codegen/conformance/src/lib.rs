@@ -63,7 +63,7 @@ impl Stub {
     }
 }
 
-fn echo<T: Debug>(codec: impl Codec<T>, bytes: &[u8]) -> Outcome {
+fn echo<T: Debug + Default>(codec: impl Codec<T>, bytes: &[u8]) -> Outcome {
     let value = codec.decode(bytes)?;
     Ok(Echo { debug: format!("{value:?}"), bytes: codec.encode(&value).expect("what was decoded can be encoded") })
 }

@@ -90,10 +90,21 @@ impl<'a> Graph<'a> {
         self.heights[self.index(node)].is_some()
     }
 
-    /// The first variant that is finite without the union itself.
+    /// The first variant that is finite without the union itself and, if possible, needs no allocation: every
+    /// value starts as the default before it is read.
     pub fn default_variant(&self, union: UnionId) -> Option<RecordId> {
         let height = self.heights[self.index(Node::Union(union))]?;
-        self.layout[union].variants.iter().copied().find(|id| self.heights[id.0].is_some_and(|own| own < height))
+        let finite =
+            self.default_candidates(union).into_iter().filter(|id| self.heights[id.0].is_some_and(|own| own < height));
+        finite.min_by_key(|&id| self.variant_is_boxed(union, id))
+    }
+
+    /// A generic's default should do without its arguments if it can: they may be the type that holds it.
+    fn default_candidates(&self, union: UnionId) -> Vec<RecordId> {
+        let variants = &self.layout[union].variants;
+        let independent =
+            Vec::from_iter(variants.iter().copied().filter(|id| !self.params[id.0].contains(&Hold::Always)));
+        if independent.is_empty() { variants.clone() } else { independent }
     }
 
     /// For each node, by [`index`](Self::index), whether `roots` lead to it.
@@ -168,6 +179,9 @@ impl<'a> Graph<'a> {
 
     fn children(&self, node: Node, at_least: Hold) -> Vec<Node> {
         match node {
+            Node::Union(id) if at_least == Hold::Always => {
+                self.default_candidates(id).into_iter().map(Node::Record).collect()
+            }
             Node::Union(id) => self.layout[id].variants.iter().map(|&variant| Node::Record(variant)).collect(),
             Node::Record(id) => {
                 let mut children = Vec::new();
@@ -188,8 +202,13 @@ impl<'a> Graph<'a> {
                 let mut raise = |param: usize, hold: Hold| holds[param] = holds[param].max(hold);
                 match self.nodes[index] {
                     Node::Union(id) => {
+                        let candidates = self.default_candidates(id);
                         for variant in &self.layout[id].variants {
-                            self.params[variant.0].iter().enumerate().for_each(|(param, &hold)| raise(param, hold));
+                            let most = if candidates.contains(variant) { Hold::Always } else { Hold::Optionally };
+                            self.params[variant.0]
+                                .iter()
+                                .enumerate()
+                                .for_each(|(param, &hold)| raise(param, hold.min(most)));
                         }
                     }
                     Node::Record(id) => {

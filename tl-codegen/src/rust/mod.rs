@@ -262,8 +262,8 @@ impl<'a> CodecImpl<'a> {
     fn read_signature(&self, is_idle: bool) -> String {
         let reader = if is_idle { "_" } else { "reader" };
         match self.is_value {
-            true => format!("fn read_from({reader}: &mut tl::Reader<'_>) -> Self"),
-            false => format!("fn read(self, reader: &mut tl::Reader<'_>) -> {}", self.full_type()),
+            true => format!("fn fill(&mut self, {reader}: &mut tl::Reader<'_>)"),
+            false => format!("fn fill(self, reader: &mut tl::Reader<'_>, value: &mut {})", self.full_type()),
         }
     }
 
@@ -275,12 +275,12 @@ impl<'a> CodecImpl<'a> {
         }
     }
 
-    /// How the reading names the type.
+    /// How the methods name the type.
     fn type_name(&self) -> &str {
         if self.is_value { "Self" } else { &self.item.name }
     }
 
-    /// How the writing names the value.
+    /// How they name the value.
     fn value(&self) -> &'static str {
         if self.is_value { "self" } else { "value" }
     }

@@ -33,7 +33,7 @@ pub fn write(generator: &Generator, id: RecordId, code: &mut Code) {
     let hint = |code: &mut Code| record.result.iter().for_each(|_| code.line("#[inline]"));
     hint(code);
     code.open(codec.read_signature(is_idle));
-    writer.read(codec.type_name(), code);
+    writer.read(codec.value(), code);
     code.close();
     code.gap();
     hint(code);
@@ -113,63 +113,45 @@ impl StructWriter<'_> {
         self.nats.contains(&NatSource::Field(index))
     }
 
-    fn read(&self, type_name: &str, code: &mut Code) {
+    fn read(&self, value: &str, code: &mut Code) {
         if self.record.result.is_some() {
             code.line(format!("reader.expect_tag({});", hex(self.record.combinator.tag)));
         }
-        if self.fields.is_empty() {
-            return code.line(type_name);
-        }
-        // Fields are read in order, so all up to the last nat that is referred to need a variable.
-        let early = (0..self.fields.len()).rfind(|&index| self.is_nat_source(index)).map_or(0, |last| last + 1);
-        let mut values = Vec::new();
         for (index, field) in self.record.fields.iter().enumerate() {
-            let (local, read) = (&self.site.locals[index], self.read_field(index));
-            let unowned = hex(!self.owned_bits(index));
-            values.push(match field.mask {
-                _ if index >= early => read,
-                Some(mask) if self.is_nat_source(index) => {
-                    code.line(format!("let {local} = {read}.unwrap_or(0_u32);"));
-                    let value = if self.owned_bits(index) == 0 { local } else { &format!("{local} & {unowned}") };
-                    format!("({}).then_some({value})", bit_test(&self.site.source(mask.nat), mask.bit))
-                }
-                _ if self.is_nat_source(index) => {
-                    code.line(format!("let {local}: u32 = {read};"));
-                    match self.owned_bits(index) {
-                        0 => local.clone(),
-                        u32::MAX => "0".to_owned(),
-                        _ => format!("{local} & {unowned}"),
+            let (name, codec, place) =
+                (&field.name, &self.forms[index].codec, format!("{value}.{}", self.fields[index]));
+            let mask = field.mask.map(|mask| (self.site.source(mask.nat), mask.bit));
+            match mask {
+                _ if self.is_nat_source(index) => self.read_nat(index, &place, mask, code),
+                None => code.line(format!("reader.field({name:?}, &mut {place}, {codec});")),
+                Some((bits, bit)) if field.is_flag() => {
+                    code.line(format!("{place} = {};", bit_test(&bits, bit)));
+                    if field.shape != Shape::Unit {
+                        code.block(format!("if {place}"), format!("reader.field({name:?}, &mut (), {codec});"));
                     }
                 }
-                // What takes no bytes can be read out of order.
-                _ if field.shape == Shape::Unit => read,
-                None if *field.shape.untagged() == Shape::Unit => {
-                    code.line(format!("let () = {read};"));
-                    "()".to_owned()
+                Some((bits, bit)) => {
+                    code.line(format!("reader.masked({name:?}, {bits}, {bit}, &mut {place}, {codec});"))
                 }
-                _ => {
-                    code.line(format!("let {local} = {read};"));
-                    local.clone()
-                }
-            });
+            }
         }
-        code.open(type_name);
-        for (name, value) in self.fields.iter().zip(values) {
-            code.line(if *name == value { format!("{name},") } else { format!("{name}: {value},") });
-        }
-        code.close();
     }
 
-    fn read_field(&self, index: usize) -> String {
-        let field = &self.record.fields[index];
-        let (name, codec) = (&field.name, &self.forms[index].codec);
-        let Some(mask) = field.mask else { return format!("reader.field({name:?}, {codec})") };
-        let (bits, bit) = (self.site.source(mask.nat), mask.bit);
-        match field.shape {
-            Shape::Unit => bit_test(&bits, bit),
-            _ if field.is_flag() => format!("reader.masked::<()>({name:?}, {bits}, {bit}, {codec}).is_some()"),
-            _ => format!("reader.masked({name:?}, {bits}, {bit}, {codec})"),
-        }
+    /// Reads a nat that later fields depend on. The struct keeps only the bits that no field stands for.
+    fn read_nat(&self, index: usize, place: &str, mask: Option<(String, u8)>, code: &mut Code) {
+        let (local, read) =
+            (&self.site.locals[index], format!("reader.nat_field({:?})", self.record.fields[index].name));
+        let kept = match self.owned_bits(index) {
+            0 => local.clone(),
+            u32::MAX => "0".to_owned(),
+            owned => format!("{local} & {}", hex(!owned)),
+        };
+        let (read, kept) = match mask.map(|(bits, bit)| bit_test(&bits, bit)) {
+            Some(test) => (format!("if {test} {{ {read} }} else {{ 0 }}"), format!("({test}).then_some({kept})")),
+            None => (read, kept),
+        };
+        code.line(format!("let {local} = {read};"));
+        code.line(format!("{place} = {kept};"));
     }
 
     fn write(&self, value: &str, code: &mut Code) {

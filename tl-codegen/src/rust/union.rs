@@ -41,7 +41,7 @@ pub fn write(generator: &Generator, id: UnionId, code: &mut Code) {
     let codec = CodecImpl::new(item, &generics, union.params, false);
     codec.open(code);
     code.open(codec.read_signature(false));
-    read(union.name, codec.type_name(), &variants, code);
+    read(union.name, &codec, &variants, code);
     code.close();
     code.gap();
     code.open(codec.write_signature(false));
@@ -105,15 +105,19 @@ fn declaration(
     }
 }
 
-fn read(tl_name: &str, type_name: &str, variants: &[Variant], code: &mut Code) {
-    let build = |variant: &Variant| {
-        let payload = match &variant.payload {
-            None => return format!("{type_name}::{}", variant.name),
-            Some(form) if form.codec == PLAIN => "tl::Value::read_from(reader)".to_owned(),
-            Some(form) => format!("tl::Codec::read({}, reader)", form.codec),
+fn read(tl_name: &str, codec: &CodecImpl, variants: &[Variant], code: &mut Code) {
+    let arm = |pattern: &str, variant: &Variant, code: &mut Code| {
+        let (value, path) = (codec.value(), format!("{}::{}", codec.type_name(), variant.name));
+        let Some(form) = &variant.payload else { return code.line(format!("{pattern} => *{value} = {path},")) };
+        let payload = if variant.is_boxed { "&mut **payload" } else { "payload" };
+        let fill = match form.codec.as_str() {
+            PLAIN => format!("tl::Value::fill({payload}, reader)"),
+            codec => format!("tl::Codec::fill({codec}, reader, {payload})"),
         };
-        let payload = if variant.is_boxed { format!("Box::new({payload})") } else { payload };
-        format!("{type_name}::{}({payload})", variant.name)
+        code.open(format!("{pattern} =>"));
+        code.line(format!("*{value} = {path}(Default::default());"));
+        code.line(format!("if let {path}(payload) = {value} {{ {fill} }}"));
+        code.close();
     };
     let (default, tagged): (Vec<_>, Vec<_>) = variants.iter().partition(|v| v.record.combinator.is_default());
     let tag = |variant: &&Variant| hex(variant.record.combinator.tag);
@@ -127,17 +131,17 @@ fn read(tl_name: &str, type_name: &str, variants: &[Variant], code: &mut Code) {
     });
     for variant in &tagged {
         let pattern = if peeks { format!("Some({})", tag(variant)) } else { tag(variant) };
-        code.line(format!("{pattern} => {},", build(variant)));
+        arm(&pattern, variant, code);
     }
     match &default[..] {
         [] if peeks => {
             code.open("_ =>");
             code.line("let tag = reader.nat();");
-            code.line(format!("reader.unknown_tag({tl_name:?}, tag)"));
+            code.line(format!("reader.unknown_tag({tl_name:?}, tag);"));
             code.close();
         }
         [] => code.line(format!("tag => reader.unknown_tag({tl_name:?}, tag),")),
-        [default, ..] => code.line(format!("_ => {},", build(default))),
+        [default, ..] => arm("_", default, code),
     }
     code.close();
 }

@@ -131,3 +131,10 @@ fn a_client_calls_a_service() {
     );
     assert_eq!(client.0.calls.get(), 7);
 }
+
+#[test]
+fn a_generic_list_can_hold_its_owner() {
+    let leaf = Forest::default();
+    let forest = Forest { trees: Cons { head: Box::new(leaf), tail: Sequence::Nil }.into() };
+    assert_eq!(Forest::from_bytes(&words(&[0xa000_0025, 0xa000_0026, 0xa000_0026])).unwrap(), forest);
+}
