@@ -31,7 +31,8 @@ fn every_length_round_trips_at_the_end_of_the_input_and_before_more() {
                 writer.write(&string);
                 writer.nat(7);
                 assert!(writer.finish().unwrap() == [&wire[..], &[7, 0, 0, 0]].concat(), "{length}");
-                assert!(Bytes::from(string) == data, "{length}");
+                let converted = Bytes::from(string);
+                assert!(converted == data, "{length}");
             }
         }
     }
