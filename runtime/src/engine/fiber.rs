@@ -140,7 +140,7 @@ pub fn fiber_throw(cx: &Context, fiber: &Obj, exception: &Obj) -> Result<Value> 
 /// @uses FiberError
 pub fn fiber_suspend(cx: &Context, value: Value) -> Result<Value> {
     let Some(fiber) = cx.objects.get().peek(cx.switches.flow.get().fiber as usize) else {
-        return Err(misuse(cx, "Cannot suspend outside of fiber"));
+        return Err(misuse(cx, "Cannot suspend outside of a fiber"));
     };
     if state(cx, &fiber)?.is_closing.get() {
         return Err(misuse(cx, "Cannot suspend in a force-closed fiber"));

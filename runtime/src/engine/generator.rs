@@ -333,7 +333,7 @@ pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
     let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));
     if !state.is_finished() {
         state.finish(Status::Aborted, Value::NULL);
-        return Err(cx.error("Cannot yield from finally block if the generator is closed prematurely"));
+        return Err(cx.error("Cannot yield from finally in a force-closed generator"));
     }
     if outcome.is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
 }
