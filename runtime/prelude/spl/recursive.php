@@ -188,6 +188,11 @@ class RecursiveIteratorIterator implements OuterIterator {
         return $this->__maxDepth === -1 ? false : $this->__maxDepth;
     }
 
+    /** PHP passes unknown methods on to the current level. */
+    public function __call(string $name, array $arguments): mixed {
+        return self::getInnerIterator()->$name(...$arguments);
+    }
+
     public function beginIteration(): void {
     }
 
