@@ -1,6 +1,7 @@
 //! The `tine` binary: arguments and printing only.
 
 mod php;
+mod rpc;
 mod tl;
 
 use std::process::ExitCode;
@@ -22,6 +23,9 @@ enum Command {
     /// Check, compile and use TL schemas
     #[command(subcommand)]
     Tl(tl::Command),
+    /// Call and measure TL RPC servers
+    #[command(subcommand)]
+    Rpc(rpc::Command),
 }
 
 fn main() -> ExitCode {
@@ -31,5 +35,6 @@ fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Clean => php::clean(),
         Command::Tl(command) => command.run(),
+        Command::Rpc(command) => command.run(),
     }
 }

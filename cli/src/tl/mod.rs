@@ -65,7 +65,7 @@ impl SchemaArguments {
 }
 
 /// Writes to stdout. A reader that has gone, such as `head`, is no failure.
-fn print_output(bytes: &[u8]) -> Result<(), Report> {
+pub fn print_output(bytes: &[u8]) -> Result<(), Report> {
     let mut stdout = std::io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(unwritable(format!("cannot write output: {error}"))),
@@ -74,7 +74,7 @@ fn print_output(bytes: &[u8]) -> Result<(), Report> {
 }
 
 /// Writes to stderr. If that fails, there is nowhere to say so.
-fn print_message(text: &str) {
+pub fn print_message(text: &str) {
     _ = std::io::stderr().write_all(text.as_bytes());
 }
 

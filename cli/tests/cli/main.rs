@@ -1,4 +1,5 @@
 //! The `tine` binary as users run it.
 
 mod php_commands;
+mod rpc_commands;
 mod tl_check;
