@@ -17,8 +17,14 @@ use crate::{Error, ErrorKind, Reply};
 
 /// Past this many unwritten bytes, calls stay in the queue, where they can still go elsewhere or be withdrawn.
 const MAX_BACKLOG: usize = 256 << 10;
-/// Gathered calls are written after this long, so that the server works on them while we make the rest.
-const MAX_GATHER: Duration = Duration::from_micros(12);
+/// Calls that share a write wait no longer than this, and for no more bytes.
+const MAX_GATHER_TIME: Duration = Duration::from_micros(50);
+const MAX_GATHER_BYTES: usize = 64 << 10;
+/// A write costs about as much as making this many small calls.
+const MIN_BATCH: usize = 32;
+/// With this many batches going round, we and the server each have one to work on while another travels.
+const BATCHES: usize = 3;
+
 /// A socket that has not been read for this long may hold news that a call should not be sent.
 const STALE_AFTER: Duration = Duration::from_millis(1);
 /// Bounds the catching up with a peer that never stops sending.
@@ -35,7 +41,8 @@ pub(crate) struct Connection {
     draining: Cell<bool>,
     ended: Cell<bool>,
     last_read: Cell<Instant>,
-    gathering_since: Cell<Option<Instant>>,
+    /// The calls pushed since the last write, and when the first was.
+    gathered: Cell<Option<(usize, Instant)>>,
     /// Calls that ignore their answer, in stream order. They finish when they have been written.
     unanswerable: RefCell<VecDeque<(u64, i64)>>,
     /// Scratch space for a request's query id and wrappers.
@@ -53,7 +60,7 @@ impl Connection {
             draining: Cell::new(false),
             ended: Cell::new(false),
             last_read: Cell::new(Instant::now()),
-            gathering_since: Cell::new(None),
+            gathered: Cell::new(None),
             unanswerable: RefCell::default(),
             head: RefCell::default(),
         });
@@ -70,8 +77,6 @@ impl Connection {
 
     fn write(&self, engine: &Engine) {
         self.link.write_in_background(|| {
-            // Every woken fiber has had its turn by now, but for abandoned ones, which never will.
-            engine.woken.set(0);
             self.after_write(engine);
             engine.route_queue();
         });
@@ -195,12 +200,17 @@ impl Connection {
         }
     }
 
-    /// Writes now, unless more calls are about to come and the first has not waited long.
+    /// Writes the call just pushed, unless more are about to come and can share the write.
     #[inline]
-    pub fn flush_unless(&self, engine: &Engine, more: bool, now: Instant) {
-        let since = self.gathering_since.get().unwrap_or(now);
-        if more && now < since + MAX_GATHER {
-            self.gathering_since.set(Some(since));
+    pub fn flush_or_gather(&self, engine: &Engine, more: bool, now: Instant) {
+        let (count, since) = self.gathered.get().map_or((1, now), |(count, since)| (count + 1, since));
+        let coming = engine.woken.get();
+        let batch = MIN_BATCH.max((self.in_flight.get() + coming) / BATCHES);
+        let enough = (count >= batch && coming >= batch / 2)
+            || self.link.backlog() >= MAX_GATHER_BYTES
+            || now >= since + MAX_GATHER_TIME;
+        if (more || coming > 0) && !enough {
+            self.gathered.set(Some((count, since)));
             self.link.flush_soon();
         } else {
             self.flush(engine);
@@ -213,7 +223,7 @@ impl Connection {
     }
 
     fn after_write(&self, engine: &Engine) {
-        self.gathering_since.set(None);
+        self.gathered.set(None);
         let written = self.link.encoder().written();
         loop {
             let Some((_, id)) = self.unanswerable.borrow_mut().pop_front_if(|(end, _)| *end <= written) else { break };

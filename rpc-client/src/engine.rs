@@ -135,7 +135,7 @@ impl Engine {
             && self.queue.borrow().is_empty()
         {
             connection.push(self, id, now);
-            connection.flush_unless(self, more || self.woken.get() > 0, now);
+            connection.flush_or_gather(self, more, now);
         } else {
             self.enqueue(id, now);
         }

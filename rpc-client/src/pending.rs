@@ -81,7 +81,10 @@ impl Pending {
             drop(calls);
             interruption = park("an RPC answer", deadline);
             engine.calls.borrow_mut().slot(self.id).waiter = None;
-            engine.woken.update(|woken| woken.saturating_sub(1));
+            if self.is_finished() {
+                engine.woken.update(|woken| woken - 1);
+                break;
+            }
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ pub(crate) const MAX_BACKLOG: usize = 256 << 10;
 /// A request above this size is kept only if it fits the server's byte limit.
 const LARGE_REQUEST: usize = 128 << 10;
 /// Gathered answers are written after this long, so that the client works on them while we make the rest.
-const MAX_GATHER: Duration = Duration::from_micros(12);
+const MAX_GATHER: Duration = Duration::from_micros(50);
 /// The most time that one connection's requests take before other fibers get a turn.
 const MAX_TURN: Duration = Duration::from_micros(500);
 
