@@ -32,7 +32,6 @@ pub fn builtin_constant(cx: &Context, name: &[u8]) -> Option<Value> {
     })
 }
 
-#[allow(dead_code)]
 #[derive(Clone, Copy)]
 enum Constant {
     Bool(bool),

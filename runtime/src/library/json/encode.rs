@@ -160,7 +160,16 @@ impl Encoder<'_> {
                 return self.value(&replacement);
             }
         }
-        let properties = object.visible_properties(self.cx, None)?;
+        let mut properties = object.visible_properties(self.cx, None)?;
+        if object.class().method("__toArray").is_some_and(crate::Function::is_internal) {
+            let is_public = |(key, _): &(Key<'_>, &Value)| !key.to_str().starts_with(b"\0");
+            properties = Arr::new();
+            object
+                .to_array(self.cx)?
+                .iter()
+                .filter(is_public)
+                .for_each(|(key, value)| properties.insert(key, value.clone()));
+        }
         if !object.class().is(Class::ENUM) {
             return self.members(&properties, false);
         }

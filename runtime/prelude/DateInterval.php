@@ -1,0 +1,154 @@
+<?php
+
+class DateInterval {
+    public $y = 0;
+    public $m = 0;
+    public $d = 0;
+    public $h = 0;
+    public $i = 0;
+    public $s = 0;
+    public $f = 0.0;
+    public $invert = 0;
+    public $days = false;
+    public $from_string = false;
+    /** The relative string that it was made from. */
+    private ?string $__text = null;
+
+    public function __construct(string $duration) {
+        $designated = '/^P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$/D';
+        if (!preg_match($designated, $duration, $parts) && !preg_match('/^P(\d{4})-(\d\d)-()(\d\d)T(\d\d):(\d\d):(\d\d)$/D', $duration, $parts)) {
+            throw new DateMalformedIntervalStringException("Unknown or bad format ($duration)");
+        }
+        $number = static fn (int $index): int => (int)($parts[$index] ?? 0);
+        $this->__fill([$number(1), $number(2), $number(3) * 7 + $number(4), $number(5), $number(6), $number(7), 0]);
+    }
+
+    private function __fill(array $amounts): void {
+        [$this->y, $this->m, $this->d, $this->h, $this->i, $this->s] = $amounts;
+        $this->f = $amounts[6] / 1e6;
+    }
+
+    public static function __of(array $amounts): DateInterval {
+        $interval = new DateInterval('P0D');
+        $interval->__fill($amounts);
+        return $interval;
+    }
+
+    public static function createFromDateString(string $datetime): DateInterval {
+        [, $position, $problem] = __tine_date_parse([], $datetime, true);
+        $interval = self::__of(__tine_date_amounts($datetime) ?? throw new DateMalformedIntervalStringException(
+            "Unknown or bad format ($datetime) at position $position ($datetime[$position]): $problem"
+        ));
+        $interval->from_string = true;
+        $interval->__text = $datetime;
+        return $interval;
+    }
+
+    public static function __set_state(array $array): DateInterval {
+        $interval = new DateInterval('P0D');
+        $interval->__unserialize($array);
+        return $interval;
+    }
+
+    /** The moment moved forwards (1) or backwards (-1) by this. */
+    public function __shift(array $moment, int $sign): array {
+        $amounts = [(int)$this->y, (int)$this->m, (int)$this->d, (int)$this->h, (int)$this->i, (int)$this->s, (int)round($this->f * 1e6)];
+        if ($this->__text !== null && $sign > 0 && !$this->invert && $amounts === __tine_date_amounts($this->__text)) {
+            return __tine_date_parse($moment, $this->__text, true)[0];
+        }
+        if ($this->days !== false) {
+            [$amounts[0], $amounts[1], $amounts[2]] = [0, 0, $this->days];
+        }
+        return __tine_date_add($moment, $amounts, $this->invert ? -$sign : $sign);
+    }
+
+    public function format(string $format): string {
+        $values = ['%%' => '%', '%R' => $this->invert ? '-' : '+', '%r' => $this->invert ? '-' : ''];
+        $values['%a'] = $this->days === false ? '(unknown)' : $this->days;
+        $numbers = ['y' => $this->y, 'm' => $this->m, 'd' => $this->d, 'h' => $this->h, 'i' => $this->i, 's' => $this->s, 'f' => round($this->f * 1e6)];
+        foreach ($numbers as $letter => $number) {
+            $values["%$letter"] = (int)$number;
+            $values['%' . strtoupper($letter)] = sprintf($letter === 'f' ? '%06d' : '%02d', $number);
+        }
+        return strtr($format, $values);
+    }
+
+    public function __compare(object $other): ?int {
+        __tine_report(E_WARNING, 'Cannot compare DateInterval objects');
+        return null;
+    }
+
+    public function __toArray(): array {
+        return $this->__text === null ? get_mangled_object_vars($this) : ['from_string' => true, 'date_string' => $this->__text];
+    }
+
+    public function __debugInfo() {
+        return $this->__toArray();
+    }
+
+    public function __serialize(): array {
+        return $this->__toArray();
+    }
+
+    public function __unserialize(array $data): void {
+        $this->__text = $data['date_string'] ?? null;
+        unset($data['date_string']);
+        __tine_restore_properties($this, $data);
+        if ($this->__text !== null) {
+            $this->__fill(__tine_date_amounts($this->__text) ?? throw new Error('Invalid serialization data for DateInterval object'));
+        }
+    }
+}
+
+class DatePeriod implements IteratorAggregate {
+    public const int EXCLUDE_START_DATE = 1;
+    public const int INCLUDE_END_DATE = 2;
+
+    public readonly ?DateTimeInterface $start;
+    public readonly ?DateTimeInterface $current;
+    public readonly ?DateTimeInterface $end;
+    public readonly ?DateInterval $interval;
+    public readonly int $recurrences;
+    public readonly bool $include_start_date;
+    public readonly bool $include_end_date;
+
+    public function __construct(DateTimeInterface $start, DateInterval $interval, DateTimeInterface|int $end, int $options = 0) {
+        if (is_int($end) && $end < 1) {
+            throw new DateMalformedPeriodStringException('DatePeriod::__construct(): Recurrence count must be greater or equal to 1 and lower than 2147483640');
+        }
+        $this->start = __tine_copy($start);
+        $this->current = null;
+        $this->end = is_int($end) ? null : __tine_copy($end);
+        $this->interval = __tine_copy($interval);
+        $this->include_start_date = !($options & self::EXCLUDE_START_DATE);
+        $this->include_end_date = (bool)($options & self::INCLUDE_END_DATE);
+        $this->recurrences = (is_int($end) ? $end : 0) + (int)$this->include_start_date + (int)$this->include_end_date;
+    }
+
+    public function getStartDate(): DateTimeInterface {
+        return __tine_copy($this->start);
+    }
+
+    public function getEndDate(): ?DateTimeInterface {
+        return $this->end === null ? null : __tine_copy($this->end);
+    }
+
+    public function getDateInterval(): DateInterval {
+        return __tine_copy($this->interval);
+    }
+
+    public function getRecurrences(): ?int {
+        return $this->recurrences - (int)$this->include_start_date - (int)$this->include_end_date ?: null;
+    }
+
+    public function getIterator(): Iterator {
+        $date = DateTimeImmutable::createFromInterface($this->start);
+        $limit = $this->recurrences + (int)!$this->include_start_date;
+        for ($index = 0; $this->end === null ? $index < $limit : ($date <=> $this->end) < (int)$this->include_end_date; $index++) {
+            if ($index > 0 || $this->include_start_date) {
+                yield $index => $this->start instanceof DateTime ? DateTime::createFromInterface($date) : __tine_copy($date);
+            }
+            $date = $date->add($this->interval);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+<?php
+
+function date_create(string $datetime = 'now', ?DateTimeZone $timezone = null): DateTime|false {
+    try {
+        return new DateTime($datetime, $timezone);
+    } catch (DateMalformedStringException) {
+        return false;
+    }
+}
+
+function date_create_from_format(string $format, string $datetime, ?DateTimeZone $timezone = null): DateTime|false {
+    return DateTime::createFromFormat($format, $datetime, $timezone);
+}
+
+function date_create_immutable(string $datetime = 'now', ?DateTimeZone $timezone = null): DateTimeImmutable|false {
+    try {
+        return new DateTimeImmutable($datetime, $timezone);
+    } catch (DateMalformedStringException) {
+        return false;
+    }
+}
+
+function date_create_immutable_from_format(string $format, string $datetime, ?DateTimeZone $timezone = null): DateTimeImmutable|false {
+    return DateTimeImmutable::createFromFormat($format, $datetime, $timezone);
+}
+
+function date_format(DateTimeInterface $object, string $format): string {
+    return $object->format($format);
+}
+
+function date_timestamp_get(DateTimeInterface $object): int {
+    return $object->getTimestamp();
+}
+
+function date_timezone_get(DateTimeInterface $object): DateTimeZone|false {
+    return $object->getTimezone();
+}
+
+function date_offset_get(DateTimeInterface $object): int {
+    return $object->getOffset();
+}
+
+function date_diff(DateTimeInterface $baseObject, DateTimeInterface $targetObject, bool $absolute = false): DateInterval {
+    return $baseObject->diff($targetObject, $absolute);
+}
+
+function date_add(DateTime $object, DateInterval $interval): DateTime {
+    return $object->add($interval);
+}
+
+function date_sub(DateTime $object, DateInterval $interval): DateTime {
+    return $object->sub($interval);
+}
+
+function date_timezone_set(DateTime $object, DateTimeZone $timezone): DateTime {
+    return $object->setTimezone($timezone);
+}
+
+function date_timestamp_set(DateTime $object, int $timestamp): DateTime {
+    return $object->setTimestamp($timestamp);
+}
+
+function date_date_set(DateTime $object, int $year, int $month, int $day): DateTime {
+    return $object->setDate($year, $month, $day);
+}
+
+function date_isodate_set(DateTime $object, int $year, int $week, int $dayOfWeek = 1): DateTime {
+    return $object->setISODate($year, $week, $dayOfWeek);
+}
+
+function date_time_set(DateTime $object, int $hour, int $minute, int $second = 0, int $microsecond = 0): DateTime {
+    return $object->setTime($hour, $minute, $second, $microsecond);
+}
+
+function date_modify(DateTime $object, string $modifier): DateTime|false {
+    try {
+        return $object->modify($modifier);
+    } catch (DateMalformedStringException) {
+        return false;
+    }
+}
+
+function date_get_last_errors(): array|false {
+    return DateTime::getLastErrors();
+}
+
+function date_interval_format(DateInterval $object, string $format): string {
+    return $object->format($format);
+}
+
+function date_interval_create_from_date_string(string $datetime): DateInterval|false {
+    try {
+        return DateInterval::createFromDateString($datetime);
+    } catch (DateMalformedIntervalStringException) {
+        return false;
+    }
+}
+
+function timezone_open(string $timezone): DateTimeZone|false {
+    try {
+        return new DateTimeZone($timezone);
+    } catch (DateInvalidTimeZoneException) {
+        return false;
+    }
+}
+
+function timezone_name_get(DateTimeZone $object): string {
+    return $object->getName();
+}
+
+function timezone_offset_get(DateTimeZone $object, DateTimeInterface $datetime): int {
+    return $object->getOffset($datetime);
+}

@@ -1,0 +1,165 @@
+//! What the prelude's date classes call. A moment is the list `[seconds, microseconds, zone name]`.
+
+use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january, wall_seconds};
+use super::parsed::{DATE, MICRO, MONTH, Parsed};
+use super::zone::Zone;
+use super::{Moment, by_format, format, free_text};
+use crate::library::clock;
+use crate::{Arr, Context, Obj, Str, Value};
+
+fn int_at(list: &Arr, index: usize) -> Option<i64> {
+    list.list_slots().get(index)?.as_int()
+}
+
+impl Moment {
+    fn read(list: &Arr) -> Moment {
+        let zone = list.get_int(2).and_then(Value::as_str).and_then(|name| Zone::named(name));
+        Moment {
+            seconds: int_at(list, 0).unwrap_or(0),
+            micros: int_at(list, 1).unwrap_or(0),
+            zone: zone.unwrap_or(Zone::Utc),
+        }
+    }
+
+    fn list(self) -> Arr {
+        Arr::list([self.seconds.into(), self.micros.into(), self.zone.name().into()])
+    }
+}
+
+/// @php __tine_date_now(string $zone): array
+pub fn now(zone: &Str) -> Arr {
+    let now = clock::now();
+    Arr::list([Value::int(now.as_secs() as i64), Value::int(now.subsec_micros().into()), zone.into()])
+}
+
+/// @php __tine_date_format(array $moment, string $format): string
+pub fn formatted(moment: &Arr, format: &Str) -> Str {
+    format::format(format, Moment::read(moment))
+}
+
+/// `[moment or null, problem's position or null, problem]`
+fn outcome(moment: Option<Moment>, problem: Option<free_text::Failure>) -> Arr {
+    Arr::list([
+        moment.map(Moment::list).into(),
+        problem.map(|problem| problem.0).into(),
+        problem.map(|problem| problem.1).into(),
+    ])
+}
+
+/// With `modifying`, a date alone keeps the time of day, and only a timestamp changes the zone.
+///
+/// @php __tine_date_parse(array $moment, string $text, bool $modifying): array
+pub fn parse(moment: &Arr, text: &Str, modifying: bool) -> Arr {
+    let parsed = free_text::parse(text).map(|parsed| {
+        let zone = parsed.zone.filter(|_| text.contains(&b'@'));
+        let parsed = if modifying { Parsed { zone, ..parsed } } else { parsed.standing_alone() };
+        parsed.resolve(Moment::read(moment))
+    });
+    outcome(parsed.ok(), parsed.err())
+}
+
+/// @php __tine_date_from_format(array $moment, string $format, string $text): array
+pub fn from_format(moment: &Arr, format: &Str, text: &Str) -> Arr {
+    match by_format::parse(format, text) {
+        Ok((parsed, warning)) => outcome(Some(parsed.resolve(Moment::read(moment))), warning),
+        Err(error) => outcome(None, Some(error)),
+    }
+}
+
+/// The amounts, from years to microseconds, in a relative string; null if it is malformed.
+///
+/// @php __tine_date_amounts(string $text): ?array
+pub fn amounts(text: &Str) -> Option<Arr> {
+    Some(free_text::parse(text).ok()?.relative.into_iter().collect())
+}
+
+/// Sets the fields, from year to microsecond, that are not null.
+///
+/// @php __tine_date_set(array $moment, array $fields): array
+pub fn set(moment: &Arr, fields: &Arr) -> Arr {
+    let moment = Moment::read(moment);
+    let mut parsed = Parsed { fields: std::array::from_fn(|unit| int_at(fields, unit)), ..Parsed::default() };
+    parsed.fields[MICRO].get_or_insert(moment.micros);
+    parsed.resolve(moment).list()
+}
+
+/// Adds amounts, from years to microseconds, times `sign`.
+///
+/// @php __tine_date_add(array $moment, array $amounts, int $sign): array
+pub fn add(moment: &Arr, amounts: &Arr, sign: i64) -> Arr {
+    let relative = std::array::from_fn(|unit| int_at(amounts, unit).unwrap_or(0).wrapping_mul(sign));
+    Parsed { relative, ..Parsed::default() }.resolve(Moment::read(moment)).list()
+}
+
+/// @php __tine_date_iso_day(int $year, int $week, int $day): int
+pub fn iso_day(year: i64, week: i64, day: i64) -> i64 {
+    iso_day_of_january(year, week, day)
+}
+
+/// Amounts from years to microseconds, then 1 if `to` is the earlier, then the whole days.
+///
+/// @php __tine_date_diff(array $from, array $to): array
+pub fn diff(from: &Arr, to: &Arr) -> Arr {
+    let (from, to) = (Moment::read(from), Moment::read(to));
+    let inverted = (from.seconds, from.micros) > (to.seconds, to.micros);
+    let (early, late) = if inverted { (to, from) } else { (from, to) };
+    // Within one region a day is a day on the wall clock, however long it lasted.
+    let by_wall_clock = early.zone.kind() == 3
+        && early.zone.name() == late.zone.name()
+        && late.seconds.saturating_sub(early.seconds) >= DAY - 3600;
+    let start = early.zone.wall_seconds(early.seconds);
+    let end = if by_wall_clock {
+        late.zone.wall_seconds(late.seconds)
+    } else {
+        late.seconds.wrapping_add(start.wrapping_sub(early.seconds))
+    };
+    let end = end.wrapping_sub((late.micros < early.micros).into());
+    let (first, last) = (fields_of(start), fields_of(end));
+    let time = end.wrapping_sub(start).rem_euclid(DAY);
+    let mut days = last[DATE]
+        - first[DATE]
+        - i64::from(
+            wall_seconds([0, 0, 0, last[3], last[4], last[5]]) < wall_seconds([0, 0, 0, first[3], first[4], first[5]]),
+        );
+    let mut months = (last[0] - first[0]) * 12 + last[MONTH] - first[MONTH];
+    for borrowed in 0.. {
+        if days >= 0 {
+            break;
+        }
+        days += if inverted {
+            days_in_month(first[0], first[MONTH] + borrowed)
+        } else {
+            days_in_month(last[0], last[MONTH] - 1 - borrowed)
+        };
+        months -= 1;
+    }
+    let micros = (late.micros - early.micros).rem_euclid(MICROS);
+    [
+        months / 12,
+        months % 12,
+        days,
+        time / 3600,
+        time / 60 % 60,
+        time % 60,
+        micros,
+        inverted.into(),
+        end.wrapping_sub(start) / DAY,
+    ]
+    .into_iter()
+    .collect()
+}
+
+/// `[name, timezone_type]`, or null if there is no such zone.
+///
+/// @php __tine_date_zone(string $name): ?array
+pub fn zone(name: &Str) -> Option<Arr> {
+    Zone::named(name).map(|zone| Arr::list([zone.name().into(), zone.kind().into()]))
+}
+
+/// `clone` without `__clone`.
+///
+/// @php __tine_copy(object $object): object
+/// @returns $object
+pub fn copy(cx: &Context, object: &Obj) -> Obj {
+    object.shallow_copy(cx)
+}

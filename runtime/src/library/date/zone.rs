@@ -1,0 +1,188 @@
+//! Time zones, from the system's database.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
+
+use super::calendar::DAY;
+use crate::Str;
+use crate::library::strings::leading_digits;
+
+const DATABASE: &str = "/usr/share/zoneinfo";
+
+/// Abbreviation, minutes east of UTC, and whether it is summer time.
+#[rustfmt::skip]
+const ABBREVIATIONS: [(&str, i32, bool); 38] = [
+    ("Z", 0, false), ("GMT", 0, false), ("UT", 0, false), ("WET", 0, false), ("WEST", 60, true), ("BST", 60, true),
+    ("CET", 60, false), ("CEST", 120, true), ("MET", 60, false), ("MEST", 120, true), ("EET", 120, false),
+    ("EEST", 180, true), ("MSK", 180, false), ("MSD", 240, true), ("SAST", 120, false), ("IST", 120, false),
+    ("HKT", 480, false), ("AWST", 480, false), ("JST", 540, false), ("KST", 510, false), ("AEST", 600, false),
+    ("AEDT", 660, true), ("NZST", 720, false), ("NZDT", 780, true), ("HST", -600, false), ("AKST", -540, false),
+    ("AKDT", -480, true), ("PST", -480, false), ("PDT", -420, true), ("MST", -420, false), ("MDT", -360, true),
+    ("CST", -360, false), ("CDT", -300, true), ("EST", -300, false), ("EDT", -240, true), ("AST", -240, false),
+    ("ADT", -180, true), ("NST", -210, false),
+];
+
+pub(super) struct Region {
+    name: String,
+    pub(super) rules: tz::TimeZone,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Zone {
+    Utc,
+    /// Seconds east of UTC.
+    Offset(i32),
+    Abbreviation(&'static (&'static str, i32, bool)),
+    Region(&'static Region),
+}
+
+/// The rules in force at one moment.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub(super) offset: i64,
+    pub(super) summer: bool,
+    /// Empty for a bare offset.
+    pub(super) abbreviation: &'static str,
+}
+
+/// By lower-case name. They are immutable and few, so they live as long as the process.
+static REGIONS: LazyLock<Mutex<HashMap<Vec<u8>, &'static Region>>> = LazyLock::new(Mutex::default);
+
+fn load_region(name: &[u8]) -> Option<Region> {
+    // Names are matched against the listing, which ignores case and keeps `..` out.
+    let mut path = std::path::PathBuf::from(DATABASE);
+    for part in name.split(|&byte| byte == b'/') {
+        path = path
+            .read_dir()
+            .ok()?
+            .flatten()
+            .find(|entry| entry.file_name().as_encoded_bytes().eq_ignore_ascii_case(part))?
+            .path();
+    }
+    let name =
+        path.strip_prefix(DATABASE).ok()?.to_str().filter(|name| name.starts_with(char::is_uppercase))?.to_owned();
+    Some(Region { name, rules: tz::TimeZone::from_tz_data(&std::fs::read(path).ok()?).ok()? })
+}
+
+/// The canonical names, sorted.
+pub(super) fn identifiers() -> Vec<String> {
+    let table = std::fs::read_to_string(format!("{DATABASE}/zone.tab")).unwrap_or_default();
+    let mut names: Vec<_> =
+        table.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split('\t').nth(2)).collect();
+    names.sort_by_key(|name| name.to_ascii_lowercase());
+    names.into_iter().chain(["UTC"]).map(String::from).collect()
+}
+
+impl Zone {
+    pub(super) fn region(name: &[u8]) -> Option<Zone> {
+        if name.eq_ignore_ascii_case(b"UTC") {
+            return Some(Zone::Utc);
+        }
+        let (key, mut regions) = (name.to_ascii_lowercase(), REGIONS.lock().ok()?);
+        if !regions.contains_key(&key) {
+            regions.insert(key.clone(), Box::leak(Box::new(load_region(name)?)));
+        }
+        Some(Zone::Region(regions[&key]))
+    }
+
+    pub(super) fn named(name: &[u8]) -> Option<Zone> {
+        Zone::at_start_of(name).filter(|&(_, len)| len == name.len()).map(|(zone, _)| zone)
+    }
+
+    /// The zone that `text` starts with, and its length.
+    pub(super) fn at_start_of(text: &[u8]) -> Option<(Zone, usize)> {
+        if let Some(inner) = text.strip_prefix(b"(") {
+            let (zone, len) = Zone::at_start_of(inner.split(|&byte| byte == b'(').next()?)?;
+            return Some((zone, 1 + len + usize::from(inner.get(len) == Some(&b')'))));
+        }
+        let signed = text.strip_prefix(b"GMT").unwrap_or(text);
+        if let [sign @ (b'+' | b'-'), digits @ ..] = signed {
+            let (seconds, len) = offset_size(digits)?;
+            return Some((
+                Zone::Offset(if *sign == b'-' { -seconds } else { seconds }),
+                text.len() - digits.len() + len,
+            ));
+        }
+        let word = &text[..text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
+        let long =
+            &text[..text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte)).count()];
+        let abbreviation =
+            ABBREVIATIONS.iter().find(|known| word.eq_ignore_ascii_case(known.0.as_bytes())).map(Zone::Abbreviation);
+        let region = |name: &[u8]| Some((Zone::region(name)?, name.len()));
+        (long.len() > word.len())
+            .then(|| region(long))
+            .flatten()
+            .or(abbreviation.map(|zone| (zone, word.len())))
+            .or_else(|| region(word))
+    }
+
+    pub(super) fn name(self) -> Str {
+        match self {
+            Zone::Utc => crate::php_str!(b"UTC").clone(),
+            Zone::Offset(offset) if offset % 60 != 0 => {
+                format!("{}:{:02}", offset_text(offset.into(), ":"), offset.abs() % 60).into()
+            }
+            Zone::Offset(offset) => offset_text(offset.into(), ":").into(),
+            Zone::Abbreviation(known) => known.0.into(),
+            Zone::Region(region) => region.name.as_str().into(),
+        }
+    }
+
+    /// PHP's `timezone_type`.
+    pub(super) fn kind(self) -> i64 {
+        match self {
+            Zone::Offset(_) => 1,
+            Zone::Abbreviation(_) => 2,
+            Zone::Utc | Zone::Region(_) => 3,
+        }
+    }
+
+    pub(super) fn at(self, timestamp: i64) -> Local {
+        let (offset, summer, abbreviation) = match self {
+            Zone::Utc => (0, false, "UTC"),
+            Zone::Offset(offset) => (offset, false, ""),
+            Zone::Abbreviation(&(name, minutes, summer)) => (minutes * 60, summer, name),
+            Zone::Region(region) => match region.rules.find_local_time_type(timestamp) {
+                Ok(local) => (local.ut_offset(), local.is_dst(), local.time_zone_designation()),
+                Err(_) => (0, false, "UTC"),
+            },
+        };
+        Local { offset: offset.into(), summer, abbreviation }
+    }
+
+    pub(super) fn wall_seconds(self, timestamp: i64) -> i64 {
+        timestamp.wrapping_add(self.at(timestamp).offset)
+    }
+
+    /// The first moment at which the wall clock shows this; a skipped time counts on from before the jump.
+    pub(super) fn timestamp(self, wall_seconds: i64) -> i64 {
+        let [early, late] =
+            [-DAY, DAY].map(|shift| wall_seconds.wrapping_sub(self.at(wall_seconds.wrapping_add(shift)).offset));
+        if early != late && self.wall_seconds(early) != wall_seconds && self.wall_seconds(late) == wall_seconds {
+            late
+        } else {
+            early
+        }
+    }
+}
+
+/// Reads `2`, `0200`, `2:00` or `02:00:00`.
+fn offset_size(text: &[u8]) -> Option<(i32, usize)> {
+    let (number, mut len) = leading_digits(text, 10, 6);
+    let mut seconds = match len {
+        0 | 5 => return None,
+        1 | 2 => number * 3600,
+        3 | 4 => number / 100 * 3600 + number % 100 * 60,
+        _ => number / 10000 * 3600 + number / 100 % 100 * 60 + number % 100,
+    };
+    for unit in [60, 1] {
+        if let Some((number, digits @ 1..)) = text[len..].strip_prefix(b":").map(|rest| leading_digits(rest, 10, 2)) {
+            (seconds, len) = (seconds + number * unit, len + 1 + digits);
+        }
+    }
+    (seconds < 100 * 3600).then_some((seconds as i32, len))
+}
+
+pub(super) fn offset_text(offset: i64, separator: &str) -> String {
+    format!("{}{:02}{separator}{:02}", if offset < 0 { '-' } else { '+' }, offset.abs() / 3600, offset.abs() / 60 % 60)
+}

@@ -1,0 +1,146 @@
+//! Whole files at once.
+
+use std::io::SeekFrom;
+
+use super::handles::{LOCK_EX, SEEK_END, flock, fpassthru, fseek, ftruncate, pump};
+use super::stream::{checked, write_to};
+use super::{as_path, open};
+use crate::convert::to_str;
+use crate::library::strings::split::join;
+use crate::library::{failed, hash, invalid, non_negative};
+use crate::{Arr, Context, Result, Str, Value};
+
+constants! {
+    FILE_USE_INCLUDE_PATH = 1, FILE_IGNORE_NEW_LINES = 2, FILE_SKIP_EMPTY_LINES = 4, FILE_APPEND = 8, FILE_NO_DEFAULT_CONTEXT = 16,
+}
+
+fn in_include_path(cx: &Context, name: &Str) -> Option<Str> {
+    let folders = cx.ini("include_path").filter(|_| !name.starts_with(b"/"))?;
+    folders
+        .split(|&byte| byte == b':')
+        .map(|folder| Str::new(&[folder, b"/", name].concat()))
+        .find(|path| as_path(path).exists())
+}
+
+pub(super) fn located(cx: &Context, name: &Str, use_include_path: bool) -> Str {
+    use_include_path.then(|| in_include_path(cx, name)).flatten().unwrap_or_else(|| name.clone())
+}
+
+/// @php file_get_contents(string $filename, bool $use_include_path = false, $context = null, int $offset = 0, ?int $length = null): string|false
+pub fn file_get_contents(
+    cx: &Context,
+    filename: &Str,
+    use_include_path: bool,
+    _context: &Value,
+    offset: i64,
+    length: Option<i64>,
+) -> Result<Value> {
+    let limit = length.map_or(Ok(usize::MAX), |length| non_negative(cx, 5, length))?;
+    let Some(mut stream) = open(cx, 1, &located(cx, filename, use_include_path), b"rb")? else {
+        return Ok(Value::FALSE);
+    };
+    if offset != 0
+        && stream.seek(if offset > 0 { SeekFrom::Start(offset as u64) } else { SeekFrom::End(offset) }).is_err()
+    {
+        return failed(cx, format_args!("Failed to seek to position {offset} in the stream"));
+    }
+    Ok(checked(cx, "Read", 8192, stream.read(limit, true))?.unwrap_or_default().into())
+}
+
+/// `change` of the file's contents, or false.
+fn from_contents<T: Into<Value>>(
+    cx: &Context,
+    filename: &Str,
+    use_include_path: bool,
+    change: impl FnOnce(&Str) -> Result<T>,
+) -> Result<Value> {
+    let contents = file_get_contents(cx, filename, use_include_path, &crate::NULL, 0, None)?;
+    contents.as_str().map(change).transpose().map(Value::or_false)
+}
+
+/// @php file(string $filename, int $flags = 0, $context = null): array|false
+/// @returns list<string>|false
+pub fn file(cx: &Context, filename: &Str, flags: i64, _context: &Value) -> Result<Value> {
+    if flags & !(FILE_USE_INCLUDE_PATH | FILE_IGNORE_NEW_LINES | FILE_SKIP_EMPTY_LINES | FILE_NO_DEFAULT_CONTEXT) != 0 {
+        return Err(invalid(cx, 2, "must be a valid flag value"));
+    }
+    from_contents(cx, filename, flags & FILE_USE_INCLUDE_PATH != 0, |contents| {
+        let lines = contents.split_inclusive(|&byte| byte == b'\n').map(|line| match line {
+            [bare @ .., b'\r', b'\n'] | [bare @ .., b'\n'] if flags & FILE_IGNORE_NEW_LINES != 0 => bare,
+            _ => line,
+        });
+        Ok(lines.filter(|line| !line.is_empty() || flags & FILE_SKIP_EMPTY_LINES == 0).collect::<Arr>())
+    })
+}
+
+/// @php file_put_contents(string $filename, mixed $data, int $flags = 0, $context = null): int|false
+/// @effects user
+pub fn file_put_contents(cx: &Context, filename: &Str, data: &Value, flags: i64, _context: &Value) -> Result<Value> {
+    let (append, lock) = (flags & FILE_APPEND != 0, flags & LOCK_EX != 0);
+    let mode = if append {
+        b"ab"
+    } else if lock {
+        b"cb"
+    } else {
+        b"wb"
+    };
+    let Some(stream) = open(cx, 1, filename, mode)?.map(|stream| stream.into_value(cx)) else {
+        return Ok(Value::FALSE);
+    };
+    if lock
+        && !(flock(cx, &stream, LOCK_EX, None)?
+            && if append { fseek(cx, &stream, 0, SEEK_END)? == 0 } else { ftruncate(cx, &stream, 0)? })
+    {
+        return failed(cx, "Exclusive locks are not supported for this stream");
+    }
+    match data.as_arr() {
+        Some(pieces) => write_to(cx, &stream, &join(cx, &Str::empty(), pieces)?),
+        None if data.is_resource() => pump(cx, data, usize::MAX, &|piece| Ok(write_to(cx, &stream, piece)?.is_int())),
+        None => write_to(cx, &stream, &to_str(cx, data)?),
+    }
+}
+
+/// @php readfile(string $filename, bool $use_include_path = false, $context = null): int|false
+/// @effects user
+pub fn readfile(cx: &Context, filename: &Str, use_include_path: bool, _context: &Value) -> Result<Value> {
+    let stream = open(cx, 1, &located(cx, filename, use_include_path), b"rb")?;
+    stream.map(|stream| fpassthru(cx, &stream.into_value(cx))).transpose().map(Value::or_false)
+}
+
+/// @php copy(string $from, string $to, $context = null): bool
+/// @effects user
+pub fn copy(cx: &Context, from: &Str, to: &Str, _context: &Value) -> Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+    let identity = |name: &Str| as_path(name).metadata().ok().map(|data| (data.dev(), data.ino()));
+    if let Some(index) = [from, to].iter().position(|name| as_path(name).is_dir()) {
+        let which = ["first", "second"][index];
+        return cx
+            .warn_in_function(format_args!("The {which} argument to copy() function cannot be a directory"))
+            .map(|()| false);
+    }
+    if identity(from).is_some() && identity(from) == identity(to) {
+        return Ok(false);
+    }
+    let Some(source) = open(cx, 1, from, b"rb")? else { return Ok(false) };
+    Ok(file_put_contents(cx, to, &source.into_value(cx), 0, &crate::NULL)?.is_int())
+}
+
+/// @php md5_file(string $filename, bool $binary = false): string|false
+pub fn md5_file(cx: &Context, filename: &Str, binary: bool) -> Result<Value> {
+    from_contents(cx, filename, false, |contents| Ok(hash::md5(contents, binary)))
+}
+
+/// @php sha1_file(string $filename, bool $binary = false): string|false
+pub fn sha1_file(cx: &Context, filename: &Str, binary: bool) -> Result<Value> {
+    from_contents(cx, filename, false, |contents| Ok(hash::sha1(contents, binary)))
+}
+
+/// @php hash_file(string $algo, string $filename, bool $binary = false, array $options = []): string|false
+pub fn hash_file(cx: &Context, algo: &Str, filename: &Str, binary: bool, options: &Arr) -> Result<Value> {
+    from_contents(cx, filename, false, |contents| hash::hash(cx, algo, contents, binary, options))
+}
+
+/// @php hash_hmac_file(string $algo, string $filename, string $key, bool $binary = false): string|false
+pub fn hash_hmac_file(cx: &Context, algo: &Str, filename: &Str, key: &Str, binary: bool) -> Result<Value> {
+    from_contents(cx, filename, false, |contents| hash::hash_hmac(cx, algo, contents, key, binary))
+}

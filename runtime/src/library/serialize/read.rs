@@ -1,0 +1,311 @@
+//! `unserialize`.
+
+use std::collections::HashSet;
+
+use super::{INCOMPLETE_CLASS, INCOMPLETE_NAME, is_forbidden};
+use crate::convert::{scan_number, to_str, value_name};
+use crate::library::dump::unmangle;
+use crate::library::failed;
+use crate::library::strings::{find, leading_digits, occurrences};
+use crate::{
+    Arr, Class, Context, Function, Key, Obj, Property, Ref, Result, Str, Throw, Value, instantiate, store_property,
+};
+
+/// @php unserialize(string $data, array $options = []): mixed
+/// @effects user, writes_properties, any_class
+/// @uses __PHP_Incomplete_Class stdClass
+pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
+    let mistyped = |name: &str, expected: &str, given: &Value| {
+        cx.type_error(format_args!(
+            "unserialize(): Option \"{name}\" must be of type {expected}, {} given",
+            value_name(given)
+        ))
+    };
+    let allowed = match options.lookup("allowed_classes") {
+        Some(names) if let Some(names) = names.as_arr() => {
+            Some(names.values().map(|name| to_str(cx, name)).collect::<Result<_>>()?)
+        }
+        Some(other) if !other.is_bool() => return Err(mistyped("allowed_classes", "array|bool", other)),
+        all => all.is_some_and(Value::is_false).then(Vec::new),
+    };
+    let max_depth = match options.lookup("max_depth").map(|depth| depth.as_int().ok_or(depth)) {
+        None => 4096,
+        Some(Ok(..0)) => return Err(cx.value_error("unserialize(): Option \"max_depth\" must be greater than 0")),
+        Some(depth) => depth.map_err(|other| mistyped("max_depth", "int", other))? as usize,
+    };
+    let referenced = occurrences(data, b";R:").map(|at| leading_digits(&data[at + 3..], 10, 19).0 as usize).collect();
+    let mut reader =
+        Reader { cx, data, at: 0, allowed, max_depth, depth: 0, referenced, values: Vec::new(), wakeups: Vec::new() };
+    let value = match reader.slot() {
+        Ok(value) => value.into_plain(),
+        Err(stop) => {
+            reader.wakeups.iter().for_each(|(object, ..)| object.cancel_destructor());
+            return stop.map_or_else(
+                || failed(cx, format_args!("Error at offset {} of {} bytes", reader.at, data.len())),
+                Err,
+            );
+        }
+    };
+    if reader.at < data.len() {
+        cx.warn_in_function(format_args!("Extra data starting at offset {} of {} bytes", reader.at, data.len()))?;
+    }
+    for (object, method, members) in reader.wakeups {
+        members.map_or_else(
+            || object.call_method(cx, method, []),
+            |members| object.call_method(cx, method, [members.into()]),
+        )?;
+    }
+    Ok(value)
+}
+
+/// The error is `None` for malformed data.
+type Outcome<T> = std::result::Result<T, Option<Throw>>;
+
+struct Reader<'a> {
+    cx: &'a Context,
+    data: &'a [u8],
+    at: usize,
+    /// `None` allows every class.
+    allowed: Option<Vec<Str>>,
+    max_depth: usize,
+    depth: usize,
+    /// The numbers that an `R:` may name later: those values are made references from the start.
+    referenced: HashSet<usize>,
+    /// By number: the object or reference, or null for what cannot be named.
+    values: Vec<Value>,
+    /// The calls of `__unserialize` and `__wakeup`, which wait until everything is read.
+    wakeups: Vec<(Obj, &'static Function, Option<Arr>)>,
+}
+
+impl<'a> Reader<'a> {
+    fn rest(&self) -> &'a [u8] {
+        &self.data[self.at..]
+    }
+
+    fn expect(&mut self, text: &[u8]) -> Outcome<()> {
+        let matched = self.rest().iter().zip(text).take_while(|(found, expected)| found == expected).count();
+        self.at += matched;
+        if matched == text.len() { Ok(()) } else { Err(None) }
+    }
+
+    /// The number between the first `skip` bytes and `ending`. The position moves only on success.
+    #[inline]
+    fn number(&mut self, skip: usize, ending: &[u8]) -> Outcome<i128> {
+        let text = &self.rest()[skip..];
+        let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
+        let (size, len) = leading_digits(&text[sign..], 10, usize::MAX);
+        if len == 0 || !text[sign + len..].starts_with(ending) {
+            return Err(None);
+        }
+        self.at += skip + sign + len + ending.len();
+        Ok(if text[0] == b'-' { -i128::from(size) } else { size.into() })
+    }
+
+    fn int(&mut self) -> Outcome<i64> {
+        let number = self.number(2, b";")?;
+        number.try_into().or_else(|_| {
+            self.cx.warn_in_function("Numerical result out of range")?;
+            Ok(if number < 0 { i64::MIN } else { i64::MAX })
+        })
+    }
+
+    /// `x:LENGTH:"BYTES"` and then `ending`.
+    fn text(&mut self, ending: u8) -> Outcome<&'a [u8]> {
+        let start = self.at;
+        let len = self.number(2, b":\"")?;
+        let Some(text) = usize::try_from(len).ok().and_then(|len| self.rest().get(..len)) else {
+            self.at = start + if len < 0 { 0 } else { 2 };
+            return Err(None);
+        };
+        self.at += text.len();
+        self.expect(&[b'"', ending]).map(|()| text)
+    }
+
+    fn slot(&mut self) -> Outcome<Value> {
+        if self.rest().starts_with(b"R:") {
+            return self.earlier().ok().filter(Value::is_reference).ok_or(None);
+        }
+        let number = self.values.len() + 1;
+        let reference =
+            (!self.referenced.is_empty() && self.referenced.contains(&number)).then(|| Ref::new(Value::NULL));
+        self.values.push(reference.as_ref().into());
+        let value = self.value()?;
+        Ok(match reference {
+            Some(reference) => {
+                reference.set(value);
+                reference.into()
+            }
+            None => value,
+        })
+    }
+
+    fn earlier(&mut self) -> Outcome<Value> {
+        let index = usize::try_from(self.number(2, b";")? - 1).ok();
+        index.and_then(|index| self.values.get(index).cloned()).ok_or(None)
+    }
+
+    /// Makes an object nameable under the number just given out.
+    fn remembered(&mut self, object: Value) -> Value {
+        self.values.last_mut().into_iter().for_each(|slot| slot.assign(object.clone()));
+        object
+    }
+
+    fn value(&mut self) -> Outcome<Value> {
+        Ok(match *self.rest() {
+            [b'N', b';', ..] => self.expect(b"N;")?.into(),
+            [b'b', b':', b'0' | b'1', b';', ..] => (self.int()? == 1).into(),
+            [b'i', b':', ..] => self.int()?.into(),
+            [b's', b':', ..] => self.text(b';')?.into(),
+            [b'd', b':', ..] => {
+                let text = &self.rest()[2..2 + find(&self.rest()[2..], b";").ok_or(None)?];
+                let is_valid = matches!(text, b"NAN" | b"INF" | b"-INF")
+                    || scan_number(text).is_some_and(|(number, _)| number.len() == text.len());
+                let value: f64 = String::from_utf8_lossy(text).parse().ok().filter(|_| is_valid).ok_or(None)?;
+                self.at += text.len() + 3;
+                value.into()
+            }
+            [b'a', b':', ..] => self.members(2)?.into(),
+            [b'r', b':', ..] => {
+                let object = Some(self.earlier()?.into_plain()).filter(Value::is_obj).ok_or(None)?;
+                self.remembered(object)
+            }
+            [b'E', b':', ..] => self.enum_case().map(|case| self.remembered(case))?,
+            [kind @ (b'O' | b'C'), b':', ..] => self.object(kind == b'C')?.into(),
+            [b'}', ..] => return Err(self.cx.warn_in_function("Unexpected end of serialized data").err()),
+            _ => return Err(None),
+        })
+    }
+
+    fn members(&mut self, skip: usize) -> Outcome<Arr> {
+        let count =
+            usize::try_from(self.number(skip, b":{")?).ok().filter(|&count| count <= self.rest().len()).ok_or(None)?;
+        if count > 0 && self.depth == self.max_depth && self.max_depth > 0 {
+            return Err(self
+                .cx
+                .warn_in_function(format_args!(
+                    "Maximum depth of {} exceeded. The depth limit can be changed using the max_depth unserialize() \
+                     option or the unserialize_max_depth ini setting",
+                    self.max_depth
+                ))
+                .err());
+        }
+        self.depth += 1;
+        // The count is only a claim, so it decides little of the allocation.
+        let mut members = Arr::with_capacity(count.min(256));
+        let cx = self.cx;
+        let mut read_one = |_| {
+            let key = if matches!(self.rest(), [b'i' | b's' | b'}', ..]) { self.value()? } else { Value::NULL };
+            let key = Key::of(&key).ok_or(None)?;
+            self.slot().map(|slot| members.insert(key, slot))
+        };
+        cx.deeper(|| Ok((0..count).try_for_each(&mut read_one)))??;
+        self.depth -= 1;
+        self.expect(b"}").map(|()| members)
+    }
+
+    fn enum_case(&mut self) -> Outcome<Value> {
+        let (cx, start) = (self.cx, self.at);
+        let text = self.text(b';')?;
+        let end = std::mem::replace(&mut self.at, start);
+        let refuse = |problem: String| cx.warn_in_function(problem).err();
+        let colon = find(text, b":")
+            .ok_or_else(|| refuse(format!("Invalid enum name '{}' (missing colon)", text.escape_ascii())))?;
+        let (name, case) = (Str::new(&text[..colon]), Str::new(&text[colon + 1..]));
+        let class = cx.load_class(&name)?.ok_or_else(|| refuse(format!("Class '{name}' not found")))?;
+        if !class.is(Class::ENUM) {
+            return Err(refuse(format!("Class '{name}' is not an enum")));
+        }
+        self.at = end;
+        let found = class.cases().find(|known| *known.name.as_bytes() == *case);
+        Ok(found.ok_or_else(|| refuse(format!("Undefined constant {name}::{case}")))?.value(cx)?)
+    }
+
+    fn object(&mut self, is_custom: bool) -> Outcome<Obj> {
+        let (cx, start) = (self.cx, self.at);
+        let name = self.text(b':')?;
+        if name.is_empty()
+            || name[0] == b'\\'
+            || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
+        {
+            self.at = start;
+            return Err(None);
+        }
+        let is_allowed =
+            self.allowed.as_ref().is_none_or(|names| names.iter().any(|allowed| allowed.eq_ignore_ascii_case(name)));
+        let known = if is_allowed { cx.load_class(name)? } else { None };
+        let class = known.map_or_else(|| cx.class_named(INCOMPLETE_CLASS.as_bytes()), Ok)?;
+        if is_forbidden(class) || class.is(Class::ENUM) || name.eq_ignore_ascii_case(b"Closure") {
+            return Err(Some(cx.throw("Exception", format_args!("Unserialization of '{class}' is not allowed"))));
+        }
+        let object = instantiate(cx, class)?;
+        self.remembered((&object).into());
+        if known.is_none() {
+            object.change_dynamic(|properties| properties.put(INCOMPLETE_NAME, name));
+        }
+        let outcome = if is_custom { self.custom_data(&object) } else { self.properties(&object) };
+        outcome.inspect_err(|_| object.cancel_destructor()).map(|()| object)
+    }
+
+    fn custom_data(&mut self, object: &Obj) -> Outcome<()> {
+        let len = self.number(0, b":{")?;
+        let data = usize::try_from(len).ok().and_then(|len| self.rest().get(..len)).ok_or(None)?;
+        self.at += data.len();
+        self.expect(b"}")?;
+        match object.class().is_named("Serializable") {
+            true => drop(object.call(self.cx, "unserialize", [data.into()])?),
+            false => self.cx.warn(format_args!("Class {} has no unserializer", object.class()))?,
+        }
+        Ok(())
+    }
+
+    fn properties(&mut self, object: &Obj) -> Outcome<()> {
+        let (class, members) = (object.class(), self.members(0)?);
+        if let Some(method) = class.method("__unserialize") {
+            self.wakeups.push((object.clone(), method, Some(members)));
+            return Ok(());
+        }
+        if class.is_named("Serializable") {
+            return Err(self.cx.warn(format_args!("Erroneous data format for unserializing '{class}'")).err());
+        }
+        restore_properties(self.cx, object, &members)?;
+        self.wakeups.extend(class.method("__wakeup").map(|method| (object.clone(), method, None)));
+        Ok(())
+    }
+}
+
+/// @php __tine_restore_properties(object $object, array $members): void
+/// @effects writes_properties
+pub fn restore_properties(cx: &Context, object: &Obj, members: &Arr) -> Result<()> {
+    members.slots().try_for_each(|(key, slot)| restore_property(cx, object, &key.to_str(), slot))
+}
+
+/// Sets a property by its mangled name, whatever its visibility, and without hooks.
+fn restore_property(cx: &Context, object: &Obj, mangled: &Str, slot: &Value) -> Result<()> {
+    let (class, (name, owner)) = (object.class(), unmangle(mangled));
+    let mut named = class
+        .properties
+        .iter()
+        .rev()
+        .filter(|property| **property.name == *name && !property.is(Property::HIDDEN | Property::VIRTUAL));
+    let declared = named.clone().find(|property| owner == Some(property.class.name)).or_else(|| named.next());
+    let Some(property) = declared else {
+        if class.is(Class::READONLY) {
+            return Err(cx.error(format_args!("Cannot create dynamic property {class}::${}", name.escape_ascii())));
+        }
+        if !class.is(Class::DYNAMIC_PROPERTIES) {
+            cx.deprecated(format_args!(
+                "Creation of dynamic property {class}::${} is deprecated",
+                name.escape_ascii()
+            ))?;
+        }
+        object.change_dynamic(|properties| properties.insert(mangled.into(), slot.clone()));
+        return Ok(());
+    };
+    let target = object.slot(property.slot as usize);
+    let stored = store_property(cx, target, property, slot.into())?;
+    if let Some(reference) = slot.as_reference().filter(|reference| reference.peek().tag() == stored.tag()) {
+        reference.set_guard(Some(*property).filter(|property| !property.hint.text.is_empty()).or(reference.guard()));
+        target.set(reference.into());
+    }
+    Ok(())
+}
