@@ -15,12 +15,13 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Error> {
 }
 
 /// Writes `files`, given by their paths under `folder`; if one would replace a file that is not ours, it writes none.
-/// It then deletes the files of ours under the subfolder `pruned` that are no longer generated.
+/// It then deletes the unedited files of ours under the subfolder `pruned` that are no longer generated.
 pub(crate) fn write_tree(folder: &Path, files: &[(PathBuf, String)], pruned: &Path) -> Result<(), Error> {
     let mut changed = Vec::new();
     for (path, text) in files {
         let path = folder.join(path);
-        changed.extend(needs_writing(&path, text)?.then_some((path, text)));
+        let text = format!("{text}{}\n", checksum_line(&path, text.as_bytes()));
+        changed.extend(needs_writing(&path, &text)?.then_some((path, text)));
     }
     changed.iter().try_for_each(|(path, text)| replace(path, text))?;
 
@@ -34,7 +35,7 @@ pub(crate) fn write_tree(folder: &Path, files: &[(PathBuf, String)], pruned: &Pa
                 pending.push(path);
             } else if kind.is_file()
                 && !current.contains(&path)
-                && fs::read(&path).is_ok_and(|old| is_ours(&old) && declares_its_name(&path, &old))
+                && fs::read(&path).is_ok_and(|old| is_as_generated(&path, &old))
             {
                 fs::remove_file(&path).map_err(io_error(&path))?;
             }
@@ -43,12 +44,19 @@ pub(crate) fn write_tree(folder: &Path, files: &[(PathBuf, String)], pruned: &Pa
     Ok(())
 }
 
-/// A copy that a user has made of a generated file has the mark too, but not the name of the class inside.
-fn declares_its_name(path: &Path, content: &[u8]) -> bool {
-    let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".php")) else { return false };
-    let declares =
-        |line: &str| matches!(line.split(' ').collect::<Vec<_>>()[..], ["class" | "interface", own, ..] if own == name);
-    String::from_utf8_lossy(content).lines().any(declares)
+/// The last line of a file in a tree. It covers the file's name, so neither an edited file nor a copy has the right one.
+fn checksum_line(path: &Path, content: &[u8]) -> String {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(path.file_name().unwrap_or_default().as_encoded_bytes());
+    // Git may change the line endings.
+    content.split(|&byte| byte == b'\r').for_each(|part| hasher.update(part));
+    format!("// checksum {:08x}", hasher.finalize())
+}
+
+fn is_as_generated(path: &Path, content: &[u8]) -> bool {
+    let content = content.trim_ascii_end();
+    let last_line = content.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+    is_ours(content) && content[last_line..] == *checksum_line(path, &content[..last_line]).as_bytes()
 }
 
 fn needs_writing(path: &Path, text: &str) -> Result<bool, Error> {

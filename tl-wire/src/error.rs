@@ -83,6 +83,7 @@ pub enum EncodeErrorKind {
     PresentUnderClearBit { bit: u32 },
     WrongCount { expected: u32, found: usize },
     TooManyElements { count: usize },
+    NoConstructor,
 }
 
 impl EncodeError {
@@ -121,6 +122,7 @@ impl fmt::Display for EncodeErrorKind {
                 write!(f, "the count is {expected}, but there are {found} elements")
             }
             Self::TooManyElements { count } => write!(f, "{count} elements do not fit a 32-bit count"),
+            Self::NoConstructor => f.write_str("the type has no constructor, and so no value"),
         }
     }
 }

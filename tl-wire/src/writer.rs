@@ -181,11 +181,11 @@ impl Writer {
     }
 
     /// Writes elements one by one.
-    pub(crate) fn elements<'v, T: 'v>(&mut self, elements: impl IntoIterator<Item = &'v T>, codec: impl Codec<T>) {
+    pub(crate) fn elements<T>(&mut self, elements: &[T], codec: impl Codec<T>) {
         if self.failed() {
             return;
         }
-        for (index, element) in elements.into_iter().enumerate() {
+        for (index, element) in elements.iter().enumerate() {
             codec.write(self, element);
             if self.failed() {
                 return self.blame(Step::Index(index));

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// PHP classes for editors and static analysers, in a folder
     #[arg(long, group = "language")]
     php: bool,
-    /// The file for Rust, or a folder to get a mod.rs; the folder for PHP
+    /// For Rust a .rs file, or a folder that gets a mod.rs; for PHP a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Only this namespace, function or type, and what it refers to (repeatable)

@@ -42,6 +42,13 @@ phantom#a0000035 {X:Type} {n:#} x:int = Phantom X n;
 haunted#a0000036 n:# a:(phantom string n) units:(vector true) # counted:[Int] = Haunted;
 maps#a0000037 names:(dictionary (Maybe string)) ids:(IntKeyDictionary User) ratio:float = Maps;
 notes#a0000038 (vector string) = Notes;
+Empty False;
+reserved#a0000039 m:# never:m.0?False = Reserved;
+grid#a000003a {t:Type} {m:#} n:# rows:m.0?n*[cell:t pairs:2*[a:int b:m.1?t]] = Grid t m;
+wide#a000003b m:# grid:(grid (Stats m) m) foo:# hash:foo.0?int64s = Wide;
+int64s#a000003c long = Int64s;
+spotNear#a000003d {m:#} {unused:Type} x:m.0?int = Spot m unused;
+spotFar#a000003e {m:#} {unused:Type} = Spot m unused;
 
 replyError#a0000040 {X:Type} code:int = Reply X;
 _ {X:Type} result:X = Reply X;
@@ -58,6 +65,8 @@ envelope#a0000041 {X:Type} query:!X trailer:int = Envelope;
 @read new#b0000006 = True;
 @any withActor#b0000007 {X:Type} actor:long query:!X = X;
 @any batch#b0000008 {X:Type} query:!X = Vector X;
+@read fromWide#b000000b wide:Wide n:# items:n*[a:int b:int] = Spot n long;
+@read len#b000000c = Maybe Notes;
 @read color#b0000009 list:(list int) = Color;
 @read everything#b000000a a:keywords b:cases c:vec d:None e:Self f:client g:type.match h:a.Union i:Tree j:chain
     k:viaGeneric l:masks m:matrix n:table o:legacy p:haunted q:maps r:Notes s:envelope = Bool;

@@ -237,6 +237,7 @@ impl<'a> Graph<'a> {
             for (index, children) in children.iter().enumerate() {
                 let mut heights = children.iter().map(|&child| self.heights[child]);
                 let below = match self.nodes[index] {
+                    Node::Union(_) if children.is_empty() => Some(0),
                     Node::Union(_) => heights.flatten().min(),
                     Node::Record(_) => heights.try_fold(0, |highest, height| Some(height?.max(highest))),
                 };

@@ -106,7 +106,8 @@ impl Config {
         code.line(
             "// The schema decides the names, how deeply types nest, and how many of them a program leaves unused.",
         );
-        code.line("#[allow(dead_code, clippy::enum_variant_names, clippy::module_inception, clippy::type_complexity)]");
+        code.line("#[allow(dead_code, irrefutable_let_patterns)]");
+        SCHEMA_LINTS.iter().for_each(|lint| code.line(format!("#[allow(clippy::{lint})]")));
         code.line("#[rustfmt::skip]");
         code.open("mod generated");
         let modules = generator.modules(is_selected)?;
@@ -144,6 +145,17 @@ pub fn value_paths(schema: &Schema) -> Result<BTreeMap<String, String>, Error> {
     };
     Ok(generator.modules(|combinator| !combinator.built_in)?.into_values().flatten().filter_map(entry).collect())
 }
+
+const SCHEMA_LINTS: &[&str] = &[
+    "disallowed_names",
+    "enum_variant_names",
+    "len_without_is_empty",
+    "module_inception",
+    "should_implement_trait",
+    "type_complexity",
+    "upper_case_acronyms",
+    "wrong_self_convention",
+];
 
 const IMPORT: &str = "use ::tine_tl_wire as tl;";
 

@@ -249,6 +249,7 @@ impl StructWriter<'_> {
         code.line(format!("type Output = {};", form.ty));
         code.line(format!("type ResultCodec = {};", form.codec_type));
         code.gap();
+        code.line("#[inline]");
         code.open("fn result_codec(&self) -> Self::ResultCodec");
         self.bind_nats("self", |index| wanted[index], false, code);
         code.line(form.codec);

@@ -83,6 +83,9 @@ impl<'a> Services<'a> {
                     && schema.combinator_tagged(record.combinator.tag).map(RecordId::from) == Some(*id)
             })
         };
+        if served().next().is_none() {
+            return;
+        }
         code.gap();
         code.line("/// What a server implements. A function that it leaves out is answered with an error.");
         code.line("///");

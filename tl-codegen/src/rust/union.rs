@@ -20,6 +20,9 @@ pub fn write(generator: &Generator, id: UnionId, code: &mut Code) {
     let Generator { layout, graph, .. } = generator;
     let union = &layout[id];
     let item = generator.name(Node::Union(id));
+    if union.variants.is_empty() {
+        return write_empty(union.name, &item.name, code);
+    }
     let generics = Generics::new(generator, Node::Union(id), &item.module, union.params);
     let site =
         Site { generator, module: &item.module, generics: &generics, owner: None, locals: &[], inner_result: None };
@@ -50,6 +53,27 @@ pub fn write(generator: &Generator, id: UnionId, code: &mut Code) {
     code.close();
     code.close();
     code.close();
+}
+
+/// Schemas put such a type under a mask to reserve the bit. A struct stands for it, because every value needs a default.
+fn write_empty(tl_name: &str, name: &str, code: &mut Code) {
+    code.gap();
+    code.line(format!("/// `{tl_name}` has no constructor, so it can be neither read nor written."));
+    code.line("#[derive(Clone, Debug, Default, PartialEq)]");
+    code.line(format!("pub struct {name};"));
+    code.gap();
+    code.open(format!("impl tl::Value for {name}"));
+    code.open("fn fill(&mut self, reader: &mut tl::Reader<'_>)");
+    write_rejection(tl_name, code);
+    code.close();
+    code.gap();
+    code.block("fn write_to(&self, writer: &mut tl::Writer)", "writer.fail(tl::EncodeErrorKind::NoConstructor);");
+    code.close();
+}
+
+fn write_rejection(tl_name: &str, code: &mut Code) {
+    code.line("let tag = reader.nat();");
+    code.line(format!("reader.unknown_tag({tl_name:?}, tag);"));
 }
 
 fn declaration(
@@ -92,6 +116,7 @@ fn declaration(
     if default.payload.is_some() {
         code.gap();
         code.open(format!("impl{} Default for {name}", generics.list(|ty, _| format!("{ty}: Default"))));
+        code.line("#[inline]");
         code.block("fn default() -> Self", format!("Self::{}(Default::default())", default.name));
         code.close();
     }
@@ -100,6 +125,7 @@ fn declaration(
         let value = if variant.is_boxed { "Box::new(value)" } else { "value" };
         code.gap();
         code.open(format!("impl{types} From<{ty}> for {name}"));
+        code.line("#[inline]");
         code.block(format!("fn from(value: {ty}) -> Self"), format!("Self::{}({value})", variant.name));
         code.close();
     }
@@ -136,8 +162,7 @@ fn read(tl_name: &str, codec: &CodecImpl, variants: &[Variant], code: &mut Code)
     match &default[..] {
         [] if peeks => {
             code.open("_ =>");
-            code.line("let tag = reader.nat();");
-            code.line(format!("reader.unknown_tag({tl_name:?}, tag);"));
+            write_rejection(tl_name, code);
             code.close();
         }
         [] => code.line(format!("tag => reader.unknown_tag({tl_name:?}, tag),")),

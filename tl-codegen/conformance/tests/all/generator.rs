@@ -42,7 +42,10 @@ fn only_generated_files_are_replaced_or_deleted() {
         let schema = Schema::parse("a.tl", &format!("---functions--- {functions}"), None).unwrap();
         Classes::for_editors(&schema, &[]).unwrap().write_to(folder.path())
     };
-    generate("a.old = Int; a.kept = Int;").unwrap();
+    generate("a.old = Int; a.kept = Int; a.edited = Int;").unwrap();
+    let change = |name, from, to| fs::write(path(name), fs::read_to_string(path(name)).unwrap().replace(from, to));
+    change("a_old.php", "\n", "\r\n").unwrap();
+    change("a_edited.php", "return null", "return NULL").unwrap();
     fs::copy(path("a_old.php"), path("copy.php")).unwrap();
     fs::write(path("a_mine.php"), "<?php // mine").unwrap();
 
@@ -51,7 +54,7 @@ fn only_generated_files_are_replaced_or_deleted() {
 
     generate("a.kept x:int = Int;").unwrap();
     assert!(fs::read_to_string(path("a_kept.php")).unwrap().contains("public $x"));
-    assert!(!path("a_old.php").exists() && path("copy.php").exists());
+    assert!(!path("a_old.php").exists() && path("copy.php").exists() && path("a_edited.php").exists());
     assert!(output::write_file(&path("a_mine.php"), "").is_err());
     assert_eq!(fs::read_to_string(path("a_mine.php")).unwrap(), "<?php // mine");
 }
