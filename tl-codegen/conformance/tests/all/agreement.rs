@@ -25,7 +25,8 @@ fn both_codecs_agree_on_random_values_and_on_damaged_ones() {
             for _ in 0..VALUES_PER_COMBINATOR {
                 let (mut bytes, result) = generator.boxed(id.into());
                 agree(&codec, &target, &bytes, (stub.echo)(&bytes), &place);
-                if let Some(result) = result {
+                // TDLib's `fPrefix` has the tag of `f`, so its bytes do not tell which function they call.
+                if let Some(result) = result.filter(|_| schema.combinator_tagged(schema[id].tag) == Some(id)) {
                     let echo = stub.echo_result.unwrap()(&bytes, &result);
                     agree(&codec, &codec.result_of(&bytes).unwrap(), &result, echo, &place);
                 }
