@@ -24,7 +24,7 @@ fn matches_non_string(cx: &Context, text: &Value, class: fn(&u8) -> bool) -> Res
     )?;
     Ok(match text.view() {
         View::Int(code @ -128..=255) => class(&(code as u8)),
-        View::Int(number) => class(if number < 0 { &b'-' } else { &b'0' }),
+        View::Int(number) => class(&b'0') && (number > 0 || class(&b'-')),
         _ => false,
     })
 }

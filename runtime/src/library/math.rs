@@ -269,6 +269,14 @@ pub fn min(cx: &Context, value: &Value, values: &[Value]) -> Result<Value> {
 }
 
 fn extreme(cx: &Context, value: &Value, values: &[Value], wanted: Ordering) -> Result<Value> {
+    if let [other] = values {
+        // PHP compiles a call with two arguments apart, and there the second wins a tie for the minimum.
+        let keeps_first = match (value.is_float() || other.is_float(), !value.is_counted() && !other.is_counted()) {
+            (true, true) if wanted.is_gt() => number::less_or_equal(other, value),
+            _ => ops::compare(cx, value, other)?.is_lt() == wanted.is_lt(),
+        };
+        return Ok(if keeps_first { value } else { other }.clone());
+    }
     let from_array = values.is_empty();
     let candidates = match value.as_arr() {
         Some(array) if from_array => array.raw_slots(),
@@ -304,7 +312,7 @@ pub fn max_ints(a: i64, b: i64) -> i64 {
 /// @returns $a|$b
 #[inline]
 pub fn max_floats(a: f64, b: f64) -> f64 {
-    if b > a { b } else { a }
+    if a >= b { a } else { b }
 }
 
 /// @special max(int $a, int $b, int $c): int
@@ -318,7 +326,7 @@ pub fn max_three_ints(a: i64, b: i64, c: i64) -> i64 {
 /// @returns $a|$b
 #[inline]
 pub fn max_numbers(a: &Value, b: &Value) -> Value {
-    if number::less(a, b) { b.clone() } else { a.clone() }
+    if number::less_or_equal(b, a) { a.clone() } else { b.clone() }
 }
 
 /// @special max(array $value): mixed
@@ -339,7 +347,7 @@ pub fn min_ints(a: i64, b: i64) -> i64 {
 /// @returns $a|$b
 #[inline]
 pub fn min_floats(a: f64, b: f64) -> f64 {
-    if b < a { b } else { a }
+    if a < b { a } else { b }
 }
 
 /// @special min(int $a, int $b, int $c): int
@@ -353,7 +361,7 @@ pub fn min_three_ints(a: i64, b: i64, c: i64) -> i64 {
 /// @returns $a|$b
 #[inline]
 pub fn min_numbers(a: &Value, b: &Value) -> Value {
-    if number::less(b, a) { b.clone() } else { a.clone() }
+    if number::less(a, b) { a.clone() } else { b.clone() }
 }
 
 /// @special min(array $value): mixed

@@ -176,7 +176,9 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
                 let verb = if left == 1 { "was" } else { "were" };
                 return failed(
                     cx,
-                    format_args!("Type {code}: not enough input, need {size} values but only {left} {verb} provided"),
+                    format_args!(
+                        "Type {code}: not enough input values, need {size} values but only {left} {verb} provided"
+                    ),
                 );
             };
             at += size;

@@ -45,9 +45,9 @@ pub fn array_filter(cx: &Context, array: &Arr, callback: Option<&Callable>, mode
     let mut kept = Arr::new();
     for (key, slot) in array.slots() {
         let verdict = match mode {
-            0 => callback.call(cx, [slot.into()]),
+            ARRAY_FILTER_USE_BOTH => callback.call(cx, [slot.into(), key.into()]),
             ARRAY_FILTER_USE_KEY => callback.call(cx, [key.into()]),
-            _ => callback.call(cx, [slot.into(), key.into()]),
+            _ => callback.call(cx, [slot.into()]),
         };
         if truthy(cx, &verdict?)? {
             kept.insert(key, slot.copy_slot());

@@ -66,7 +66,7 @@ impl<F> Sorter<F> {
             start = 2;
             if (self.0)(items[a], items[b])? {
                 start = 3;
-                if (self.0)(items[b], items[c])? {
+                if !(self.0)(items[c], items[b])? {
                     items.swap(a, c);
                 } else {
                     items.swap(a, b);

@@ -57,7 +57,9 @@ pub fn array_key_exists(cx: &Context, key: &Value, array: &Arr) -> Result<bool> 
         )?;
         return Ok(array.contains(Key::Str(php_str!(b""))));
     }
-    Ok(array.get(convert::to_key(cx, key)?).is_some())
+    let key = convert::try_key(cx, key)?
+        .ok_or_else(|| cx.argument_error("TypeError", 1, "must be a valid array offset type"))?;
+    Ok(array.get(key).is_some())
 }
 
 /// @special array_key_exists(int|string $key, array $array): bool

@@ -1,6 +1,8 @@
 //! Arrays as sets: differences, intersections and duplicates.
 
-use super::sort::{SORT_STRING, compare_by_flags, order_by};
+use std::cmp::Ordering;
+
+use super::sort::{SORT_STRING, compare_by_flags, key_slots, unstable_order_by};
 use super::{all_arrays, filtered};
 use crate::convert::{to_int, to_str};
 use crate::{Arr, Callable, Context, Key, Result, Scope, Value};
@@ -29,7 +31,7 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
     }
     let slots = array.raw_slots();
     let mut compare = |a: usize, b: usize| compare_by_flags(cx, &slots[a], &slots[b], flags);
-    let order = order_by(slots, &mut compare)?;
+    let order = unstable_order_by(slots, &mut compare)?;
     let (mut result, mut kept) = (array.clone(), order[0] as usize);
     for position in order[1..].iter().map(|&position| position as usize) {
         if compare(kept, position)?.is_ne() {
@@ -72,6 +74,17 @@ fn select(
     };
     let (for_values, for_keys) = (callback(values, count)?, callback(keys, rest.len().saturating_sub(1))?);
     let others = all_arrays(cx, 2, &rest[..count])?;
+    if let (Some(callback), None, By::Nothing) | (None, Some(callback), By::Nothing) =
+        (&for_values, &for_keys, if for_keys.is_some() { values } else { keys })
+    {
+        let items = |array: &Arr| if for_keys.is_some() { key_slots(array) } else { array.raw_slots().to_vec() };
+        let lists: Vec<_> = [array].into_iter().chain(others).map(items).collect();
+        let mut result = array.clone();
+        for position in rejected_by_merge(cx, &lists, callback, intersect)? {
+            array.next_from(position as usize).and_then(|(_, key, _)| result.remove(key));
+        }
+        return Ok(result);
+    }
     let matches = |callback: &Callable, a: Value, b: Value| Ok(to_int(cx, &callback.call(cx, [a, b])?)? == 0);
     let same_value = |a: &Value, b: &Value| match (&for_values, values) {
         (Some(callback), _) => matches(callback, a.into(), b.into()),
@@ -95,6 +108,48 @@ fn select(
         let value = value.clone();
         others.clone().try_fold(true, |keep, other| Ok(keep && occurs_in(other, key, &value)? == intersect))
     })
+}
+
+/// The positions in the first list that [`select`] drops, found by sorting every list and walking them together.
+fn rejected_by_merge(cx: &Context, lists: &[Vec<Value>], callback: &Callable, intersect: bool) -> Result<Vec<u32>> {
+    let compare = |a: &Value, b: &Value| Ok(to_int(cx, &callback.call(cx, [a.into(), b.into()])?)?.cmp(&0));
+    let orders = lists.iter().map(|list| unstable_order_by(list, &mut |a, b| compare(&list[a], &list[b])));
+    let orders = orders.collect::<Result<Vec<_>>>()?;
+    let item = |list: usize, rank: usize| orders[list].get(rank).map(|&position| &lists[list][position as usize]);
+    let (mut ranks, mut rejected) = (vec![0; lists.len()], Vec::new());
+    while let Some(ours) = item(0, ranks[0]) {
+        // The first other list that decides against it: by lacking it, or for a difference by having it.
+        let mut objector = None;
+        for list in 1..lists.len() {
+            let mut order = Ordering::Greater;
+            while order.is_gt()
+                && let Some(theirs) = item(list, ranks[list])
+            {
+                order = compare(ours, theirs)?;
+                ranks[list] += usize::from(order.is_ge());
+            }
+            if order.is_eq() != intersect {
+                objector = Some(list);
+                break;
+            }
+        }
+        // The verdict holds for the equal items after it too or, in an intersection, for all below the objector's.
+        loop {
+            rejected.extend(objector.map(|_| orders[0][ranks[0]]));
+            ranks[0] += 1;
+            let (Some(previous), Some(next)) = (item(0, ranks[0] - 1), item(0, ranks[0])) else { break };
+            let holds = match objector.filter(|_| intersect) {
+                Some(list) => {
+                    item(list, ranks[list]).map_or(Ok(Ordering::Less), |theirs| compare(next, theirs))?.is_lt()
+                }
+                None => compare(previous, next)?.is_eq(),
+            };
+            if !holds {
+                break;
+            }
+        }
+    }
+    Ok(rejected)
 }
 
 /// [`select`] by values alone, through sets of their texts.

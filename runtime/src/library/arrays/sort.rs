@@ -31,10 +31,18 @@ pub(super) fn compare_by_flags(cx: &Context, a: &Value, b: &Value, flags: i64) -
 }
 
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
-pub(super) fn order_by(slots: &[Value], compare: &mut dyn FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
+#[inline]
+fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
+    unstable_order_by(slots, &mut |a, b| Ok(compare(a, b)?.then(a.cmp(&b))))
+}
+
+pub(super) fn unstable_order_by(
+    slots: &[Value],
+    compare: &mut dyn FnMut(usize, usize) -> Result<Ordering>,
+) -> Result<Vec<u32>> {
     let mut order: Vec<u32> =
         (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();
-    hybrid_sort::sort(&mut order, |a, b| Ok(compare(a as usize, b as usize)?.then(a.cmp(&b)).is_gt()))?;
+    hybrid_sort::sort(&mut order, |a, b| Ok(compare(a as usize, b as usize)?.is_gt()))?;
     Ok(order)
 }
 
@@ -92,7 +100,7 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
 
 fn order_by_flags(cx: &Context, slots: &[Value], flags: i64, descending: bool) -> Result<Vec<u32>> {
     order_of_uniform(slots, flags, descending).map(Ok).unwrap_or_else(|| {
-        order_by(slots, &mut |a, b| {
+        order_by(slots, |a, b| {
             compare_by_flags(cx, &slots[a], &slots[b], flags)
                 .map(|order| if descending { order.reverse() } else { order })
         })
@@ -102,7 +110,7 @@ fn order_by_flags(cx: &Context, slots: &[Value], flags: i64, descending: bool) -
 fn order_by_callback(cx: &Context, slots: &[Value], callback: &Callable) -> Result<Vec<u32>> {
     let mut warned = false;
     let ask = |a: usize, b: usize| callback.call(cx, [(&slots[a]).into(), (&slots[b]).into()]);
-    order_by(slots, &mut |a, b| {
+    order_by(slots, |a, b| {
         let answer = ask(a, b)?;
         if let Some(answer) = answer.as_int() {
             return Ok(answer.cmp(&0));
@@ -111,7 +119,7 @@ fn order_by_callback(cx: &Context, slots: &[Value], callback: &Callable) -> Resu
             deprecated(
                 cx,
                 "Returning bool from comparison function is deprecated, return an integer less than, equal to, or \
-                 greater than zero instead",
+                 greater than zero",
             )?;
         }
         if answer.is_false() {
@@ -122,7 +130,7 @@ fn order_by_callback(cx: &Context, slots: &[Value], callback: &Callable) -> Resu
 }
 
 /// The keys as values, at their elements' positions.
-fn key_slots(array: &Arr) -> Vec<Value> {
+pub(super) fn key_slots(array: &Arr) -> Vec<Value> {
     let mut keys = array.slots().map(|(key, _)| key);
     array.raw_slots().iter().map(|slot| if slot.is_undef() { Value::UNDEF } else { keys.next().into() }).collect()
 }
@@ -267,7 +275,7 @@ pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> R
     if values.iter().any(|column| column.len() != values[0].len()) {
         return Err(cx.value_error("Array sizes are inconsistent"));
     }
-    let order = order_by(&values[0], &mut |a, b| {
+    let order = order_by(&values[0], |a, b| {
         for (column, (_, direction, kind)) in values.iter().zip(&columns) {
             let order = compare_by_flags(cx, &column[a], &column[b], kind.unwrap_or(SORT_REGULAR))?;
             if order.is_ne() {

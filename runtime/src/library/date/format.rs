@@ -34,7 +34,7 @@ pub(super) fn format(format: &[u8], moment: Moment) -> Str {
             b'n' => Some((month, 1)),
             b't' => Some((days_in_month(year, month), 1)),
             b'L' => Some((is_leap(year).into(), 1)),
-            b'y' => Some((year.rem_euclid(100), 2)),
+            b'y' => Some((year % 100, 2 - usize::from(year < 0))),
             b'Y' | b'x' | b'X' => Some((year, 4)),
             b'B' => Some(((moment.seconds.rem_euclid(DAY) + 3600) * 10 / 864 % 1000, 3)),
             b'g' | b'h' => Some(((hour + 11) % 12 + 1, 1 + usize::from(letter == b'h'))),
@@ -64,7 +64,11 @@ pub(super) fn format(format: &[u8], moment: Moment) -> Str {
             b'A' => out.push_str(if hour < 12 { "AM" } else { "PM" }),
             b'e' => out.append(&moment.zone.name()),
             b'T' if !local.abbreviation.is_empty() => out.push_str(local.abbreviation),
-            b'p' if local.offset == 0 && matches!(local.abbreviation, "" | "UTC" | "Z") => out.push(b'Z'),
+            b'p' if local.offset == 0
+                && (matches!(local.abbreviation, "" | "UTC" | "Z") || matches!(moment.zone, super::Zone::Gmt)) =>
+            {
+                out.push(b'Z')
+            }
             b'P' | b'p' | b'T' => out.push_str(&offset_text(local.offset, ":")),
             b'O' => out.push_str(&offset_text(local.offset, "")),
             b'c' => out.append(&self::format(b"Y-m-d\\TH:i:sP", moment)),

@@ -59,6 +59,7 @@ pub(super) fn parse(original: &[u8]) -> Result<Parsed, Failure> {
                 Ok(relative_len)
             }
             None => match Zone::at_start_of(&original[at..]) {
+                Some(_) if parsed.zone.is_some() && rest[0] == b'-' => Err("Double timezone specification"),
                 Some((zone, len)) => {
                     parsed.zone.get_or_insert(zone);
                     Ok(len)
@@ -186,12 +187,9 @@ fn relative<'a>(parsed: &mut Parsed, text: &'a [u8]) -> Option<&'a [u8]> {
     match word {
         b"now" => {}
         b"today" | b"midnight" | b"tomorrow" | b"yesterday" => {
-            parsed.midnight = true;
+            parsed.clear_time();
             parsed.relative[DATE] =
                 parsed.relative[DATE].wrapping_add(i64::from(word == b"tomorrow") - i64::from(word == b"yesterday"));
-            if word == b"today" || word == b"midnight" {
-                parsed.fields[HOUR..].fill(None);
-            }
         }
         b"noon" => parsed.fields[HOUR..].copy_from_slice(&[Some(12), Some(0), Some(0), Some(0)]),
         b"ago" => {
@@ -205,12 +203,10 @@ fn relative<'a>(parsed: &mut Parsed, text: &'a [u8]) -> Option<&'a [u8]> {
             let (amount, len @ 1..) = leading_digits(digits, 10, 13) else { return None };
             return count_unit(parsed, if negative { -(amount as i64) } else { amount as i64 }, &digits[len..], false);
         }
-        _ if let Some((weekday, _)) =
-            name_at_start(&WEEKDAYS, word.strip_suffix(b"days").map_or(word, |_| &word[..word.len() - 1])) =>
-        {
+        _ if let Some(weekday) = weekday_named(word) => {
             let same_week = parsed.weekday.is_some_and(|(_, rule)| rule == WeekdayRule::SameWeek);
             parsed.weekday = Some((weekday, if same_week { WeekdayRule::SameWeek } else { WeekdayRule::TodayOrLater }));
-            parsed.midnight = true;
+            parsed.clear_time();
         }
         b"first" | b"last" if let Some(after) = rest.strip_prefix(b" day of") => {
             parsed.month_end = Some(i64::from(word == b"last"));
@@ -245,7 +241,10 @@ fn timestamp<'a>(parsed: &mut Parsed, text: &'a [u8]) -> Option<&'a [u8]> {
 fn count_unit<'a>(parsed: &mut Parsed, amount: i64, text: &'a [u8], in_words: bool) -> Option<&'a [u8]> {
     let (word, mut rest) = split_word(text);
     let is = |name: &str| word.strip_prefix(name.as_bytes()).is_some_and(|ending| matches!(ending, b"" | b"s"));
-    let (unit, amount) = if let Some((weekday, _)) = name_at_start(&WEEKDAYS, word) {
+    if in_words && (weekday_named(word).is_some() || is("weekday")) {
+        parsed.clear_time();
+    }
+    let (unit, amount) = if let Some(weekday) = weekday_named(word) {
         if let (b"of", after) = split_word(rest)
             && in_words
         {
@@ -253,7 +252,6 @@ fn count_unit<'a>(parsed: &mut Parsed, amount: i64, text: &'a [u8], in_words: bo
         }
         let from_today = amount == 0 || !in_words || parsed.from_month_start.is_some();
         parsed.weekday = Some((weekday, if from_today { WeekdayRule::TodayOrLater } else { WeekdayRule::AfterToday }));
-        parsed.midnight |= in_words;
         (DATE, 7 * if amount > 0 { amount - 1 } else { amount })
     } else if is("weekday") {
         parsed.business_days = Some(amount);
@@ -270,4 +268,9 @@ fn count_unit<'a>(parsed: &mut Parsed, amount: i64, text: &'a [u8], in_words: bo
     };
     parsed.relative[unit] = parsed.relative[unit].wrapping_add(amount);
     Some(rest)
+}
+
+/// Takes plurals too.
+fn weekday_named(word: &[u8]) -> Option<i64> {
+    name_at_start(&WEEKDAYS, &word[..word.len() - usize::from(word.ends_with(b"days"))]).map(|found| found.0)
 }

@@ -91,12 +91,7 @@ pub fn date(cx: &Context, format: &Str, timestamp: Option<i64>) -> Str {
 
 /// @php gmdate(string $format, ?int $timestamp = null): string
 pub fn gmdate(format: &Str, timestamp: Option<i64>) -> Str {
-    let zone = if format.contains(&b'T') && !format.contains(&b'e') {
-        Zone::Abbreviation(&("GMT", 0, false))
-    } else {
-        Zone::Utc
-    };
-    format::format(format, Moment::new(timestamp, zone))
+    format::format(format, Moment::new(timestamp, Zone::Gmt))
 }
 
 /// @php idate(string $format, ?int $timestamp = null): int|false
@@ -105,7 +100,7 @@ pub fn idate(cx: &Context, format: &Str, timestamp: Option<i64>) -> Result<Value
         [letter] if b"BdjhgHGiILmnNostUwWyYzZ".contains(&letter) => {
             Ok(crate::convert::str_to_int(&date(cx, format, timestamp)).into())
         }
-        [_] => Err(invalid(cx, 1, "must be a valid date format token")),
+        [_] => super::failed(cx, "Unrecognized date format token"),
         _ => Err(invalid(cx, 1, "must be one character")),
     }
 }

@@ -41,7 +41,12 @@ pub(super) struct Parsed {
 impl Parsed {
     /// As a new moment rather than a change to one: a date without a time then means its midnight.
     pub(super) fn standing_alone(self) -> Parsed {
-        Parsed { midnight: self.midnight || self.fields[..HOUR].iter().any(Option::is_some), ..self }
+        Parsed { midnight: self.midnight || self.fields[MONTH].is_some() || self.fields[DATE].is_some(), ..self }
+    }
+
+    pub(super) fn clear_time(&mut self) {
+        self.midnight = true;
+        self.fields[HOUR..].fill(None);
     }
 
     pub(super) fn set_timestamp(&mut self, seconds: i64) {

@@ -30,6 +30,8 @@ pub(super) struct Region {
 #[derive(Clone, Copy)]
 pub(super) enum Zone {
     Utc,
+    /// UTC as `gmdate` abbreviates it.
+    Gmt,
     /// Seconds east of UTC.
     Offset(i32),
     Abbreviation(&'static (&'static str, i32, bool)),
@@ -118,7 +120,7 @@ impl Zone {
 
     pub(super) fn name(self) -> Str {
         match self {
-            Zone::Utc => crate::php_str!(b"UTC").clone(),
+            Zone::Utc | Zone::Gmt => crate::php_str!(b"UTC").clone(),
             Zone::Offset(offset) if offset % 60 != 0 => {
                 format!("{}:{:02}", offset_text(offset.into(), ":"), offset.abs() % 60).into()
             }
@@ -133,13 +135,14 @@ impl Zone {
         match self {
             Zone::Offset(_) => 1,
             Zone::Abbreviation(_) => 2,
-            Zone::Utc | Zone::Region(_) => 3,
+            Zone::Utc | Zone::Gmt | Zone::Region(_) => 3,
         }
     }
 
     pub(super) fn at(self, timestamp: i64) -> Local {
         let (offset, summer, abbreviation) = match self {
             Zone::Utc => (0, false, "UTC"),
+            Zone::Gmt => (0, false, "GMT"),
             Zone::Offset(offset) => (offset, false, ""),
             Zone::Abbreviation(&(name, minutes, summer)) => (minutes * 60, summer, name),
             Zone::Region(region) => match region.rules.find_local_time_type(timestamp) {

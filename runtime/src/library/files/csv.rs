@@ -17,12 +17,12 @@ impl Dialect {
     fn new(cx: &Context, position: usize, separator: &Str, enclosure: &Str, escape: Option<&Value>) -> Result<Dialect> {
         let single = |text: &Str, offset: usize| match text[..] {
             [byte] => Ok(byte),
-            _ => Err(invalid(cx, position + offset, "must be one character")),
+            _ => Err(invalid(cx, position + offset, "must be a single character")),
         };
         let (separator, enclosure) = (single(separator, 0)?, single(enclosure, 1)?);
         let escape = match escape.and_then(Value::as_str) {
             Some(escape) if escape.len() > 1 => {
-                return Err(invalid(cx, position + 2, "must be empty or one character"));
+                return Err(invalid(cx, position + 2, "must be empty or a single character"));
             }
             Some(escape) => escape.first().copied(),
             None => deprecated(cx, "the $escape parameter must be provided as its default value will change")

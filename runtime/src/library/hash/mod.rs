@@ -74,7 +74,8 @@ pub fn hash_hmac(cx: &Context, algo: &Str, data: &Str, key: &Str, binary: bool) 
     Ok(shown(&Keyed::new(algorithm(cx, algo, true)?, key).sign(data), binary))
 }
 
-/// @php hash_pbkdf2(string $algo, string $password, string $salt, int $iterations, int $length = 0, bool $binary = false): string
+/// @php hash_pbkdf2(string $algo, string $password, string $salt, int $iterations, int $length = 0, bool $binary = false, array $options = []): string
+#[allow(clippy::too_many_arguments)]
 pub fn hash_pbkdf2(
     cx: &Context,
     algo: &Str,
@@ -83,6 +84,7 @@ pub fn hash_pbkdf2(
     iterations: i64,
     length: i64,
     binary: bool,
+    _options: &Arr,
 ) -> Result<Str> {
     let keyed = Keyed::new(algorithm(cx, algo, true)?, password);
     let (iterations, length) = (positive(cx, 4, iterations)?, non_negative(cx, 5, length)?);

@@ -65,7 +65,7 @@ impl Shapes {
 }
 
 pub(super) fn decode(cx: &Context, text: &[u8], max_depth: usize, flags: i64, shapes: &mut Shapes) -> Outcome<Value> {
-    let mut parser = Parser { cx, rest: text, flags, depth_left: max_depth, shapes };
+    let mut parser = Parser { cx, rest: text, flags, depth_left: max_depth.saturating_sub(1), shapes };
     let outcome =
         parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) });
     shapes.pending_names.clear();
@@ -110,10 +110,10 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self) -> Outcome<Value> {
-        match self.peek().map(|byte| byte | 0x20) {
-            _ if self.rest.starts_with(b"\"") => self.string(false).map(Value::from),
-            Some(b'{') if self.depth_left % 16 == 1 => self.cx.deeper(|| Ok(self.container()))?,
-            Some(b'{') => self.container(),
+        match self.peek() {
+            Some(b'"') => self.string(false).map(Value::from),
+            Some(b'{' | b'[') if self.depth_left % 16 == 1 => self.cx.deeper(|| Ok(self.container()))?,
+            Some(b'{' | b'[') => self.container(),
             Some(b't') => self.word(b"true", Value::TRUE),
             Some(b'f') => self.word(b"false", Value::FALSE),
             Some(b'n') => self.word(b"null", Value::NULL),
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn word(&mut self, word: &[u8], value: Value) -> Outcome<Value> {
         match self.rest.split_at_checked(word.len()) {
-            Some((found, rest)) if found.eq_ignore_ascii_case(word) => self.rest = rest,
+            Some((found, rest)) if found == word => self.rest = rest,
             _ => return Err(Stop::Error(JSON_ERROR_SYNTAX)),
         }
         Ok(value)
@@ -143,11 +143,7 @@ impl<'a> Parser<'a> {
         let integral = !matches!(digits[len..], [b'.', b'0'..=b'9', ..] | [b'e' | b'E', ..]);
         if integral && len < 19 {
             self.rest = &digits[len..];
-            return Ok(if negative && size == 0 {
-                Value::float(-0.0)
-            } else {
-                Value::int(if negative { -size } else { size })
-            });
+            return Ok(Value::int(if negative { -size } else { size }));
         }
         let end = if integral { usize::from(negative) + len } else { self.rest.len() };
         let (text, _) = crate::convert::scan_number(&self.rest[..end]).ok_or(Stop::Error(JSON_ERROR_SYNTAX))?;

@@ -130,7 +130,7 @@ impl Default for DetectOrder {
 pub fn mb_detect_encoding(cx: &Context, string: &Str, encodings: &Value, strict: bool) -> Result<Value> {
     let candidates =
         if encodings.is_null() { cx.state::<DetectOrder>().0.borrow().clone() } else { candidates(cx, 2, encodings)? };
-    Ok(Value::or_false(guess(string, &candidates, strict || candidates.len() == 1).map(|encoding| encoding.name)))
+    Ok(Value::or_false(guess(string, &candidates, strict).map(|encoding| encoding.name)))
 }
 
 /// @php mb_convert_encoding(array|string $string, string $to_encoding, array|string|null $from_encoding = null): array|string|false

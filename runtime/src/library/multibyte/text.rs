@@ -136,6 +136,9 @@ pub fn mb_str_pad(
 ) -> Result<Str> {
     let encoding = chosen(cx, 5, name)?;
     let missing = length.saturating_sub(mb_strlen(cx, string, name)?).max(0) as usize;
+    if missing == 0 {
+        return Ok(string.clone());
+    }
     let (left, right) = padding(cx, pad_string, pad_type, missing)?;
     let (pad, mut out) =
         (characters(cx, pad_string, encoding), Str::with_capacity(string.len().saturating_add(missing)));

@@ -107,10 +107,10 @@ pub fn preg_match(
     flags: i64,
     offset: i64,
 ) -> Result<Value> {
+    if flags & 0xff != 0 {
+        return Err(invalid(cx, 4, "must be a PREG_* constant"));
+    }
     searching(cx, pattern, subject, offset, matches, |matcher, matches| {
-        if flags & 0xff != 0 {
-            return Err(invalid(cx, 4, "must be a PREG_* constant"));
-        }
         let found = matcher.next_match(cx);
         if let Some((found, matches)) = found.zip(matches) {
             *matches = groups(found, flags).into();
@@ -138,10 +138,10 @@ pub fn preg_match_all(
     flags: i64,
     offset: i64,
 ) -> Result<Value> {
+    if flags & 0xff > PREG_SET_ORDER {
+        return Err(invalid(cx, 4, "must be a PREG_* constant"));
+    }
     searching(cx, pattern, subject, offset, matches, |matcher, matches| {
-        if flags & 0xff > PREG_SET_ORDER {
-            return Err(invalid(cx, 4, "must be a PREG_* constant"));
-        }
         let regex = matcher.regex;
         let all = std::iter::from_fn(|| matcher.next_match(cx));
         let Some(matches) = matches else { return Ok(all.count().into()) };

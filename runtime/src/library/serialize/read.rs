@@ -6,7 +6,7 @@ use super::{INCOMPLETE_CLASS, INCOMPLETE_NAME, is_forbidden};
 use crate::convert::{scan_number, to_str, value_name};
 use crate::library::dump::unmangle;
 use crate::library::failed;
-use crate::library::strings::{find, leading_digits, occurrences};
+use crate::library::strings::{find, leading_digits};
 use crate::{
     Arr, Class, Context, Function, Key, Obj, Property, Ref, Result, Str, Throw, Value, instantiate, store_property,
 };
@@ -33,7 +33,7 @@ pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
         Some(Ok(..0)) => return Err(cx.value_error("unserialize(): Option \"max_depth\" must be greater than 0")),
         Some(depth) => depth.map_err(|other| mistyped("max_depth", "int", other))? as usize,
     };
-    let referenced = occurrences(data, b";R:").map(|at| leading_digits(&data[at + 3..], 10, 19).0 as usize).collect();
+    let referenced = referenced_numbers(data);
     let mut reader =
         Reader { cx, data, at: 0, allowed, max_depth, depth: 0, referenced, values: Vec::new(), wakeups: Vec::new() };
     let value = match reader.slot() {
@@ -56,6 +56,18 @@ pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
         )?;
     }
     Ok(value)
+}
+
+/// The numbers after each `R:` outside strings.
+fn referenced_numbers(data: &[u8]) -> HashSet<usize> {
+    let mut numbers = HashSet::new();
+    let mut rest = if find(data, b";R:").is_some() { data } else { b"" };
+    while let [kind, after @ ..] = rest {
+        let (number, len) = after.strip_prefix(b":").map_or((0, 0), |digits| leading_digits(digits, 10, 18));
+        numbers.extend((*kind == b'R' && len > 0).then_some(number as usize));
+        rest = after.get(if *kind == b's' && len > 0 { 3 + len + number as usize } else { 0 }..).unwrap_or_default();
+    }
+    numbers
 }
 
 /// The error is `None` for malformed data.

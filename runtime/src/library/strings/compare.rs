@@ -19,10 +19,15 @@ fn prefix(string: &[u8], length: usize) -> &[u8] {
 }
 
 /// @php strcmp(string $string1, string $string2): int
-/// @alias strcoll
 /// @returns int<-255,255>
 pub fn strcmp(a: &Str, b: &Str) -> i64 {
     difference(a, b, |&byte| byte)
+}
+
+/// @php strcoll(string $string1, string $string2): int
+pub fn strcoll(a: &Str, b: &Str) -> i64 {
+    let terminated = |text: &Str| [super::before_nul(text), b"\0"].concat();
+    difference(&terminated(a), &terminated(b), |&byte| byte)
 }
 
 /// @php strcasecmp(string $string1, string $string2): int

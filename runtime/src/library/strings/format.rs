@@ -270,16 +270,21 @@ impl Spec {
             )?;
             precision = 53;
         }
-        if number.is_nan() {
+        if !number.is_finite() {
             self.width = 0;
-            out.append(b"NaN");
+            out.push_str(if number.is_nan() {
+                "NaN"
+            } else if number < 0.0 {
+                "-INF"
+            } else {
+                "INF"
+            });
             return Ok(());
         }
         let general = b"gGhH".contains(&self.letter);
         self.push_sign(out, if general { number.is_sign_negative() } else { number < 0.0 });
         let size = number.abs();
         match self.letter {
-            _ if size.is_infinite() => out.append(b"INF"),
             b'f' | b'F' => push_fixed(out, size, precision as usize),
             b'e' | b'E' => with_digits(size, Some(precision as usize + 1), |digits, point| {
                 out.push(digits[0]);

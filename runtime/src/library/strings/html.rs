@@ -256,12 +256,12 @@ pub fn htmlspecialchars_decode(string: &Str, flags: i64) -> Str {
 
 /// @php html_entity_decode(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null): string
 pub fn html_entity_decode(cx: &Context, string: &Str, flags: i64, encoding: Option<&Str>) -> Result<Str> {
-    Ok(Rules::new(cx, flags, encoding, true)?.unescape(string))
+    Ok(Rules::new(cx, flags, encoding.filter(|_| string.contains(&b'&')), true)?.unescape(string))
 }
 
 /// @php get_html_translation_table(int $table = HTML_SPECIALCHARS, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, string $encoding = "UTF-8"): array
 pub fn get_html_translation_table(cx: &Context, table: i64, flags: i64, encoding: &Str) -> Result<Arr> {
-    let rules = Rules::new(cx, flags, Some(encoding), table == HTML_ENTITIES)?;
+    let rules = Rules::new(cx, flags, Some(encoding), table != HTML_SPECIALCHARS)?;
     let named = if rules.all { rules.entities() } else { &XML };
     let mut texts: Vec<&str> = named.by_text.keys().map(String::as_str).chain(["'"]).collect();
     texts.sort_unstable();

@@ -157,7 +157,7 @@ pub fn substr_count(cx: &Context, haystack: &Str, needle: &Str, offset: i64, len
 /// @returns array<int<0,255>,size>|string
 pub fn count_chars(cx: &Context, string: &Str, mode: i64) -> Result<Value> {
     if !(0..=4).contains(&mode) {
-        return Err(invalid(cx, 2, "must be between 1 and 4 (inclusive)"));
+        return Err(invalid(cx, 2, "must be between 0 and 4 (inclusive)"));
     }
     let mut counts = [0i64; 256];
     string.iter().for_each(|&byte| counts[usize::from(byte)] += 1);

@@ -58,6 +58,6 @@ pub fn soundex(string: &Str) -> Str {
         }
         last = code;
     }
-    out.push_repeated(b'0', if string.is_empty() { 0 } else { 4 - out.len() });
+    out.push_repeated(b'0', 4 - out.len());
     out
 }
