@@ -1,0 +1,315 @@
+//! Writes one body as a Rust function.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::Symbols;
+use super::structure::Structure;
+use crate::infer::{Program, Reach};
+use crate::ir::{BlockId, Body, BodyKey, ClassKey, Suspension};
+use crate::ownership::{Edge, Exit, Owned, OwnedBlock, RESULT, Slot, Statement};
+use crate::select::{Held, Repr, Signature};
+use crate::syntax::Kinds;
+
+pub(super) struct FunctionWriter<'a> {
+    pub program: &'a Program<'a>,
+    pub symbols: &'a Symbols<'a>,
+    pub body: &'a Body,
+    pub signature: &'a Signature,
+    pub owned: &'a Owned,
+}
+
+/// The code of one Rust function as it is written.
+struct Code<'a> {
+    function: &'a FunctionWriter<'a>,
+    structure: &'a Structure,
+    text: String,
+    depth: usize,
+    assigned: BTreeSet<Slot>,
+    /// This is a generator's `resume`.
+    is_resumed: bool,
+}
+
+impl FunctionWriter<'_> {
+    pub fn write(&self, out: &mut String) {
+        let structure = Structure::of(self.owned);
+        let name = self.symbols.function(self.body.key);
+        let is_generator = self.program.is_generator(self.body.key);
+        let states: Vec<BlockId> = structure.heads.iter().copied().filter(|&head| !is_generator || head != BlockId(0)).collect();
+        let has_states = is_generator || states.len() > 1;
+        if has_states {
+            let variant = |&head: &BlockId| {
+                let types = self.saved(head).map(|slot| slot.repr.rust_type(slot.is_owned)).collect::<Vec<_>>();
+                format!("At{}({}), ", head.0, types.join(", "))
+            };
+            writeln!(out, "enum State_{name} {{ {}Done }}", states.iter().map(variant).collect::<String>()).unwrap();
+        }
+
+        let mut code = Code::new(self, &structure, false);
+        let inputs = self.owned.inputs.iter().enumerate().filter(|(_, slot)| slot.repr > Repr::Null);
+        inputs.for_each(|(position, &slot)| code.statement(&Statement::Assign(slot, format!("input{position}"))));
+        self.owned.start.statements.iter().for_each(|statement| code.statement(statement));
+        if has_states && !is_generator {
+            code.line(format!("let mut state = {};", code.state(BlockId(0))));
+            code.machine(&states);
+        } else {
+            code.tree(BlockId(0));
+        }
+        let parameter = |(position, slot): (usize, &Slot)| format!(", input{position}: {}", slot.repr.rust_type(slot.is_owned));
+        let parameters: String = self.owned.inputs.iter().enumerate().map(parameter).collect();
+        let result = self.signature.result.rust_type(true);
+        let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
+        writeln!(out, "fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
+        out.push_str(&self.prologue(&name));
+        code.finish(&self.unwinding(), out);
+
+        if is_generator {
+            self.write_generator(&name, &structure, &states, out);
+        }
+    }
+
+    fn block(&self, id: BlockId) -> &OwnedBlock {
+        self.owned.blocks[id.index()].as_ref().expect("only reached blocks are written")
+    }
+
+    /// The variables that the state machine carries to a head.
+    fn saved(&self, head: BlockId) -> impl Iterator<Item = Slot> {
+        self.block(head).entry.iter().copied().filter(|slot| slot.repr > Repr::Null)
+    }
+
+    /// Whether the body appears in traces.
+    fn is_call(&self) -> bool {
+        matches!(self.body.key, BodyKey::Function(_) | BodyKey::Closure(_))
+    }
+
+    fn prologue(&self, name: &str) -> String {
+        let mut lines = Vec::new();
+        if self.signature.is_recursive {
+            let inputs: String = (0..self.owned.inputs.len()).map(|position| format!(", input{position}")).collect();
+            lines.push(format!("if cx.stack_is_low() {{ return on_new_stack(cx, caller, move || {name}(cx, caller{inputs})); }}"));
+        }
+        if self.is_call() && self.signature.effects.sees_stack {
+            lines.push(format!("let frame = Frame::new(cx, caller, &{});", self.symbols.descriptor(self.body.key)));
+            lines.push("let _linked = frame.link(cx);".to_owned());
+        }
+        let receiver = self.body.receiver.map(|_| Held::new("input0", self.owned.inputs[0].repr));
+        if let Some(closure) = receiver.as_ref().filter(|_| self.body.is_rebindable) {
+            lines.push(format!("let scope = closure_scope({});", closure.read(Repr::Obj)));
+        }
+        let hint = self.program.lowering.syntax(self.body.key).and_then(|function| function.return_hint.clone());
+        if hint.is_some_and(|hint| hint.kinds.contains(Kinds::STATIC)) {
+            let called = receiver.map_or("None".to_owned(), |receiver| format!("called_class({})", receiver.read(Repr::Value)));
+            lines.push(format!("let called: Scope = {called};"));
+        }
+        lines.iter().map(|line| format!("  {line}\n")).collect()
+    }
+
+    /// The result of a call that an exception leaves.
+    fn unwinding(&self) -> String {
+        match self.signature.effects {
+            effects if !effects.throws => "never()".to_owned(),
+            effects if self.is_call() && !effects.sees_stack => format!("Err(cx.unwound(caller, &{}))", self.symbols.descriptor(self.body.key)),
+            _ => "Err(Throw)".to_owned(),
+        }
+    }
+
+    fn write_generator(&self, name: &str, structure: &Structure, states: &[BlockId], out: &mut String) {
+        let mut code = Code::new(self, structure, true);
+        code.line("let scope = self.1;".to_owned());
+        code.line(format!("let mut state = std::mem::replace(&mut self.0, State_{name}::Done);"));
+        code.machine(states);
+        writeln!(out, "struct Generator_{name}(State_{name}, Scope);\nimpl GeneratorBody for Generator_{name} {{").unwrap();
+        out.push_str("fn resume(&mut self, cx: &Context, mut sent: Result<Value>) -> Result<Step> { unsafe {\n");
+        code.finish("Err(Throw)", out);
+        out.push_str("fn trace(&self, visit: &mut dyn FnMut(&Value)) { unsafe { match &self.0 {\n");
+        for &head in states {
+            let saved: Vec<Slot> = self.saved(head).collect();
+            let names: Vec<String> = (0..saved.len()).map(|position| format!("saved{position}")).collect();
+            let traced = saved.iter().zip(&names).filter(|(slot, _)| slot.is_owned && slot.repr.may_hold_objects());
+            let visits: String = traced.map(|(slot, name)| format!("visit({}); ", Held::new(name, slot.repr).read(Repr::Value))).collect();
+            writeln!(out, "  State_{name}::At{}({}) => {{ {visits}}}", head.0, names.join(", ")).unwrap();
+        }
+        out.push_str("  _ => {}\n} } }\n}\n\n");
+    }
+}
+
+impl<'a> Code<'a> {
+    fn new(function: &'a FunctionWriter<'a>, structure: &'a Structure, is_resumed: bool) -> Code<'a> {
+        Code { function, structure, text: String::new(), depth: 2, assigned: BTreeSet::new(), is_resumed }
+    }
+
+    fn finish(self, unwinding: &str, out: &mut String) {
+        // Rust drops in reverse order of declaration: temporaries first, then the PHP variables in order.
+        let (locals, temporaries): (Vec<&Slot>, Vec<&Slot>) = self.assigned.iter().partition(|slot| self.function.body.is_local(slot.var));
+        for &slot in locals.into_iter().rev().chain(temporaries) {
+            writeln!(out, "  let mut {}: {};", self.name(slot), slot.repr.rust_type(slot.is_owned)).unwrap();
+        }
+        writeln!(out, "  'unwind: {{\n{}  }}\n  std::hint::cold_path();\n  {unwinding}\n}} }}\n", self.text).unwrap();
+    }
+
+    fn name(&self, slot: Slot) -> String {
+        self.function.symbols.variable(self.function.body, slot).code
+    }
+
+    fn line(&mut self, line: String) {
+        const DEEPEST_INDENT: usize = 24;
+        self.text.extend(std::iter::repeat_n("  ", self.depth.min(DEEPEST_INDENT)));
+        self.text.push_str(&line);
+        self.text.push('\n');
+    }
+
+    fn open(&mut self, line: String) {
+        self.line(line + " {");
+        self.depth += 1;
+    }
+
+    fn close(&mut self, after: &str) {
+        self.depth -= 1;
+        self.line(format!("}}{after}"));
+    }
+
+    fn state(&self, head: BlockId) -> String {
+        let saved: Vec<String> = self.function.saved(head).map(|slot| self.name(slot)).collect();
+        format!("State_{}::At{}({})", self.function.symbols.function(self.function.body.key), head.0, saved.join(", "))
+    }
+
+    fn machine(&mut self, states: &[BlockId]) {
+        self.open("'machine: loop".to_owned());
+        self.open("match state".to_owned());
+        for &head in states {
+            let saved: Vec<Slot> = self.function.saved(head).collect();
+            let names: Vec<String> = (0..saved.len()).map(|position| format!("saved{position}")).collect();
+            self.open(format!("State_{}::At{}({}) =>", self.function.symbols.function(self.function.body.key), head.0, names.join(", ")));
+            saved.into_iter().zip(names).for_each(|(slot, name)| self.statement(&Statement::Assign(slot, name)));
+            self.tree(head);
+            self.close("");
+        }
+        self.line("_ => never(),".to_owned());
+        self.close("");
+        self.close("");
+    }
+
+    /// Writes a block and all that it dominates. The code never falls out at the end.
+    fn tree(&mut self, first: BlockId) {
+        let mut next = Some(first);
+        // What comes last is written by this loop, so that a long body does not make a deep recursion.
+        while let Some(id) = next {
+            let structure = self.structure;
+            next = if structure.loops.contains(&id) {
+                self.followed_by(structure.after_loop.get(&id), |code| {
+                    code.open(format!("'loop{}: loop", id.0));
+                    code.within(id).into_iter().for_each(|last| code.tree(last));
+                    code.close("");
+                    None
+                })
+            } else {
+                self.within(id)
+            };
+        }
+    }
+
+    /// Writes a block and its followers, but for the very last block, which it gives.
+    fn within(&mut self, id: BlockId) -> Option<BlockId> {
+        self.followed_by(self.structure.followers.get(&id), |code| {
+            let block = code.function.block(id);
+            block.statements.iter().for_each(|statement| code.statement_in(id, statement));
+            code.exit(id, &block.exit)
+        })
+    }
+
+    fn followed_by(&mut self, followers: Option<&Vec<BlockId>>, first: impl FnOnce(&mut Self) -> Option<BlockId>) -> Option<BlockId> {
+        let followers = followers.map_or(&[][..], Vec::as_slice);
+        followers.iter().rev().for_each(|follower| self.open(format!("'block{}:", follower.0)));
+        let mut last = first(self);
+        for &follower in followers {
+            last.into_iter().for_each(|block| self.tree(block));
+            self.close("");
+            last = Some(follower);
+        }
+        last
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        self.statement_in(BlockId(0), statement);
+    }
+
+    fn statement_in(&mut self, block: BlockId, statement: &Statement) {
+        match statement {
+            Statement::Assign(slot, value) => {
+                self.assigned.insert(*slot);
+                self.line(format!("{} = {value};", self.name(*slot)));
+            }
+            Statement::Release(slot) => self.line(format!("drop({});", self.name(*slot))),
+            Statement::Run { code, on_throw: None } => self.line(format!("let {RESULT} = {code};")),
+            Statement::Run { code, on_throw: Some(Exit::Unwind) } => self.line(format!("let Ok({RESULT}) = ({code}) else {{ break 'unwind }};")),
+            Statement::Run { code, on_throw: Some(exit) } => {
+                self.open(format!("let Ok({RESULT}) = ({code}) else"));
+                self.exit(block, exit).into_iter().for_each(|handler| self.tree(handler));
+                self.close(";");
+            }
+        }
+    }
+
+    /// Gives the block whose code goes here, if the exit does not jump.
+    fn exit(&mut self, from: BlockId, exit: &Exit) -> Option<BlockId> {
+        let wrapped = |value: String, throws: bool| if throws { format!("return Ok({value});") } else { format!("return {value};") };
+        let throws = self.function.signature.effects.throws;
+        let line = match exit {
+            Exit::Jump(edge) => return self.edge(from, edge),
+            Exit::Branch { condition, then, otherwise } => {
+                // The smaller side is the one to nest.
+                let weight = |edge: &Edge| if self.is_inline(from, edge.target) { self.structure.size[&edge.target] } else { 0 };
+                let (test, nested, rest) = if weight(then) <= weight(otherwise) { ("", then, otherwise) } else { ("!", otherwise, then) };
+                self.open(format!("if {test}{condition}"));
+                self.edge(from, nested).into_iter().for_each(|block| self.tree(block));
+                self.close("");
+                return self.edge(from, rest);
+            }
+            Exit::Return if self.is_resumed => wrapped(format!("Step::Return({RESULT})"), true),
+            Exit::Return => wrapped(RESULT.to_owned(), throws),
+            Exit::Unwind => "break 'unwind;".to_owned(),
+            Exit::Unreachable => "never();".to_owned(),
+            Exit::Suspend(kind, edge) => {
+                edge.statements.iter().for_each(|statement| self.statement(statement));
+                let step = match kind {
+                    Suspension::Start => return self.start_generator(edge.target),
+                    Suspension::Value => format!("Step::Yield({RESULT})"),
+                    Suspension::Pair => format!("Step::YieldPair({RESULT}.0, {RESULT}.1)"),
+                    Suspension::From => format!("Step::From({RESULT})"),
+                };
+                format!("(&raw mut self.0).write({}); {}", self.state(edge.target), wrapped(step, true))
+            }
+        };
+        self.line(line);
+        None
+    }
+
+    fn start_generator(&mut self, head: BlockId) -> Option<BlockId> {
+        let FunctionWriter { program, symbols, body, signature, .. } = self.function;
+        let class = program.world.builtin_class("Generator").map(|class| symbols.class(ClassKey::Declared(class))).unwrap_or_default();
+        let scope = if body.is_rebindable { "scope" } else { "None" };
+        let state = format!("Box::new(Generator_{}({}, {scope}))", symbols.function(body.key), self.state(head));
+        let has_finally = program.reaches(Reach::Destructors);
+        let generator = format!("new_generator(cx, &{class}, &{}, {has_finally}, {state})", symbols.descriptor(body.key));
+        self.line(format!("let {RESULT} = {};", Held::new(generator, Repr::Obj).moved(signature.result)));
+        self.exit(head, &Exit::Return)
+    }
+
+    fn is_inline(&self, from: BlockId, target: BlockId) -> bool {
+        let Structure { heads, labelled, rank, .. } = self.structure;
+        !heads.contains(&target) && !labelled.contains(&target) && rank[&target] > rank[&from]
+    }
+
+    fn edge(&mut self, from: BlockId, edge: &Edge) -> Option<BlockId> {
+        edge.statements.iter().for_each(|statement| self.statement(statement));
+        let (target, structure) = (edge.target, self.structure);
+        let line = match target {
+            _ if self.is_inline(from, target) => return Some(target),
+            _ if structure.heads.contains(&target) => format!("state = {}; continue 'machine;", self.state(target)),
+            _ if structure.rank[&target] <= structure.rank[&from] => format!("continue 'loop{};", target.0),
+            _ => format!("break 'block{};", target.0),
+        };
+        self.line(line);
+        None
+    }
+}

@@ -1,0 +1,143 @@
+//! What the declarations of built-ins say of their results and of what they reach.
+
+use tine_builtins::{Function as Builtin, Kind, Type as Declared};
+
+use super::{Fact, Program, Reach};
+use crate::ir::{BodyKey, ClassKey};
+use crate::types::{Range, Tags, Type};
+
+/// After these, a warning or an `echo` can run PHP code.
+pub(super) const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
+
+/// The tags of the values that a hint takes without looking further.
+pub fn accepted_tags(declared: &Declared) -> Tags {
+    match declared {
+        Declared::Mixed => Tags::MIXED,
+        Declared::Null => Tags::NULL,
+        Declared::Bool => Tags::BOOL,
+        Declared::False => Tags::FALSE,
+        Declared::True => Tags::TRUE,
+        Declared::Int(..) => Tags::INT,
+        Declared::Float => Tags::FLOAT,
+        Declared::String => Tags::STRING,
+        Declared::Object => Tags::OBJECT,
+        Declared::Resource => Tags::RESOURCE,
+        Declared::Array(..) => Tags::ARRAY,
+        Declared::Union(members) => members.iter().fold(Tags::empty(), |tags, member| tags | accepted_tags(member)),
+        _ => Tags::empty(),
+    }
+}
+
+/// The cheapest form of a built-in for arguments of these types, and how many of them it takes.
+pub fn builtin_for(builtin: &'static Builtin, types: &[Type], is_default: impl Fn(usize) -> bool) -> (&'static Builtin, usize) {
+    let applies = |special: &&Builtin| {
+        let count = special.parameters.len();
+        count <= types.len()
+            && !special.parameters.iter().any(|parameter| parameter.variadic)
+            && (count..types.len()).all(&is_default)
+            && special.parameters.iter().zip(types).all(|(parameter, ty)| ty.is(accepted_tags(&parameter.accepts)))
+    };
+    builtin.specials.iter().find(applies).map_or((builtin, types.len()), |special| (special, special.parameters.len()))
+}
+
+impl Program<'_> {
+    /// The values of a type that a built-in's parameter takes as they are.
+    pub fn accepted_by(&self, declared: &Declared, value: &Type) -> Type {
+        match declared {
+            Declared::Union(members) => members.iter().map(|member| self.accepted_by(member, value)).collect(),
+            Declared::Class(name) if let Some(class) = self.world.builtin_class(name) => {
+                let instances = self.instances(value, class);
+                if instances.classes.members().is_some() { instances } else { Type::NEVER }
+            }
+            _ => value.only(accepted_tags(declared)),
+        }
+    }
+
+    /// The arguments at a parameter, after coercion.
+    fn argument(&self, builtin: &Builtin, index: usize, types: &[Type]) -> Type {
+        let parameter = &builtin.parameters[index];
+        let passed: Type = match (parameter.variadic, parameter.form.kind) {
+            (true, Kind::Arr) => types[index].element(),
+            (true, _) => types[index..].iter().cloned().collect(),
+            (false, _) => types[index].read(),
+        };
+        let tags = accepted_tags(&parameter.accepts);
+        if passed.is(tags) { passed } else { passed.join(&Type::of(tags & Tags::SCALAR)).only(tags | Tags::OBJECT) }
+    }
+
+    /// `is_element`: the values go into an array, where a reference stays one.
+    pub(super) fn evaluate(&self, declared: &Declared, builtin: &Builtin, types: &[Type], is_element: bool) -> Type {
+        let inner = |declared: &Declared| self.evaluate(declared, builtin, types, is_element);
+        match *declared {
+            Declared::Mixed if is_element => Type::of(Tags::MIXED | Tags::REF),
+            Declared::Callable => Type::of(Tags::STRING | Tags::ARRAY | Tags::OBJECT),
+            Declared::Int(low, high) => Type::int(Range::new(low, high)),
+            Declared::Class(name) => self.world.builtin_class(name).map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it)),
+            Declared::Array(key, value) => Type::array(inner(key), self.evaluate(value, builtin, types, true)),
+            Declared::Union(members) => members.iter().map(inner).collect(),
+            Declared::Parameter(index) => self.argument(builtin, index, types),
+            Declared::Key(array) => inner(array).key(),
+            Declared::Element(array) if is_element => inner(array).element_slot(),
+            Declared::Element(array) => inner(array).element(),
+            Declared::Result(index) => self.callback_result(&types[index]),
+            _ => Type::of(accepted_tags(declared)),
+        }
+    }
+
+    fn callback_result(&self, callback: &Type) -> Type {
+        let result = |class: ClassKey| match class {
+            ClassKey::Closure(closure) => self.fact(Fact::Result(BodyKey::Closure(closure))).read(),
+            ClassKey::Declared(_) => Type::MIXED,
+        };
+        match self.known_living(callback).filter(|_| !callback.may_be(Tags::STRING | Tags::ARRAY)) {
+            Some(classes) => classes.into_iter().map(result).collect(),
+            None => Type::MIXED,
+        }
+    }
+
+    /// Records what a call with arguments of these types lets the runtime reach.
+    pub(super) fn note_builtin(&self, builtin: &Builtin, types: &[Type]) {
+        builtin.uses.iter().for_each(|class| drop(self.instantiate_named(class)));
+        let shows_objects = builtin.name == "var_dump" || builtin.name == "debug_zval_dump";
+        if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT))) {
+            self.reach(Reach::Lifetimes);
+        }
+        if HANDLER_SETTERS.contains(&builtin.name) {
+            self.reach(Reach::ErrorHandler);
+        }
+        if builtin.is(Builtin::ANY_CONSTANT) {
+            self.reach(Reach::AnyStaticName);
+        }
+        if builtin.is(Builtin::WRITES_PROPERTIES) {
+            self.add(Fact::AnySlot, &Type::of(Tags::MIXED | Tags::REF));
+        }
+        let mut names = Type::NEVER;
+        for (parameter, ty) in builtin.parameters.iter().zip(types) {
+            if parameter.form.kind == Kind::Callable || parameter.hint.ends_with("callable") {
+                self.name_callables(ty);
+            } else {
+                names = names.join(&ty.read().only(accepted_tags(&parameter.accepts) & (Tags::STRING | Tags::ARRAY)));
+            }
+        }
+        // Where the arguments are not names, but data that holds them, any name may come up.
+        if builtin.is(Builtin::WRITES_PROPERTIES) || builtin.parameters.is_empty() {
+            names = Type::STRING;
+        }
+        if builtin.is(Builtin::ANY_FUNCTION) && builtin.is(Builtin::ANY_METHOD) {
+            return self.name_callables(&names);
+        }
+        if builtin.is(Builtin::ANY_FUNCTION) {
+            self.name_functions(&names);
+        }
+        if builtin.is(Builtin::ANY_METHOD) {
+            self.name_methods(if builtin.name == "method_exists" { &types[1] } else { &Type::STRING });
+        }
+        if builtin.is(Builtin::ANY_CLASS) {
+            self.name_classes(if builtin.is(Builtin::ANY_CONSTANT) { &Type::STRING } else { &names });
+            if builtin.is(Builtin::WRITES_PROPERTIES) {
+                self.reach(Reach::AnyInstance);
+                self.reach(Reach::AnyStaticName);
+            }
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! Which bodies a call can reach, and how its arguments meet their parameters.
+
+use super::{Fact, Program, Reach};
+use crate::ir::*;
+use crate::syntax::{self, ClassKind, Name};
+use crate::types::{Classes, Tags, Type};
+use crate::world::{ClassId, FunctionId, folded};
+
+/// Past this many bodies, a call goes through the runtime's method table instead of a `match`.
+const TARGET_LIMIT: usize = 16;
+
+#[derive(Default)]
+pub struct Dispatch {
+    pub targets: Vec<Target>,
+    /// The classes that have no constructor to call.
+    pub idle: Vec<ClassKey>,
+    /// What the runtime does for the values that no target covers.
+    pub fallback: Fallback,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fallback {
+    /// There are none.
+    #[default]
+    None,
+    Throws,
+    Calls,
+}
+
+pub struct Target {
+    pub body: BodyKey,
+    /// The classes of the first operand for which this is the body.
+    pub classes: Vec<ClassKey>,
+    /// One for each of the body's inputs.
+    pub inputs: Vec<Source>,
+}
+
+/// Where an input comes from. The numbers are positions among the call's operands.
+pub enum Source {
+    Operand(usize),
+    /// A value for a parameter by reference, which gets a reference that nothing else shares.
+    Boxed(usize),
+    Omitted,
+    List(Vec<usize>),
+}
+
+/// A body that a callee means for one class, and the operand that is its receiver.
+type Meaning = (BodyKey, Option<usize>);
+
+/// What a callee means, before its arguments are looked at.
+#[derive(Default)]
+struct Meanings {
+    direct: Vec<(Meaning, Vec<ClassKey>)>,
+    idle: Vec<ClassKey>,
+    fallback: Fallback,
+}
+
+impl Meanings {
+    fn add(&mut self, meaning: Meaning, class: ClassKey) {
+        match self.direct.iter_mut().find(|(known, _)| *known == meaning) {
+            Some((_, classes)) => classes.push(class),
+            None => self.direct.push((meaning, vec![class])),
+        }
+    }
+
+    fn fall_back(&mut self, fallback: Fallback) {
+        self.fallback = self.fallback.max(fallback);
+    }
+}
+
+fn single_name(ty: &Type) -> Option<&str> {
+    match ty.texts()? {
+        [text] => std::str::from_utf8(text).ok(),
+        _ => None,
+    }
+}
+
+impl Program<'_> {
+    /// `types` are those of the call's operands. The callee is not a built-in.
+    pub fn dispatch(&self, body: &Body, call: &Call, types: &[Type]) -> Dispatch {
+        let Meanings { direct, idle, fallback } = self.meanings(body, &call.callee, types);
+        let mut dispatch = Dispatch { targets: Vec::new(), idle, fallback };
+        let first = types.len() - call.arguments.operand_count();
+        let is_small = direct.len() <= TARGET_LIMIT;
+        for ((key, receiver), classes) in direct {
+            let function = self.lowering.syntax(key).expect("only functions and closures are called");
+            let bound = match &call.arguments {
+                Arguments::Listed(names) if is_small => bind(&function, names, first, types),
+                _ => None,
+            };
+            match bound {
+                Some(parameters) => {
+                    let inputs = receiver.map(Source::Operand).into_iter().chain(parameters).collect();
+                    dispatch.targets.push(Target { body: key, classes, inputs });
+                }
+                None => {
+                    self.enter_dynamically(key);
+                    dispatch.fallback = Fallback::Calls;
+                }
+            }
+        }
+        dispatch
+    }
+
+    fn meanings(&self, body: &Body, callee: &Callee, types: &[Type]) -> Meanings {
+        let mut meanings = Meanings::default();
+        match callee {
+            Callee::Function(function) => {
+                let receiver = self.world[*function].class.map(|_| 0);
+                meanings.direct.push(((BodyKey::Function(*function), receiver), Vec::new()));
+            }
+            Callee::Method => match single_name(&types[1]) {
+                Some(name) => self.method_meanings(body, &types[0], &folded(name), &mut meanings),
+                None => self.leave_to_runtime(&types[1], &mut meanings),
+            },
+            Callee::Constructor => self.method_meanings(body, &types[0], "__construct", &mut meanings),
+            Callee::Static => self.static_meanings(body, types, &mut meanings),
+            Callee::Value => {
+                let callable = &types[0];
+                self.name_callables(callable);
+                for class in self.known_living(callable).unwrap_or_default() {
+                    match class {
+                        ClassKey::Closure(closure) => meanings.add((BodyKey::Closure(closure), Some(0)), class),
+                        ClassKey::Declared(_) => meanings.fall_back(Fallback::Calls),
+                    }
+                }
+                if callable.may_be(Tags::STRING | Tags::ARRAY) || callable.classes == Classes::Any {
+                    meanings.fall_back(Fallback::Calls);
+                } else if !callable.is(Tags::OBJECT) {
+                    meanings.fall_back(Fallback::Throws);
+                }
+            }
+            Callee::Builtin(_) => unreachable!("built-ins are not dispatched"),
+        }
+        meanings
+    }
+
+    fn leave_to_runtime(&self, name: &Type, meanings: &mut Meanings) {
+        self.name_methods(name);
+        meanings.fall_back(Fallback::Calls);
+    }
+
+    /// The method, if this body may call it.
+    fn callable_method(&self, body: &Body, method: Option<FunctionId>) -> Option<FunctionId> {
+        method.filter(|&id| {
+            let method = &self.world[id];
+            let is_private = method.modifiers.is_private();
+            let owner = method.prototype.filter(|_| !is_private).map_or(method.class, |prototype| self.world[prototype].class);
+            method.syntax.body.is_some() && owner.is_some_and(|owner| self.can_see(body, method.modifiers.visibility, owner))
+        })
+    }
+
+    fn method_meanings(&self, body: &Body, object: &Type, name: &str, meanings: &mut Meanings) {
+        let is_constructor = name == "__construct";
+        let name_type = Type::literal(&Literal::name(name));
+        if !object.is(Tags::OBJECT) {
+            meanings.fall_back(Fallback::Throws);
+        }
+        if object.only(Tags::OBJECT).classes == Classes::Any {
+            meanings.fall_back(Fallback::Throws);
+            let closure_has_it = self.index.closure.is_some_and(|closure| self.world[closure].method(name).is_some());
+            if is_constructor || closure_has_it || name == "__invoke" || self.may_have_method(object, &["__call"]) {
+                self.leave_to_runtime(&name_type, meanings);
+            }
+        }
+        for class in self.living_with_method(object, name) {
+            let scope = body.scope.filter(|_| !body.is_rebindable && !is_constructor);
+            let method = self.world.method_seen_from(self.declared(class), name, scope);
+            match self.callable_method(body, method) {
+                Some(method) if !self.world[method].modifiers.is_static => {
+                    meanings.add((BodyKey::Function(method), Some(0)), class);
+                }
+                None if method.is_none() && is_constructor => meanings.idle.push(class),
+                None if method.is_none() && self.world[self.declared(class)].method("__call").is_none() && name != "__invoke" => {
+                    meanings.fall_back(Fallback::Throws);
+                }
+                _ => self.leave_to_runtime(&name_type, meanings),
+            }
+        }
+    }
+
+    fn static_meanings(&self, body: &Body, types: &[Type], meanings: &mut Meanings) {
+        let (classes, this) = (&types[0].classes, &types[2]);
+        let is_instance = |class: ClassId| {
+            !body.is_rebindable && !this.is(Tags::NULL) && body.scope.is_some_and(|scope| self.world.is_subclass(scope, class))
+        };
+        let mut is_partial = classes.members().is_none() || single_name(&types[1]).is_none();
+        for (&key, name) in classes.members().unwrap_or_default().iter().filter_map(|key| Some((key, single_name(&types[1])?))) {
+            let class = self.declared(key);
+            match self.callable_method(body, self.world[class].method(name)).filter(|_| self.world[class].kind != ClassKind::Trait) {
+                Some(method) if self.world[method].modifiers.is_static => meanings.add((BodyKey::Function(method), Some(3)), key),
+                Some(method) if self.world[method].class.is_some_and(is_instance) => {
+                    meanings.add((BodyKey::Function(method), Some(2)), key);
+                }
+                _ => is_partial = true,
+            }
+        }
+        if is_partial {
+            self.look_up_by_name(classes);
+            self.leave_to_runtime(&types[1], meanings);
+        }
+    }
+
+    pub(super) fn call(&self, body: &Body, call: &Call, types: &[Type]) -> Type {
+        let dispatch = self.dispatch(body, call, types);
+        let mut result = if dispatch.idle.is_empty() { Type::NEVER } else { Type::NULL };
+        if dispatch.fallback == Fallback::Calls {
+            result = result.join(&match call.callee {
+                Callee::Function(function) => self.fact(Fact::Result(BodyKey::Function(function))),
+                _ => Type::of(Tags::MIXED | if call.keeps_reference { Tags::REF } else { Tags::empty() }),
+            });
+        }
+        for target in &dispatch.targets {
+            for (position, source) in (0..).zip(&target.inputs) {
+                let input = match source {
+                    Source::Operand(0) if !target.classes.is_empty() => {
+                        types[0].only(Tags::OBJECT).with_classes(target.classes.iter().copied().collect())
+                    }
+                    Source::Operand(3) if position == 0 && matches!(call.callee, Callee::Static) => {
+                        self.called_classes(&types[3], target.body)
+                    }
+                    Source::Operand(2) if position == 0 && matches!(call.callee, Callee::Static) => types[2].only(Tags::OBJECT),
+                    Source::Operand(operand) => types[*operand].clone(),
+                    Source::Boxed(_) => Type::REF,
+                    Source::Omitted => Type::UNDEF,
+                    Source::List(operands) => Type::list(operands.iter().map(|&operand| types[operand].clone()).collect()),
+                };
+                self.add(Fact::Input(target.body, position), &input);
+            }
+            self.reach(Reach::Body(target.body));
+            result = result.join(&self.fact(Fact::Result(target.body)));
+        }
+        if call.keeps_reference { result } else { result.read() }
+    }
+
+    /// The classes among `called` through which a static method can be reached.
+    fn called_classes(&self, called: &Type, method: BodyKey) -> Type {
+        let called = called.only(Tags::CLASS);
+        match (method, called.classes.members()) {
+            (BodyKey::Function(id), Some(classes)) if let Some(owner) = self.world[id].class => {
+                Type::class(classes.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), owner)).collect())
+            }
+            _ => called,
+        }
+    }
+
+    /// Whether a callee takes an argument by reference: true, false or either.
+    pub(super) fn takes_reference(&self, body: &Body, callee: &Callee, position: usize, name: Option<&Name>, types: &[Type]) -> Type {
+        let meanings = self.meanings(body, callee, types);
+        let answer = |&((key, _), _): &(Meaning, Vec<ClassKey>)| {
+            let function = self.lowering.syntax(key).expect("only functions and closures are called");
+            let parameters = &function.parameters;
+            let named = name.map_or(parameters.get(position), |name| parameters.iter().find(|it| it.name == *name));
+            Type::boolean(Some(named.or(parameters.last().filter(|last| last.variadic)).is_some_and(|it| it.by_reference)))
+        };
+        let mut answers: Type = meanings.direct.iter().map(answer).collect();
+        if meanings.fallback == Fallback::Throws || !meanings.idle.is_empty() {
+            answers = answers.join(&Type::boolean(Some(false)));
+        }
+        if meanings.fallback == Fallback::Calls || answers.tags == Tags::BOOL {
+            // The runtime will be asked, so it has to know these.
+            meanings.direct.iter().for_each(|&((key, _), _)| self.enter_dynamically(key));
+            return Type::BOOL;
+        }
+        answers
+    }
+}
+
+/// The source of each parameter, unless the call is one for the runtime to bind, or to refuse.
+fn bind(function: &syntax::Function, names: &[Option<Name>], first: usize, types: &[Type]) -> Option<Vec<Source>> {
+    let fixed = function.parameters.iter().take_while(|parameter| !parameter.variadic).count();
+    let mut given: Vec<Option<usize>> = vec![None; fixed];
+    let mut rest = Vec::new();
+    for (index, name) in names.iter().enumerate() {
+        let position = match name {
+            Some(_) if function.facts.uses_func_args => return None,
+            Some(name) => function.parameters[..fixed].iter().position(|parameter| parameter.name == *name)?,
+            None => index,
+        };
+        match given.get_mut(position) {
+            Some(Some(_)) => return None,
+            Some(slot) => *slot = Some(first + index),
+            None => rest.push(first + index),
+        }
+    }
+    let is_reference = |operand: usize| types[operand].may_be(Tags::REF);
+    let mut sources = Vec::new();
+    for (index, parameter) in function.parameters.iter().enumerate() {
+        sources.push(match given.get(index) {
+            None if rest.iter().all(|&operand| is_reference(operand) == parameter.by_reference) => Source::List(rest.clone()),
+            Some(None) if parameter.default.is_some() => Source::Omitted,
+            Some(&Some(operand)) if parameter.by_reference && !types[operand].is(Tags::REF) => Source::Boxed(operand),
+            Some(&Some(operand)) if parameter.by_reference || !is_reference(operand) => Source::Operand(operand),
+            _ => return None,
+        });
+    }
+    if function.facts.uses_func_args {
+        sources.push(Source::List((first..types.len()).collect()));
+    }
+    Some(sources)
+}

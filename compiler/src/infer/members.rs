@@ -1,0 +1,264 @@
+//! Classes and their members as inference sees them: which ones an operation can mean, and what they hold.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
+use super::{Fact, Program, Reach};
+use crate::ir::{Body, BodyKey, ClassKey, Static};
+use crate::syntax::{ClassKind, Name, Visibility};
+use crate::types::{Classes, Tags, Type};
+use crate::world::{ClassId, ConstantId, PropertyId, World};
+
+/// The classes that have a member, by its name.
+#[derive(Default)]
+pub(super) struct Index {
+    with_method: HashMap<Name, Vec<ClassId>>,
+    with_property: HashMap<Name, Vec<ClassId>>,
+    descendants: RefCell<HashMap<ClassId, Classes>>,
+    hooked: foldhash::HashSet<Name>,
+    pub closure: Option<ClassId>,
+}
+
+impl Index {
+    pub fn new(world: &World) -> Index {
+        let mut index = Index { closure: world.builtin_class("Closure"), ..Index::default() };
+        for (id, class) in world.classes().filter(|(_, class)| class.is_concrete()) {
+            class.methods.keys().for_each(|name| index.with_method.entry(name.clone()).or_default().push(id));
+            class.properties.keys().for_each(|name| index.with_property.entry(name.clone()).or_default().push(id));
+        }
+        let hooked = world.properties().filter(|(_, property)| property.get.or(property.set).is_some());
+        index.hooked = hooked.map(|(_, property)| property.name.clone()).collect();
+        index
+    }
+}
+
+/// What a member name means for the classes that an operand can have.
+pub struct Found<T> {
+    /// The members that compiled code may use directly, each with the classes for which it is the one.
+    pub direct: Vec<(T, Vec<ClassKey>)>,
+    /// For some objects or classes the runtime has to decide.
+    pub is_partial: bool,
+}
+
+impl<T: PartialEq> Found<T> {
+    fn collect(classes: impl IntoIterator<Item = (ClassKey, Option<T>)>, is_partial: bool) -> Found<T> {
+        let mut found = Found { direct: Vec::new(), is_partial };
+        for (class, member) in classes {
+            let Some(member) = member else {
+                found.is_partial = true;
+                continue;
+            };
+            match found.direct.iter_mut().find(|(known, _)| *known == member) {
+                Some((_, classes)) => classes.push(class),
+                None => found.direct.push((member, vec![class])),
+            }
+        }
+        found
+    }
+}
+
+impl Program<'_> {
+    /// The class whose members an object has.
+    pub fn declared(&self, class: ClassKey) -> ClassId {
+        match class {
+            ClassKey::Declared(id) => id,
+            ClassKey::Closure(_) => self.index.closure.expect("the prelude declares Closure"),
+        }
+    }
+
+    pub(super) fn subclasses(&self, class: ClassId) -> Classes {
+        let all = self.world.classes().map(|(id, _)| id).filter(|&id| self.world.is_subclass(id, class));
+        all.map(ClassKey::Declared).collect()
+    }
+
+    /// The objects of a type that are `instanceof` a class.
+    pub fn instances(&self, ty: &Type, class: ClassId) -> Type {
+        let objects = ty.only(Tags::OBJECT);
+        let kept = match objects.classes.members() {
+            Some(members) => members.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), class)).collect(),
+            // The classes of closures are not all known yet.
+            None if Some(class) == self.index.closure => Classes::Any,
+            None => {
+                let all = || self.world.concrete_descendants(class).into_iter().map(ClassKey::Declared).collect();
+                self.index.descendants.borrow_mut().entry(class).or_insert_with(all).clone()
+            }
+        };
+        objects.with_classes(kept)
+    }
+
+    /// The values of a type that are not `instanceof` a class.
+    pub fn non_instances(&self, ty: &Type, class: ClassId) -> Type {
+        match ty.classes {
+            Classes::Some(_) => ty.with_classes(ty.classes.without(&self.instances(ty, class).classes)),
+            _ => ty.clone(),
+        }
+    }
+
+    /// The classes of a type's objects that have instances; of unknown objects, those among `candidates`.
+    fn living(&self, ty: &Type, candidates: Option<&Vec<ClassId>>) -> Vec<ClassKey> {
+        let classes = match ty.only(Tags::OBJECT).classes.members() {
+            Some(members) => members.to_vec(),
+            None => candidates.into_iter().flatten().copied().map(ClassKey::Declared).collect(),
+        };
+        classes.into_iter().filter(|&class| self.reaches(Reach::Instance(class))).collect()
+    }
+
+    /// The classes with instances among a type's objects, if they are known.
+    pub fn known_living(&self, ty: &Type) -> Option<Vec<ClassKey>> {
+        (ty.only(Tags::OBJECT).classes != Classes::Any).then(|| self.living(ty, None))
+    }
+
+    /// The classes of a type's objects; of unknown objects, only those that have this lower-case method.
+    pub(super) fn living_with_method(&self, ty: &Type, name: &str) -> Vec<ClassKey> {
+        self.living(ty, self.index.with_method.get(name))
+    }
+
+    /// Whether an object of this type may have a method with one of these lower-case names.
+    pub fn may_have_method(&self, ty: &Type, names: &[&str]) -> bool {
+        names.iter().any(|name| {
+            let classes = self.living_with_method(ty, name);
+            classes.into_iter().any(|class| self.world[self.declared(class)].method(name).is_some())
+        })
+    }
+
+    /// Whether a property with this name, or with any, has hooks.
+    pub fn has_hooks(&self, name: Option<&str>) -> bool {
+        name.map_or(!self.index.hooked.is_empty(), |name| self.index.hooked.contains(name))
+    }
+
+    /// Whether a property has a value from the start, in its class and in every one that redeclares it.
+    pub fn starts_initialized(&self, id: PropertyId) -> bool {
+        let classes = self.index.with_property.get(&self.world[id].name).into_iter().flatten();
+        let slot = self.world[id].slot.unwrap_or_default() as usize;
+        let declarations = classes.filter(|&&class| self.world.is_subclass(class, self.world[id].class));
+        declarations.map(|&class| &self.world[self.world[class].slots[slot]].syntax).all(|property| {
+            property.default.is_some() || property.hint.is_none() && !property.promoted
+        })
+    }
+
+    pub fn can_see(&self, body: &Body, visibility: Visibility, owner: ClassId) -> bool {
+        let scope = body.scope.filter(|_| !body.is_rebindable);
+        match visibility {
+            Visibility::Public => true,
+            Visibility::Protected => {
+                scope.is_some_and(|scope| self.world.is_subclass(scope, owner) || self.world.is_subclass(owner, scope))
+            }
+            Visibility::Private => scope == Some(owner),
+        }
+    }
+
+    fn topmost(&self, property: PropertyId) -> PropertyId {
+        let chain = std::iter::successors(Some(property), |&it| self.world[it].overrides);
+        if self.world[property].modifiers.is_static { property } else { chain.last().unwrap_or(property) }
+    }
+
+    /// The plain slots that `$object->name` means. Hooks, magic and errors are left to the runtime.
+    pub fn properties(&self, body: &Body, object: &Type, name: &str, is_write: bool) -> Found<PropertyId> {
+        let world = self.world;
+        let in_own_hook = matches!(body.key, BodyKey::Function(id) if world[id].property.is_some_and(|it| &*world[it].name == name));
+        let find = |class: ClassKey| {
+            let id = world.property_seen_from(self.declared(class), name, body.scope.filter(|_| !body.is_rebindable))?;
+            let property = &world[id];
+            let visibility = if is_write { property.set_visibility } else { property.modifiers.visibility };
+            let is_plain = property.slot.is_some() && (in_own_hook || property.get.or(property.set).is_none());
+            (is_plain && self.can_see(body, visibility, property.class)).then(|| self.topmost(id))
+        };
+        let classes = self.living(object, self.index.with_property.get(name));
+        Found::collect(classes.into_iter().map(|class| (class, find(class))), object.only(Tags::OBJECT).classes == Classes::Any)
+    }
+
+    /// Every property that a write to `$object->name` may change, in whatever scope; `None` if it may be any.
+    pub(super) fn written_properties(&self, object: &Type, name: Option<&str>) -> Option<Vec<PropertyId>> {
+        let classes = match name {
+            Some(name) => self.living(object, self.index.with_property.get(name)),
+            None => self.known_living(object)?,
+        };
+        let slots = classes.into_iter().flat_map(|class| &self.world[self.declared(class)].slots).copied();
+        let mut found: Vec<PropertyId> =
+            slots.filter(|&id| name.is_none_or(|name| &*self.world[id].name == name)).map(|id| self.topmost(id)).collect();
+        found.sort();
+        found.dedup();
+        Some(found)
+    }
+
+    fn statics<T: PartialEq>(&self, class: &Type, name: Option<&str>, find: impl Fn(ClassId, &str) -> Option<T>) -> Found<T> {
+        let found = match (class.classes.members(), name) {
+            (Some(classes), Some(name)) => Found::collect(classes.iter().map(|&it| (it, find(self.declared(it), name))), false),
+            _ => Found { direct: Vec::new(), is_partial: true },
+        };
+        if found.is_partial {
+            self.reach(Reach::AnyStaticName);
+            self.look_up_by_name(&class.classes);
+        }
+        found
+    }
+
+    /// The runtime will search these classes for members.
+    pub(super) fn look_up_by_name(&self, classes: &Classes) {
+        match classes.members() {
+            Some(classes) => classes.iter().map(|&class| self.declared(class)).for_each(|class| {
+                self.reach(Reach::ClassName(class));
+                self.reach(Reach::Mention(class));
+            }),
+            None => drop(self.reach(Reach::AnyClassName)),
+        }
+    }
+
+    pub fn static_properties(&self, body: &Body, class: &Type, name: Option<&str>, is_write: bool) -> Found<PropertyId> {
+        self.statics(class, name, |class, name| {
+            self.world[class].property(name).filter(|&id| {
+                let property = &self.world[id];
+                let visibility = if is_write { property.set_visibility } else { property.modifiers.visibility };
+                property.modifiers.is_static && self.can_see(body, visibility, property.class)
+            })
+        })
+    }
+
+    pub fn constants(&self, body: &Body, class: &Type, name: Option<&str>) -> Found<ConstantId> {
+        self.statics(class, name, |class, name| {
+            let constant = self.world[class].constant(name).filter(|_| self.world[class].kind != ClassKind::Trait);
+            constant.filter(|&id| self.can_see(body, self.world[id].syntax.modifiers.visibility, self.world[id].class))
+        })
+    }
+
+    pub fn static_value(&self, value: Static) -> Type {
+        self.reach(Reach::Body(BodyKey::Initializer(value)));
+        self.fact(Fact::Result(BodyKey::Initializer(value)))
+    }
+
+    /// What a property's slot holds once it is initialised. `UNDEF` means that it may have been unset.
+    pub fn slot(&self, id: PropertyId) -> Type {
+        let property = &self.world[id];
+        let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &self.fact(Fact::AnySlot)));
+        if self.is_prelude(property.class) {
+            // Built-ins write these too.
+            held = held.join(&self.stored(id, &Type::MIXED));
+        }
+        let has_default = property.syntax.default.is_some() || property.syntax.hint.is_none();
+        if property.modifiers.is_static && has_default {
+            held = held.join(&self.static_value(Static::Property(id)));
+        }
+        held
+    }
+
+    /// What storing a value in a property leaves there.
+    pub fn stored(&self, id: PropertyId, value: &Type) -> Type {
+        let property = &self.world[id];
+        let Some(hint) = &property.syntax.hint else { return value.clone() };
+        let plain = self.coerce(&value.only(Tags::MIXED), hint, Some(property.class)).result;
+        plain.join(&value.without(Tags::MIXED))
+    }
+
+    /// A value may be stored in any property of these objects.
+    pub(super) fn store_in_any(&self, object: &Type, value: &Type) {
+        match self.written_properties(object, None) {
+            Some(properties) => properties.into_iter().for_each(|id| self.store(id, value)),
+            None => self.add(Fact::AnySlot, value),
+        }
+    }
+
+    pub(super) fn store(&self, id: PropertyId, value: &Type) {
+        self.add(Fact::Slot(self.topmost(id)), &self.stored(id, value));
+    }
+}

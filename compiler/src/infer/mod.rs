@@ -1,0 +1,176 @@
+//! Whole-program type inference, which also finds what can run.
+//!
+//! It starts from the entry file knowing nothing and only ever learns more. Each body is interpreted over types;
+//! what it learns for other bodies goes into [`facts`], and whoever read a fact that grew is interpreted again.
+
+mod builtins;
+mod calls;
+mod facts;
+mod hints;
+mod members;
+mod narrow;
+mod operators;
+mod reach;
+mod report;
+mod state;
+mod transfer;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+pub use builtins::{accepted_tags, builtin_for};
+pub use calls::{Dispatch, Fallback, Source, Target};
+pub use facts::{Fact, Reach};
+pub use hints::Coercion;
+pub use members::Found;
+pub use operators::{integer_range, may_overflow};
+pub use state::State;
+pub use transfer::is_default;
+
+use crate::ir::*;
+use crate::lower::Lowering;
+use crate::types::{Tags, Type};
+use crate::world::World;
+
+/// The reachable bodies with their types.
+pub struct Program<'w> {
+    pub world: &'w World,
+    /// When off, every value is taken to be anything, which gives a second implementation to test against.
+    pub is_inferring: bool,
+    pub lowering: Lowering<'w>,
+    pub bodies: BTreeMap<BodyKey, Analysis>,
+    facts: RefCell<facts::Facts>,
+    index: members::Index,
+}
+
+pub struct Analysis {
+    pub body: Rc<Body>,
+    pub flow: Rc<Flow>,
+    /// The types on entry to each block; `None` if it is never reached.
+    pub entries: Vec<Option<State>>,
+}
+
+impl<'w> Program<'w> {
+    pub fn infer(world: &'w World, is_inferring: bool) -> Program<'w> {
+        let mut program = Program {
+            world,
+            is_inferring,
+            lowering: Lowering::new(world),
+            bodies: BTreeMap::new(),
+            facts: RefCell::default(),
+            index: members::Index::new(world),
+        };
+        program.add_roots();
+        loop {
+            while let Some(key) = { program.facts.get_mut().next_body() } {
+                program.analyze(key);
+            }
+            if !program.follow_names() {
+                return program;
+            }
+        }
+    }
+
+    fn analyze(&mut self, key: BodyKey) {
+        let mut analysis = self.bodies.remove(&key).unwrap_or_else(|| {
+            let body = self.lowering.body(key);
+            self.note_literals(&body);
+            let entries = vec![None; body.blocks.len()];
+            Analysis { flow: Rc::new(Flow::of(&body)), body: Rc::new(body), entries }
+        });
+        let (body, flow) = (analysis.body.clone(), analysis.flow.clone());
+        let mut inputs = State::default();
+        for (position, var) in (0..).zip(body.inputs()) {
+            inputs.set(var, self.fact(Fact::Input(key, position)));
+        }
+        self.flow_into(&mut analysis, BlockId(0), inputs, false);
+        let reached = |&rank: &usize| analysis.entries[flow.order[rank].index()].is_some();
+        let mut pending: BTreeSet<usize> = (0..flow.order.len()).filter(reached).collect();
+        while let Some(rank) = pending.pop_first() {
+            for (target, state) in self.interpret(&analysis, flow.order[rank]) {
+                let target_rank = flow.rank[target.index()] as usize;
+                if self.flow_into(&mut analysis, target, state, target_rank <= rank) {
+                    pending.insert(target_rank);
+                }
+            }
+        }
+        self.bodies.insert(key, analysis);
+    }
+
+    /// Merges `state` into a block's entry, and tells whether that grew.
+    fn flow_into(&self, analysis: &mut Analysis, block: BlockId, mut state: State, is_loop: bool) -> bool {
+        self.forget_dead(&analysis.body, analysis.flow.live_in(block), &mut state);
+        let entry = &mut analysis.entries[block.index()];
+        let merged = match entry {
+            Some(old) => old.merge(&state, if is_loop { Type::widen } else { Type::join }),
+            None => state,
+        };
+        entry.replace(merged) != *entry
+    }
+
+    /// Runs a block over types, and gives the states with which other blocks are entered from it.
+    fn interpret(&self, analysis: &Analysis, id: BlockId) -> Vec<(BlockId, State)> {
+        let (body, block) = (&*analysis.body, &analysis.body.blocks[id.index()]);
+        let mut state = analysis.entries[id.index()].clone().expect("only reached blocks are interpreted");
+        let mut on_throw = block.handler.map(|handler| (handler, state.clone()));
+        let mut goes_on = true;
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            goes_on = !self.apply(body, instruction, &mut state).is_never();
+            if let Some((handler, thrown)) = &mut on_throw {
+                let mut now = state.clone();
+                self.forget_dead(body, analysis.flow.live_in(*handler), &mut now);
+                *thrown = thrown.merge(&now, Type::join);
+            }
+            if !goes_on {
+                break;
+            }
+            if index + 1 < block.instructions.len() {
+                self.forget_dead(body, analysis.flow.live_before(id, index + 1), &mut state);
+            }
+        }
+        let mut edges = if goes_on { self.leave(body, block, state) } else { Vec::new() };
+        edges.extend(on_throw);
+        edges
+    }
+
+    /// Follows a block's terminator. `state` still has the operands of the last instruction.
+    pub fn leave(&self, body: &Body, block: &Block, state: State) -> Vec<(BlockId, State)> {
+        match &block.terminator {
+            Terminator::Jump(target) => vec![(*target, state)],
+            Terminator::Branch { then, otherwise, .. } => {
+                let test = block.instructions.last().expect("a branch follows its test");
+                let edge = |target: BlockId, truth| Some((target, self.narrowed(body, test, &state, truth)?));
+                edge(*then, true).into_iter().chain(edge(*otherwise, false)).collect()
+            }
+            Terminator::Return(value) => {
+                if !self.is_generator(body.key) {
+                    self.add(Fact::Result(body.key), &state.raw(value));
+                }
+                Vec::new()
+            }
+            Terminator::Unwind => Vec::new(),
+            Terminator::Suspend { resume, .. } => {
+                self.add(Fact::Result(body.key), &self.instantiate_named("Generator"));
+                if block.handler.is_some() {
+                    self.note_generator_cleanup(body, block);
+                }
+                vec![(*resume, state)]
+            }
+        }
+    }
+
+    pub fn is_generator(&self, key: BodyKey) -> bool {
+        self.lowering.syntax(key).is_some_and(|function| function.facts.is_generator)
+    }
+
+    /// Drops the variables that will not be read again, unless a program could tell that they went early.
+    pub fn forget_dead(&self, body: &Body, live: &VarSet, state: &mut State) {
+        let sees_lifetimes = self.reaches(Reach::Lifetimes);
+        state.retain(|var, ty| {
+            live.contains(var)
+                || body.is_local(var)
+                    && (ty.may_be(Tags::REF) || sees_lifetimes && ty.may_hold(Tags::OBJECT | Tags::RESOURCE))
+        });
+    }
+}

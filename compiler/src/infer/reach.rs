@@ -1,0 +1,255 @@
+//! What the runtime can reach without a direct call: by name, or through an object's special methods.
+
+use super::builtins::HANDLER_SETTERS;
+use super::{Fact, Program, Reach};
+use crate::ir::*;
+use crate::syntax::{Bytes, ClassKind};
+use crate::types::{Classes, Tags, Type};
+use crate::world::{ClassId, Declared as When, FunctionId, Origin, folded};
+
+/// The runtime makes these by name.
+const ENGINE_CLASSES: [&str; 9] = [
+    "stdClass",
+    "Exception",
+    "Error",
+    "TypeError",
+    "ValueError",
+    "ArgumentCountError",
+    "ArithmeticError",
+    "DivisionByZeroError",
+    "UnhandledMatchError",
+];
+
+/// The runtime calls the methods of these.
+const ENGINE_INTERFACES: [&str; 6] =
+    ["ArrayAccess", "Countable", "Iterator", "IteratorAggregate", "JsonSerializable", "Serializable"];
+
+impl Program<'_> {
+    pub(super) fn add_roots(&self) {
+        self.enter_dynamically(BodyKey::File(self.world.entry()));
+        ENGINE_CLASSES.iter().for_each(|name| drop(self.instantiate_named(name)));
+        self.world.builtin_class("Closure").inspect(|&closure| drop(self.reach(Reach::ClassName(closure))));
+        if !self.is_inferring {
+            self.reach(Reach::Lifetimes);
+        }
+    }
+
+    pub fn is_prelude(&self, class: ClassId) -> bool {
+        self.world[self.world[class].file()].origin == Origin::Prelude
+    }
+
+    pub(super) fn note_literals(&self, body: &Body) {
+        let operands = body.blocks.iter().flat_map(|block| &block.instructions).flat_map(|it| &it.operands);
+        let mut literals: Vec<&Literal> = operands.filter_map(Operand::literal).collect();
+        while let Some(literal) = literals.pop() {
+            match literal {
+                Literal::Array(items) => literals.extend(items.iter().flat_map(|(key, value)| [key, value])),
+                Literal::String(text) => {
+                    self.classes_spelled(text).iter().for_each(|&class| drop(self.reach(Reach::Mention(class))));
+                    let name = std::str::from_utf8(text).unwrap_or_default();
+                    let in_prelude = |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
+                    if HANDLER_SETTERS.contains(&name) || self.world.functions_named(name).iter().any(in_prelude) {
+                        self.name_functions(&Type::literal(literal));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn classes_spelled(&self, text: &[u8]) -> &[ClassId] {
+        std::str::from_utf8(text).map_or(&[], |name| self.world.classes_named(name.trim_start_matches('\\')))
+    }
+
+    pub(super) fn instantiate_named(&self, name: &str) -> Type {
+        let class = self.world.builtin_class(name);
+        class.map_or(Type::NEVER, |class| {
+            self.reach(Reach::ClassName(class));
+            self.instantiate(class)
+        })
+    }
+
+    pub(super) fn instantiate(&self, id: ClassId) -> Type {
+        let (world, key) = (self.world, ClassKey::Declared(id));
+        if self.reach(Reach::Instance(key)) {
+            let class = &world[id];
+            if class.kind != ClassKind::Enum && !class.slots.is_empty() {
+                self.add(Fact::Input(BodyKey::Defaults(id), 0), &Type::instance(key));
+                self.reach(Reach::Body(BodyKey::Defaults(id)));
+            }
+            let interfaces = ENGINE_INTERFACES.iter().filter_map(|name| world.builtin_class(name));
+            let interfaces: Vec<ClassId> = interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
+            for (name, &method) in &class.methods {
+                let is_magic = name.starts_with("__") && &**name != "__construct";
+                if is_magic || interfaces.iter().any(|&interface| world[interface].methods.contains_key(name)) {
+                    self.enter_dynamically(BodyKey::Function(method));
+                }
+            }
+            let hooks = class.properties.values().flat_map(|&property| [world[property].get, world[property].set]);
+            hooks.flatten().for_each(|hook| self.enter_dynamically(BodyKey::Function(hook)));
+            if class.method("__destruct").is_some() {
+                self.note_destructors();
+            }
+        }
+        Type::instance(key)
+    }
+
+    pub(super) fn note_destructors(&self) {
+        self.reach(Reach::Destructors);
+        self.reach(Reach::Lifetimes);
+    }
+
+    /// A generator that waits inside `try ... finally` runs code when it is released.
+    pub(super) fn note_generator_cleanup(&self, body: &Body, block: &Block) {
+        let handlers = std::iter::successors(block.handler, |handler| body.blocks[handler.index()].handler);
+        let mut first = handlers.filter_map(|handler| body.blocks[handler.index()].instructions.first());
+        if first.any(|instruction| matches!(instruction.op, Op::Runtime(Routine::Stash))) {
+            self.note_destructors();
+        }
+    }
+
+    /// Lets the runtime call a body with any arguments.
+    pub(super) fn enter_dynamically(&self, key: BodyKey) {
+        let function = self.lowering.syntax(key);
+        if function.as_ref().is_some_and(|function| function.body.is_none()) || !self.reach(Reach::Entry(key)) {
+            return;
+        }
+        let mut inputs: Vec<Type> = match key {
+            BodyKey::File(_) => vec![Type::MIXED],
+            BodyKey::Closure(closure) => vec![Type::instance(ClassKey::Closure(closure))],
+            BodyKey::Function(id) => self.any_receiver(id).into_iter().collect(),
+            _ => Vec::new(),
+        };
+        for parameter in function.iter().flat_map(|function| &function.parameters) {
+            let passed = if parameter.by_reference { Type::REF } else { Type::MIXED };
+            inputs.push(match parameter {
+                _ if parameter.variadic => Type::ARRAY,
+                _ if parameter.default.is_some() => passed.join(&Type::UNDEF),
+                _ => passed,
+            });
+        }
+        inputs.extend(function.filter(|function| function.facts.uses_func_args).map(|_| Type::ARRAY));
+        (0..).zip(&inputs).for_each(|(position, input)| self.add(Fact::Input(key, position), input));
+        self.reach(Reach::Body(key));
+    }
+
+    fn any_receiver(&self, method: FunctionId) -> Option<Type> {
+        let class = self.world[method].class?;
+        Some(if self.world[method].modifiers.is_static {
+            Type::class(self.subclasses(class))
+        } else {
+            self.instances(&Type::OBJECT, class)
+        })
+    }
+
+    /// Strings of this type may be looked up as classes. Gives the classes found.
+    pub(super) fn name_classes(&self, names: &Type) -> Classes {
+        let Some(texts) = names.texts() else {
+            self.reach(Reach::AnyClassName);
+            return Classes::Any;
+        };
+        let found = texts.iter().flat_map(|text| self.classes_spelled(text)).copied();
+        found.inspect(|&class| drop(self.reach(Reach::ClassName(class)))).map(ClassKey::Declared).collect()
+    }
+
+    pub(super) fn name_methods(&self, names: &Type) {
+        match names.texts() {
+            Some(texts) => texts.iter().for_each(|text| {
+                let text = String::from_utf8_lossy(text);
+                let name = text.rsplit("::").next().unwrap_or_default();
+                self.reach(Reach::MethodName(folded(name).into()));
+            }),
+            None => drop(self.reach(Reach::AnyMethodName)),
+        }
+    }
+
+    pub(super) fn name_functions(&self, names: &Type) {
+        let Some(texts) = names.texts() else { return drop(self.reach(Reach::AnyFunctionName)) };
+        for text in texts {
+            let text = String::from_utf8_lossy(text);
+            let name = text.trim_start_matches('\\');
+            for &function in self.world.functions_named(name) {
+                self.reach(Reach::FunctionName(function));
+                self.enter_dynamically(BodyKey::Function(function));
+            }
+            if let Some(builtin) = tine_builtins::function(&folded(name))
+                && self.reach(Reach::BuiltinName(builtin.name))
+            {
+                self.note_builtin(builtin, &vec![Type::MIXED; builtin.parameters.len()]);
+            }
+        }
+    }
+
+    /// Values of this type may be called by the runtime. Closures and `__invoke` always can be.
+    pub(super) fn name_callables(&self, callables: &Type) {
+        self.name_functions(callables);
+        let qualified = |text: &Bytes| {
+            let (class, _) = std::str::from_utf8(text).ok()?.split_once("::")?;
+            Some([Literal::name(class), Literal::String(text.clone())].iter().map(Type::literal).collect::<Type>())
+        };
+        let spelled = callables.texts().map_or(Type::STRING, |texts| texts.iter().filter_map(qualified).collect());
+        let parts = spelled.join(&callables.element().only(Tags::STRING));
+        self.name_classes(&parts);
+        self.name_methods(&parts);
+    }
+
+    /// Draws the conclusions from what is looked up by name. Returns whether that leaves anything to do.
+    pub(super) fn follow_names(&mut self) -> bool {
+        let world = self.world;
+        let known = self.facts.get_mut().reached.len();
+        if self.reaches(Reach::AnyFunctionName) {
+            self.name_every_function();
+        }
+        for (id, class) in world.classes().filter(|(_, class)| class.error.is_none()) {
+            let is_meant = !self.is_prelude(id) || self.reaches(Reach::Mention(id));
+            if self.reaches(Reach::AnyClassName) {
+                self.reach(Reach::ClassName(id));
+            }
+            if self.reaches(Reach::AnyInstance) && class.is_concrete() && is_meant {
+                self.instantiate(id);
+            }
+            let is_instantiated = self.reaches(Reach::Instance(ClassKey::Declared(id))) || &*class.name == "Closure";
+            if is_instantiated || self.reaches(Reach::ClassName(id)) && is_meant && class.kind != ClassKind::Trait {
+                self.follow_member_names(id, is_instantiated);
+            }
+        }
+        if self.reaches(Reach::AnyStaticName) {
+            for (id, _) in world.global_constants().filter(|(_, constant)| constant.declared == When::Always) {
+                self.reach(Reach::Body(BodyKey::Initializer(Static::Global(id))));
+            }
+        }
+        let facts = self.facts.get_mut();
+        facts.has_work() || facts.reached.len() > known
+    }
+
+    fn name_every_function(&self) {
+        for (id, function) in self.world.functions().filter(|(_, function)| function.class.is_none()) {
+            // The prelude's functions are large, so one must be spelled somewhere to be found.
+            if self.world[function.file()].origin != Origin::Prelude {
+                self.reach(Reach::FunctionName(id));
+                self.enter_dynamically(BodyKey::Function(id));
+            }
+        }
+        // Any built-in may now be called, with anything.
+        tine_builtins::FUNCTIONS.iter().flat_map(|builtin| builtin.uses).for_each(|name| drop(self.instantiate_named(name)));
+        for reach in [Reach::AnyClassName, Reach::AnyMethodName, Reach::AnyStaticName, Reach::Lifetimes] {
+            self.reach(reach);
+        }
+    }
+
+    fn follow_member_names(&self, id: ClassId, is_instantiated: bool) {
+        let (world, class) = (self.world, &self.world[id]);
+        let any_method = self.reaches(Reach::AnyMethodName);
+        for (name, &method) in &class.methods {
+            let is_named = any_method || &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
+            if is_named && (is_instantiated || world[method].modifiers.is_static) {
+                self.enter_dynamically(BodyKey::Function(method));
+            }
+        }
+        if self.reaches(Reach::AnyStaticName) {
+            class.constants.values().for_each(|&constant| drop(self.static_value(Static::Constant(constant))));
+            let statics = class.properties.values().filter(|&&property| world[property].modifiers.is_static);
+            statics.for_each(|&property| drop(self.slot(property)));
+        }
+    }
+}

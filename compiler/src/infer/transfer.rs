@@ -1,0 +1,340 @@
+//! What each operation does to types.
+
+use super::builtins::builtin_for;
+use super::{Fact, Program, Reach, State, operators};
+use crate::ir::*;
+use crate::lower::Closure;
+use crate::syntax::{ClassKind, Hint};
+use crate::types::{Classes, Range, Tags, Type};
+use crate::world::PropertyId;
+
+impl Program<'_> {
+    /// Changes `state` as the instruction does. Gives the type of its result, which is never if it cannot finish.
+    pub fn apply(&self, body: &Body, instruction: &Instruction, state: &mut State) -> Type {
+        let operands = &instruction.operands;
+        let types: Vec<Type> = operands.iter().map(|operand| state.read(body, operand)).collect();
+        let result = match &instruction.op {
+            Op::Probe(probe) => probe_result(*probe, &state.raw(&operands[0])),
+            Op::Write(write) => self.write(body, write, operands, &types, state),
+            Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => {
+                let (builtin, count) = builtin_for(builtin, &types, |index| is_default(builtin, operands, index));
+                self.note_builtin(builtin, &types[..count]);
+                for (parameter, operand) in builtin.parameters.iter().zip(operands) {
+                    if let (tine_builtins::Mode::Mutable, Some(var)) = (parameter.form.mode, operand.var()) {
+                        let after = parameter.after.map_or(Type::MIXED, |after| self.evaluate(&after, builtin, &types, false));
+                        state.set(var, self.blurred(after));
+                    }
+                }
+                self.evaluate(&builtin.returns, builtin, &types[..count], false)
+            }
+            op => {
+                if let (Op::Advance { .. }, Some(position)) = (op, operands.last().and_then(Operand::var)) {
+                    state.set(position, Type::INT);
+                }
+                self.result(body, op, operands, &types)
+            }
+        };
+        let result = if matches!(instruction.op, Op::TakesReference(..)) { result } else { self.blurred(result) };
+        if let Some(var) = instruction.result.filter(|_| !result.is_never()) {
+            state.set(var, result.clone());
+        }
+        result
+    }
+
+    /// The hint that a `Coerce` applies.
+    pub fn declared_hint(&self, body: &Body, declared: Declared) -> (Hint, bool) {
+        let function = self.lowering.syntax(body.key).expect("only functions have hints");
+        let (hint, is_variadic) = match declared {
+            Declared::Parameter(index) => {
+                let parameter = &function.parameters[index as usize];
+                (&parameter.hint, parameter.variadic)
+            }
+            Declared::Result => (&function.return_hint, false),
+        };
+        (hint.clone().unwrap_or_default(), is_variadic)
+    }
+
+    fn result(&self, body: &Body, op: &Op, operands: &[Operand], types: &[Type]) -> Type {
+        let name = operands.get(1).and_then(Operand::as_name);
+        match op {
+            Op::Copy => types[0].clone(),
+            Op::Is(tags) => Type::boolean(types[0].is(*tags).then_some(true).or((!types[0].may_be(*tags)).then_some(false))),
+            Op::Not | Op::InstanceOf => Type::BOOL,
+            Op::BitNot => Type::INT.join(&Type::of(types[0].tags & Tags::STRING)),
+            Op::Binary(op) => operators::binary(*op, &types[0], &types[1]),
+            Op::Step { increment } => operators::step(&types[0], *increment),
+            Op::Cast(cast) => operators::cast(*cast, &types[0]),
+            Op::Stringify if types[0].is(Tags::KEY) => types[0].clone(),
+            Op::Stringify => types[0].only(Tags::INT).join(&Type::STRING),
+            Op::Concat => Type::STRING,
+            Op::List => Type::list(types.iter().cloned().collect()),
+            Op::Record(keys) => Type::array(keys.iter().map(Type::literal).collect(), types.iter().cloned().collect()),
+
+            Op::Element(Access::Isset) | Op::Property(Access::Isset) => Type::BOOL,
+            Op::Element(access) => self.element(&types[0], *access),
+            Op::Property(access) => self.property(body, &types[0], name, *access),
+            Op::StaticProperty(access) => {
+                let found = self.static_properties(body, &types[0], name, false);
+                let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id).read()).collect();
+                match access {
+                    Access::Isset => Type::BOOL,
+                    _ if found.is_partial => Type::MIXED,
+                    Access::Quiet => held.join(&Type::NULL),
+                    _ => held,
+                }
+            }
+            Op::ClassConstant => {
+                let found = self.constants(body, &types[0], name);
+                let values = found.direct.iter().map(|(id, _)| self.static_value(Static::Constant(*id)));
+                values.chain(found.is_partial.then_some(Type::MIXED)).collect()
+            }
+            Op::GlobalConstant(id) => self.static_value(Static::Global(*id)),
+
+            Op::Iterate { by_reference: true } => {
+                // The loop makes references of an object's properties.
+                self.store_in_any(&types[1], &Type::REF);
+                Type::of(Tags::RESOURCE | Tags::ARRAY)
+            }
+            Op::Iterate { .. } => {
+                let iterator = if types[0].may_be(Tags::OBJECT) { Tags::RESOURCE | Tags::OBJECT } else { Tags::empty() };
+                let nothing = if types[0].is(Tags::OBJECT) { Type::NEVER } else { Type::list(Type::NEVER) };
+                types[0].only(Tags::ARRAY).join(&Type::of(iterator)).join(&nothing)
+            }
+            Op::Advance { by_reference: true } => Type::of(Tags::REF | Tags::UNDEF),
+            Op::Advance { .. } if types[0].is(Tags::ARRAY) => types[0].element().join(&Type::UNDEF),
+            Op::Advance { .. } => Type::of(Tags::MIXED | Tags::UNDEF),
+            Op::CurrentKey if !types[0].is(Tags::ARRAY) => Type::MIXED,
+            Op::CurrentKey => types[0].key(),
+
+            Op::Allocate => self.allocate(&operands[0], &types[0]),
+            Op::Initialize(property) => {
+                self.store(*property, &types[1]);
+                Type::NULL
+            }
+            Op::Closure(id) => {
+                (0..).zip(types).for_each(|(slot, ty)| self.add(Fact::Captured(*id, slot), ty));
+                self.reach(Reach::Instance(ClassKey::Closure(*id)));
+                self.enter_dynamically(BodyKey::Closure(*id));
+                Type::instance(ClassKey::Closure(*id))
+            }
+            Op::Captured(0) if body.is_rebindable => Type::of(Tags::OBJECT | Tags::NULL),
+            Op::Captured(slot) if body.is_rebindable && *slot < Closure::FIXED_SLOTS => Type::of(Tags::CLASS | Tags::NULL),
+            Op::Captured(slot) => match body.key {
+                BodyKey::Closure(id) => self.fact(Fact::Captured(id, *slot)),
+                _ => unreachable!("only closures capture"),
+            },
+            Op::StaticVariable(_) => Type::REF,
+
+            Op::Call(call) => self.call(body, call, types),
+            Op::TakesReference(callee, position, name) => self.takes_reference(body, callee, *position as usize, name.as_ref(), types),
+            Op::Fork(id) => {
+                (0..).zip(types).for_each(|(position, ty)| self.add(Fact::Input(BodyKey::Fork(*id), position), ty));
+                self.reach(Reach::Body(BodyKey::Fork(*id)));
+                Type::int(Range::new(1, i64::MAX))
+            }
+            Op::Coerce(declared) => match self.declared_hint(body, *declared) {
+                (hint, true) => {
+                    let elements = self.coerce(&types[0].element(), &hint, body.scope).result;
+                    Type::array(types[0].key(), elements.join(&types[0].element_slot().only(Tags::REF)))
+                }
+                (hint, false) => self.coerce(&types[0], &hint, body.scope).result,
+            },
+            Op::Resumed | Op::Unsupported(_) => Type::MIXED,
+            Op::Runtime(routine) => self.routine(routine, types),
+            Op::Probe(_) | Op::Write(_) => unreachable!("`apply` handles these"),
+        }
+    }
+
+    fn element(&self, container: &Type, access: Access) -> Type {
+        if self.may_have_method(container, &["offsetget"]) {
+            return Type::MIXED;
+        }
+        let byte = Type::of(if access == Access::Destructure { Tags::empty() } else { container.tags & Tags::STRING });
+        let found = container.element().join(&byte);
+        match access {
+            Access::Quiet => found.join(&Type::NULL),
+            Access::Read if container.is(Tags::STRING) => found,
+            _ => found.or_rarely(Tags::NULL),
+        }
+    }
+
+    fn property(&self, body: &Body, object: &Type, name: Option<&str>, access: Access) -> Type {
+        let Some(found) = name.map(|name| self.properties(body, object, name, false)) else { return Type::MIXED };
+        let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
+        if found.is_partial || held.may_be(Tags::UNDEF) && self.may_have_method(object, &["__get"]) {
+            Type::MIXED
+        } else if access == Access::Quiet {
+            held.read().join(&Type::NULL)
+        } else {
+            held.read().or_rarely(if object.is(Tags::OBJECT) { Tags::empty() } else { Tags::NULL })
+        }
+    }
+
+    fn allocate(&self, operand: &Operand, class: &Type) -> Type {
+        let Some(classes) = class.classes.members() else {
+            self.reach(Reach::AnyInstance);
+            return Type::OBJECT;
+        };
+        let is_allowed = |id| self.world[id].is_concrete() && (operand.literal().is_some() || self.world[id].kind != ClassKind::Enum);
+        classes.iter().map(|&class| self.declared(class)).filter(|&id| is_allowed(id)).map(|id| self.instantiate(id)).collect()
+    }
+
+    fn write(&self, body: &Body, write: &Write, operands: &[Operand], types: &[Type], state: &mut State) -> Type {
+        let mut key_types = types[write.root.operand_count()..].iter();
+        let keys: Vec<Type> = write
+            .keys
+            .iter()
+            .map(|&has_key| if has_key { key_types.next().map_or(Type::NEVER, operators::key) } else { Type::INT })
+            .collect();
+        let value = types.last().filter(|_| write.action.has_value()).cloned().unwrap_or(Type::NULL);
+        let name = operands.get(1).and_then(Operand::as_name);
+        let change = |held: &Type| changed(held, &keys, &write.keys, write.action, &value);
+        let change_all = |properties: Option<Vec<PropertyId>>| match properties {
+            Some(properties) => properties.into_iter().for_each(|id| self.store(id, &change(&self.slot(id).or_rarely(Tags::UNDEF)))),
+            None => self.add(Fact::AnySlot, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
+        };
+        let assigned_to = |found: super::Found<PropertyId>| -> Type {
+            let stored = found.direct.iter().map(|(id, _)| if self.slot(*id).may_be(Tags::REF) { Type::MIXED } else { self.stored(*id, &value) });
+            stored.chain(found.is_partial.then_some(Type::MIXED)).collect()
+        };
+        let (root, assigned) = match write.root {
+            Root::Variable(var) => {
+                let held = state.get(var);
+                if !matches!(write.action, Action::Take(_)) {
+                    state.set(var, self.blurred(change(&held)));
+                }
+                (held.read(), if held.may_be(Tags::REF) { Type::MIXED } else { value.clone() })
+            }
+            Root::Property => {
+                if !matches!(write.action, Action::Take(_)) {
+                    change_all(self.written_properties(&types[0], name));
+                }
+                let assigned = name.map_or(Type::MIXED, |name| assigned_to(self.properties(body, &types[0], name, true)));
+                (self.property(body, &types[0], name, Access::Read), assigned)
+            }
+            Root::StaticProperty => {
+                let found = self.static_properties(body, &types[0], name, true);
+                if !matches!(write.action, Action::Take(_)) {
+                    change_all((!found.is_partial).then(|| found.direct.iter().map(|(id, _)| *id).collect()));
+                }
+                (self.result(body, &Op::StaticProperty(Access::Read), operands, types), assigned_to(found))
+            }
+        };
+        match write.action {
+            Action::Assign if keys.is_empty() => assigned,
+            Action::Assign if root.may_hold(Tags::STRING) && writes_into_string(&root, keys.len()) => Type::MIXED,
+            Action::Assign => value,
+            Action::Bind | Action::Unset => Type::NULL,
+            Action::Reference => Type::REF,
+            Action::Take(taken) => {
+                let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) { root } else { root.or_rarely(Tags::NULL) };
+                keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure).join(&container.only(Tags::STRING).read()))
+            }
+        }
+    }
+
+    fn routine(&self, routine: &Routine, types: &[Type]) -> Type {
+        use Routine::*;
+        let classes_of = |objects: &Type| match self.known_living(objects) {
+            Some(classes) => classes.into_iter().map(|class| ClassKey::Declared(self.declared(class))).collect(),
+            None => Classes::Any,
+        };
+        match routine {
+            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
+            Echo | EndSilence | Chain | Abandon | DefineConstant | TableBind | TableUnset => Type::NULL,
+            BeginSilence | Extract => Type::INT,
+            Stash | Globals | NewTable | TableRead { .. } => Type::MIXED,
+            TableSlot => Type::REF,
+            TableToArray | Compact => Type::ARRAY,
+            ClassName => types[0].classes.members().map_or(Type::STRING, |classes| {
+                let name = |&class: &ClassKey| Type::literal(&Literal::name(&self.world[self.declared(class)].name));
+                classes.iter().map(name).collect()
+            }),
+            Catch => self.world.builtin_class("Throwable").map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it)),
+            Spread { .. } if types[1].may_be(Tags::OBJECT) => Type::ARRAY,
+            Spread { .. } => {
+                let keys = types[0].key().join(&types[1].key()).join(&Type::int(Range::SIZE));
+                Type::array(keys, types[0].element_slot().join(&types[1].element_slot()))
+            }
+            Clone => {
+                if !types[1].is(Tags::NULL) {
+                    self.store_in_any(&types[0], &Type::MIXED);
+                }
+                types[0].only(Tags::OBJECT)
+            }
+            MakeClosure => {
+                self.name_callables(&types[0]);
+                Type::OBJECT
+            }
+            FindClass => Type::class(self.name_classes(&types[0]).join(&classes_of(&types[0]))),
+            ClassOf => Type::class(classes_of(&types[0])),
+            ParentOf => Type::of(Tags::CLASS),
+            EnsureClass | DeclareClass => {
+                self.look_up_by_name(&types[0].classes);
+                Type::NULL
+            }
+            DeclareFunction(_) => Type::NULL,
+            FindFunction(name) => {
+                let names = [Some(&name.name), name.fallback.as_ref()].into_iter().flatten();
+                let names: Type = names.map(|name| Type::literal(&Literal::name(name))).collect();
+                self.name_functions(&names);
+                names
+            }
+            FindConstant(_) => Type::MIXED,
+            Include { .. } => {
+                for (id, _) in self.world.files().filter(|(_, file)| file.is_included) {
+                    self.enter_dynamically(BodyKey::File(id));
+                }
+                Type::MIXED
+            }
+        }
+    }
+}
+
+/// Whether an argument of a built-in is just its default.
+pub fn is_default(builtin: &tine_builtins::Function, operands: &[Operand], index: usize) -> bool {
+    let default = builtin.parameters.get(index).and_then(|parameter| parameter.default);
+    default.is_some_and(|default| operands[index].literal() == Some(&crate::lower::builtin_literal(default).unwrap_or(Literal::Undef)))
+}
+
+fn probe_result(probe: Probe, held: &Type) -> Type {
+    match probe {
+        Probe::Quiet if held.may_be(Tags::UNDEF) => held.read().join(&Type::NULL),
+        Probe::Quiet => held.read(),
+        Probe::Capture if held.may_be(Tags::REF) => Type::of(Tags::MIXED | Tags::UNDEF),
+        Probe::Capture => held.clone(),
+        Probe::IsSet | Probe::IsUnset => Type::BOOL,
+    }
+}
+
+/// Whether the last of `depth` keys may be an offset into a string.
+fn writes_into_string(root: &Type, depth: usize) -> bool {
+    (1..depth).fold(root.clone(), |container, _| container.element()).may_be(Tags::STRING)
+}
+
+/// What a slot holds after an action on the place that `keys` lead to from it.
+fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: &Type) -> Type {
+    let Some((key, deeper)) = keys.split_first() else {
+        return match action {
+            Action::Assign if held.is(Tags::REF) => Type::REF,
+            Action::Assign => held.only(Tags::REF).join(value),
+            Action::Bind => value.clone(),
+            Action::Unset => Type::UNDEF,
+            Action::Reference => Type::REF,
+            Action::Take(_) => held.clone(),
+        };
+    };
+    let inner = changed(&held.element_slot().or_rarely(Tags::UNDEF), deeper, &has_key[1..], action, value);
+    let elements = held.element_slot().join(&inner.without(Tags::UNDEF));
+    // An appended key is one past the largest.
+    let key = if has_key[0] { key.clone() } else { Type::int(held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE))) };
+    let kept = held.only(Tags::REF | Tags::OBJECT).join(&Type::of(held.tags & Tags::STRING));
+    match action {
+        Action::Unset if held.may_be(Tags::ARRAY) => held.without(Tags::UNDEF).join(&Type::array(held.key(), elements)).join(&held.only(Tags::UNDEF)),
+        Action::Unset => held.clone(),
+        _ if held.may_be(Tags::ARRAY | Tags::UNDEF | Tags::NULL | Tags::FALSE) => kept.join(&Type::array(held.key().join(&key), elements)),
+        // The write throws.
+        _ if kept.is_never() => held.clone(),
+        _ => kept,
+    }
+}

@@ -1,0 +1,304 @@
+//! The operations of the IR. Brackets list the operands of each.
+
+use std::rc::Rc;
+
+use tine_builtins::Function as Builtin;
+
+use super::{ClosureId, ForkId, Literal, Var};
+use crate::syntax::{BinaryOp, Cast, GlobalName, Name};
+use crate::types::Tags;
+use crate::world::{FunctionId, GlobalConstantId, PropertyId};
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// `[value]`
+    Copy,
+    /// `[variable]`, which may be unset or a reference. Never warns.
+    Probe(Probe),
+    /// `[value]`: whether it has one of these tags.
+    Is(Tags),
+    /// `[value]`
+    Not,
+    /// `[value]`
+    BitNot,
+    /// `[left, right]`. Never concatenation.
+    Binary(BinaryOp),
+    /// `[value]`: the value after `++` or `--`.
+    Step { increment: bool },
+    /// `[value]`
+    Cast(Cast),
+    /// `[value]`: a part of a concatenation. An integer stays one; all else becomes a string.
+    Stringify,
+    /// `[parts...]`
+    Concat,
+    /// `[values...]`
+    List,
+    /// `[values...]`, one for each of these distinct keys.
+    Record(Rc<[Literal]>),
+
+    /// `[container, key]`
+    Element(Access),
+    /// `[object, name]`
+    Property(Access),
+    /// `[class, name]`
+    StaticProperty(Access),
+    /// `[class, name]`
+    ClassConstant,
+    /// One that exists from the start, but is not a literal.
+    GlobalConstant(GlobalConstantId),
+    /// `[operands of the root..., the keys that are present..., the value if the action has one]`
+    Write(Write),
+
+    /// `[subject]`, or `[reference, the subject if it is an object]`: what `foreach` walks over, which is an array
+    /// itself or else an iterator.
+    Iterate { by_reference: bool },
+    /// `[iterated, position]`: the next value, or nothing at the end. Changes `position`, which starts at 0, in place.
+    Advance { by_reference: bool },
+    /// `[iterated, position]`
+    CurrentKey,
+
+    /// `[value, class or a value that names one]`
+    InstanceOf,
+    /// `[class]`: an object with its defaults, before its constructor. A literal class is known to allow it.
+    Allocate,
+    /// `[object, value]`: stores a default.
+    Initialize(PropertyId),
+    /// `[$this, called class, scope, captures...]`
+    Closure(ClosureId),
+    /// `[closure]`: one of the operands that it was made with.
+    Captured(u32),
+    /// `[the closure, in one]`: a reference to the body's static variable, which holds nothing at first.
+    StaticVariable(u32),
+
+    /// `[operands of the callee..., arguments...]`
+    Call(Call),
+    /// `[operands of the callee...]`: whether it takes the argument with this position and name by reference.
+    TakesReference(Callee, u32, Option<Name>),
+    /// `[the parameters of the forked body...]`: the future.
+    Fork(ForkId),
+    /// `[value]`: checks it against a declared type.
+    Coerce(Declared),
+    /// What was sent into the generator. Throws what was thrown into it.
+    Resumed,
+    Runtime(Routine),
+    /// Something that cannot be compiled: reported if it is reachable, and an `Error` if it runs.
+    Unsupported(Rc<Unsupported>),
+}
+
+impl Op {
+    /// The variable that this changes in place, and whether it does so without reading it.
+    pub fn written_variable(&self) -> Option<(Var, bool)> {
+        match self {
+            Op::Write(Write { root: Root::Variable(var), keys, action }) => {
+                Some((*var, keys.is_empty() && matches!(action, Action::Assign | Action::Bind | Action::Unset)))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// Its value, or null.
+    Quiet,
+    /// Its value; unset stays unset.
+    Capture,
+    /// As `isset`.
+    IsSet,
+    /// Whether it has no value at all, not even null.
+    IsUnset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// As on the left of `??`.
+    Quiet,
+    Isset,
+    /// As by `list()`.
+    Destructure,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub root: Root,
+    /// For each level below the root, whether it has a key; `[]` has none.
+    pub keys: Vec<bool>,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    Variable(Var),
+    /// `[object, name]`
+    Property,
+    /// `[class, name]`
+    StaticProperty,
+}
+
+impl Root {
+    pub fn operand_count(self) -> usize {
+        if matches!(self, Root::Variable(_)) { 0 } else { 2 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Gives the value as it was stored.
+    Assign,
+    /// Replaces the place itself, not what it refers to.
+    Bind,
+    Unset,
+    /// Gives a reference to the place.
+    Reference,
+    /// Reads the place, moving a string or an array out so that it can change without a copy.
+    /// An `Assign` always follows.
+    Take(Taken),
+}
+
+impl Action {
+    pub fn has_value(self) -> bool {
+        matches!(self, Action::Assign | Action::Bind)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taken {
+    /// For `.=`, which warns of a missing place.
+    String,
+    /// For a built-in's parameter by reference, which does not.
+    Array,
+    /// The same, for a built-in that runs PHP code, which must still see the array.
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Arguments,
+    /// The result is bound by reference, so it may be one.
+    pub keeps_reference: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// `[$this, for a hook]`
+    Function(FunctionId),
+    /// Its arguments are complete and in order. Those taken by reference are temporaries, which it changes in place.
+    Builtin(&'static Builtin),
+    /// `[object, name]`
+    Method,
+    /// `[class, name, $this or null, called class]`
+    Static,
+    /// `[object]`
+    Constructor,
+    /// `[callable]`
+    Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Arguments {
+    /// One operand each, with its name if it has one.
+    Listed(Vec<Option<Name>>),
+    /// One array, whose string keys are names.
+    Packed,
+}
+
+impl Arguments {
+    pub fn operand_count(&self) -> usize {
+        match self {
+            Arguments::Listed(names) => names.len(),
+            Arguments::Packed => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Parameter(u32),
+    Result,
+}
+
+/// An operation that is one call into the runtime, whatever the types.
+#[derive(Clone, Debug)]
+pub enum Routine {
+    /// `[value]`
+    Echo,
+    /// `[status]`
+    Exit,
+    /// The error level before `@`.
+    BeginSilence,
+    /// `[level]`
+    EndSilence,
+
+    /// `[value]`
+    Throw,
+    /// `[message]`: throws an `Error`.
+    Fail,
+    /// `[message]`
+    Fatal,
+    /// `[subject]`
+    NoMatch,
+    /// Takes the pending exception. One that cannot be caught goes on.
+    Catch,
+    /// Sets aside what is pending, for `finally`. What does not run `finally` goes on.
+    Stash,
+    /// `[stashed]`: makes it pending again.
+    Restore,
+    /// `[stashed]`: makes it the previous of the pending exception.
+    Chain,
+    /// `[object]`: its constructor failed, so it gets no destructor.
+    Abandon,
+
+    /// `[array, iterable]`: the longer array.
+    Spread { is_arguments: bool },
+    /// `[object, properties or null]`
+    Clone,
+    /// `[callable, $this or null]`: its closure.
+    MakeClosure,
+
+    /// `[name or object]`
+    FindClass,
+    /// `[object]`
+    ClassOf,
+    /// `[class]`
+    ParentOf,
+    /// `[class or object]`
+    ClassName,
+    /// `[class]`: runs the autoloaders unless it is declared.
+    EnsureClass,
+    /// `[class]`
+    DeclareClass,
+    DeclareFunction(FunctionId),
+    /// The name of the function that this means now.
+    FindFunction(GlobalName),
+    FindConstant(GlobalName),
+    /// `[name, value]`
+    DefineConstant,
+
+    Globals,
+    NewTable,
+    /// `[table, name]`
+    TableRead { quiet: bool },
+    /// `[table, name]`: the variable's reference, which holds nothing if it is unset.
+    TableSlot,
+    /// `[table, name, reference]`
+    TableBind,
+    /// `[table, name]`
+    TableUnset,
+    /// `[table]`
+    TableToArray,
+    /// `[table, names]`
+    Compact,
+    /// `[table, array, flags, prefix]`
+    Extract,
+    /// `[path, table]`
+    Include { required: bool, once: bool },
+}
+
+#[derive(Debug)]
+pub struct Unsupported {
+    pub code: &'static str,
+    pub message: String,
+    pub help: Option<String>,
+}

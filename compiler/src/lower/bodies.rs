@@ -1,0 +1,246 @@
+//! How each kind of body starts and ends.
+
+use std::rc::Rc;
+
+use super::builder::{Builder, This};
+use super::place::Place;
+use super::variables::{Storage, private_variables};
+use super::{Closure, Lowering};
+use crate::ir::*;
+use crate::syntax::{self, FileId, Kinds, Name, Span};
+use crate::world::{ClassId, FunctionId};
+
+pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
+    let world = lowering.world;
+    let file = &world[id];
+    let span = Span { file: id, start: 0, end: 0, line: 1 };
+    let mut builder = Builder::new(lowering, BodyKey::File(id), private_variables(world, id), span);
+    let table = builder.add_receiver();
+    builder.storage = Storage::Table(table);
+    if let Some(error) = &file.error {
+        builder.unsupported("broken-file", format!("{} does not compile: {}", file.path.display(), error.message), None);
+    }
+    if id == world.entry() {
+        builder.start_program(table);
+    }
+    for &function in &file.hoisted_functions {
+        builder.perform(Routine::DeclareFunction(function), Vec::new());
+    }
+    for &class in &file.hoisted_classes {
+        builder.declare_class(class);
+    }
+    builder.statements(&file.statements);
+    builder.end(Terminator::Return(Operand::int(1)));
+    builder.body
+}
+
+pub(super) fn function(lowering: &mut Lowering, id: FunctionId) -> Body {
+    let function = &lowering.world[id];
+    let mut builder = Builder::for_function(lowering, BodyKey::Function(id), &function.syntax);
+    builder.body.scope = function.class;
+    builder.from_trait = function.from_trait;
+    if function.class.is_some() {
+        let receiver = builder.add_receiver();
+        if !function.modifiers.is_static {
+            builder.this = This::Present(receiver);
+        }
+    }
+    builder.function_body(&function.syntax);
+    builder.body
+}
+
+pub(super) fn closure(lowering: &mut Lowering, id: ClosureId) -> Body {
+    let Closure { syntax, scope, from_trait, has_this } = lowering.closure(id).clone();
+    let mut builder = Builder::for_function(lowering, BodyKey::Closure(id), &syntax);
+    let is_rebindable = builder.world.facts.may_rebind_closures;
+    builder.body.scope = scope;
+    builder.body.is_rebindable = is_rebindable;
+    builder.from_trait = from_trait;
+    let receiver = builder.add_receiver();
+    if (has_this || is_rebindable) && !syntax.modifiers.is_static {
+        let this = builder.compute(Op::Captured(0), vec![receiver.into()]);
+        builder.this = if is_rebindable { This::Nullable(this) } else { This::Present(this) };
+    }
+    for (slot, capture) in (Closure::FIXED_SLOTS..).zip(&syntax.captures) {
+        let value = builder.value(Op::Captured(slot), vec![receiver.into()]);
+        builder.bind_input(&capture.name, value);
+    }
+    builder.function_body(&syntax);
+    builder.body
+}
+
+pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
+    let world = lowering.world;
+    let mut builder = Builder::new(lowering, BodyKey::Defaults(class), Vec::new(), world[class].syntax.span);
+    let object = builder.add_receiver();
+    for &id in &world[class].slots {
+        let property = &world[id];
+        builder.body.scope = Some(property.class);
+        let value = match &property.syntax.default {
+            Some(default) => builder.expr(default),
+            None if property.syntax.hint.is_none() && !property.syntax.promoted => Operand::NULL,
+            None => continue,
+        };
+        builder.at(property.syntax.span, |builder| builder.push(None, Op::Initialize(id), vec![object.into(), value]));
+    }
+    // A parent's default may name the parent's private constant, which is folded; the rest is seen from here.
+    builder.body.scope = Some(class);
+    builder.end(Terminator::Return(Operand::NULL));
+    builder.body
+}
+
+pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
+    let world = lowering.world;
+    let (scope, span, expr, hint) = match value {
+        Static::Constant(id) => {
+            let syntax = &world[id].syntax;
+            (Some(world[id].class), syntax.span, syntax.value.as_ref(), syntax.hint.as_ref())
+        }
+        Static::Property(id) => {
+            let syntax = &world[id].syntax;
+            (Some(world[id].class), syntax.span, syntax.default.as_ref(), syntax.hint.as_ref())
+        }
+        Static::Global(id) => (None, world[id].span, Some(&world[id].value), None),
+    };
+    let mut builder = Builder::new(lowering, BodyKey::Initializer(value), Vec::new(), span);
+    builder.body.scope = scope;
+    let mut result = expr.map_or(Operand::NULL, |expr| builder.expr(expr));
+    if let (Some(hint), Some(&Literal::Int(number))) = (hint, result.literal())
+        && hint.kinds.contains(Kinds::FLOAT)
+        && !hint.kinds.contains(Kinds::INT)
+    {
+        result = Operand::Literal(Literal::Float(number as f64));
+    }
+    if let Static::Constant(id) = value
+        && world[id].syntax.is_case
+    {
+        let class = world[id].class;
+        let case = builder.value(Op::Allocate, vec![Operand::class(class)]);
+        for (&property, value) in world[class].slots.iter().zip([Operand::name(&world[id].name), result]) {
+            builder.push(None, Op::Initialize(property), vec![case.clone(), value]);
+        }
+        result = case;
+    }
+    builder.end(Terminator::Return(result));
+    builder.body
+}
+
+impl<'l, 'w> Builder<'l, 'w> {
+    fn for_function(lowering: &'l mut Lowering<'w>, key: BodyKey, function: &Rc<syntax::Function>) -> Self {
+        // The table is a nameless variable, so that it is held and released as the variables in it would be.
+        let names = if function.facts.needs_symbol_table { vec!["".into()] } else { function.facts.variables.clone() };
+        let mut builder = Builder::new(lowering, key, names, function.span);
+        builder.function = Some(function.clone());
+        if function.facts.needs_symbol_table {
+            builder.locals.clear();
+            let table = builder.routine(Routine::NewTable, Vec::new());
+            builder.write(&Place::Variable(Var(0)), Action::Bind, Some(table));
+            builder.storage = Storage::Table(Var(0));
+        }
+        builder
+    }
+
+    fn start_program(&mut self, table: Var) {
+        let world = self.world;
+        for name in &world[world.entry()].facts.variables {
+            match self.locals.get(name) {
+                // PHP makes the entries in this order, and releases them in the reverse.
+                None => self.perform(Routine::TableSlot, vec![table.into(), Operand::name(name)]),
+                Some(&var) if matches!(&**name, "argv" | "argc") => {
+                    let value = self.routine(Routine::TableRead { quiet: true }, vec![table.into(), Operand::name(name)]);
+                    self.write(&Place::Variable(var), Action::Assign, Some(value));
+                }
+                Some(_) => {}
+            }
+        }
+        for &file in &world.startup_files {
+            let path = Operand::Literal(Literal::String(world[file].path.as_os_str().as_encoded_bytes().into()));
+            let scope = self.routine(Routine::NewTable, Vec::new());
+            self.perform(Routine::Include { required: true, once: true }, vec![path, scope]);
+        }
+    }
+
+    /// Gives a variable what was passed or captured for it: a value, a reference, or nothing.
+    fn bind_input(&mut self, name: &Name, value: Operand) {
+        let place = self.variable(name);
+        self.write(&place, Action::Bind, Some(value));
+    }
+
+    fn function_body(&mut self, function: &syntax::Function) {
+        for parameter in &function.parameters {
+            let var = self.locals.get(&parameter.name).copied().unwrap_or_else(|| {
+                let passed = self.temporary();
+                self.bind_input(&parameter.name, passed.into());
+                passed
+            });
+            self.body.parameters.push(var);
+        }
+        if function.facts.uses_func_args {
+            let passed = self.temporary();
+            self.body.parameters.push(passed);
+            self.passed_arguments = Some(passed);
+        }
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            self.at(parameter.span, |builder| builder.receive(index, parameter));
+        }
+        for parameter in function.parameters.iter().filter(|parameter| parameter.promoted) {
+            self.at(parameter.span, |builder| builder.promote(parameter));
+        }
+        if function.facts.is_generator {
+            self.suspend(Suspension::Start, Vec::new());
+        }
+        self.statements(function.body.as_deref().unwrap_or_default());
+        self.span.line = function.end_line;
+        let result = self.checked_result(Operand::Literal(Literal::Undef));
+        self.end(Terminator::Return(result));
+    }
+
+    fn receive(&mut self, index: usize, parameter: &syntax::Parameter) {
+        let place = self.variable(&parameter.name);
+        if let Some(default) = &parameter.default {
+            let (omitted, given) = (self.new_block(), self.new_block());
+            self.branch(Op::Probe(Probe::IsUnset), vec![self.body.parameters[index].into()], omitted, given);
+            self.start(omitted);
+            let value = self.expr(default);
+            self.write(&place, Action::Assign, Some(value));
+            self.fall_into(given);
+        }
+        if parameter.hint.as_ref().is_some_and(|hint| hint.kinds != Kinds::MIXED) {
+            let passed = self.read(&place, Access::Read);
+            let checked = self.value(Op::Coerce(Declared::Parameter(index as u32)), vec![passed]);
+            self.write(&place, Action::Assign, Some(checked));
+        }
+    }
+
+    fn promote(&mut self, parameter: &syntax::Parameter) {
+        let property = Place::Property(Box::new(Place::Value(self.this())), Operand::name(&parameter.name));
+        let variable = self.variable(&parameter.name);
+        if parameter.by_reference {
+            let reference = self.reference(&variable);
+            self.write(&property, Action::Bind, Some(reference));
+        } else {
+            let value = self.read(&variable, Access::Read);
+            self.write(&property, Action::Assign, Some(value));
+        }
+    }
+
+    /// Applies the declared result type. `Undef` stands for falling off the end.
+    pub fn checked_result(&mut self, value: Operand) -> Operand {
+        let hint = self.function.as_ref().filter(|function| !function.facts.is_generator);
+        let hint = hint.and_then(|function| function.return_hint.as_ref());
+        let is_missing = value.literal() == Some(&Literal::Undef);
+        match hint {
+            Some(hint) if hint.kinds != Kinds::VOID => self.value(Op::Coerce(Declared::Result), vec![value]),
+            _ if is_missing => Operand::NULL,
+            _ => self.snapshot(value),
+        }
+    }
+
+    /// Leaves the generator, and gives what is sent into it.
+    pub fn suspend(&mut self, kind: Suspension, operands: Vec<Operand>) -> Operand {
+        let resume = self.new_block();
+        self.end(Terminator::Suspend { kind, operands, resume });
+        self.start(resume);
+        self.value(Op::Resumed, Vec::new())
+    }
+}

@@ -1,0 +1,185 @@
+//! The state of lowering one body, and the means to add instructions and blocks to it.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::Lowering;
+use super::exceptions::Enclosing;
+use super::variables::Storage;
+use crate::ir::*;
+use crate::syntax::{self, FileId, Name, Span};
+use crate::world::{ClassId, World};
+
+pub(super) struct Builder<'l, 'w> {
+    pub lowering: &'l mut Lowering<'w>,
+    pub world: &'w World,
+    pub body: Body,
+    pub current: BlockId,
+    pub handler: Option<BlockId>,
+    /// Given to each instruction that is added.
+    pub span: Span,
+    pub function: Option<Rc<syntax::Function>>,
+    pub from_trait: Option<ClassId>,
+    pub this: This,
+    pub locals: HashMap<Name, Var>,
+    pub storage: Storage,
+    pub enclosing: Vec<Enclosing>,
+    pub labels: HashMap<Name, BlockId>,
+    /// Where a `?->` on null goes.
+    pub short_circuit: Option<BlockId>,
+    /// What `func_get_args` sees.
+    pub passed_arguments: Option<Var>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum This {
+    Absent,
+    Present(Var),
+    /// In a closure that may be bound to an object or to none.
+    Nullable(Var),
+}
+
+impl<'l, 'w> Builder<'l, 'w> {
+    pub fn new(lowering: &'l mut Lowering<'w>, key: BodyKey, names: Vec<Name>, span: Span) -> Self {
+        let locals = names.iter().enumerate().map(|(index, name)| (name.clone(), Var(index as u32))).collect();
+        let variable_count = names.len() as u32;
+        let blocks = vec![Block { instructions: Vec::new(), terminator: Terminator::Unwind, handler: None }];
+        let (receiver, parameters, scope) = (None, Vec::new(), None);
+        Builder {
+            world: lowering.world,
+            lowering,
+            body: Body { key, names, variable_count, receiver, parameters, scope, is_rebindable: false, blocks, span },
+            current: BlockId(0),
+            handler: None,
+            span,
+            function: None,
+            from_trait: None,
+            this: This::Absent,
+            locals,
+            storage: Storage::Locals,
+            enclosing: Vec::new(),
+            labels: HashMap::new(),
+            short_circuit: None,
+            passed_arguments: None,
+        }
+    }
+
+    pub fn file(&self) -> FileId {
+        self.body.span.file
+    }
+
+    pub fn temporary(&mut self) -> Var {
+        self.body.variable_count += 1;
+        Var(self.body.variable_count - 1)
+    }
+
+    pub fn add_receiver(&mut self) -> Var {
+        let receiver = self.temporary();
+        self.body.receiver = Some(receiver);
+        receiver
+    }
+
+    pub fn push(&mut self, result: Option<Var>, op: Op, operands: Vec<Operand>) {
+        let instruction = Instruction { result, op, operands, span: self.span };
+        self.body.blocks[self.current.index()].instructions.push(instruction);
+    }
+
+    pub fn compute(&mut self, op: Op, operands: Vec<Operand>) -> Var {
+        let result = self.temporary();
+        self.push(Some(result), op, operands);
+        result
+    }
+
+    pub fn value(&mut self, op: Op, operands: Vec<Operand>) -> Operand {
+        self.compute(op, operands).into()
+    }
+
+    pub fn routine(&mut self, routine: Routine, operands: Vec<Operand>) -> Operand {
+        self.value(Op::Runtime(routine), operands)
+    }
+
+    pub fn perform(&mut self, routine: Routine, operands: Vec<Operand>) {
+        self.push(None, Op::Runtime(routine), operands);
+    }
+
+    pub fn set(&mut self, temporary: Var, value: Operand) {
+        self.push(Some(temporary), Op::Copy, vec![value]);
+    }
+
+    /// Reads a PHP variable now, so that later code cannot change the operand.
+    pub fn snapshot(&mut self, operand: Operand) -> Operand {
+        match operand {
+            Operand::Var(var) if self.body.is_local(var) => self.value(Op::Copy, vec![operand]),
+            stable => stable,
+        }
+    }
+
+    /// Throws an `Error`. The operand that it gives is never used.
+    pub fn fail(&mut self, message: &str) -> Operand {
+        self.routine(Routine::Fail, vec![Operand::name(message)])
+    }
+
+    pub fn unsupported(&mut self, code: &'static str, message: String, help: Option<String>) -> Operand {
+        self.value(Op::Unsupported(Rc::new(Unsupported { code, message, help })), Vec::new())
+    }
+
+    pub fn new_block(&mut self) -> BlockId {
+        self.body.blocks.push(Block { instructions: Vec::new(), terminator: Terminator::Unwind, handler: None });
+        BlockId(self.body.blocks.len() as u32 - 1)
+    }
+
+    /// Goes on in `block`, under the handler in force now.
+    pub fn start(&mut self, block: BlockId) {
+        self.current = block;
+        self.body.blocks[block.index()].handler = self.handler;
+    }
+
+    /// Ends the current block. Whatever is added before the next `start` is unreachable.
+    pub fn end(&mut self, terminator: Terminator) {
+        self.body.blocks[self.current.index()].terminator = terminator;
+        let unreachable = self.new_block();
+        self.start(unreachable);
+    }
+
+    pub fn jump(&mut self, target: BlockId) {
+        self.end(Terminator::Jump(target));
+    }
+
+    pub fn fall_into(&mut self, block: BlockId) {
+        self.jump(block);
+        self.start(block);
+    }
+
+    pub fn branch(&mut self, test: Op, operands: Vec<Operand>, then: BlockId, otherwise: BlockId) {
+        let condition = self.compute(test, operands);
+        self.end(Terminator::Branch { condition, then, otherwise });
+    }
+
+    /// Lowers a two-way choice whose arms each give a value. `test` ends the current block with a branch.
+    pub fn choose(
+        &mut self,
+        test: impl FnOnce(&mut Self, BlockId, BlockId),
+        then: impl FnOnce(&mut Self) -> Operand,
+        otherwise: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        let (first, second, done, result) = (self.new_block(), self.new_block(), self.new_block(), self.temporary());
+        test(self, first, second);
+        self.start(first);
+        let value = then(self);
+        self.set(result, value);
+        self.jump(done);
+        self.start(second);
+        let value = otherwise(self);
+        self.set(result, value);
+        self.fall_into(done);
+        result.into()
+    }
+
+    pub fn at<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.span, span);
+        let result = lower(self);
+        self.span = outer;
+        result
+    }
+}

@@ -1,0 +1,176 @@
+//! References to classes, `$this`, and the names that depend on the enclosing class.
+
+use super::builder::{Builder, This};
+use crate::ir::*;
+use crate::syntax::{self, ClassName, ClassRef, FunctionKind, Magic, Name};
+use crate::types::Tags;
+use crate::world::{ClassId, Declared as When, World};
+
+/// The one usable class that has this name.
+pub(super) fn only_class(world: &World, name: &str) -> Option<ClassId> {
+    match *world.classes_named(name) {
+        [class] if world[class].error.is_none() => Some(class),
+        _ => None,
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn this(&mut self) -> Operand {
+        match self.this {
+            This::Present(this) => this.into(),
+            This::Absent | This::Nullable(_) => {
+                let this = self.this_or_null();
+                self.required(this, "Using $this when not in object context")
+            }
+        }
+    }
+
+    pub fn this_or_null(&self) -> Operand {
+        match self.this {
+            This::Absent => Operand::NULL,
+            This::Present(this) | This::Nullable(this) => this.into(),
+        }
+    }
+
+    /// `value`, after throwing an `Error` if it is null.
+    fn required(&mut self, value: Operand, message: &str) -> Operand {
+        let (missing, present) = (self.new_block(), self.new_block());
+        self.branch(Op::Is(Tags::NULL), vec![value.clone()], missing, present);
+        self.start(missing);
+        self.fail(message);
+        self.end(Terminator::Unwind);
+        self.start(present);
+        value
+    }
+
+    fn closure_slot(&mut self, slot: u32) -> Option<Operand> {
+        let closure = self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Closure(_)))?;
+        Some(self.value(Op::Captured(slot), vec![closure.into()]))
+    }
+
+    pub fn scope_or_null(&mut self) -> Operand {
+        let bound = if self.body.is_rebindable { self.closure_slot(2) } else { None };
+        bound.or(self.body.scope.map(Operand::class)).unwrap_or(Operand::NULL)
+    }
+
+    pub fn called_class_or_null(&mut self) -> Operand {
+        match (self.closure_slot(1), self.body.key, self.body.receiver, self.this) {
+            (Some(called), ..) => called,
+            (_, _, _, This::Present(this)) => self.routine(Routine::ClassOf, vec![this.into()]),
+            (_, BodyKey::Function(_), Some(called), _) => called.into(),
+            _ => self.scope_or_null(),
+        }
+    }
+
+    /// The class, declared by the autoloaders if need be.
+    pub fn class(&mut self, class: &ClassRef) -> Operand {
+        let no_scope = |word: &str| format!("Cannot access \"{word}\" when no class scope is active");
+        match class {
+            ClassRef::Dynamic(value) => {
+                let value = self.operand(value);
+                self.routine(Routine::FindClass, vec![value])
+            }
+            ClassRef::Name(ClassName::Named(name), span) => self.at(*span, |builder| builder.named_class(name)),
+            ClassRef::Name(ClassName::Static, _) => {
+                let called = self.called_class_or_null();
+                self.required(called, &no_scope("static"))
+            }
+            ClassRef::Name(name, _) if let Some(class) = self.known_class(name) => Operand::class(class),
+            ClassRef::Name(name, _) => {
+                let scope = self.scope_or_null();
+                let is_self = *name == ClassName::SelfClass;
+                let scope = self.required(scope, &no_scope(if is_self { "self" } else { "parent" }));
+                if is_self { scope } else { self.routine(Routine::ParentOf, vec![scope]) }
+            }
+        }
+    }
+
+    /// The class that a name means whenever it means one.
+    pub fn known_class(&self, name: &ClassName) -> Option<ClassId> {
+        let scope = self.body.scope.filter(|_| !self.body.is_rebindable);
+        match name {
+            ClassName::Named(name) => only_class(self.world, name),
+            ClassName::SelfClass => scope,
+            ClassName::Parent => self.world[scope?].parent,
+            ClassName::Static => None,
+        }
+    }
+
+    fn named_class(&mut self, name: &Name) -> Operand {
+        match only_class(self.world, name) {
+            Some(class) => {
+                let is_running = self.body.scope.is_some_and(|scope| self.world.is_subclass(scope, class));
+                if self.world[class].declared != When::Always && !is_running {
+                    self.perform(Routine::EnsureClass, vec![Operand::class(class)]);
+                }
+                Operand::class(class)
+            }
+            None => {
+                if self.world.classes_named(name).is_empty() {
+                    let known = self.world.classes().map(|(_, class)| &*class.name);
+                    let help = tine_diagnostics::near_miss(name, known).map(|near| format!("did you mean `{near}`?"));
+                    self.unsupported("unknown-class", format!("Class \"{name}\" not found"), help);
+                }
+                self.routine(Routine::FindClass, vec![Operand::name(name)])
+            }
+        }
+    }
+
+    /// The right side of `instanceof` or a class in `catch`, which loads nothing.
+    pub fn class_to_test(&mut self, class: &ClassRef) -> Operand {
+        match class {
+            ClassRef::Dynamic(value) => self.operand(value),
+            ClassRef::Name(ClassName::Named(name), _) => {
+                only_class(self.world, name).map_or(Operand::name(name), Operand::class)
+            }
+            ClassRef::Name(..) => self.class(class),
+        }
+    }
+
+    pub fn class_name(&mut self, class: &ClassRef) -> Operand {
+        let class = match class {
+            ClassRef::Dynamic(object) => self.operand(object),
+            ClassRef::Name(..) => self.class(class),
+        };
+        self.routine(Routine::ClassName, vec![class])
+    }
+
+    pub fn declare_class(&mut self, id: ClassId) {
+        let class = &self.world[id];
+        match &class.error {
+            Some(error) if error.missing.is_some() => {
+                self.unsupported("unknown-class", error.diagnostic.message.clone(), None);
+            }
+            Some(error) => self.perform(Routine::Fatal, vec![Operand::name(&error.diagnostic.message)]),
+            None if class.declared == When::Always => {}
+            None => {
+                for needed in class.dependencies().filter(|&needed| self.world[needed].declared != When::Always) {
+                    self.perform(Routine::EnsureClass, vec![Operand::class(needed)]);
+                }
+                if !class.syntax.is_anonymous {
+                    self.perform(Routine::DeclareClass, vec![Operand::class(id)]);
+                }
+            }
+        }
+    }
+
+    pub fn magic(&mut self, magic: Magic) -> Operand {
+        let world = self.world;
+        let class_name = |class: Option<ClassId>| class.map_or("", |class| &world[class].name);
+        let function = self.function.as_deref();
+        let function_name = function.map_or("", |function| &function.name);
+        let is_member = |function: &syntax::Function| matches!(function.kind, FunctionKind::Method | FunctionKind::Hook(_));
+        match magic {
+            Magic::Class => Operand::name(class_name(self.body.scope)),
+            Magic::Trait => Operand::name(class_name(self.from_trait)),
+            Magic::Method if function.is_some_and(is_member) => {
+                Operand::name(&format!("{}::{function_name}", class_name(self.from_trait.or(self.body.scope))))
+            }
+            Magic::Function | Magic::Method => Operand::name(function_name),
+            Magic::Property => match self.body.key {
+                BodyKey::Function(id) => Operand::name(world[id].property.map_or("", |property| &world[property].name)),
+                _ => Operand::name(""),
+            },
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The functions that are part of the language: they look at their caller, or tell inference something.
+
+use super::builder::Builder;
+use super::call::{Found, Prepared};
+use super::place::Place;
+use crate::ir::*;
+use crate::syntax::{Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span};
+use crate::types::Tags;
+use crate::world::{Declared as When, folded};
+
+fn tags_tested_by(function: &str) -> Option<Tags> {
+    Some(match function {
+        "is_null" => Tags::NULL,
+        "is_bool" => Tags::BOOL,
+        "is_int" | "is_integer" | "is_long" => Tags::INT,
+        "is_float" | "is_double" => Tags::FLOAT,
+        "is_string" => Tags::STRING,
+        "is_array" => Tags::ARRAY,
+        "is_object" => Tags::OBJECT,
+        "is_scalar" => Tags::SCALAR - Tags::NULL,
+        _ => return None,
+    })
+}
+
+impl Builder<'_, '_> {
+    /// Lowers the call if it is one of these, and the program has no function of its own by the name.
+    pub fn intrinsic(&mut self, name: &GlobalName, arguments: &[Argument]) -> Option<Operand> {
+        let is_plain = arguments.iter().all(|argument| argument.name.is_none() && !argument.spread);
+        if !is_plain || matches!(self.find_function(name), Found::Function(_) | Found::AtRunTime) {
+            return None;
+        }
+        let arguments: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
+        let unary = |builder: &mut Self, op: Op| {
+            let value = builder.operand(arguments[0]);
+            builder.value(op, vec![value])
+        };
+        Some(match (&*folded(name.global()), arguments.as_slice()) {
+            (name, [_]) if let Some(tags) = tags_tested_by(name) => unary(self, Op::Is(tags)),
+            ("intval", [_]) => unary(self, Op::Cast(Cast::Int)),
+            ("floatval", [_]) => unary(self, Op::Cast(Cast::Float)),
+            ("boolval", [_]) => unary(self, Op::Cast(Cast::Bool)),
+            ("strval", [_]) => unary(self, Op::Cast(Cast::String)),
+            ("fork", _) => self.fork(&arguments),
+            ("define", [_, _]) if self.is_folded_definition(self.span) => Operand::boolean(true),
+            ("get_called_class", []) => self.class_name(&ClassRef::Name(ClassName::Static, self.span)),
+            ("func_get_args", []) => self.current_arguments(),
+            ("func_num_args", []) => {
+                let passed = self.current_arguments();
+                self.call_builtin("count", vec![passed, Operand::int(0)])
+            }
+            ("func_get_arg", [position]) => {
+                let position = self.expr(position);
+                let passed = self.current_arguments();
+                self.value(Op::Element(Access::Read), vec![passed, position])
+            }
+            ("compact", names) => self.compact(names),
+            ("get_defined_vars", []) => {
+                let table = self.table();
+                self.routine(Routine::TableToArray, vec![table])
+            }
+            ("extract", [array, options @ ..]) if options.len() <= 2 => {
+                let mut operands = vec![self.table(), self.expr(array), Operand::int(0), Operand::name("")];
+                for (position, option) in options.iter().enumerate() {
+                    operands[2 + position] = self.expr(option);
+                }
+                self.routine(Routine::Extract, operands)
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn call_builtin(&mut self, name: &str, operands: Vec<Operand>) -> Operand {
+        let builtin = tine_builtins::function(name).expect("the runtime has the built-ins that lowering names");
+        let arguments = Arguments::Listed(vec![None; operands.len()]);
+        self.value(Op::Call(Call { callee: Callee::Builtin(builtin), arguments, keeps_reference: false }), operands)
+    }
+
+    /// Whether the `const` or `define()` here has nothing left to do when it runs.
+    pub fn is_folded_definition(&self, span: Span) -> bool {
+        self.world.global_constant_at(span).is_some_and(|id| self.world[id].declared == When::Always)
+    }
+
+    /// The callee and its arguments are evaluated here. Only the call itself runs on the new fiber.
+    fn fork(&mut self, arguments: &[&Expr]) -> Operand {
+        let [Expr { kind: ExprKind::Call { callee, arguments }, span }] = arguments else {
+            let help = "write fork(f($argument)); the call then runs on a fiber of its own".to_owned();
+            return self.unsupported("fork", "fork() takes exactly one call".to_owned(), Some(help));
+        };
+        let Prepared { callee, arguments, operands, changed } = self.at(*span, |it| it.prepare(callee, arguments));
+        if !changed.is_empty() {
+            return self.unsupported("fork", "a built-in that changes its argument cannot be forked".to_owned(), None);
+        }
+        let passed: Vec<Operand> = operands.iter().filter(|operand| operand.var().is_some()).cloned().collect();
+        let count = passed.len() as u32;
+        let mut parameters = (0..count).map(Var);
+        let operands = operands.into_iter().map(|it| it.var().and_then(|_| parameters.next()).map_or(it, Operand::Var));
+        let op = Op::Call(Call { callee, arguments, keeps_reference: false });
+        let call = Instruction { result: Some(Var(count)), op, operands: operands.collect(), span: *span };
+        let block = Block { instructions: vec![call], terminator: Terminator::Return(Var(count).into()), handler: None };
+        let fork = self.lowering.add_fork(|id| Body {
+            key: BodyKey::Fork(id),
+            names: Vec::new(),
+            variable_count: count + 1,
+            receiver: None,
+            parameters: (0..count).map(Var).collect(),
+            scope: self.body.scope,
+            is_rebindable: false,
+            blocks: vec![block],
+            span: *span,
+        });
+        self.value(Op::Fork(fork), passed)
+    }
+
+    /// What was passed, with the values that the parameters have now.
+    fn current_arguments(&mut self) -> Operand {
+        let (Some(passed), Some(function)) = (self.passed_arguments, self.function.clone()) else {
+            return self.fail("func_get_args() cannot be called from the global scope");
+        };
+        let list = self.compute(Op::Copy, vec![passed.into()]);
+        let count = self.call_builtin("count", vec![passed.into(), Operand::int(0)]);
+        let done = self.new_block();
+        for (position, parameter) in (0..).zip(function.parameters.iter().filter(|parameter| !parameter.variadic)) {
+            let given = self.new_block();
+            self.branch(Op::Binary(BinaryOp::Less), vec![Operand::int(position), count.clone()], given, done);
+            self.start(given);
+            let variable = self.variable(&parameter.name);
+            let value = self.read(&variable, Access::Quiet);
+            let element = Place::Element(Box::new(Place::Variable(list)), Some(Operand::int(position)));
+            self.write(&element, Action::Assign, Some(value));
+        }
+        self.fall_into(done);
+        list.into()
+    }
+
+    fn compact(&mut self, names: &[&Expr]) -> Operand {
+        let table = self.table();
+        // Only the table can be searched by name, so the body's own variables are copied into it.
+        let mut own: Vec<_> = self.locals.iter().map(|(name, &var)| (var, name.clone())).collect();
+        own.retain(|(_, name)| names.iter().any(|named| named.as_literal_text().is_none_or(|text| text == &**name)));
+        own.sort();
+        for (var, name) in own {
+            let value = self.value(Op::Probe(Probe::Capture), vec![var.into()]);
+            self.perform(Routine::TableBind, vec![table.clone(), Operand::name(&name), value]);
+        }
+        let names = names.iter().map(|name| self.expr(name)).collect();
+        let names = self.value(Op::List, names);
+        self.routine(Routine::Compact, vec![table, names])
+    }
+}

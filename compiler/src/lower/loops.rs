@@ -1,0 +1,114 @@
+//! Loops and `switch`.
+
+use super::builder::Builder;
+use super::exceptions::Enclosing;
+use super::place::is_place;
+use crate::ir::*;
+use crate::syntax::{BinaryOp, Expr, ExprKind, Foreach, Stmt, SwitchCase};
+use crate::types::Tags;
+
+impl Builder<'_, '_> {
+    pub fn for_loop(&mut self, init: &[Expr], condition: &[Expr], step: &[Expr], body: &[Stmt]) {
+        init.iter().for_each(|expr| self.discard(expr));
+        let (head, start, next, exit) = (self.new_block(), self.new_block(), self.new_block(), self.new_block());
+        self.fall_into(head);
+        match condition.split_last() {
+            Some((last, earlier)) => {
+                earlier.iter().for_each(|expr| self.discard(expr));
+                self.condition(last, start, exit);
+            }
+            None => self.jump(start),
+        }
+        self.start(start);
+        self.loop_body(body, next, exit);
+        self.fall_into(next);
+        step.iter().for_each(|expr| self.discard(expr));
+        self.jump(head);
+        self.start(exit);
+    }
+
+    pub fn do_while(&mut self, body: &[Stmt], condition: &Expr) {
+        let (start, next, exit) = (self.new_block(), self.new_block(), self.new_block());
+        self.fall_into(start);
+        self.loop_body(body, next, exit);
+        self.fall_into(next);
+        self.condition(condition, start, exit);
+        self.start(exit);
+    }
+
+    pub fn foreach(&mut self, foreach: &Foreach) {
+        let by_reference = foreach.by_reference;
+        let subject = match by_reference {
+            true => self.subject_by_reference(&foreach.subject),
+            false => vec![self.operand(&foreach.subject)],
+        };
+        let iterated = self.value(Op::Iterate { by_reference }, subject);
+        let position = self.compute(Op::Copy, vec![Operand::int(0)]);
+        let cursor = vec![iterated, position.into()];
+        let (head, start, exit) = (self.new_block(), self.new_block(), self.new_block());
+        self.fall_into(head);
+        let value = self.value(Op::Advance { by_reference }, cursor.clone());
+        self.branch(Op::Probe(Probe::IsUnset), vec![value.clone()], exit, start);
+        self.start(start);
+        let key = foreach.key.as_ref().map(|target| (target, self.value(Op::CurrentKey, cursor)));
+        self.store(&foreach.value, value, by_reference);
+        if let Some((target, key)) = key {
+            self.store(target, key, false);
+        }
+        self.loop_body(&foreach.body, head, exit);
+        self.jump(head);
+        self.start(exit);
+    }
+
+    /// A reference to the subject, and then the subject if it is an object, since types do not see into references.
+    fn subject_by_reference(&mut self, subject: &Expr) -> Vec<Operand> {
+        let place = self.place(subject);
+        let place = self.pinned(place);
+        let value = self.read(&place, Access::Quiet);
+        let object = self.choose(
+            |builder, yes, no| builder.branch(Op::Is(Tags::OBJECT), vec![value.clone()], yes, no),
+            |_| value.clone(),
+            |_| Operand::NULL,
+        );
+        vec![self.reference(&place), object]
+    }
+
+    pub fn switch(&mut self, subject: &Expr, cases: &[SwitchCase]) {
+        let tests_conditions = matches!(subject.kind, ExprKind::Bool(true));
+        let subject = if is_place(subject) { self.operand(subject) } else { self.expr(subject) };
+        let blocks: Vec<BlockId> = cases.iter().map(|_| self.new_block()).collect();
+        let exit = self.new_block();
+        for (case, &block) in cases.iter().zip(&blocks) {
+            let Some(value) = &case.value else { continue };
+            let next = self.new_block();
+            if tests_conditions {
+                self.condition(value, block, next);
+            } else {
+                let value = self.operand(value);
+                self.branch(Op::Binary(BinaryOp::Equal), vec![subject.clone(), value], block, next);
+            }
+            self.start(next);
+        }
+        self.jump(cases.iter().position(|case| case.value.is_none()).map_or(exit, |default| blocks[default]));
+        for (case, block) in cases.iter().zip(blocks) {
+            self.fall_into(block);
+            self.loop_body(&case.body, exit, exit);
+        }
+        self.fall_into(exit);
+    }
+
+    fn loop_body(&mut self, body: &[Stmt], next: BlockId, exit: BlockId) {
+        self.enclosing.push(Enclosing::Loop { next, exit });
+        self.statements(body);
+        self.enclosing.pop();
+    }
+
+    pub fn leave_loop(&mut self, levels: u32, go_on: bool) {
+        let mut loops = self.enclosing.iter().enumerate().rev().filter_map(|(depth, enclosing)| match *enclosing {
+            Enclosing::Loop { next, exit } => Some((depth, if go_on { next } else { exit })),
+            Enclosing::Finally(_) => None,
+        });
+        let (depth, target) = loops.nth(levels as usize - 1).expect("the parser checked the number of loops");
+        self.leave(depth + 1, Terminator::Jump(target));
+    }
+}

@@ -1,0 +1,116 @@
+//! From the tree to the IR, one body at a time, as inference reaches it.
+
+mod bodies;
+mod builder;
+mod call;
+mod classes;
+mod condition;
+mod exceptions;
+mod expr;
+mod fold;
+mod intrinsics;
+mod loops;
+mod place;
+mod stmt;
+mod variables;
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt};
+
+pub use fold::builtin_literal;
+
+use crate::ir::{Body, BodyKey, ClosureId, ForkId, Literal};
+use crate::syntax::{self, DeclarationId, Name};
+use crate::world::{ClassId, ConstantId, World};
+
+/// Lowers bodies, and numbers the closures and forks that it meets in them.
+pub struct Lowering<'w> {
+    world: &'w World,
+    closures: Vec<Closure>,
+    closure_ids: HashMap<(DeclarationId, Option<ClassId>), ClosureId>,
+    /// Made along with the body that holds the `fork`, and handed over when asked for.
+    forks: Vec<Option<Body>>,
+    folded_constants: HashMap<ConstantId, Option<Literal>>,
+    /// The lower-case names of the methods that take some parameter by reference.
+    methods_with_references: foldhash::HashSet<Name>,
+}
+
+#[derive(Clone)]
+pub struct Closure {
+    pub syntax: Rc<syntax::Function>,
+    pub scope: Option<ClassId>,
+    pub from_trait: Option<ClassId>,
+    /// It was made where there is a `$this`, and is not static.
+    pub has_this: bool,
+}
+
+impl Closure {
+    /// The slots before the captures: `$this`, the called class and the scope.
+    pub const FIXED_SLOTS: u32 = 3;
+
+    pub fn first_static_slot(&self) -> u32 {
+        Closure::FIXED_SLOTS + self.syntax.captures.len() as u32
+    }
+}
+
+impl<'w> Lowering<'w> {
+    pub fn new(world: &'w World) -> Lowering<'w> {
+        let methods_with_references = world
+            .functions()
+            .filter(|(_, function)| function.class.is_some())
+            .filter(|(_, function)| function.syntax.parameters.iter().any(|parameter| parameter.by_reference))
+            .map(|(_, function)| crate::world::folded(&function.name).into())
+            .collect();
+        Lowering {
+            world,
+            closures: Vec::new(),
+            closure_ids: HashMap::new(),
+            forks: Vec::new(),
+            folded_constants: HashMap::new(),
+            methods_with_references,
+        }
+    }
+
+    /// Each body is asked for once.
+    pub fn body(&mut self, key: BodyKey) -> Body {
+        match key {
+            BodyKey::File(file) => bodies::file(self, file),
+            BodyKey::Function(function) => bodies::function(self, function),
+            BodyKey::Closure(closure) => bodies::closure(self, closure),
+            BodyKey::Fork(fork) => self.forks[fork.index()].take().expect("a fork's body is asked for once"),
+            BodyKey::Defaults(class) => bodies::defaults(self, class),
+            BodyKey::Initializer(value) => bodies::initializer(self, value),
+        }
+    }
+
+    pub fn closure(&self, id: ClosureId) -> &Closure {
+        &self.closures[id.index()]
+    }
+
+    pub fn closure_count(&self) -> usize {
+        self.closures.len()
+    }
+
+    /// The declaration of a function, method or closure.
+    pub fn syntax(&self, key: BodyKey) -> Option<Rc<syntax::Function>> {
+        match key {
+            BodyKey::Function(function) => Some(self.world[function].syntax.clone()),
+            BodyKey::Closure(closure) => Some(self.closure(closure).syntax.clone()),
+            _ => None,
+        }
+    }
+
+    fn add_closure(&mut self, closure: Closure) -> ClosureId {
+        *self.closure_ids.entry((closure.syntax.id, closure.scope)).or_insert_with(|| {
+            self.closures.push(closure);
+            ClosureId(self.closures.len() as u32 - 1)
+        })
+    }
+
+    fn add_fork(&mut self, make: impl FnOnce(ForkId) -> Body) -> ForkId {
+        let id = ForkId(self.forks.len() as u32);
+        self.forks.push(Some(make(id)));
+        id
+    }
+}

@@ -1,0 +1,116 @@
+//! Statements other than loops and `try`.
+
+use super::builder::Builder;
+use super::place::Place;
+use crate::ir::*;
+use crate::syntax::{Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::world::Declared as When;
+
+impl Builder<'_, '_> {
+    pub fn statements(&mut self, statements: &[Stmt]) {
+        for statement in statements {
+            self.at(statement.span, |builder| builder.statement(statement));
+        }
+    }
+
+    pub fn discard(&mut self, expr: &Expr) {
+        self.operand(expr);
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Echo(value) => self.echo(value),
+            StmtKind::If { condition, then, otherwise } => {
+                let (yes, no, done) = (self.new_block(), self.new_block(), self.new_block());
+                self.condition(condition, yes, no);
+                for (block, statements) in [(yes, then), (no, otherwise)] {
+                    self.start(block);
+                    self.statements(statements);
+                    self.jump(done);
+                }
+                self.start(done);
+            }
+            StmtKind::While { condition, body } => self.for_loop(&[], std::slice::from_ref(condition), &[], body),
+            StmtKind::For { init, condition, step, body } => self.for_loop(init, condition, step, body),
+            StmtKind::DoWhile { body, condition } => self.do_while(body, condition),
+            StmtKind::Foreach(foreach) => self.foreach(foreach),
+            StmtKind::Switch { subject, cases } => self.switch(subject, cases),
+            StmtKind::Break(levels) => self.leave_loop(*levels, false),
+            StmtKind::Continue(levels) => self.leave_loop(*levels, true),
+            StmtKind::Return(value) => self.return_statement(value.as_ref()),
+            StmtKind::Try { body, catches, finally } => self.try_statement(statement, body, catches, finally.as_deref()),
+            StmtKind::Goto(label) => self.goto(label),
+            StmtKind::Label(label) => {
+                let block = self.label(label);
+                self.fall_into(block);
+            }
+            StmtKind::Unset(target) => {
+                let place = self.place(target);
+                self.write(&place, Action::Unset, None);
+            }
+            StmtKind::Global(variable) => {
+                let place = self.place(variable);
+                let name = match (&variable.kind, &place) {
+                    (ExprKind::Variable(name), _) => Operand::name(name),
+                    (_, Place::Entry { name, .. }) => name.clone(),
+                    _ => return,
+                };
+                let global = self.global(name);
+                let reference = self.reference(&global);
+                self.write(&place, Action::Bind, Some(reference));
+            }
+            StmtKind::Static { name, initial } => self.static_variable(name, initial.as_ref()),
+            StmtKind::Const { name, value } => {
+                if !self.is_folded_definition(statement.span) {
+                    let value = self.expr(value);
+                    self.perform(Routine::DefineConstant, vec![Operand::name(name), value]);
+                }
+            }
+            StmtKind::Function(function) => {
+                let id = self.world.function_declared(function.id);
+                if self.world[id].declared == When::ByStatement {
+                    self.perform(Routine::DeclareFunction(id), Vec::new());
+                }
+            }
+            StmtKind::Class(class) => {
+                let id = self.world.class_declared(class.id);
+                if self.world[id].declared == When::ByStatement {
+                    self.declare_class(id);
+                }
+            }
+        }
+    }
+
+    fn return_statement(&mut self, value: Option<&Expr>) {
+        let by_reference = self.function.as_ref().is_some_and(|f| f.returns_reference && !f.facts.is_generator);
+        let result = match value {
+            Some(value) if by_reference => {
+                let reference = self.reference_to(value);
+                let held = self.value(Op::Probe(Probe::Quiet), vec![reference.clone()]);
+                self.checked_result(held);
+                reference
+            }
+            _ => {
+                let value = value.map_or(Operand::NULL, |value| self.operand(value));
+                self.checked_result(value)
+            }
+        };
+        self.leave(0, Terminator::Return(result));
+    }
+
+    fn static_variable(&mut self, name: &Name, initial: Option<&Expr>) {
+        let facts = self.function.as_ref().map_or(&self.world[self.file()].facts, |function| &function.facts);
+        let index = facts.static_variables.iter().position(|known| known == name).unwrap_or_default();
+        let holder = self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Closure(_)));
+        let reference = self.compute(Op::StaticVariable(index as u32), holder.into_iter().map(Operand::Var).collect());
+        let (first_time, ready) = (self.new_block(), self.new_block());
+        self.branch(Op::Probe(Probe::IsUnset), vec![reference.into()], first_time, ready);
+        self.start(first_time);
+        let value = initial.map_or(Operand::NULL, |initial| self.operand(initial));
+        self.write(&Place::Variable(reference), Action::Assign, Some(value));
+        self.fall_into(ready);
+        let variable = self.variable(name);
+        self.write(&variable, Action::Bind, Some(reference.into()));
+    }
+}

@@ -1,0 +1,117 @@
+//! Calls of built-ins, from their declarations.
+
+use tine_builtins::{Effects, Form, Function as Builtin, Kind, Mode, Parameter};
+
+use super::selector::{Selector, Value};
+use super::Repr;
+use crate::infer::{Coercion, accepted_tags, builtin_for, is_default};
+use crate::ir::{Literal, Operand};
+use crate::types::{Tags, Type};
+
+fn repr_of(kind: Kind) -> Repr {
+    match kind {
+        Kind::Unit => Repr::Null,
+        Kind::Bool => Repr::Bool,
+        Kind::Int => Repr::Int,
+        Kind::Float => Repr::Float,
+        Kind::Str => Repr::Str,
+        Kind::Arr => Repr::Arr,
+        Kind::Obj => Repr::Obj,
+        Kind::Value | Kind::Callable | Kind::Ref | Kind::Values => Repr::Value,
+    }
+}
+
+impl Selector<'_, '_> {
+    pub fn builtin(&mut self, declared: &'static Builtin, values: &[Value]) -> Value {
+        let types: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
+        let operands: Vec<Operand> = values.iter().map(|value| value.operand.clone()).collect();
+        let (builtin, count) = builtin_for(declared, &types, |index| is_default(declared, &operands, index));
+        let parameter = |index: usize| &builtin.parameters[index.min(builtin.parameters.len() - 1)];
+        let values: Vec<Value> = (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
+
+        let mut arguments: Vec<String> = builtin.takes_context.then(|| "cx".to_owned()).into_iter().collect();
+        arguments.extend(builtin.takes_scope.then(|| self.scope()));
+        for (index, parameter) in builtin.parameters.iter().enumerate() {
+            arguments.push(match parameter.form.kind {
+                Kind::Values => {
+                    let lent: Vec<String> = values[index..].iter().map(|value| self.lend(value, Repr::Value)).collect();
+                    format!("values(&[{}])", lent.join(", "))
+                }
+                Kind::Callable => {
+                    let held = self.read(&values[index], Repr::Value);
+                    let resolved = format!("Callable::from_argument(cx, {held}, &{}, {index}, {})", declared.descriptor, self.scope());
+                    match parameter.form.optional {
+                        true => format!("(if {held}.is_set() {{ Some({resolved}?) }} else {{ None }}).as_ref()"),
+                        false => format!("{}{resolved}?", if parameter.form.mode == Mode::Owned { "" } else { "&" }),
+                    }
+                }
+                _ => self.pass(parameter.form, &values[index]),
+            });
+        }
+        let takes_callable = builtin.parameters.iter().any(|parameter| parameter.form.kind == Kind::Callable);
+        let mut code = format!("tine_runtime::{}({})", builtin.path, arguments.join(", "));
+        let mut repr = repr_of(builtin.result.kind);
+        if builtin.result.optional {
+            code = if builtin.fallible { format!("{code}.map(Value::from)") } else { format!("Value::from({code})") };
+            repr = Repr::Value;
+        }
+        if takes_callable && !builtin.fallible {
+            code = format!("Ok::<_, Throw>({code})");
+        }
+        if builtin.takes_context || takes_callable {
+            code = format!("cx.in_frame({}, &{}, || {code})", self.at, declared.descriptor);
+        }
+        let sees_objects = builtin.effects == Effects::Objects && types.iter().any(|ty| ty.may_hold(Tags::OBJECT));
+        let runs_php = builtin.effects == Effects::User || sees_objects || builtin.is(Builtin::WRITES_PROPERTIES);
+        if builtin.fallible || takes_callable {
+            self.may_warn();
+        }
+        if runs_php {
+            self.affects(super::Effects { throws: false, ..super::Effects::ALL });
+        }
+        self.give(code, repr)
+    }
+
+    /// Coerces an argument. One that is changed in place is only checked.
+    fn builtin_argument(&mut self, builtin: &Builtin, parameter: &Parameter, index: usize, value: &Value) -> Value {
+        let is_unchecked = matches!(parameter.form.kind, Kind::Callable | Kind::Ref) || parameter.hint.ends_with("callable");
+        if is_unchecked || parameter.variadic && parameter.form.kind == Kind::Arr || value.operand.literal() == Some(&Literal::Undef) {
+            return value.clone();
+        }
+        let accepted = self.program.accepted_by(&parameter.accepts, &value.ty);
+        let doubtful = match value.ty.without(accepted.tags - Tags::OBJECT) {
+            rest if accepted.may_be(Tags::OBJECT) => rest.with_classes(rest.classes.without(&accepted.classes)),
+            rest => rest,
+        };
+        let tags = accepted_tags(&parameter.accepts);
+        let objects = if matches!(parameter.form.kind, Kind::Obj | Kind::Value) { Tags::OBJECT } else { Tags::empty() };
+        let result = match doubtful.tags {
+            Tags::INT if tags.contains(Tags::FLOAT) && value.ty.is(Tags::INT) => Type::FLOAT,
+            _ => Type::of(tags | objects),
+        };
+        let slow = |selector: &mut Self| format!("|value| coerce_for_builtin(cx, value, &{}, {index}, {})", builtin.descriptor, selector.at);
+        let checked = self.converted(value, Coercion { result, accepted, doubtful }, slow);
+        if parameter.form.mode == Mode::Mutable { value.clone() } else { checked }
+    }
+
+    fn pass(&mut self, form: Form, value: &Value) -> String {
+        let repr = repr_of(form.kind);
+        let is_omitted = value.operand.literal() == Some(&Literal::Undef);
+        let is_nullable = form.optional && repr != Repr::Value;
+        if form.optional && (is_omitted || is_nullable && value.ty.is(Tags::NULL)) {
+            return "None".to_owned();
+        }
+        if is_nullable && value.ty.may_be(Tags::NULL) && form.mode != Mode::Mutable {
+            let copy = if form.mode == Mode::Owned && repr.is_counted() { ".cloned()" } else { "" };
+            return format!("{}.as_{}(){copy}", self.read(value, Repr::Value), repr.word());
+        }
+        let code = match form.mode {
+            _ if form.kind == Kind::Ref => format!("boxed({}).into_reference_unchecked()", self.take(value, Repr::Value)),
+            Mode::Mutable if is_omitted => "&mut Default::default()".to_owned(),
+            Mode::Mutable => self.change(value, repr),
+            Mode::Owned => self.take(value, repr),
+            Mode::Borrowed => self.read(value, repr),
+        };
+        if form.optional { format!("Some({code})") } else { code }
+    }
+}

@@ -1,0 +1,110 @@
+//! Making arrays, reading their elements, and `foreach`.
+
+use super::repr::mask;
+use super::selector::{Selector, Value, through_references};
+use super::Repr;
+use crate::ir::{Access, Literal};
+use crate::types::Tags;
+
+impl Selector<'_, '_> {
+    /// `[a, b, ...]` of owned values.
+    pub fn owned_values(&mut self, values: &[Value]) -> String {
+        format!("[{}]", values.iter().map(|value| self.take(value, Repr::Value)).collect::<Vec<_>>().join(", "))
+    }
+
+    pub fn list(&mut self, values: &[Value]) -> String {
+        if values.is_empty() { "Arr::new()".to_owned() } else { format!("Arr::list({})", self.owned_values(values)) }
+    }
+
+    pub fn record(&mut self, keys: &[Literal], values: &[Value]) -> String {
+        format!("Arr::record({}, {})", self.symbols.template(keys), self.owned_values(values))
+    }
+
+    /// Something that implements the runtime's `ArrayKey`.
+    pub fn key(&mut self, key: &Value) -> String {
+        match key.operand.literal().and_then(Literal::as_key) {
+            Some(name @ Literal::String(_)) => format!("Name({})", self.read(&Value::literal(name), Repr::Str)),
+            _ if matches!(key.repr(), Repr::Int | Repr::Str) => self.read(key, key.repr()),
+            _ => self.read(key, Repr::Value),
+        }
+    }
+
+    pub fn element(&mut self, access: Access, container: &Value, key: &Value) -> Value {
+        let at = self.at.clone();
+        if self.program.may_have_method(&container.ty, &["offsetget"]) {
+            let (held, key) = (self.read(container, Repr::Value), self.key(key));
+            self.runs_php();
+            return match access {
+                Access::Isset => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
+                _ => self.give(format!("owned_element(cx, {at}, Access::{access:?}, {held}, {key})"), Repr::Value),
+            };
+        }
+        if (container.repr(), key.repr(), access) == (Repr::Str, Repr::Int, Access::Read) {
+            let code = format!("byte(cx, {at}, {}, {})", self.read(container, Repr::Str), self.read(key, Repr::Int));
+            self.may_warn();
+            return self.lend_static(code, Repr::Str, super::Heap::NONE);
+        }
+        let slot = container.ty.element_slot();
+        let held = self.read(container, if container.repr() == Repr::Arr { Repr::Arr } else { Repr::Value });
+        let is_silent = matches!(access, Access::Quiet | Access::Isset)
+            && key.ty.is(Tags::KEY)
+            && container.ty.is(Tags::ARRAY | Tags::NUMERIC);
+        let (key, tags) = (self.key(key), mask(slot.tags));
+        if !is_silent {
+            self.may_warn();
+        }
+        match (access, is_silent) {
+            (Access::Isset, true) => self.give(format!("element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool),
+            (Access::Isset, false) => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
+            (_, true) => {
+                self.lend_from(format!("element_or_null::<{tags}, _, _>({held}, {key})"), Repr::Value, container, through_references(&slot))
+            }
+            (_, false) => {
+                let code = format!("element::<{tags}, _, _>(cx, {at}, Access::{access:?}, {held}, {key})");
+                self.lend_from(code, Repr::Value, container, through_references(&slot))
+            }
+        }
+    }
+
+    pub fn iterate(&mut self, subject: &Value, by_reference: bool) -> Value {
+        if subject.repr() == Repr::Arr {
+            return subject.clone();
+        }
+        let (at, scope) = (self.at.clone(), self.scope());
+        if !by_reference && !subject.ty.may_be(Tags::OBJECT) {
+            let code = format!("array_to_iterate(cx, {at}, {})", self.read(subject, Repr::Value));
+            self.may_warn();
+            return self.lend_from(code, Repr::Arr, subject, super::Heap::NONE);
+        }
+        let subject = self.take(subject, Repr::Value);
+        self.runs_php();
+        let code = match by_reference {
+            true => format!("iter_start_by_ref(cx.at({at}), {subject}.into_reference_unchecked(), {scope})"),
+            false => format!("iter_start(cx.at({at}), {subject}, {scope})"),
+        };
+        self.give(code, Repr::Value)
+    }
+
+    pub fn advance(&mut self, iterated: &Value, position: &Value) -> Value {
+        let position = self.change(position, Repr::Int);
+        if iterated.repr() == Repr::Arr {
+            let slot = iterated.ty.element_slot();
+            let code = format!("next_element::<{}>({}, {position})", mask(slot.tags), self.read(iterated, Repr::Arr));
+            return self.lend_from(code, Repr::Value, iterated, through_references(&slot));
+        }
+        let code = format!("iter_next({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
+        self.runs_php();
+        self.give(code, Repr::Value)
+    }
+
+    pub fn current_key(&mut self, iterated: &Value, position: &Value) -> Value {
+        let position = self.read(position, Repr::Int);
+        if iterated.repr() == Repr::Arr {
+            let code = format!("key_before({}, {position})", self.read(iterated, Repr::Arr));
+            return self.lend_from(code, Repr::Value, iterated, super::Heap::NONE);
+        }
+        let code = format!("iter_key({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
+        self.runs_php();
+        self.give(code, Repr::Value)
+    }
+}

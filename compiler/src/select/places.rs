@@ -1,0 +1,254 @@
+//! Writing to variables, elements and properties.
+
+use super::repr::mask;
+use super::selector::{Selector, Value};
+use super::{Heap, Repr};
+use crate::infer::{Found, State};
+use crate::ir::*;
+use crate::types::{Tags, Type};
+use crate::world::PropertyId;
+
+/// Deeper places are rare enough for the runtime's general walk.
+const FAST_DEPTH: usize = 4;
+
+/// The root of a place, ready to be written to.
+struct Target {
+    /// Something that implements the runtime's `Target`.
+    code: String,
+    /// What its slot holds.
+    held: Type,
+}
+
+impl Selector<'_, '_> {
+    pub fn write(&mut self, write: &Write, values: &[Value], state: &State) -> Value {
+        let (own, rest) = values.split_at(write.root.operand_count());
+        let (keys, value) = rest.split_at(rest.len() - usize::from(write.action.has_value()));
+        let direct = match (write.root, write.keys.is_empty(), write.action) {
+            (Root::Variable(var), true, _) => {
+                return self.write_variable(&Value { operand: var.into(), ty: state.get(var) }, write.action, value.first());
+            }
+            (Root::Property, true, Action::Assign) => return self.assign_property(&own[0], &own[1], &value[0]),
+            (Root::StaticProperty, true, Action::Assign) => self.assign_static(&own[0], &own[1], &value[0]),
+            _ => None,
+        };
+        if let Some(stored) = direct {
+            return stored;
+        }
+        let is_plain_result = write.action == Action::Assign && (!self.is_wanted || self.result_type == value[0].ty);
+        let stored = value.first().filter(|_| is_plain_result && self.is_wanted).map(|value| self.snapshot(value));
+        let target = self.target(write, own, state);
+        self.note_walk(&target.held, write.keys.len());
+        let (at, target) = (self.at.clone(), target.code);
+        let is_fast = write.keys.len() <= FAST_DEPTH && write.keys.iter().rev().skip(1).all(|&has_key| has_key);
+        if is_fast && (is_plain_result || matches!(write.action, Action::Take(Taken::String | Taken::Array))) {
+            let path = self.path(&write.keys, keys);
+            let Action::Take(taken) = write.action else {
+                let code = format!("assign_element(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
+                let nothing = self.perform(code);
+                return stored.unwrap_or(nothing);
+            };
+            return self.give(format!("take(cx, {at}, {target}, {path}, {})", take_arguments(taken)), Repr::Value);
+        }
+        if let ([key], Action::Unset, [true]) = (keys, write.action, write.keys.as_slice()) {
+            let key = self.key(key);
+            return self.perform(format!("unset_element(cx, {at}, {target}, {key})"));
+        }
+        let mut keys = keys.iter();
+        let mut key = |has_key: &bool| has_key.then(|| keys.next()).flatten();
+        let keys: Vec<Option<&Value>> = write.keys.iter().map(&mut key).collect();
+        let keys: Vec<String> = keys.iter().map(|key| key.map_or("None".to_owned(), |key| format!("Some({})", self.read(key, Repr::Value)))).collect();
+        let (method, repr) = match write.action {
+            Action::Assign => (format!("assign(cx, {})", self.take(&value[0], Repr::Value)), Repr::Value),
+            Action::Bind => (format!("bind(cx, {})", self.take(&value[0], Repr::Value)), Repr::Null),
+            Action::Unset => ("unset(cx)".to_owned(), Repr::Null),
+            Action::Reference => ("make_ref(cx).map(Value::from)".to_owned(), Repr::Value),
+            Action::Take(taken) => (format!("take(cx, {})", take_arguments(taken)), Repr::Value),
+        };
+        self.give(format!("with_place(cx, {at}, {target}, &[{}], |place| place.{method})", keys.join(", ")), repr)
+    }
+
+    /// `(key, (key, ()))`, which implements the runtime's `Path`.
+    fn path(&mut self, has_keys: &[bool], keys: &[Value]) -> String {
+        let mut keys = keys.iter();
+        let mut step = |&has_key: &bool| has_key.then(|| keys.next()).flatten().map_or("Next".to_owned(), |key| self.key(key));
+        let steps: Vec<String> = has_keys.iter().map(&mut step).collect();
+        steps.iter().rev().fold("()".to_owned(), |rest, step| format!("({step}, {rest})"))
+    }
+
+    /// Records what going down `depth` keys from a slot, and writing there, can do.
+    fn note_walk(&mut self, root: &Type, depth: usize) {
+        self.may_warn();
+        let mut slot = root.clone();
+        for level in 0..=depth {
+            if slot.may_be(Tags::REF) {
+                self.writes(Heap::REFERENCES);
+            }
+            self.runs_php_if(level < depth && self.program.may_have_method(&slot.read(), &["offsetget"]));
+            slot = slot.read().element_slot();
+        }
+    }
+
+    fn target(&mut self, write: &Write, own: &[Value], state: &State) -> Target {
+        let anything = Type::of(Tags::MIXED | Tags::REF);
+        let is_plain = |selector: &Self, found: &Found<PropertyId>| {
+            found.direct.iter().all(|(id, _)| !selector.program.world[*id].modifiers.is_readonly)
+        };
+        match write.root {
+            Root::Variable(var) => {
+                let variable = Value { operand: var.into(), ty: state.get(var) };
+                let repr = if variable.repr() == Repr::Arr { Repr::Arr } else { Repr::Value };
+                Target { code: self.change(&variable, repr), held: variable.ty }
+            }
+            Root::Property => {
+                let found = self.find_properties(&own[0], &own[1], true);
+                self.note_property_write(&own[0], &own[1], &found);
+                let slot = if is_plain(self, &found) { self.slot(&own[0], &found) } else { "None".to_owned() };
+                let held = if found.is_partial { anything } else { self.slots_type(&found) };
+                Target { code: format!("Field({slot}, {})", self.member(&own[0], &own[1])), held }
+            }
+            Root::StaticProperty => {
+                let name = own[1].operand.as_name();
+                let found = self.program.static_properties(self.body, &own[0].ty, name, true);
+                self.writes(name.map_or(Heap::ALL, Heap::property));
+                if found.is_partial {
+                    self.runs_php();
+                    let (class, name) = (self.read(&own[0], Repr::Class), self.read(&own[1], Repr::Str));
+                    return Target { code: format!("NamedStatic({class}, {name}, {})", self.scope()), held: anything };
+                }
+                Target { code: format!("StaticField(cx, {})", self.static_descriptor(&own[0], &found)), held: self.slots_type(&found) }
+            }
+        }
+    }
+
+    fn note_property_write(&mut self, object: &Value, name: &Value, found: &Found<PropertyId>) {
+        self.writes(name.operand.as_name().map_or(Heap::ALL, Heap::property));
+        if found.is_partial || self.slots_type(found).may_be(Tags::REF) {
+            self.writes(Heap::REFERENCES);
+        }
+        self.runs_php_if(self.is_overloaded(object, name, found, &["__get", "__set", "__unset"]));
+    }
+
+    fn write_variable(&mut self, variable: &Value, action: Action, value: Option<&Value>) -> Value {
+        let var = variable.operand.var().expect("the root is a variable");
+        let may_be_reference = variable.ty.may_be(Tags::REF);
+        match (action, value) {
+            (Action::Assign, Some(value)) if may_be_reference => {
+                let stored = self.is_wanted.then(|| self.snapshot(value));
+                let slot = match variable.ty.is(Tags::REF) {
+                    true => format!("assign_reference(cx, {}, {}.reference_unchecked()", self.at.clone(), self.read(variable, Repr::Value)),
+                    false => format!("assign_variable(cx, {}, {}", self.at.clone(), self.change(variable, Repr::Value)),
+                };
+                let code = format!("{slot}, {})", self.take(value, Repr::Value));
+                self.may_warn();
+                self.writes(Heap::REFERENCES);
+                let nothing = self.perform(code);
+                stored.unwrap_or(nothing)
+            }
+            (_, Some(value)) => {
+                self.copy(var, value);
+                if action == Action::Assign { variable.clone() } else { Value::literal(Literal::Null) }
+            }
+            (Action::Reference, _) => {
+                let code = format!("share({})", self.change(variable, Repr::Value));
+                self.give(code, Repr::Value)
+            }
+            (Action::Take(Taken::Nothing), _) => self.probe(Probe::Quiet, variable.clone()),
+            (Action::Take(taken), _) => {
+                let wanted = if taken == Taken::String { Repr::Str } else { Repr::Arr };
+                if variable.repr() == wanted {
+                    let code = format!("std::mem::take({})", self.change(variable, wanted));
+                    return self.give(code, wanted);
+                }
+                if taken == Taken::String && variable.ty.may_be(Tags::UNDEF) {
+                    self.fetch(variable.clone());
+                }
+                if may_be_reference {
+                    self.writes(Heap::REFERENCES);
+                }
+                let code = format!("take_variable({}, Take::{wanted:?})", self.change(variable, Repr::Value));
+                self.give(code, Repr::Value)
+            }
+            _ => Value::literal(Literal::Null),
+        }
+    }
+
+    /// The value as these properties would all store it, and a test of whether they do so without a closer look.
+    fn for_properties(&mut self, found: &Found<PropertyId>, value: &Value) -> (Value, Vec<Type>) {
+        let (program, world) = (self.program, self.program.world);
+        let accepted = |ty: &Type, id: PropertyId| match &world[id].syntax.hint {
+            Some(hint) => program.coerce(ty, hint, Some(world[id].class)).accepted,
+            None => ty.clone(),
+        };
+        let widens = |id: PropertyId| program.stored(id, &value.ty).is(Tags::FLOAT);
+        let value = if value.ty.is(Tags::INT) && !found.is_partial && found.direct.iter().all(|(id, _)| widens(*id)) {
+            let code = self.as_float(value);
+            Value { ty: Type::FLOAT, ..self.give(code, Repr::Float) }
+        } else {
+            value.clone()
+        };
+        let mut limits: Vec<Type> = found.direct.iter().map(|(id, _)| accepted(&value.ty, *id)).collect();
+        limits.retain(|accepted| accepted.tags != value.ty.tags || accepted.classes != value.ty.classes);
+        limits.dedup();
+        (value, limits)
+    }
+
+    /// `true`, or the tests that a value is within each of these types.
+    fn within_all(&mut self, value: &Value, limits: &[Type]) -> String {
+        let tests: Vec<String> = limits.iter().map(|limit| self.is_within(value, limit)).collect();
+        if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") }
+    }
+
+    fn assign_property(&mut self, object: &Value, name: &Value, value: &Value) -> Value {
+        let found = self.find_properties(object, name, true);
+        let (value, limits) = self.for_properties(&found, value);
+        let held = self.slots_type(&found);
+        let is_readonly = found.direct.iter().any(|(id, _)| self.program.world[*id].modifiers.is_readonly);
+        let is_certain = object.repr() == Repr::Obj
+            && !found.direct.is_empty()
+            && !(found.is_partial || is_readonly || held.may_be(Tags::REF | Tags::UNDEF));
+        if is_certain && limits.is_empty() {
+            let stored = self.is_wanted.then(|| self.snapshot(&value));
+            let code = format!("store::<{}>({}.unwrap_unchecked(), {})", mask(held.tags), self.slot(object, &found), self.take(&value, Repr::Value));
+            self.note_property_write(object, name, &found);
+            let nothing = self.perform(code);
+            return stored.unwrap_or(nothing);
+        }
+        let fits = self.within_all(&value, &limits);
+        let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
+        let (slot, fits, member) = (self.slot(object, &found), self.read(&fits, Repr::Bool), self.member(object, name));
+        let mode = format!("{}, {is_readonly}, {}", mask(held.tags), self.is_wanted);
+        let code = format!("assign_property::<{mode}>(cx, {}, {slot}, {fits}, {member}, {})", self.at.clone(), self.take(&value, Repr::Value));
+        self.may_warn();
+        self.runs_php_if(!limits.is_empty() && value.ty.may_be(Tags::OBJECT) && held.may_be(Tags::STRING));
+        self.note_property_write(object, name, &found);
+        self.give(code, Repr::Value)
+    }
+
+    fn assign_static(&mut self, class: &Value, name: &Value, value: &Value) -> Option<Value> {
+        let name = name.operand.as_name()?;
+        let found = self.program.static_properties(self.body, &class.ty, Some(name), true);
+        if found.is_partial {
+            return None;
+        }
+        let (value, limits) = self.for_properties(&found, value);
+        let fits = self.within_all(&value, &limits);
+        let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
+        let held = self.slots_type(&found);
+        let (property, fits) = (self.static_descriptor(class, &found), self.read(&fits, Repr::Bool));
+        let mode = format!("{}, {}", mask(held.tags), self.is_wanted);
+        let code = format!("assign_static::<{mode}>(cx, {}, {property}, {fits}, {})", self.at.clone(), self.take(&value, Repr::Value));
+        self.may_warn();
+        self.runs_php_if(!limits.is_empty() && value.ty.may_be(Tags::OBJECT) && held.may_be(Tags::STRING));
+        self.writes(Heap::property(name).and(super::selector::through_references(&held)));
+        Some(self.give(code, Repr::Value))
+    }
+}
+
+/// What to move out, and whether a missing place goes without a warning.
+fn take_arguments(taken: Taken) -> &'static str {
+    match taken {
+        Taken::String => "Take::Str, false",
+        Taken::Array => "Take::Arr, true",
+        Taken::Nothing => "Take::Nothing, true",
+    }
+}

@@ -1,0 +1,143 @@
+//! The operations that are one call into the runtime.
+
+use super::selector::{Selector, Value};
+use super::{Effects, Heap, Repr};
+use crate::ir::{BodyKey, Literal, Routine};
+use crate::syntax::GlobalName;
+use crate::types::Tags;
+
+/// Handling an exception needs the frames above to be linked, since they will not all be unwound.
+const HANDLES: Effects = Effects { throws: true, writes: Heap::NONE, sees_stack: true };
+
+impl Selector<'_, '_> {
+    pub fn routine(&mut self, routine: &Routine, values: &[Value]) -> Value {
+        use Repr::{Arr, Class, Int, Null, Obj, Str, Value as Any};
+        use Routine::*;
+        let (cx, at) = (self.cx(), self.at.clone());
+        let read = |selector: &mut Self, index: usize, repr: Repr| selector.read(&values[index], repr);
+        let take = |selector: &mut Self, index: usize, repr: Repr| selector.take(&values[index], repr);
+        let (code, repr) = match routine {
+            Echo if values[0].repr() == Str => {
+                self.may_warn();
+                (format!("{cx}.echo({})", read(self, 0, Str)), Null)
+            }
+            Echo => {
+                self.may_convert(&[&values[0]]);
+                (format!("{cx}.echo_value({})", read(self, 0, Any)), Null)
+            }
+            BeginSilence => ("cx.begin_silence()".to_owned(), Int),
+            EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),
+
+            Exit | Throw | Fail | Fatal | NoMatch | Restore => {
+                let code = match routine {
+                    Exit => format!("{cx}.exit({})", read(self, 0, Any)),
+                    Throw => format!("{cx}.throw_value({})", take(self, 0, Any)),
+                    Fail => format!("{cx}.error({})", read(self, 0, Str)),
+                    Fatal => format!("{cx}.fatal({})", read(self, 0, Str)),
+                    NoMatch => format!("unhandled_match({cx}, {})", read(self, 0, Any)),
+                    _ => format!("cx.leave_finally({})", take(self, 0, Any)),
+                };
+                if matches!(routine, Throw | Restore) {
+                    self.affects(HANDLES);
+                }
+                return self.throw(code);
+            }
+            Catch | Stash => {
+                self.affects(HANDLES);
+                if matches!(routine, Catch) { ("cx.catch()".to_owned(), Obj) } else { ("cx.enter_finally()".to_owned(), Any) }
+            }
+            Chain => (format!("drop(cx.leave_finally({}))", take(self, 0, Any)), Null),
+            Abandon => (format!("{}.cancel_destructor()", read(self, 0, Obj)), Null),
+
+            Spread { is_arguments } => {
+                let function = if *is_arguments { "spread_into_arguments" } else { "spread_into_array" };
+                self.may_convert(&[&values[1]]);
+                let (array, source) = (take(self, 0, Arr), read(self, 1, Any));
+                (format!("{{ let mut array = {array}; let spread = {function}({cx}, &mut array, {source}); spread.map(|()| array) }}"), Arr)
+            }
+            Clone => {
+                self.may_throw();
+                self.runs_php_if(self.program.may_have_method(&values[0].ty, &["__clone"]) || !values[1].ty.is(Tags::NULL));
+                (format!("clone({cx}, {}, {}, {})", read(self, 0, Any), read(self, 1, Any), self.scope()), Obj)
+            }
+            MakeClosure => {
+                self.runs_php();
+                (format!("make_closure({cx}, {}, {}, {})", read(self, 0, Any), read(self, 1, Any), self.scope()), Obj)
+            }
+
+            FindClass => {
+                self.runs_php();
+                (format!("class_of({cx}, {})", read(self, 0, Any)), Class)
+            }
+            ClassOf => (format!("{}.class().reported()", read(self, 0, Obj)), Class),
+            ParentOf => {
+                self.may_throw();
+                (format!("parent_of({cx}, {})", read(self, 0, Class)), Class)
+            }
+            ClassName if values[0].ty.may_be(Tags::CLASS) => (format!("{}.name.clone()", read(self, 0, Class)), Str),
+            ClassName => {
+                self.may_throw();
+                (format!("class_name_of({cx}, {})", read(self, 0, Any)), Str)
+            }
+            EnsureClass => {
+                self.runs_php();
+                (format!("cx.ensure_class({at}, {})", read(self, 0, Class)), Null)
+            }
+            DeclareClass => {
+                self.runs_php();
+                (format!("{cx}.declare_class({})", read(self, 0, Class)), Null)
+            }
+            DeclareFunction(function) => {
+                self.may_throw();
+                (format!("{cx}.declare_function(&{})", self.symbols.descriptor(BodyKey::Function(*function))), Null)
+            }
+            FindFunction(name) => {
+                self.may_throw();
+                (format!("function_name({cx}, {})", self.global_name(name)), Str)
+            }
+            FindConstant(name) => {
+                self.runs_php();
+                (format!("global_constant({cx}, {})", self.global_name(name)), Any)
+            }
+            DefineConstant => {
+                self.may_warn();
+                (format!("{cx}.define_constant({}, {}).map(drop)", read(self, 0, Str), take(self, 1, Any)), Null)
+            }
+
+            Globals => return self.lend_static("lend_value(cx.globals())".to_owned(), Any, Heap::NONE),
+            NewTable => ("new_symbols()".to_owned(), Any),
+            TableRead { quiet } => {
+                self.may_warn();
+                (format!("table_variable(cx, {at}, {quiet}, {}, {})", read(self, 0, Any), read(self, 1, Str)), Any)
+            }
+            TableSlot => (format!("Value::from(symbol({}, {}))", read(self, 0, Any), read(self, 1, Str)), Any),
+            TableBind => (format!("bind_in_table({}, {}, {})", read(self, 0, Any), read(self, 1, Str), take(self, 2, Any)), Null),
+            TableUnset => (format!("unset_symbol({}, {})", read(self, 0, Any), read(self, 1, Str)), Null),
+            TableToArray => (format!("symbols_to_array({})", read(self, 0, Any)), Arr),
+            Compact => {
+                self.may_warn();
+                (format!("compact({cx}, {}, {})", read(self, 0, Any), read(self, 1, Arr)), Arr)
+            }
+            Extract => {
+                self.runs_php();
+                let operands: Vec<String> = (0..values.len()).map(|index| read(self, index, Any)).collect();
+                (format!("extract({cx}, {})", operands.join(", ")), Int)
+            }
+            Include { required, once } => {
+                self.runs_php();
+                let kind = format!("{}{}", if *required { "Require" } else { "Include" }, if *once { "Once" } else { "" });
+                (format!("cx.include({at}, Include::{kind}, {}, {})", read(self, 0, Any), read(self, 1, Any)), Any)
+            }
+        };
+        if matches!(routine, TableBind | TableUnset) {
+            self.writes(Heap::REFERENCES);
+        }
+        self.give(code, repr)
+    }
+
+    /// The name, and the fallback as an `Option`.
+    fn global_name(&mut self, name: &GlobalName) -> String {
+        let mut text = |name: &str| self.read(&Value::literal(Literal::name(name)), Repr::Str);
+        format!("{}, {}", text(&name.name), name.fallback.as_deref().map_or("None".to_owned(), |global| format!("Some({})", text(global))))
+    }
+}
