@@ -96,17 +96,14 @@ impl Job {
     fn translate(&self, observer: &mut dyn Observer) -> Result<(String, Inputs), Failure> {
         with_deep_stack(|| {
             let world = timed(observer, "load", || world::load(&self.project)).map_err(Failure::Program)?;
-            let generated = timed(observer, "generate", || generate(&world, &self.options));
-            let mut report = Report { sources: world.sources, diagnostics: world.warnings };
-            match generated {
-                Err(errors) => report.diagnostics.extend(errors),
-                Ok(_) if self.warnings_fail && !report.diagnostics.is_empty() => {
-                    report.diagnostics.push(Diagnostic::error("warnings", "warnings fail the build, because of -W"));
-                }
-                Ok(source) => {
-                    observer.warnings(&report);
-                    return Ok((source, world.inputs));
-                }
+            let (source, problems) = timed(observer, "generate", || generate(&world, &self.options));
+            let mut report = Report { sources: world.sources, diagnostics: [world.warnings, problems].concat() };
+            if !report.has_errors() && self.warnings_fail && !report.diagnostics.is_empty() {
+                report.diagnostics.push(Diagnostic::error("warnings", "warnings fail the build, because of -W"));
+            }
+            if !report.has_errors() {
+                observer.warnings(&report);
+                return Ok((source, world.inputs));
             }
             Err(Failure::Program(report))
         })?

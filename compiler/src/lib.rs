@@ -1,10 +1,17 @@
 //! Compiles PHP to native programs: [`syntax`], then [`world`], then [`generate`], then [`toolchain`].
 //! [`Job`] runs them in turn.
 
+mod emit;
+mod infer;
 pub mod inputs;
+mod ir;
 mod job;
+mod lower;
+mod ownership;
+mod select;
 pub mod syntax;
 pub mod toolchain;
+mod types;
 pub mod world;
 
 use tine_diagnostics::Diagnostic;
@@ -29,7 +36,9 @@ impl Default for Options {
     }
 }
 
-/// The program's `main.rs`. Spans in the errors point into `world.sources`.
-pub fn generate(_world: &World, _options: &Options) -> Result<String, Vec<Diagnostic>> {
-    Err(vec![Diagnostic::error("unsupported", "code generation is not implemented yet")])
+/// The program's `main.rs`, and what is wrong with the code that can run. Spans point into `world.sources`.
+/// The source is of no use if there is an error.
+pub fn generate(world: &World, options: &Options) -> (String, Vec<Diagnostic>) {
+    let program = infer::Program::infer(world, options.inference);
+    (emit::emit(&program, options), program.unsupported())
 }

@@ -3,6 +3,7 @@
 pub mod alloc;
 mod array;
 pub mod builtins;
+pub mod compiled;
 pub mod convert;
 mod counted;
 pub mod engine;

@@ -77,6 +77,13 @@ impl Value {
         Value { tag: Tag::Class, bits: std::ptr::from_ref(class) as u64 }
     }
 
+    /// # Safety
+    /// The two keep the invariant of `Value`.
+    #[inline(always)]
+    pub(crate) const unsafe fn from_parts(tag: Tag, bits: u64) -> Value {
+        Value { tag, bits }
+    }
+
     #[inline(always)]
     pub const fn tag(&self) -> Tag {
         self.tag

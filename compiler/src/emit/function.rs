@@ -35,7 +35,8 @@ impl FunctionWriter<'_> {
         let structure = Structure::of(self.owned);
         let name = self.symbols.function(self.body.key);
         let is_generator = self.program.is_generator(self.body.key);
-        let states: Vec<BlockId> = structure.heads.iter().copied().filter(|&head| !is_generator || head != BlockId(0)).collect();
+        let states: Vec<BlockId> =
+            structure.heads.iter().copied().filter(|&head| !is_generator || head != BlockId(0)).collect();
         let has_states = is_generator || states.len() > 1;
         if has_states {
             let variant = |&head: &BlockId| {
@@ -55,7 +56,8 @@ impl FunctionWriter<'_> {
         } else {
             code.tree(BlockId(0));
         }
-        let parameter = |(position, slot): (usize, &Slot)| format!(", input{position}: {}", slot.repr.rust_type(slot.is_owned));
+        let parameter =
+            |(position, slot): (usize, &Slot)| format!(", input{position}: {}", slot.repr.rust_type(slot.is_owned));
         let parameters: String = self.owned.inputs.iter().enumerate().map(parameter).collect();
         let result = self.signature.result.rust_type(true);
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
@@ -86,7 +88,9 @@ impl FunctionWriter<'_> {
         let mut lines = Vec::new();
         if self.signature.is_recursive {
             let inputs: String = (0..self.owned.inputs.len()).map(|position| format!(", input{position}")).collect();
-            lines.push(format!("if cx.stack_is_low() {{ return on_new_stack(cx, caller, move || {name}(cx, caller{inputs})); }}"));
+            lines.push(format!(
+                "if cx.stack_is_low() {{ return on_new_stack(cx, caller, move || {name}(cx, caller{inputs})); }}"
+            ));
         }
         if self.is_call() && self.signature.effects.sees_stack {
             lines.push(format!("let frame = Frame::new(cx, caller, &{});", self.symbols.descriptor(self.body.key)));
@@ -98,7 +102,8 @@ impl FunctionWriter<'_> {
         }
         let hint = self.program.lowering.syntax(self.body.key).and_then(|function| function.return_hint.clone());
         if hint.is_some_and(|hint| hint.kinds.contains(Kinds::STATIC)) {
-            let called = receiver.map_or("None".to_owned(), |receiver| format!("called_class({})", receiver.read(Repr::Value)));
+            let called =
+                receiver.map_or("None".to_owned(), |receiver| format!("called_class({})", receiver.read(Repr::Value)));
             lines.push(format!("let called: Scope = {called};"));
         }
         lines.iter().map(|line| format!("  {line}\n")).collect()
@@ -108,7 +113,9 @@ impl FunctionWriter<'_> {
     fn unwinding(&self) -> String {
         match self.signature.effects {
             effects if !effects.throws => "never()".to_owned(),
-            effects if self.is_call() && !effects.sees_stack => format!("Err(cx.unwound(caller, &{}))", self.symbols.descriptor(self.body.key)),
+            effects if self.is_call() && !effects.sees_stack => {
+                format!("Err(cx.unwound(caller, &{}))", self.symbols.descriptor(self.body.key))
+            }
             _ => "Err(Throw)".to_owned(),
         }
     }
@@ -118,7 +125,8 @@ impl FunctionWriter<'_> {
         code.line("let scope = self.1;".to_owned());
         code.line(format!("let mut state = std::mem::replace(&mut self.0, State_{name}::Done);"));
         code.machine(states);
-        writeln!(out, "struct Generator_{name}(State_{name}, Scope);\nimpl GeneratorBody for Generator_{name} {{").unwrap();
+        writeln!(out, "struct Generator_{name}(State_{name}, Scope);\nimpl GeneratorBody for Generator_{name} {{")
+            .unwrap();
         out.push_str("fn resume(&mut self, cx: &Context, mut sent: Result<Value>) -> Result<Step> { unsafe {\n");
         code.finish("Err(Throw)", out);
         out.push_str("fn trace(&self, visit: &mut dyn FnMut(&Value)) { unsafe { match &self.0 {\n");
@@ -126,7 +134,9 @@ impl FunctionWriter<'_> {
             let saved: Vec<Slot> = self.saved(head).collect();
             let names: Vec<String> = (0..saved.len()).map(|position| format!("saved{position}")).collect();
             let traced = saved.iter().zip(&names).filter(|(slot, _)| slot.is_owned && slot.repr.may_hold_objects());
-            let visits: String = traced.map(|(slot, name)| format!("visit({}); ", Held::new(name, slot.repr).read(Repr::Value))).collect();
+            let visits: String = traced
+                .map(|(slot, name)| format!("visit({}); ", Held::new(name, slot.repr).read(Repr::Value)))
+                .collect();
             writeln!(out, "  State_{name}::At{}({}) => {{ {visits}}}", head.0, names.join(", ")).unwrap();
         }
         out.push_str("  _ => {}\n} } }\n}\n\n");
@@ -140,7 +150,8 @@ impl<'a> Code<'a> {
 
     fn finish(self, unwinding: &str, out: &mut String) {
         // Rust drops in reverse order of declaration: temporaries first, then the PHP variables in order.
-        let (locals, temporaries): (Vec<&Slot>, Vec<&Slot>) = self.assigned.iter().partition(|slot| self.function.body.is_local(slot.var));
+        let (locals, temporaries): (Vec<&Slot>, Vec<&Slot>) =
+            self.assigned.iter().partition(|slot| self.function.body.is_local(slot.var));
         for &slot in locals.into_iter().rev().chain(temporaries) {
             writeln!(out, "  let mut {}: {};", self.name(slot), slot.repr.rust_type(slot.is_owned)).unwrap();
         }
@@ -179,7 +190,12 @@ impl<'a> Code<'a> {
         for &head in states {
             let saved: Vec<Slot> = self.function.saved(head).collect();
             let names: Vec<String> = (0..saved.len()).map(|position| format!("saved{position}")).collect();
-            self.open(format!("State_{}::At{}({}) =>", self.function.symbols.function(self.function.body.key), head.0, names.join(", ")));
+            self.open(format!(
+                "State_{}::At{}({}) =>",
+                self.function.symbols.function(self.function.body.key),
+                head.0,
+                names.join(", ")
+            ));
             saved.into_iter().zip(names).for_each(|(slot, name)| self.statement(&Statement::Assign(slot, name)));
             self.tree(head);
             self.close("");
@@ -217,7 +233,11 @@ impl<'a> Code<'a> {
         })
     }
 
-    fn followed_by(&mut self, followers: Option<&Vec<BlockId>>, first: impl FnOnce(&mut Self) -> Option<BlockId>) -> Option<BlockId> {
+    fn followed_by(
+        &mut self,
+        followers: Option<&Vec<BlockId>>,
+        first: impl FnOnce(&mut Self) -> Option<BlockId>,
+    ) -> Option<BlockId> {
         let followers = followers.map_or(&[][..], Vec::as_slice);
         followers.iter().rev().for_each(|follower| self.open(format!("'block{}:", follower.0)));
         let mut last = first(self);
@@ -241,7 +261,9 @@ impl<'a> Code<'a> {
             }
             Statement::Release(slot) => self.line(format!("drop({});", self.name(*slot))),
             Statement::Run { code, on_throw: None } => self.line(format!("let {RESULT} = {code};")),
-            Statement::Run { code, on_throw: Some(Exit::Unwind) } => self.line(format!("let Ok({RESULT}) = ({code}) else {{ break 'unwind }};")),
+            Statement::Run { code, on_throw: Some(Exit::Unwind) } => {
+                self.line(format!("let Ok({RESULT}) = ({code}) else {{ break 'unwind }};"))
+            }
             Statement::Run { code, on_throw: Some(exit) } => {
                 self.open(format!("let Ok({RESULT}) = ({code}) else"));
                 self.exit(block, exit).into_iter().for_each(|handler| self.tree(handler));
@@ -252,14 +274,18 @@ impl<'a> Code<'a> {
 
     /// Gives the block whose code goes here, if the exit does not jump.
     fn exit(&mut self, from: BlockId, exit: &Exit) -> Option<BlockId> {
-        let wrapped = |value: String, throws: bool| if throws { format!("return Ok({value});") } else { format!("return {value};") };
+        let wrapped = |value: String, throws: bool| {
+            if throws { format!("return Ok({value});") } else { format!("return {value};") }
+        };
         let throws = self.function.signature.effects.throws;
         let line = match exit {
             Exit::Jump(edge) => return self.edge(from, edge),
             Exit::Branch { condition, then, otherwise } => {
                 // The smaller side is the one to nest.
-                let weight = |edge: &Edge| if self.is_inline(from, edge.target) { self.structure.size[&edge.target] } else { 0 };
-                let (test, nested, rest) = if weight(then) <= weight(otherwise) { ("", then, otherwise) } else { ("!", otherwise, then) };
+                let weight =
+                    |edge: &Edge| if self.is_inline(from, edge.target) { self.structure.size[&edge.target] } else { 0 };
+                let (test, nested, rest) =
+                    if weight(then) <= weight(otherwise) { ("", then, otherwise) } else { ("!", otherwise, then) };
                 self.open(format!("if {test}{condition}"));
                 self.edge(from, nested).into_iter().for_each(|block| self.tree(block));
                 self.close("");
@@ -286,11 +312,16 @@ impl<'a> Code<'a> {
 
     fn start_generator(&mut self, head: BlockId) -> Option<BlockId> {
         let FunctionWriter { program, symbols, body, signature, .. } = self.function;
-        let class = program.world.builtin_class("Generator").map(|class| symbols.class(ClassKey::Declared(class))).unwrap_or_default();
+        let class = program
+            .world
+            .builtin_class("Generator")
+            .map(|class| symbols.class(ClassKey::Declared(class)))
+            .unwrap_or_default();
         let scope = if body.is_rebindable { "scope" } else { "None" };
         let state = format!("Box::new(Generator_{}({}, {scope}))", symbols.function(body.key), self.state(head));
         let has_finally = program.reaches(Reach::Destructors);
-        let generator = format!("new_generator(cx, &{class}, &{}, {has_finally}, {state})", symbols.descriptor(body.key));
+        let generator =
+            format!("new_generator(cx, &{class}, &{}, {has_finally}, {state})", symbols.descriptor(body.key));
         self.line(format!("let {RESULT} = {};", Held::new(generator, Repr::Obj).moved(signature.result)));
         self.exit(head, &Exit::Return)
     }

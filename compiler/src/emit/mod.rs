@@ -72,26 +72,36 @@ impl Tables<'_> {
                 Reach::ClassName(class) => drop(symbols.class(ClassKey::Declared(class))),
                 Reach::Instance(class) => drop(symbols.class(class)),
                 Reach::FunctionName(function) => functions.push(symbols.descriptor(BodyKey::Function(function))),
-                Reach::BuiltinName(name) => functions.extend(tine_builtins::function(name).map(|it| it.descriptor.to_owned())),
+                Reach::BuiltinName(name) => {
+                    functions.extend(tine_builtins::function(name).map(|it| it.descriptor.to_owned()))
+                }
                 _ => {}
             }
         }
         let files = world.files().filter(|(_, file)| file.origin == Origin::Program).map(|(id, file)| {
             let path = symbols.string(file.path.as_os_str().as_encoded_bytes());
-            format!("File {{ path: {path}.get(), key: {}, body: {} }}", symbols.file_key(id), option(self.compiled(BodyKey::File(id))))
+            format!(
+                "File {{ path: {path}.get(), key: {}, body: {} }}",
+                symbols.file_key(id),
+                option(self.compiled(BodyKey::File(id)))
+            )
         });
         let constants = world.global_constants().filter_map(|(id, constant)| {
             let init = self.compiled(BodyKey::Initializer(Static::Global(id)))?;
             Some(format!("Constant {{ name: {:?}, init: {init} }}", constant.name))
         });
-        let lookup = |reach: Reach, function: &str| option(program.reaches(reach).then(|| format!("builtins::{function}")));
+        let lookup =
+            |reach: Reach, function: &str| option(program.reaches(reach).then(|| format!("builtins::{function}")));
         vec![
             ("files", slice(files)),
             ("functions", references(functions)),
             ("constants", slice(constants)),
             ("builtin", lookup(Reach::AnyFunctionName, "builtin_by_name")),
             ("builtin_constant", lookup(Reach::AnyStaticName, "builtin_constant")),
-            ("include_dirs", slice(world.include_dirs.iter().map(|folder| format!("{:?}", folder.to_string_lossy())))),
+            (
+                "include_dirs",
+                slice(world.include_folders.iter().map(|folder| format!("{:?}", folder.to_string_lossy()))),
+            ),
             ("ini", slice(options.settings.iter().map(|setting| format!("{setting:?}")))),
             ("kphp", options.kphp.to_string()),
         ]

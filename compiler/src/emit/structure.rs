@@ -52,7 +52,9 @@ impl Structure {
     /// Fails with the further blocks that have to be heads.
     fn with_heads(edges: &[(BlockId, BlockId)], heads: &BTreeSet<BlockId>) -> Result<Structure, Vec<BlockId>> {
         let edges: Vec<(BlockId, BlockId)> = edges.iter().copied().filter(|(_, to)| !heads.contains(to)).collect();
-        let graph = DiGraphMap::<BlockId, ()>::from_edges(heads.iter().map(|&head| (MACHINE, head)).chain(edges.iter().copied()));
+        let graph = DiGraphMap::<BlockId, ()>::from_edges(
+            heads.iter().map(|&head| (MACHINE, head)).chain(edges.iter().copied()),
+        );
         let mut order: Vec<BlockId> = DfsPostOrder::new(&graph, MACHINE).iter(&graph).collect();
         order.pop();
         order.reverse();
@@ -62,9 +64,12 @@ impl Structure {
         let edges: Vec<(BlockId, BlockId)> = edges.into_iter().filter(|(from, _)| rank.contains_key(from)).collect();
         let (back, forward): (Vec<_>, Vec<_>) = edges.into_iter().partition(|(from, to)| rank[to] <= rank[from]);
 
-        let dominates = |above: BlockId, block: BlockId| dominators.dominators(block).is_some_and(|mut all| all.any(|it| it == above));
+        let dominates = |above: BlockId, block: BlockId| {
+            dominators.dominators(block).is_some_and(|mut all| all.any(|it| it == above))
+        };
         let shared = order.iter().copied().filter(|&block| parent(block) == MACHINE && !heads.contains(&block));
-        let more: Vec<BlockId> = shared.chain(back.iter().filter(|(from, to)| !dominates(*to, *from)).map(|edge| edge.1)).collect();
+        let more: Vec<BlockId> =
+            shared.chain(back.iter().filter(|(from, to)| !dominates(*to, *from)).map(|edge| edge.1)).collect();
         if !more.is_empty() {
             return Err(more);
         }
@@ -74,17 +79,21 @@ impl Structure {
             let mut pending = vec![latch];
             while let Some(block) = pending.pop() {
                 if enclosing.entry(block).or_default().insert(header) && block != header {
-                    pending.extend(graph.neighbors_directed(block, petgraph::Incoming).filter(|from| rank.contains_key(from)));
+                    pending.extend(
+                        graph.neighbors_directed(block, petgraph::Incoming).filter(|from| rank.contains_key(from)),
+                    );
                 }
             }
         }
         let mut incoming: BTreeMap<BlockId, usize> = BTreeMap::new();
         forward.iter().for_each(|(_, to)| *incoming.entry(*to).or_default() += 1);
 
-        let mut structure = Structure { heads: heads.clone(), loops: back.iter().map(|edge| edge.1).collect(), ..Structure::default() };
+        let mut structure =
+            Structure { heads: heads.clone(), loops: back.iter().map(|edge| edge.1).collect(), ..Structure::default() };
         for &block in order.iter().filter(|block| !heads.contains(block)) {
             let is_left = |header: &&BlockId| !enclosing.get(&block).is_some_and(|loops| loops.contains(header));
-            let left = enclosing.get(&parent(block)).into_iter().flatten().filter(is_left).min_by_key(|header| rank[header]);
+            let left =
+                enclosing.get(&parent(block)).into_iter().flatten().filter(is_left).min_by_key(|header| rank[header]);
             match left {
                 Some(&header) => structure.after_loop.entry(header).or_default().push(block),
                 None if incoming[&block] > 1 => structure.followers.entry(parent(block)).or_default().push(block),

@@ -43,7 +43,10 @@ pub struct Symbols<'a> {
 
 fn identifier(name: &str) -> String {
     const LONGEST: usize = 60;
-    name.chars().take(LONGEST).map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).collect()
+    name.chars()
+        .take(LONGEST)
+        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
+        .collect()
 }
 
 pub(super) fn bytes(text: &[u8]) -> String {
@@ -60,7 +63,10 @@ impl<'a> Symbols<'a> {
         let key = |(_, file): (FileId, &crate::world::File)| {
             let hash = xxh3_64(file.path.as_os_str().as_encoded_bytes()) as u32;
             let mut candidates = (0..).map(|attempt| hash.wrapping_add(attempt) >> 1);
-            candidates.find(|&key| file.origin != Origin::Program || taken.insert(key)).filter(|_| file.origin == Origin::Program).unwrap_or(0)
+            candidates
+                .find(|&key| file.origin != Origin::Program || taken.insert(key))
+                .filter(|_| file.origin == Origin::Program)
+                .unwrap_or(0)
         };
         let file_keys = program.world.files().map(key).collect();
         Symbols {
@@ -99,7 +105,11 @@ impl<'a> Symbols<'a> {
     pub fn position(&self, span: Span) -> String {
         match self.file_key(span.file) {
             0 => "At::INTERNAL".to_owned(),
-            key => format!("At({:#x} + {})", u64::from(key) << 33 | u64::from(self.program.world[span.file].strict_types) << 32, span.line),
+            key => format!(
+                "At({:#x} + {})",
+                u64::from(key) << 33 | u64::from(self.program.world[span.file].strict_types) << 32,
+                span.line
+            ),
         }
     }
 
@@ -107,12 +117,17 @@ impl<'a> Symbols<'a> {
         let Slot { var, repr, is_owned } = slot;
         let name = body.name_of(var).map_or("t".to_owned(), |name| format!("v_{}_", identifier(name)));
         let lent = if repr.is_counted() && !is_owned { "_lent" } else { "" };
-        Held::new(if repr > Repr::Null { format!("{name}{}_{}{lent}", var.0, repr.word()) } else { "()".to_owned() }, repr)
+        Held::new(
+            if repr > Repr::Null { format!("{name}{}_{}{lent}", var.0, repr.word()) } else { "()".to_owned() },
+            repr,
+        )
     }
 
     fn class_word(&self, class: ClassKey) -> String {
         match class {
-            ClassKey::Declared(id) => format!("{}_{}", identifier(crate::syntax::shown(&self.program.world[id].name)), id.0),
+            ClassKey::Declared(id) => {
+                format!("{}_{}", identifier(crate::syntax::shown(&self.program.world[id].name)), id.0)
+            }
             ClassKey::Closure(id) => format!("closure_{}", id.0),
         }
     }
@@ -187,7 +202,10 @@ impl<'a> Symbols<'a> {
     /// Defines a static, once, under a name made from its value.
     fn define(&self, prefix: &str, rust_type: &str, value: String) -> String {
         let name = format!("{prefix}_{:016x}", xxh3_64(value.as_bytes()));
-        self.literals.borrow_mut().entry(name.clone()).or_insert_with(|| format!("static {name}: {rust_type} = {value};\n"));
+        self.literals
+            .borrow_mut()
+            .entry(name.clone())
+            .or_insert_with(|| format!("static {name}: {rust_type} = {value};\n"));
         name
     }
 
@@ -204,10 +222,14 @@ impl<'a> Symbols<'a> {
             Literal::Int(value) => format!("Item::Int({value})"),
             Literal::Float(value) => format!("Item::Float({})", float(*value)),
             Literal::String(text) => format!("Item::Str({})", bytes(text)),
-            Literal::Array(entries) if (0..).zip(entries.iter()).all(|(index, (key, _))| *key == Literal::Int(index)) => {
+            Literal::Array(entries)
+                if (0..).zip(entries.iter()).all(|(index, (key, _))| *key == Literal::Int(index)) =>
+            {
                 format!("Item::List(&[{}])", self.items(entries.iter().map(|(_, value)| value)))
             }
-            Literal::Array(entries) => format!("Item::Map(&[{}])", self.items(entries.iter().flat_map(|(key, value)| [key, value]))),
+            Literal::Array(entries) => {
+                format!("Item::Map(&[{}])", self.items(entries.iter().flat_map(|(key, value)| [key, value])))
+            }
             Literal::Null | Literal::Undef | Literal::Class(_) => "Item::Null".to_owned(),
         }
     }
@@ -227,7 +249,9 @@ impl<'a> Symbols<'a> {
             Literal::Undef => Held::new("()", Repr::Undef),
             Literal::Null => Held::new("()", Repr::Null),
             Literal::Bool(value) => Held::new(value.to_string(), Repr::Bool),
-            Literal::Int(value) => Held::new(if *value < 0 { format!("({value}i64)") } else { format!("{value}i64") }, Repr::Int),
+            Literal::Int(value) => {
+                Held::new(if *value < 0 { format!("({value}i64)") } else { format!("{value}i64") }, Repr::Int)
+            }
             Literal::Float(value) => Held::new(float(*value), Repr::Float),
             Literal::String(text) => Held::new(self.string(text), Repr::Str),
             Literal::Class(id) => Held::new(format!("(&{})", self.class(ClassKey::Declared(*id))), Repr::Class),

@@ -18,13 +18,18 @@ pub(super) struct Tables<'a> {
 
 /// `A::X | A::Y`, for the flags that are set.
 fn flags(owner: &str, all: &[(bool, &str)]) -> String {
-    let set: Vec<String> = all.iter().filter(|(is_set, _)| *is_set).map(|(_, name)| format!("{owner}::{name}")).collect();
+    let set: Vec<String> =
+        all.iter().filter(|(is_set, _)| *is_set).map(|(_, name)| format!("{owner}::{name}")).collect();
     if set.is_empty() { "0".to_owned() } else { set.join(" | ") }
 }
 
 fn member_flags(modifiers: Modifiers) -> Vec<(bool, &'static str)> {
     let Modifiers { visibility, is_final, .. } = modifiers;
-    vec![(visibility == Visibility::Protected, "PROTECTED"), (visibility == Visibility::Private, "PRIVATE"), (is_final, "FINAL")]
+    vec![
+        (visibility == Visibility::Protected, "PROTECTED"),
+        (visibility == Visibility::Private, "PRIVATE"),
+        (is_final, "FINAL"),
+    ]
 }
 
 pub(super) fn slice(items: impl IntoIterator<Item = String>) -> String {
@@ -69,29 +74,38 @@ impl Tables<'_> {
     fn class(&self, id: ClassId) -> String {
         let (program, world, class) = (self.program, self.program.world, &self.program.world[id]);
         let holds_objects = |&property: &PropertyId| program.slot(property).may_hold(Tags::OBJECT | Tags::RESOURCE);
-        let flags = flags("Class", &[
-            (class.method("__destruct").is_some(), "DESTRUCTOR"),
-            (class.kind == ClassKind::Interface, "INTERFACE"),
-            (class.kind == ClassKind::Trait, "TRAIT"),
-            (class.kind == ClassKind::Enum, "ENUM"),
-            (class.modifiers.is_abstract, "ABSTRACT"),
-            (class.modifiers.is_final, "FINAL"),
-            (class.modifiers.is_readonly, "READONLY"),
-            (class.syntax.is_anonymous, "ANONYMOUS"),
-            (program.is_prelude(id), "PRELUDE"),
-            (class.allows_dynamic_properties, "DYNAMIC_PROPERTIES"),
-            (!class.allows_dynamic_properties && !class.slots.iter().any(holds_objects), "ACYCLIC"),
-            (class.declared != Declared::Always && !class.syntax.is_anonymous, "CONDITIONAL"),
-        ]);
+        let flags = flags(
+            "Class",
+            &[
+                (class.method("__destruct").is_some(), "DESTRUCTOR"),
+                (class.kind == ClassKind::Interface, "INTERFACE"),
+                (class.kind == ClassKind::Trait, "TRAIT"),
+                (class.kind == ClassKind::Enum, "ENUM"),
+                (class.modifiers.is_abstract, "ABSTRACT"),
+                (class.modifiers.is_final, "FINAL"),
+                (class.modifiers.is_readonly, "READONLY"),
+                (class.syntax.is_anonymous, "ANONYMOUS"),
+                (program.is_prelude(id), "PRELUDE"),
+                (class.allows_dynamic_properties, "DYNAMIC_PROPERTIES"),
+                (!class.allows_dynamic_properties && !class.slots.iter().any(holds_objects), "ACYCLIC"),
+                (class.declared != Declared::Always && !class.syntax.is_anonymous, "CONDITIONAL"),
+            ],
+        );
         let named = class.properties.values().copied();
-        let is_virtual = |&property: &PropertyId| world[property].slot.is_none() && !world[property].modifiers.is_static;
+        let is_virtual =
+            |&property: &PropertyId| world[property].slot.is_none() && !world[property].modifiers.is_static;
         let properties = class.slots.iter().copied().chain(named.clone().filter(is_virtual));
         let statics = named.filter(|&property| world[property].modifiers.is_static);
         let all_methods = program.reaches(Reach::AnyMethodName);
         let methods = class.methods.values().map(|&method| BodyKey::Function(method));
         let methods = methods.filter(|&method| all_methods || program.reaches(Reach::Entry(method)));
-        let is_compiled = |&constant: &ConstantId| self.signatures.contains_key(&BodyKey::Initializer(Static::Constant(constant)));
-        class.traits.iter().filter(|_| class.declared != Declared::Always).for_each(|&used| drop(self.class_reference(used)));
+        let is_compiled =
+            |&constant: &ConstantId| self.signatures.contains_key(&BodyKey::Initializer(Static::Constant(constant)));
+        class
+            .traits
+            .iter()
+            .filter(|_| class.declared != Declared::Always)
+            .for_each(|&used| drop(self.class_reference(used)));
         let fields = [
             ("flags", flags),
             ("at", self.symbols.position(class.syntax.span)),
@@ -102,7 +116,10 @@ impl Tables<'_> {
             ("properties", references(properties.map(|property| self.symbols.property(property)))),
             ("static_properties", references(statics.map(|property| self.symbols.property(property)))),
             ("methods", references(methods.map(|method| self.symbols.descriptor(method)))),
-            ("constants", references(class.constants.values().copied().filter(is_compiled).map(|it| self.symbols.constant(it)))),
+            (
+                "constants",
+                references(class.constants.values().copied().filter(is_compiled).map(|it| self.symbols.constant(it))),
+            ),
             ("init", option(self.compiled(BodyKey::Defaults(id)))),
         ];
         record("Class", &fields, format!("Class::named({}, {})", self.name(&class.name), id.0))
@@ -127,7 +144,9 @@ impl Tables<'_> {
         let world = self.program.world;
         let syntax = self.program.lowering.syntax(key).expect("only functions and closures are described");
         let (name, class, modifiers, is_conditional) = match key {
-            BodyKey::Function(id) => (&world[id].name, world[id].class, world[id].modifiers, world[id].declared != Declared::Always),
+            BodyKey::Function(id) => {
+                (&world[id].name, world[id].class, world[id].modifiers, world[id].declared != Declared::Always)
+            }
             BodyKey::Closure(id) => (&syntax.name, self.program.lowering.closure(id).scope, syntax.modifiers, false),
             _ => unreachable!("only functions and closures are described"),
         };
@@ -144,12 +163,15 @@ impl Tables<'_> {
             (is_conditional, "CONDITIONAL"),
         ]);
         let parameters = syntax.parameters.iter().map(|parameter| {
-            let flags = flags("Parameter", &[
-                (parameter.by_reference, "BY_REF"),
-                (parameter.variadic, "VARIADIC"),
-                (parameter.default.is_some(), "OPTIONAL"),
-                (parameter.promoted, "PROMOTED"),
-            ]);
+            let flags = flags(
+                "Parameter",
+                &[
+                    (parameter.by_reference, "BY_REF"),
+                    (parameter.variadic, "VARIADIC"),
+                    (parameter.default.is_some(), "OPTIONAL"),
+                    (parameter.promoted, "PROMOTED"),
+                ],
+            );
             format!("Parameter::new({:?}, {flags}, {})", parameter.name, self.hint(parameter.hint.as_ref(), class))
         });
         let fields = [
@@ -168,8 +190,10 @@ impl Tables<'_> {
         let kinds: Vec<(bool, &str)> = hint.kinds.iter_names().map(|(name, _)| (true, name)).collect();
         let kinds = flags("Hint", &[&kinds[..], &[(hint.kinds.contains(Kinds::VOID), "NULL")]].concat());
         let class = |name| match *self.program.hinted_classes(name, scope) {
-            [class] if self.program.world[class].error.is_none() => format!("ClassRef::Known({})", self.class_reference(class)),
-            _ => format!("ClassRef::Named({:?})", name.to_string()),
+            [class] if self.program.world[class].error.is_none() => {
+                format!("ClassRef::Known({})", self.class_reference(class))
+            }
+            _ => format!("ClassRef::Named({:?})", name.as_str()),
         };
         let single = hint.classes.iter().filter(|all| all.len() == 1).map(|all| class(&all[0]));
         let intersections = hint.classes.iter().filter(|all| all.len() > 1).map(|all| slice(all.iter().map(class)));
@@ -180,7 +204,10 @@ impl Tables<'_> {
             }
             _ => name.clone(),
         };
-        let shown = Hint { kinds: hint.kinds, classes: hint.classes.iter().map(|all| all.iter().map(resolved).collect()).collect() };
+        let shown = Hint {
+            kinds: hint.kinds,
+            classes: hint.classes.iter().map(|all| all.iter().map(resolved).collect()).collect(),
+        };
         record("Hint", &fields, format!("Hint::new({kinds}, {:?})", shown.to_string()))
     }
 
@@ -198,7 +225,8 @@ impl Tables<'_> {
             (self.program.is_prelude(property.class) && property.name.starts_with("__"), "HIDDEN"),
             (property.syntax.promoted, "PROMOTED"),
         ]);
-        let hook = |hook: Option<_>| option(hook.map(|hook| format!("&{}", self.symbols.descriptor(BodyKey::Function(hook)))));
+        let hook =
+            |hook: Option<_>| option(hook.map(|hook| format!("&{}", self.symbols.descriptor(BodyKey::Function(hook)))));
         let fields = [
             ("flags", flags("Property", &all)),
             ("hint", self.hint(property.syntax.hint.as_ref(), Some(property.class))),
@@ -206,8 +234,16 @@ impl Tables<'_> {
             ("get", hook(property.get)),
             ("set", hook(property.set)),
         ];
-        let slot = if modifiers.is_static { self.symbols.static_slot(Static::Property(id)) } else { property.slot.unwrap_or(0) as usize };
-        record("Property", &fields, format!("Property::new({}, {}, {slot})", self.name(&property.name), self.class_reference(property.class)))
+        let slot = if modifiers.is_static {
+            self.symbols.static_slot(Static::Property(id))
+        } else {
+            property.slot.unwrap_or(0) as usize
+        };
+        record(
+            "Property",
+            &fields,
+            format!("Property::new({}, {}, {slot})", self.name(&property.name), self.class_reference(property.class)),
+        )
     }
 
     fn constant(&self, id: ConstantId) -> String {
@@ -234,7 +270,8 @@ impl Tables<'_> {
         };
         let first = usize::from(self.program.bodies[&key].body.receiver.is_some());
         let input = |(position, &(repr, is_owned)): (usize, &(Repr, bool))| match position.checked_sub(first) {
-            None => Held::new("receiver", if matches!(key, BodyKey::Defaults(_)) { Repr::Obj } else { Repr::Value }).lent(repr),
+            None => Held::new("receiver", if matches!(key, BodyKey::Defaults(_)) { Repr::Obj } else { Repr::Value })
+                .lent(repr),
             Some(index) if is_owned => Held::new(format!("arguments[{index}].take()"), Repr::Value).moved(repr),
             Some(index) => Held::new(format!("arguments[{index}]"), Repr::Value).lent(repr),
         };
@@ -253,7 +290,9 @@ impl Tables<'_> {
 
 /// A struct literal that leaves out the fields that are as in `base`.
 pub(super) fn record(name: &str, fields: &[(&str, String)], base: String) -> String {
-    let given = fields.iter().filter(|(_, value)| !["0", "None", "&[]", "Hint::NONE", "At::INTERNAL", "false"].contains(&value.as_str()));
+    let given = fields
+        .iter()
+        .filter(|(_, value)| !["0", "None", "&[]", "Hint::NONE", "At::INTERNAL", "false"].contains(&value.as_str()));
     let given: String = given.map(|(field, value)| format!("{field}: {value}, ")).collect();
     if given.is_empty() { base } else { format!("{name} {{ {given}..{base} }}") }
 }

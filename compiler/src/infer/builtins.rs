@@ -29,7 +29,11 @@ pub fn accepted_tags(declared: &Declared) -> Tags {
 }
 
 /// The cheapest form of a built-in for arguments of these types, and how many of them it takes.
-pub fn builtin_for(builtin: &'static Builtin, types: &[Type], is_default: impl Fn(usize) -> bool) -> (&'static Builtin, usize) {
+pub fn builtin_for(
+    builtin: &'static Builtin,
+    types: &[Type],
+    is_default: impl Fn(usize) -> bool,
+) -> (&'static Builtin, usize) {
     let applies = |special: &&Builtin| {
         let count = special.parameters.len();
         count <= types.len()
@@ -72,7 +76,9 @@ impl Program<'_> {
             Declared::Mixed if is_element => Type::of(Tags::MIXED | Tags::REF),
             Declared::Callable => Type::of(Tags::STRING | Tags::ARRAY | Tags::OBJECT),
             Declared::Int(low, high) => Type::int(Range::new(low, high)),
-            Declared::Class(name) => self.world.builtin_class(name).map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it)),
+            Declared::Class(name) => {
+                self.world.builtin_class(name).map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it))
+            }
             Declared::Array(key, value) => Type::array(inner(key), self.evaluate(value, builtin, types, true)),
             Declared::Union(members) => members.iter().map(inner).collect(),
             Declared::Parameter(index) => self.argument(builtin, index, types),
@@ -99,7 +105,8 @@ impl Program<'_> {
     pub(super) fn note_builtin(&self, builtin: &Builtin, types: &[Type]) {
         builtin.uses.iter().for_each(|class| drop(self.instantiate_named(class)));
         let shows_objects = builtin.name == "var_dump" || builtin.name == "debug_zval_dump";
-        if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT))) {
+        if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT)))
+        {
             self.reach(Reach::Lifetimes);
         }
         if HANDLER_SETTERS.contains(&builtin.name) {
@@ -111,7 +118,7 @@ impl Program<'_> {
         if builtin.is(Builtin::WRITES_PROPERTIES) {
             self.add(Fact::AnySlot, &Type::of(Tags::MIXED | Tags::REF));
         }
-        let mut names = Type::NEVER;
+        let (mut names, any_name) = (Type::NEVER, Type::STRING);
         for (parameter, ty) in builtin.parameters.iter().zip(types) {
             if parameter.form.kind == Kind::Callable || parameter.hint.ends_with("callable") {
                 self.name_callables(ty);
@@ -130,10 +137,10 @@ impl Program<'_> {
             self.name_functions(&names);
         }
         if builtin.is(Builtin::ANY_METHOD) {
-            self.name_methods(if builtin.name == "method_exists" { &types[1] } else { &Type::STRING });
+            self.name_methods(if builtin.name == "method_exists" { &types[1] } else { &any_name });
         }
         if builtin.is(Builtin::ANY_CLASS) {
-            self.name_classes(if builtin.is(Builtin::ANY_CONSTANT) { &Type::STRING } else { &names });
+            self.name_classes(if builtin.is(Builtin::ANY_CONSTANT) { &any_name } else { &names });
             if builtin.is(Builtin::WRITES_PROPERTIES) {
                 self.reach(Reach::AnyInstance);
                 self.reach(Reach::AnyStaticName);

@@ -145,8 +145,10 @@ impl Program<'_> {
         method.filter(|&id| {
             let method = &self.world[id];
             let is_private = method.modifiers.is_private();
-            let owner = method.prototype.filter(|_| !is_private).map_or(method.class, |prototype| self.world[prototype].class);
-            method.syntax.body.is_some() && owner.is_some_and(|owner| self.can_see(body, method.modifiers.visibility, owner))
+            let owner =
+                method.prototype.filter(|_| !is_private).map_or(method.class, |prototype| self.world[prototype].class);
+            method.syntax.body.is_some()
+                && owner.is_some_and(|owner| self.can_see(body, method.modifiers.visibility, owner))
         })
     }
 
@@ -171,7 +173,10 @@ impl Program<'_> {
                     meanings.add((BodyKey::Function(method), Some(0)), class);
                 }
                 None if method.is_none() && is_constructor => meanings.idle.push(class),
-                None if method.is_none() && self.world[self.declared(class)].method("__call").is_none() && name != "__invoke" => {
+                None if method.is_none()
+                    && self.world[self.declared(class)].method("__call").is_none()
+                    && name != "__invoke" =>
+                {
                     meanings.fall_back(Fallback::Throws);
                 }
                 _ => self.leave_to_runtime(&name_type, meanings),
@@ -182,13 +187,22 @@ impl Program<'_> {
     fn static_meanings(&self, body: &Body, types: &[Type], meanings: &mut Meanings) {
         let (classes, this) = (&types[0].classes, &types[2]);
         let is_instance = |class: ClassId| {
-            !body.is_rebindable && !this.is(Tags::NULL) && body.scope.is_some_and(|scope| self.world.is_subclass(scope, class))
+            !body.is_rebindable
+                && !this.is(Tags::NULL)
+                && body.scope.is_some_and(|scope| self.world.is_subclass(scope, class))
         };
         let mut is_partial = classes.members().is_none() || single_name(&types[1]).is_none();
-        for (&key, name) in classes.members().unwrap_or_default().iter().filter_map(|key| Some((key, single_name(&types[1])?))) {
+        for (&key, name) in
+            classes.members().unwrap_or_default().iter().filter_map(|key| Some((key, single_name(&types[1])?)))
+        {
             let class = self.declared(key);
-            match self.callable_method(body, self.world[class].method(name)).filter(|_| self.world[class].kind != ClassKind::Trait) {
-                Some(method) if self.world[method].modifiers.is_static => meanings.add((BodyKey::Function(method), Some(3)), key),
+            match self
+                .callable_method(body, self.world[class].method(name))
+                .filter(|_| self.world[class].kind != ClassKind::Trait)
+            {
+                Some(method) if self.world[method].modifiers.is_static => {
+                    meanings.add((BodyKey::Function(method), Some(3)), key)
+                }
                 Some(method) if self.world[method].class.is_some_and(is_instance) => {
                     meanings.add((BodyKey::Function(method), Some(2)), key);
                 }
@@ -219,11 +233,15 @@ impl Program<'_> {
                     Source::Operand(3) if position == 0 && matches!(call.callee, Callee::Static) => {
                         self.called_classes(&types[3], target.body)
                     }
-                    Source::Operand(2) if position == 0 && matches!(call.callee, Callee::Static) => types[2].only(Tags::OBJECT),
+                    Source::Operand(2) if position == 0 && matches!(call.callee, Callee::Static) => {
+                        types[2].only(Tags::OBJECT)
+                    }
                     Source::Operand(operand) => types[*operand].clone(),
                     Source::Boxed(_) => Type::REF,
                     Source::Omitted => Type::UNDEF,
-                    Source::List(operands) => Type::list(operands.iter().map(|&operand| types[operand].clone()).collect()),
+                    Source::List(operands) => {
+                        Type::list(operands.iter().map(|&operand| types[operand].clone()).collect())
+                    }
                 };
                 self.add(Fact::Input(target.body, position), &input);
             }
@@ -237,21 +255,30 @@ impl Program<'_> {
     fn called_classes(&self, called: &Type, method: BodyKey) -> Type {
         let called = called.only(Tags::CLASS);
         match (method, called.classes.members()) {
-            (BodyKey::Function(id), Some(classes)) if let Some(owner) = self.world[id].class => {
-                Type::class(classes.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), owner)).collect())
-            }
+            (BodyKey::Function(id), Some(classes)) if let Some(owner) = self.world[id].class => Type::class(
+                classes.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), owner)).collect(),
+            ),
             _ => called,
         }
     }
 
     /// Whether a callee takes an argument by reference: true, false or either.
-    pub(super) fn takes_reference(&self, body: &Body, callee: &Callee, position: usize, name: Option<&Name>, types: &[Type]) -> Type {
+    pub(super) fn takes_reference(
+        &self,
+        body: &Body,
+        callee: &Callee,
+        position: usize,
+        name: Option<&Name>,
+        types: &[Type],
+    ) -> Type {
         let meanings = self.meanings(body, callee, types);
         let answer = |&((key, _), _): &(Meaning, Vec<ClassKey>)| {
             let function = self.lowering.syntax(key).expect("only functions and closures are called");
             let parameters = &function.parameters;
             let named = name.map_or(parameters.get(position), |name| parameters.iter().find(|it| it.name == *name));
-            Type::boolean(Some(named.or(parameters.last().filter(|last| last.variadic)).is_some_and(|it| it.by_reference)))
+            Type::boolean(Some(
+                named.or(parameters.last().filter(|last| last.variadic)).is_some_and(|it| it.by_reference),
+            ))
         };
         let mut answers: Type = meanings.direct.iter().map(answer).collect();
         if meanings.fallback == Fallback::Throws || !meanings.idle.is_empty() {
@@ -287,7 +314,9 @@ fn bind(function: &syntax::Function, names: &[Option<Name>], first: usize, types
     let mut sources = Vec::new();
     for (index, parameter) in function.parameters.iter().enumerate() {
         sources.push(match given.get(index) {
-            None if rest.iter().all(|&operand| is_reference(operand) == parameter.by_reference) => Source::List(rest.clone()),
+            None if rest.iter().all(|&operand| is_reference(operand) == parameter.by_reference) => {
+                Source::List(rest.clone())
+            }
             Some(None) if parameter.default.is_some() => Source::Omitted,
             Some(&Some(operand)) if parameter.by_reference && !types[operand].is(Tags::REF) => Source::Boxed(operand),
             Some(&Some(operand)) if parameter.by_reference || !is_reference(operand) => Source::Operand(operand),

@@ -72,7 +72,7 @@ impl Facts {
     /// The next body to interpret, to which all reads are then credited.
     pub fn next_body(&mut self) -> Option<BodyKey> {
         self.current = self.queue.pop_front();
-        self.current.inspect(|key| drop(self.queued.remove(key)))
+        self.current.inspect(|key| _ = self.queued.remove(key))
     }
 
     pub fn has_work(&self) -> bool {

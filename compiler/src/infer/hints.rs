@@ -39,13 +39,15 @@ impl Program<'_> {
     }
 
     pub fn coerce(&self, value: &Type, hint: &Hint, scope: Option<ClassId>) -> Coercion {
-        let tags = KINDS.iter().filter(|(kind, _)| hint.kinds.contains(*kind)).fold(Tags::empty(), |all, it| all | it.1);
+        let tags =
+            KINDS.iter().filter(|(kind, _)| hint.kinds.contains(*kind)).fold(Tags::empty(), |all, it| all | it.1);
         let objects = value.only(Tags::OBJECT - tags);
         let of_class = |objects: &Type, name: &ClassName| -> Type {
             self.hinted_classes(name, scope).into_iter().map(|class| self.instances(objects, class)).collect()
         };
         let builtin = |name: &str| of_class(&objects, &ClassName::Named(name.into()));
-        let alternatives = hint.classes.iter().map(|all| all.iter().fold(objects.clone(), |it, name| of_class(&it, name)));
+        let alternatives =
+            hint.classes.iter().map(|all| all.iter().fold(objects.clone(), |it, name| of_class(&it, name)));
         let mut passing: Type = alternatives.collect();
         let mut possible = Type::NEVER;
         if hint.kinds.contains(Kinds::ITERABLE) {

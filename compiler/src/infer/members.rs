@@ -76,7 +76,9 @@ impl Program<'_> {
     pub fn instances(&self, ty: &Type, class: ClassId) -> Type {
         let objects = ty.only(Tags::OBJECT);
         let kept = match objects.classes.members() {
-            Some(members) => members.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), class)).collect(),
+            Some(members) => {
+                members.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), class)).collect()
+            }
             // The classes of closures are not all known yet.
             None if Some(class) == self.index.closure => Classes::Any,
             None => {
@@ -132,9 +134,9 @@ impl Program<'_> {
         let classes = self.index.with_property.get(&self.world[id].name).into_iter().flatten();
         let slot = self.world[id].slot.unwrap_or_default() as usize;
         let declarations = classes.filter(|&&class| self.world.is_subclass(class, self.world[id].class));
-        declarations.map(|&class| &self.world[self.world[class].slots[slot]].syntax).all(|property| {
-            property.default.is_some() || property.hint.is_none() && !property.promoted
-        })
+        declarations
+            .map(|&class| &self.world[self.world[class].slots[slot]].syntax)
+            .all(|property| property.default.is_some() || property.hint.is_none() && !property.promoted)
     }
 
     pub fn can_see(&self, body: &Body, visibility: Visibility, owner: ClassId) -> bool {
@@ -156,16 +158,21 @@ impl Program<'_> {
     /// The plain slots that `$object->name` means. Hooks, magic and errors are left to the runtime.
     pub fn properties(&self, body: &Body, object: &Type, name: &str, is_write: bool) -> Found<PropertyId> {
         let world = self.world;
-        let in_own_hook = matches!(body.key, BodyKey::Function(id) if world[id].property.is_some_and(|it| &*world[it].name == name));
+        let in_own_hook =
+            matches!(body.key, BodyKey::Function(id) if world[id].property.is_some_and(|it| &*world[it].name == name));
         let find = |class: ClassKey| {
-            let id = world.property_seen_from(self.declared(class), name, body.scope.filter(|_| !body.is_rebindable))?;
+            let id =
+                world.property_seen_from(self.declared(class), name, body.scope.filter(|_| !body.is_rebindable))?;
             let property = &world[id];
             let visibility = if is_write { property.set_visibility } else { property.modifiers.visibility };
             let is_plain = property.slot.is_some() && (in_own_hook || property.get.or(property.set).is_none());
             (is_plain && self.can_see(body, visibility, property.class)).then(|| self.topmost(id))
         };
         let classes = self.living(object, self.index.with_property.get(name));
-        Found::collect(classes.into_iter().map(|class| (class, find(class))), object.only(Tags::OBJECT).classes == Classes::Any)
+        Found::collect(
+            classes.into_iter().map(|class| (class, find(class))),
+            object.only(Tags::OBJECT).classes == Classes::Any,
+        )
     }
 
     /// Every property that a write to `$object->name` may change, in whatever scope; `None` if it may be any.
@@ -175,16 +182,25 @@ impl Program<'_> {
             None => self.known_living(object)?,
         };
         let slots = classes.into_iter().flat_map(|class| &self.world[self.declared(class)].slots).copied();
-        let mut found: Vec<PropertyId> =
-            slots.filter(|&id| name.is_none_or(|name| &*self.world[id].name == name)).map(|id| self.topmost(id)).collect();
+        let mut found: Vec<PropertyId> = slots
+            .filter(|&id| name.is_none_or(|name| &*self.world[id].name == name))
+            .map(|id| self.topmost(id))
+            .collect();
         found.sort();
         found.dedup();
         Some(found)
     }
 
-    fn statics<T: PartialEq>(&self, class: &Type, name: Option<&str>, find: impl Fn(ClassId, &str) -> Option<T>) -> Found<T> {
+    fn statics<T: PartialEq>(
+        &self,
+        class: &Type,
+        name: Option<&str>,
+        find: impl Fn(ClassId, &str) -> Option<T>,
+    ) -> Found<T> {
         let found = match (class.classes.members(), name) {
-            (Some(classes), Some(name)) => Found::collect(classes.iter().map(|&it| (it, find(self.declared(it), name))), false),
+            (Some(classes), Some(name)) => {
+                Found::collect(classes.iter().map(|&it| (it, find(self.declared(it), name))), false)
+            }
             _ => Found { direct: Vec::new(), is_partial: true },
         };
         if found.is_partial {
@@ -201,11 +217,17 @@ impl Program<'_> {
                 self.reach(Reach::ClassName(class));
                 self.reach(Reach::Mention(class));
             }),
-            None => drop(self.reach(Reach::AnyClassName)),
+            None => _ = self.reach(Reach::AnyClassName),
         }
     }
 
-    pub fn static_properties(&self, body: &Body, class: &Type, name: Option<&str>, is_write: bool) -> Found<PropertyId> {
+    pub fn static_properties(
+        &self,
+        body: &Body,
+        class: &Type,
+        name: Option<&str>,
+        is_write: bool,
+    ) -> Found<PropertyId> {
         self.statics(class, name, |class, name| {
             self.world[class].property(name).filter(|&id| {
                 let property = &self.world[id];

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use builtins::{accepted_tags, builtin_for};
-pub use calls::{Dispatch, Fallback, Source, Target};
+pub use calls::{Fallback, Source, Target};
 pub use facts::{Fact, Reach};
 pub use hints::Coercion;
 pub use members::Found;

@@ -30,7 +30,9 @@ impl Program<'_> {
                     false => self.non_instances(&held, *class),
                 },
                 (Op::Is(tags), _) => as_read(&held, |value| value.only(if truth { *tags } else { !*tags })),
-                (Op::Probe(Probe::IsSet), _) => as_read(&held, |value| value.only(if truth { !Tags::NULL } else { Tags::NULL })),
+                (Op::Probe(Probe::IsSet), _) => {
+                    as_read(&held, |value| value.only(if truth { !Tags::NULL } else { Tags::NULL }))
+                }
                 (Op::Cast(Cast::Bool), _) => as_read(&held, |value| value.when(truth)),
                 _ => continue,
             };
@@ -68,7 +70,9 @@ fn compared(op: BinaryOp, truth: bool, value: &Type, other: &Type) -> Type {
         (Identical, false) | (NotIdentical, true) if [Tags::NULL, Tags::FALSE, Tags::TRUE].contains(&other.tags) => {
             value.without(other.tags)
         }
-        (Equal, false) | (NotEqual, true) if other.is(Tags::NULL | Tags::FALSE) => value.without(Tags::NULL | Tags::FALSE),
+        (Equal, false) | (NotEqual, true) if other.is(Tags::NULL | Tags::FALSE) => {
+            value.without(Tags::NULL | Tags::FALSE)
+        }
         _ if !other.is(Tags::INT) => value.clone(),
         (Equal, true) | (NotEqual, false) => value.with_range(other.range),
         (Less, true) | (GreaterOrEqual, false) => value.with_range(Range::new(i64::MIN, high.saturating_sub(1))),

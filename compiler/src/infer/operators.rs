@@ -100,7 +100,8 @@ pub(super) fn cast(cast: Cast, value: &Type) -> Type {
 /// The keys that values become.
 pub(super) fn key(value: &Type) -> Type {
     let is_name = |text: &crate::syntax::Bytes| !matches!(text.first(), Some(b'-' | b'0'..=b'9'));
-    let is_int_or_name = value.is(Tags::KEY | Tags::NULL) && value.texts().is_some_and(|texts| texts.iter().all(is_name));
+    let is_int_or_name =
+        value.is(Tags::KEY | Tags::NULL) && value.texts().is_some_and(|texts| texts.iter().all(is_name));
     let ints = if is_int_or_name { value.only(Tags::INT) } else { Type::INT };
     match value.tags & (Tags::STRING | Tags::NULL) {
         tags if tags.is_empty() => ints,

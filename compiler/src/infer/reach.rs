@@ -28,7 +28,7 @@ impl Program<'_> {
     pub(super) fn add_roots(&self) {
         self.enter_dynamically(BodyKey::File(self.world.entry()));
         ENGINE_CLASSES.iter().for_each(|name| drop(self.instantiate_named(name)));
-        self.world.builtin_class("Closure").inspect(|&closure| drop(self.reach(Reach::ClassName(closure))));
+        self.world.builtin_class("Closure").inspect(|&closure| _ = self.reach(Reach::ClassName(closure)));
         if !self.is_inferring {
             self.reach(Reach::Lifetimes);
         }
@@ -45,9 +45,10 @@ impl Program<'_> {
             match literal {
                 Literal::Array(items) => literals.extend(items.iter().flat_map(|(key, value)| [key, value])),
                 Literal::String(text) => {
-                    self.classes_spelled(text).iter().for_each(|&class| drop(self.reach(Reach::Mention(class))));
+                    self.classes_spelled(text).iter().for_each(|&class| _ = self.reach(Reach::Mention(class)));
                     let name = std::str::from_utf8(text).unwrap_or_default();
-                    let in_prelude = |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
+                    let in_prelude =
+                        |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
                     if HANDLER_SETTERS.contains(&name) || self.world.functions_named(name).iter().any(in_prelude) {
                         self.name_functions(&Type::literal(literal));
                     }
@@ -78,7 +79,8 @@ impl Program<'_> {
                 self.reach(Reach::Body(BodyKey::Defaults(id)));
             }
             let interfaces = ENGINE_INTERFACES.iter().filter_map(|name| world.builtin_class(name));
-            let interfaces: Vec<ClassId> = interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
+            let interfaces: Vec<ClassId> =
+                interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
             for (name, &method) in &class.methods {
                 let is_magic = name.starts_with("__") && &**name != "__construct";
                 if is_magic || interfaces.iter().any(|&interface| world[interface].methods.contains_key(name)) {
@@ -149,7 +151,7 @@ impl Program<'_> {
             return Classes::Any;
         };
         let found = texts.iter().flat_map(|text| self.classes_spelled(text)).copied();
-        found.inspect(|&class| drop(self.reach(Reach::ClassName(class)))).map(ClassKey::Declared).collect()
+        found.inspect(|&class| _ = self.reach(Reach::ClassName(class))).map(ClassKey::Declared).collect()
     }
 
     pub(super) fn name_methods(&self, names: &Type) {
@@ -159,12 +161,15 @@ impl Program<'_> {
                 let name = text.rsplit("::").next().unwrap_or_default();
                 self.reach(Reach::MethodName(folded(name).into()));
             }),
-            None => drop(self.reach(Reach::AnyMethodName)),
+            None => _ = self.reach(Reach::AnyMethodName),
         }
     }
 
     pub(super) fn name_functions(&self, names: &Type) {
-        let Some(texts) = names.texts() else { return drop(self.reach(Reach::AnyFunctionName)) };
+        let Some(texts) = names.texts() else {
+            self.reach(Reach::AnyFunctionName);
+            return;
+        };
         for text in texts {
             let text = String::from_utf8_lossy(text);
             let name = text.trim_start_matches('\\');
@@ -231,7 +236,10 @@ impl Program<'_> {
             }
         }
         // Any built-in may now be called, with anything.
-        tine_builtins::FUNCTIONS.iter().flat_map(|builtin| builtin.uses).for_each(|name| drop(self.instantiate_named(name)));
+        tine_builtins::FUNCTIONS
+            .iter()
+            .flat_map(|builtin| builtin.uses)
+            .for_each(|name| drop(self.instantiate_named(name)));
         for reach in [Reach::AnyClassName, Reach::AnyMethodName, Reach::AnyStaticName, Reach::Lifetimes] {
             self.reach(reach);
         }

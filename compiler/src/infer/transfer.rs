@@ -21,7 +21,8 @@ impl Program<'_> {
                 self.note_builtin(builtin, &types[..count]);
                 for (parameter, operand) in builtin.parameters.iter().zip(operands) {
                     if let (tine_builtins::Mode::Mutable, Some(var)) = (parameter.form.mode, operand.var()) {
-                        let after = parameter.after.map_or(Type::MIXED, |after| self.evaluate(&after, builtin, &types, false));
+                        let after =
+                            parameter.after.map_or(Type::MIXED, |after| self.evaluate(&after, builtin, &types, false));
                         state.set(var, self.blurred(after));
                     }
                 }
@@ -58,7 +59,9 @@ impl Program<'_> {
         let name = operands.get(1).and_then(Operand::as_name);
         match op {
             Op::Copy => types[0].clone(),
-            Op::Is(tags) => Type::boolean(types[0].is(*tags).then_some(true).or((!types[0].may_be(*tags)).then_some(false))),
+            Op::Is(tags) => {
+                Type::boolean(types[0].is(*tags).then_some(true).or((!types[0].may_be(*tags)).then_some(false)))
+            }
             Op::Not | Op::InstanceOf => Type::BOOL,
             Op::BitNot => Type::INT.join(&Type::of(types[0].tags & Tags::STRING)),
             Op::Binary(op) => operators::binary(*op, &types[0], &types[1]),
@@ -96,7 +99,8 @@ impl Program<'_> {
                 Type::of(Tags::RESOURCE | Tags::ARRAY)
             }
             Op::Iterate { .. } => {
-                let iterator = if types[0].may_be(Tags::OBJECT) { Tags::RESOURCE | Tags::OBJECT } else { Tags::empty() };
+                let iterator =
+                    if types[0].may_be(Tags::OBJECT) { Tags::RESOURCE | Tags::OBJECT } else { Tags::empty() };
                 let nothing = if types[0].is(Tags::OBJECT) { Type::NEVER } else { Type::list(Type::NEVER) };
                 types[0].only(Tags::ARRAY).join(&Type::of(iterator)).join(&nothing)
             }
@@ -118,7 +122,9 @@ impl Program<'_> {
                 Type::instance(ClassKey::Closure(*id))
             }
             Op::Captured(0) if body.is_rebindable => Type::of(Tags::OBJECT | Tags::NULL),
-            Op::Captured(slot) if body.is_rebindable && *slot < Closure::FIXED_SLOTS => Type::of(Tags::CLASS | Tags::NULL),
+            Op::Captured(slot) if body.is_rebindable && *slot < Closure::FIXED_SLOTS => {
+                Type::of(Tags::CLASS | Tags::NULL)
+            }
             Op::Captured(slot) => match body.key {
                 BodyKey::Closure(id) => self.fact(Fact::Captured(id, *slot)),
                 _ => unreachable!("only closures capture"),
@@ -126,7 +132,9 @@ impl Program<'_> {
             Op::StaticVariable(_) => Type::REF,
 
             Op::Call(call) => self.call(body, call, types),
-            Op::TakesReference(callee, position, name) => self.takes_reference(body, callee, *position as usize, name.as_ref(), types),
+            Op::TakesReference(callee, position, name) => {
+                self.takes_reference(body, callee, *position as usize, name.as_ref(), types)
+            }
             Op::Fork(id) => {
                 (0..).zip(types).for_each(|(position, ty)| self.add(Fact::Input(BodyKey::Fork(*id), position), ty));
                 self.reach(Reach::Body(BodyKey::Fork(*id)));
@@ -175,8 +183,15 @@ impl Program<'_> {
             self.reach(Reach::AnyInstance);
             return Type::OBJECT;
         };
-        let is_allowed = |id| self.world[id].is_concrete() && (operand.literal().is_some() || self.world[id].kind != ClassKind::Enum);
-        classes.iter().map(|&class| self.declared(class)).filter(|&id| is_allowed(id)).map(|id| self.instantiate(id)).collect()
+        let is_allowed = |id: crate::world::ClassId| {
+            self.world[id].is_concrete() && (operand.literal().is_some() || self.world[id].kind != ClassKind::Enum)
+        };
+        classes
+            .iter()
+            .map(|&class| self.declared(class))
+            .filter(|&id| is_allowed(id))
+            .map(|id| self.instantiate(id))
+            .collect()
     }
 
     fn write(&self, body: &Body, write: &Write, operands: &[Operand], types: &[Type], state: &mut State) -> Type {
@@ -190,11 +205,16 @@ impl Program<'_> {
         let name = operands.get(1).and_then(Operand::as_name);
         let change = |held: &Type| changed(held, &keys, &write.keys, write.action, &value);
         let change_all = |properties: Option<Vec<PropertyId>>| match properties {
-            Some(properties) => properties.into_iter().for_each(|id| self.store(id, &change(&self.slot(id).or_rarely(Tags::UNDEF)))),
+            Some(properties) => properties
+                .into_iter()
+                .for_each(|id: PropertyId| self.store(id, &change(&self.slot(id).or_rarely(Tags::UNDEF)))),
             None => self.add(Fact::AnySlot, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
         };
         let assigned_to = |found: super::Found<PropertyId>| -> Type {
-            let stored = found.direct.iter().map(|(id, _)| if self.slot(*id).may_be(Tags::REF) { Type::MIXED } else { self.stored(*id, &value) });
+            let stored = found
+                .direct
+                .iter()
+                .map(|(id, _)| if self.slot(*id).may_be(Tags::REF) { Type::MIXED } else { self.stored(*id, &value) });
             stored.chain(found.is_partial.then_some(Type::MIXED)).collect()
         };
         let (root, assigned) = match write.root {
@@ -209,7 +229,8 @@ impl Program<'_> {
                 if !matches!(write.action, Action::Take(_)) {
                     change_all(self.written_properties(&types[0], name));
                 }
-                let assigned = name.map_or(Type::MIXED, |name| assigned_to(self.properties(body, &types[0], name, true)));
+                let assigned =
+                    name.map_or(Type::MIXED, |name| assigned_to(self.properties(body, &types[0], name, true)));
                 (self.property(body, &types[0], name, Access::Read), assigned)
             }
             Root::StaticProperty => {
@@ -227,8 +248,14 @@ impl Program<'_> {
             Action::Bind | Action::Unset => Type::NULL,
             Action::Reference => Type::REF,
             Action::Take(taken) => {
-                let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) { root } else { root.or_rarely(Tags::NULL) };
-                keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure).join(&container.only(Tags::STRING).read()))
+                let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) {
+                    root
+                } else {
+                    root.or_rarely(Tags::NULL)
+                };
+                keys.iter().fold(root, |container, _| {
+                    self.element(&container, Access::Destructure).join(&container.only(Tags::STRING).read())
+                })
             }
         }
     }
@@ -294,7 +321,9 @@ impl Program<'_> {
 /// Whether an argument of a built-in is just its default.
 pub fn is_default(builtin: &tine_builtins::Function, operands: &[Operand], index: usize) -> bool {
     let default = builtin.parameters.get(index).and_then(|parameter| parameter.default);
-    default.is_some_and(|default| operands[index].literal() == Some(&crate::lower::builtin_literal(default).unwrap_or(Literal::Undef)))
+    default.is_some_and(|default| {
+        operands[index].literal() == Some(&crate::lower::builtin_literal(default).unwrap_or(Literal::Undef))
+    })
 }
 
 fn probe_result(probe: Probe, held: &Type) -> Type {
@@ -327,12 +356,22 @@ fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: 
     let inner = changed(&held.element_slot().or_rarely(Tags::UNDEF), deeper, &has_key[1..], action, value);
     let elements = held.element_slot().join(&inner.without(Tags::UNDEF));
     // An appended key is one past the largest.
-    let key = if has_key[0] { key.clone() } else { Type::int(held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE))) };
+    let key = if has_key[0] {
+        key.clone()
+    } else {
+        Type::int(
+            held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE)),
+        )
+    };
     let kept = held.only(Tags::REF | Tags::OBJECT).join(&Type::of(held.tags & Tags::STRING));
     match action {
-        Action::Unset if held.may_be(Tags::ARRAY) => held.without(Tags::UNDEF).join(&Type::array(held.key(), elements)).join(&held.only(Tags::UNDEF)),
+        Action::Unset if held.may_be(Tags::ARRAY) => {
+            held.without(Tags::UNDEF).join(&Type::array(held.key(), elements)).join(&held.only(Tags::UNDEF))
+        }
         Action::Unset => held.clone(),
-        _ if held.may_be(Tags::ARRAY | Tags::UNDEF | Tags::NULL | Tags::FALSE) => kept.join(&Type::array(held.key().join(&key), elements)),
+        _ if held.may_be(Tags::ARRAY | Tags::UNDEF | Tags::NULL | Tags::FALSE) => {
+            kept.join(&Type::array(held.key().join(&key), elements))
+        }
         // The write throws.
         _ if kept.is_never() => held.clone(),
         _ => kept,

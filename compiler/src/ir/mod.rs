@@ -120,12 +120,20 @@ pub struct Instruction {
 pub enum Terminator {
     Jump(BlockId),
     /// The condition is a boolean, set by the last instruction of the block.
-    Branch { condition: Var, then: BlockId, otherwise: BlockId },
+    Branch {
+        condition: Var,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     Return(Operand),
     /// Passes the pending exception on.
     Unwind,
     /// Leaves a generator, which goes on at `resume`.
-    Suspend { kind: Suspension, operands: Vec<Operand>, resume: BlockId },
+    Suspend {
+        kind: Suspension,
+        operands: Vec<Operand>,
+        resume: BlockId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -236,7 +244,8 @@ impl Literal {
             Literal::Int(_) => Some(self.clone()),
             Literal::String(bytes) => {
                 let number = std::str::from_utf8(bytes).ok().and_then(|text| text.parse::<i64>().ok());
-                let canonical = number.filter(|&number| number != i64::MIN && number.to_string().as_bytes() == &**bytes);
+                let canonical =
+                    number.filter(|&number| number != i64::MIN && number.to_string().as_bytes() == &**bytes);
                 Some(canonical.map_or_else(|| self.clone(), Literal::Int))
             }
             _ => None,

@@ -24,7 +24,9 @@ pub enum Op {
     /// `[left, right]`. Never concatenation.
     Binary(BinaryOp),
     /// `[value]`: the value after `++` or `--`.
-    Step { increment: bool },
+    Step {
+        increment: bool,
+    },
     /// `[value]`
     Cast(Cast),
     /// `[value]`: a part of a concatenation. An integer stays one; all else becomes a string.
@@ -51,9 +53,13 @@ pub enum Op {
 
     /// `[subject]`, or `[reference, the subject if it is an object]`: what `foreach` walks over, which is an array
     /// itself or else an iterator.
-    Iterate { by_reference: bool },
+    Iterate {
+        by_reference: bool,
+    },
     /// `[iterated, position]`: the next value, or nothing at the end. Changes `position`, which starts at 0, in place.
-    Advance { by_reference: bool },
+    Advance {
+        by_reference: bool,
+    },
     /// `[iterated, position]`
     CurrentKey,
 
@@ -251,7 +257,9 @@ pub enum Routine {
     Abandon,
 
     /// `[array, iterable]`: the longer array.
-    Spread { is_arguments: bool },
+    Spread {
+        is_arguments: bool,
+    },
     /// `[object, properties or null]`
     Clone,
     /// `[callable, $this or null]`: its closure.
@@ -279,7 +287,9 @@ pub enum Routine {
     Globals,
     NewTable,
     /// `[table, name]`
-    TableRead { quiet: bool },
+    TableRead {
+        quiet: bool,
+    },
     /// `[table, name]`: the variable's reference, which holds nothing if it is unset.
     TableSlot,
     /// `[table, name, reference]`
@@ -293,7 +303,10 @@ pub enum Routine {
     /// `[table, array, flags, prefix]`
     Extract,
     /// `[path, table]`
-    Include { required: bool, once: bool },
+    Include {
+        required: bool,
+        once: bool,
+    },
 }
 
 #[derive(Debug)]

@@ -18,7 +18,11 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     let table = builder.add_receiver();
     builder.storage = Storage::Table(table);
     if let Some(error) = &file.error {
-        builder.unsupported("broken-file", format!("{} does not compile: {}", file.path.display(), error.message), None);
+        builder.unsupported(
+            "broken-file",
+            format!("{} does not compile: {}", file.path.display(), error.message),
+            None,
+        );
     }
     if id == world.entry() {
         builder.start_program(table);
@@ -147,7 +151,8 @@ impl<'l, 'w> Builder<'l, 'w> {
                 // PHP makes the entries in this order, and releases them in the reverse.
                 None => self.perform(Routine::TableSlot, vec![table.into(), Operand::name(name)]),
                 Some(&var) if matches!(&**name, "argv" | "argc") => {
-                    let value = self.routine(Routine::TableRead { quiet: true }, vec![table.into(), Operand::name(name)]);
+                    let value =
+                        self.routine(Routine::TableRead { quiet: true }, vec![table.into(), Operand::name(name)]);
                     self.write(&Place::Variable(var), Action::Assign, Some(value));
                 }
                 Some(_) => {}

@@ -45,7 +45,8 @@ impl Builder<'_, '_> {
             return self.value(op, operands);
         }
         for (place, position) in &changed {
-            operands[*position] = self.write(place, Action::Take(if runs_php { Taken::Nothing } else { Taken::Array }), None);
+            operands[*position] =
+                self.write(place, Action::Take(if runs_php { Taken::Nothing } else { Taken::Array }), None);
         }
         let put_back = |builder: &mut Self| {
             for (place, position) in &changed {
@@ -81,7 +82,8 @@ impl Builder<'_, '_> {
             Found::Nowhere => {
                 let own = self.world.functions().filter(|(_, it)| it.class.is_none()).map(|(_, it)| &*it.name);
                 let known = own.chain(tine_builtins::FUNCTIONS.iter().map(|builtin| builtin.name));
-                let help = tine_diagnostics::near_miss(name.global(), known).map(|near| format!("did you mean `{near}`?"));
+                let help =
+                    tine_diagnostics::near_miss(name.global(), known).map(|near| format!("did you mean `{near}`?"));
                 self.unsupported("unknown-function", format!("Call to undefined function {}()", name.name), help);
                 Operand::NULL
             }
@@ -112,8 +114,10 @@ impl Builder<'_, '_> {
                 (Callee::Static, vec![named, self.member(name), self.this_or_null(), called])
             }
             syntax::Callee::ParentHook { property, hook } => {
-                let parent = self.known_class(&ClassName::Parent).and_then(|parent| self.world[parent].property(property));
-                let hook = parent.and_then(|id| if *hook == HookKind::Get { self.world[id].get } else { self.world[id].set });
+                let parent =
+                    self.known_class(&ClassName::Parent).and_then(|parent| self.world[parent].property(property));
+                let hook =
+                    parent.and_then(|id| if *hook == HookKind::Get { self.world[id].get } else { self.world[id].set });
                 match hook {
                     Some(hook) => (Callee::Function(hook), vec![self.this()]),
                     None => {
@@ -128,7 +132,8 @@ impl Builder<'_, '_> {
 
     fn with_arguments(&mut self, callee: Callee, mut operands: Vec<Operand>, arguments: &[Argument]) -> Prepared {
         let own = operands.clone();
-        let pass = |builder: &mut Self, position: usize| builder.argument(&callee, &own, position, &arguments[position]);
+        let pass =
+            |builder: &mut Self, position: usize| builder.argument(&callee, &own, position, &arguments[position]);
         let shape = if arguments.iter().any(|argument| argument.spread) {
             let packed = self.compute(Op::List, Vec::new());
             for (position, argument) in arguments.iter().enumerate() {
@@ -136,7 +141,8 @@ impl Builder<'_, '_> {
                     let spread = vec![packed.into(), self.operand(&argument.value)];
                     self.push(Some(packed), Op::Runtime(Routine::Spread { is_arguments: true }), spread);
                 } else {
-                    let place = Place::Element(Box::new(Place::Variable(packed)), argument.name.as_deref().map(Operand::name));
+                    let place =
+                        Place::Element(Box::new(Place::Variable(packed)), argument.name.as_deref().map(Operand::name));
                     let value = pass(self, position);
                     self.write(&place, Action::Bind, Some(value));
                 }

@@ -159,7 +159,8 @@ impl Builder<'_, '_> {
         let class_name = |class: Option<ClassId>| class.map_or("", |class| &world[class].name);
         let function = self.function.as_deref();
         let function_name = function.map_or("", |function| &function.name);
-        let is_member = |function: &syntax::Function| matches!(function.kind, FunctionKind::Method | FunctionKind::Hook(_));
+        let is_member =
+            |function: &syntax::Function| matches!(function.kind, FunctionKind::Method | FunctionKind::Hook(_));
         match magic {
             Magic::Class => Operand::name(class_name(self.body.scope)),
             Magic::Trait => Operand::name(class_name(self.from_trait)),

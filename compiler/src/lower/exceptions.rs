@@ -58,7 +58,8 @@ impl Builder<'_, '_> {
 
     pub fn try_statement(&mut self, whole: &Stmt, body: &[Stmt], catches: &[Catch], finally: Option<&[Stmt]>) {
         let Some(statements) = finally else { return self.try_catch(body, catches) };
-        let finally = Rc::new(Finally { statements: statements.to_vec(), handler: self.handler, labels: labels_in(whole) });
+        let finally =
+            Rc::new(Finally { statements: statements.to_vec(), handler: self.handler, labels: labels_in(whole) });
         self.guarded(
             |builder| {
                 builder.enclosing.push(Enclosing::Finally(finally.clone()));

@@ -36,7 +36,11 @@ impl Builder<'_, '_> {
             E::ClassNameOf(class) => self.fold(expr).map_or_else(|| self.class_name(class), Operand::Literal),
             E::Magic(magic) => self.magic(*magic),
             E::This => self.this(),
-            E::Variable(_) | E::DynamicVariable(_) | E::Index { .. } | E::Property { .. } | E::StaticProperty { .. } => {
+            E::Variable(_)
+            | E::DynamicVariable(_)
+            | E::Index { .. }
+            | E::Property { .. }
+            | E::StaticProperty { .. } => {
                 let place = self.place(expr);
                 self.read(&place, Access::Read)
             }
@@ -298,7 +302,11 @@ impl Builder<'_, '_> {
         for item in items {
             if item.spread {
                 let source = self.operand(&item.value);
-                self.push(Some(array), Op::Runtime(Routine::Spread { is_arguments: false }), vec![array.into(), source]);
+                self.push(
+                    Some(array),
+                    Op::Runtime(Routine::Spread { is_arguments: false }),
+                    vec![array.into(), source],
+                );
                 continue;
             }
             let key = item.key.as_ref().map(|key| self.operand(key));
@@ -347,7 +355,8 @@ impl Builder<'_, '_> {
 
     fn closure(&mut self, function: &Rc<syntax::Function>) -> Operand {
         let has_this = !function.modifiers.is_static && !matches!(self.this, This::Absent);
-        let closure = Closure { syntax: function.clone(), scope: self.body.scope, from_trait: self.from_trait, has_this };
+        let closure =
+            Closure { syntax: function.clone(), scope: self.body.scope, from_trait: self.from_trait, has_this };
         let id = self.lowering.add_closure(closure);
         let this = if has_this { self.this_or_null() } else { Operand::NULL };
         let mut operands = vec![this, self.called_class_or_null(), self.scope_or_null()];

@@ -5,7 +5,9 @@ use foldhash::HashMap;
 use super::builder::Builder;
 use super::classes::only_class;
 use crate::ir::{Literal, Operand, Routine};
-use crate::syntax::{ArrayItem, BinaryOp, Bytes, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility};
+use crate::syntax::{
+    ArrayItem, BinaryOp, Bytes, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility,
+};
 use crate::world::{ClassId, ConstantId, Declared as When, GlobalConstantId};
 
 /// Stops a cycle of global constants.
@@ -101,7 +103,9 @@ impl Builder<'_, '_> {
             ExprKind::Float(value) => Some(Literal::Float(*value)),
             ExprKind::String(bytes) => Some(Literal::String(bytes.clone())),
             ExprKind::Array(items) => self.fold_array(items, site),
-            ExprKind::Unary(UnaryOp::Minus, value) => binary(BinaryOp::Mul, &self.fold_at(value, site)?, &Literal::Int(-1)),
+            ExprKind::Unary(UnaryOp::Minus, value) => {
+                binary(BinaryOp::Mul, &self.fold_at(value, site)?, &Literal::Int(-1))
+            }
             ExprKind::Unary(UnaryOp::BitNot, value) => {
                 binary(BinaryOp::BitXor, &self.fold_at(value, site)?, &Literal::Int(-1))
             }
@@ -146,7 +150,8 @@ impl Builder<'_, '_> {
         let constant = &self.world[id];
         let value = constant.syntax.value.as_ref().filter(|_| !constant.syntax.is_case)?;
         let folded = self.fold_at(value, Site { scope: Some(constant.class), depth: 0 });
-        let may_widen = constant.syntax.hint.as_ref().is_some_and(|hint| hint.kinds.contains(crate::syntax::Kinds::FLOAT));
+        let may_widen =
+            constant.syntax.hint.as_ref().is_some_and(|hint| hint.kinds.contains(crate::syntax::Kinds::FLOAT));
         let folded = folded.filter(|value| !(may_widen && matches!(value, Literal::Int(_))));
         self.lowering.folded_constants.insert(id, folded.clone());
         folded
@@ -193,7 +198,8 @@ impl Builder<'_, '_> {
             Definition::Nowhere if !self.world.facts.has_dynamic_define => {
                 let own = self.world.global_constants().map(|(_, constant)| &*constant.name);
                 let known = own.chain(tine_builtins::CONSTANTS.iter().map(|constant| constant.name));
-                let help = tine_diagnostics::near_miss(name.global(), known).map(|near| format!("did you mean `{near}`?"));
+                let help =
+                    tine_diagnostics::near_miss(name.global(), known).map(|near| format!("did you mean `{near}`?"));
                 self.unsupported("unknown-constant", format!("Undefined constant \"{}\"", name.name), help)
             }
             Definition::Always(id) => self.value(crate::ir::Op::GlobalConstant(id), Vec::new()),

@@ -96,7 +96,8 @@ impl Builder<'_, '_> {
         let operands = operands.into_iter().map(|it| it.var().and_then(|_| parameters.next()).map_or(it, Operand::Var));
         let op = Op::Call(Call { callee, arguments, keeps_reference: false });
         let call = Instruction { result: Some(Var(count)), op, operands: operands.collect(), span: *span };
-        let block = Block { instructions: vec![call], terminator: Terminator::Return(Var(count).into()), handler: None };
+        let block =
+            Block { instructions: vec![call], terminator: Terminator::Return(Var(count).into()), handler: None };
         let fork = self.lowering.add_fork(|id| Body {
             key: BodyKey::Fork(id),
             names: Vec::new(),

@@ -9,12 +9,18 @@ use crate::types::Tags;
 #[derive(Clone)]
 pub(super) enum Place {
     Variable(Var),
-    Entry { table: Operand, name: Operand },
+    Entry {
+        table: Operand,
+        name: Operand,
+    },
     /// Not a place itself, but the start of one, as in `f()->x`.
     Value(Operand),
     Element(Box<Place>, Option<Operand>),
     Property(Box<Place>, Operand),
-    StaticProperty { class: Operand, name: Operand },
+    StaticProperty {
+        class: Operand,
+        name: Operand,
+    },
 }
 
 pub(super) fn is_place(expr: &Expr) -> bool {
@@ -35,8 +41,7 @@ impl Builder<'_, '_> {
                 let name = self.string(name);
                 Place::Entry { table: self.table(), name }
             }
-            ExprKind::Index { base, index: Some(index) }
-                if matches!(&base.kind, ExprKind::Variable(name) if &**name == "GLOBALS") =>
+            ExprKind::Index { base, index: Some(index) } if matches!(&base.kind, ExprKind::Variable(name) if &**name == "GLOBALS") =>
             {
                 let name = self.string(index);
                 self.global(name)
@@ -114,9 +119,10 @@ impl Builder<'_, '_> {
                 let routine = if action == Action::Bind { Routine::TableBind } else { Routine::TableUnset };
                 return self.routine(routine, [table.clone(), name.clone()].into_iter().chain(value).collect());
             }
-            Place::Entry { table, name } => {
-                (Root::Variable(self.compute(Op::Runtime(Routine::TableSlot), vec![table.clone(), name.clone()])), vec![])
-            }
+            Place::Entry { table, name } => (
+                Root::Variable(self.compute(Op::Runtime(Routine::TableSlot), vec![table.clone(), name.clone()])),
+                vec![],
+            ),
             Place::Variable(var) => (Root::Variable(*var), vec![]),
             Place::Value(value) => (Root::Variable(self.compute(Op::Copy, vec![value.clone()])), vec![]),
             Place::Property(object, name) => {
@@ -194,8 +200,11 @@ impl Builder<'_, '_> {
             let value = if item.by_reference {
                 self.reference(&Place::Element(Box::new(Place::Value(source.clone())), Some(key)))
             } else {
-                let array =
-                    if is_reference { self.value(Op::Probe(Probe::Quiet), vec![source.clone()]) } else { source.clone() };
+                let array = if is_reference {
+                    self.value(Op::Probe(Probe::Quiet), vec![source.clone()])
+                } else {
+                    source.clone()
+                };
                 self.value(Op::Element(Access::Destructure), vec![array, key])
             };
             self.store(&item.target, value, item.by_reference);

@@ -39,7 +39,9 @@ impl Builder<'_, '_> {
             StmtKind::Break(levels) => self.leave_loop(*levels, false),
             StmtKind::Continue(levels) => self.leave_loop(*levels, true),
             StmtKind::Return(value) => self.return_statement(value.as_ref()),
-            StmtKind::Try { body, catches, finally } => self.try_statement(statement, body, catches, finally.as_deref()),
+            StmtKind::Try { body, catches, finally } => {
+                self.try_statement(statement, body, catches, finally.as_deref())
+            }
             StmtKind::Goto(label) => self.goto(label),
             StmtKind::Label(label) => {
                 let block = self.label(label);

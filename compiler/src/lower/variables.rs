@@ -42,9 +42,9 @@ impl Builder<'_, '_> {
 /// The top-level variables of a file that no other code can see, and that so need no table.
 pub(super) fn private_variables(world: &World, file: FileId) -> Vec<Name> {
     let included = || world.files().filter(|(id, other)| *id != file && other.is_included).map(|(_, other)| other);
-    let has_destructors = world.classes().any(|(_, class)| {
-        world[class.file()].origin == Origin::Program && class.method("__destruct").is_some()
-    });
+    let has_destructors = world
+        .classes()
+        .any(|(_, class)| world[class.file()].origin == Origin::Program && class.method("__destruct").is_some());
     // Globals outlive the file, and the order in which they go shows through destructors.
     let all_are_shared = file != world.entry()
         || has_destructors

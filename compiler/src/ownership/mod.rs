@@ -45,7 +45,10 @@ pub enum Statement {
     Assign(Slot, String),
     Release(Slot),
     /// Binds the value of the code to [`RESULT`], or takes the exit if that throws.
-    Run { code: String, on_throw: Option<Exit> },
+    Run {
+        code: String,
+        on_throw: Option<Exit>,
+    },
 }
 
 /// The Rust variable that holds the result of the last [`Statement::Run`].
@@ -53,7 +56,11 @@ pub const RESULT: &str = "result";
 
 pub enum Exit {
     Jump(Edge),
-    Branch { condition: String, then: Edge, otherwise: Edge },
+    Branch {
+        condition: String,
+        then: Edge,
+        otherwise: Edge,
+    },
     /// With [`RESULT`].
     Return,
     /// Whatever is still held is released by Rust, which only queues destructors; the variables are declared in the
@@ -99,7 +106,14 @@ struct Setting<'a> {
     has_destructors: bool,
 }
 
-pub fn own(analysis: &Analysis, selected: &Selected, signature: &Signature, symbols: &Symbols, result: Repr, has_destructors: bool) -> Owned {
+pub fn own(
+    analysis: &Analysis,
+    selected: &Selected,
+    signature: &Signature,
+    symbols: &Symbols,
+    result: Repr,
+    has_destructors: bool,
+) -> Owned {
     let setting = Setting { analysis, selected, symbols, result, has_destructors };
     let mut passed = Holdings::default();
     for (var, &(repr, is_owned)) in analysis.body.inputs().zip(&signature.inputs) {
@@ -118,6 +132,7 @@ pub fn own(analysis: &Analysis, selected: &Selected, signature: &Signature, symb
         Walk::block(&setting, &mut entries, &mut changed, analysis.flow.order[rank as usize]);
     }
     let start = Walk::new(&setting, &mut entries, &mut changed, passed, None).edge(BlockId(0));
-    let blocks = (0..entries.len() as u32).map(|id| Walk::block(&setting, &mut entries, &mut changed, BlockId(id))).collect();
+    let blocks =
+        (0..entries.len() as u32).map(|id| Walk::block(&setting, &mut entries, &mut changed, BlockId(id))).collect();
     Owned { blocks, start, inputs }
 }

@@ -70,6 +70,9 @@ impl Holdings {
             });
             (var, Holding { repr: holding.repr, loan })
         };
-        Holdings { variables: self.variables.iter().map(merge).collect(), is_unsettled: self.is_unsettled || other.is_unsettled }
+        Holdings {
+            variables: self.variables.iter().map(merge).collect(),
+            is_unsettled: self.is_unsettled || other.is_unsettled,
+        }
     }
 }

@@ -44,7 +44,12 @@ impl<'a> Walk<'a> {
         Walk { setting, entries, changed, state, handler, statements: Vec::new() }
     }
 
-    pub fn block(setting: &'a Setting<'a>, entries: &'a mut [Option<Holdings>], changed: &'a mut Vec<BlockId>, id: BlockId) -> Option<OwnedBlock> {
+    pub fn block(
+        setting: &'a Setting<'a>,
+        entries: &'a mut [Option<Holdings>],
+        changed: &'a mut Vec<BlockId>,
+        id: BlockId,
+    ) -> Option<OwnedBlock> {
         let (block, state) = (setting.selected.blocks[id.index()].as_ref()?, entries[id.index()].clone()?);
         let entry = state.variables.keys().map(|&var| state.slot(var)).collect();
         let mut walk = Walk::new(setting, entries, changed, state, block.handler);
@@ -168,14 +173,18 @@ impl<'a> Walk<'a> {
             let is_used_later = |var: Var| later.iter().any(|step| uses(step, var) > 0);
             let is_replaced = |var: Var| instruction.steps[index..].iter().any(|step| defines(step) == Some(var));
             let outlives = |var: Var| {
-                is_used_later(var) || form_in(on_throw, var).is_some() || form_in(&instruction.after, var).is_some() && !is_replaced(var)
+                is_used_later(var)
+                    || form_in(on_throw, var).is_some()
+                    || form_in(&instruction.after, var).is_some() && !is_replaced(var)
             };
             let is_needed = |var: Var| uses(step, var) > 0 || outlives(var);
             let is_last_use = |var: Var| uses(step, var) == 1 && !outlives(var);
             match step {
                 Step::Copy { to, from } => self.copy(*to, from, &is_needed, &is_last_use),
                 Step::Run(run) => {
-                    let wanted = defines(step).filter(|&var| !is_used_later(var)).and_then(|var| form_in(&instruction.after, var));
+                    let wanted = defines(step)
+                        .filter(|&var| !is_used_later(var))
+                        .and_then(|var| form_in(&instruction.after, var));
                     self.run(run, wanted, &is_needed, &is_last_use);
                 }
             }
@@ -207,7 +216,13 @@ impl<'a> Walk<'a> {
     }
 
     /// `wanted` is the form that the result will have anyway.
-    fn run(&mut self, run: &Run, wanted: Option<Repr>, is_needed: &dyn Fn(Var) -> bool, is_last_use: &dyn Fn(Var) -> bool) {
+    fn run(
+        &mut self,
+        run: &Run,
+        wanted: Option<Repr>,
+        is_needed: &dyn Fn(Var) -> bool,
+        is_last_use: &dyn Fn(Var) -> bool,
+    ) {
         self.end_loans(|loan| loan.heap.overlaps(run.effects.writes), is_needed);
         let mut moved = Vec::new();
         for argument in &run.arguments {
@@ -218,8 +233,12 @@ impl<'a> Walk<'a> {
                 self.unsettle(argument.repr.may_hold_objects());
             }
         }
-        for argument in run.arguments.iter().filter(|argument| argument.pass == Pass::Take && argument.repr.is_counted()) {
-            if let Some(var) = argument.operand.var().filter(|&var| is_last_use(var) && self.state.get(var).loan.is_none()) {
+        for argument in
+            run.arguments.iter().filter(|argument| argument.pass == Pass::Take && argument.repr.is_counted())
+        {
+            if let Some(var) =
+                argument.operand.var().filter(|&var| is_last_use(var) && self.state.get(var).loan.is_none())
+            {
                 self.end_loans(|loan| loan.owner == Some(var), is_needed);
                 moved.push(var);
             }
@@ -229,14 +248,16 @@ impl<'a> Walk<'a> {
             match argument.pass {
                 Pass::Read => held.read(argument.repr),
                 Pass::Lend => held.lent(argument.repr),
-                Pass::Take if argument.operand.var().is_some_and(|var| moved.contains(&var)) => held.moved(argument.repr),
+                Pass::Take if argument.operand.var().is_some_and(|var| moved.contains(&var)) => {
+                    held.moved(argument.repr)
+                }
                 Pass::Take => held.copied(argument.repr),
                 Pass::Change => format!("(&mut {})", held.code),
             }
         };
         let code = fill(&run.code, &run.arguments.iter().map(code_of).collect::<Vec<_>>());
         self.unsettle(!moved.is_empty() || !run.callees.is_empty() || run.effects.writes != crate::select::Heap::NONE);
-        moved.iter().for_each(|var| drop(self.state.variables.remove(var)));
+        moved.iter().for_each(|var| _ = self.state.variables.remove(var));
         let on_throw = run.effects.throws.then(|| self.throw());
         self.statements.push(Statement::Run { code, on_throw });
 
@@ -251,7 +272,11 @@ impl<'a> Walk<'a> {
         self.release(var, is_needed);
         let (result, form) = (Held::new(RESULT, repr), wanted.unwrap_or(repr));
         let holding = Holding::new(form, Holding::new(repr, loan).loan);
-        self.assign(var, holding, if loan.is_none() && repr.is_counted() { result.moved(form) } else { result.lent(form) });
+        self.assign(
+            var,
+            holding,
+            if loan.is_none() && repr.is_counted() { result.moved(form) } else { result.lent(form) },
+        );
     }
 
     /// Binds [`RESULT`] to owners of the operands, moving those that `stays` does not keep.
@@ -260,7 +285,8 @@ impl<'a> Walk<'a> {
         for (index, operand) in operands.iter().enumerate() {
             let held = self.held(operand);
             let is_free = |var: Var| form_in(stays, var).is_none() && !operands[index + 1..].contains(operand);
-            match operand.var().filter(|&var| self.state.get(var).loan.is_none() && is_free(var) && operands.len() == 1) {
+            match operand.var().filter(|&var| self.state.get(var).loan.is_none() && is_free(var) && operands.len() == 1)
+            {
                 Some(var) => {
                     self.end_loans(|loan| loan.owner == Some(var), &|var| form_in(stays, var).is_some());
                     self.state.variables.remove(&var);

@@ -2,8 +2,8 @@
 
 use tine_builtins::{Effects, Form, Function as Builtin, Kind, Mode, Parameter};
 
-use super::selector::{Selector, Value};
 use super::Repr;
+use super::selector::{Selector, Value};
 use crate::infer::{Coercion, accepted_tags, builtin_for, is_default};
 use crate::ir::{Literal, Operand};
 use crate::types::{Tags, Type};
@@ -27,7 +27,8 @@ impl Selector<'_, '_> {
         let operands: Vec<Operand> = values.iter().map(|value| value.operand.clone()).collect();
         let (builtin, count) = builtin_for(declared, &types, |index| is_default(declared, &operands, index));
         let parameter = |index: usize| &builtin.parameters[index.min(builtin.parameters.len() - 1)];
-        let values: Vec<Value> = (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
+        let values: Vec<Value> =
+            (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
 
         let mut arguments: Vec<String> = builtin.takes_context.then(|| "cx".to_owned()).into_iter().collect();
         arguments.extend(builtin.takes_scope.then(|| self.scope()));
@@ -39,7 +40,11 @@ impl Selector<'_, '_> {
                 }
                 Kind::Callable => {
                     let held = self.read(&values[index], Repr::Value);
-                    let resolved = format!("Callable::from_argument(cx, {held}, &{}, {index}, {})", declared.descriptor, self.scope());
+                    let resolved = format!(
+                        "Callable::from_argument(cx, {held}, &{}, {index}, {})",
+                        declared.descriptor,
+                        self.scope()
+                    );
                     match parameter.form.optional {
                         true => format!("(if {held}.is_set() {{ Some({resolved}?) }} else {{ None }}).as_ref()"),
                         false => format!("{}{resolved}?", if parameter.form.mode == Mode::Owned { "" } else { "&" }),
@@ -74,8 +79,12 @@ impl Selector<'_, '_> {
 
     /// Coerces an argument. One that is changed in place is only checked.
     fn builtin_argument(&mut self, builtin: &Builtin, parameter: &Parameter, index: usize, value: &Value) -> Value {
-        let is_unchecked = matches!(parameter.form.kind, Kind::Callable | Kind::Ref) || parameter.hint.ends_with("callable");
-        if is_unchecked || parameter.variadic && parameter.form.kind == Kind::Arr || value.operand.literal() == Some(&Literal::Undef) {
+        let is_unchecked =
+            matches!(parameter.form.kind, Kind::Callable | Kind::Ref) || parameter.hint.ends_with("callable");
+        if is_unchecked
+            || parameter.variadic && parameter.form.kind == Kind::Arr
+            || value.operand.literal() == Some(&Literal::Undef)
+        {
             return value.clone();
         }
         let accepted = self.program.accepted_by(&parameter.accepts, &value.ty);
@@ -89,7 +98,9 @@ impl Selector<'_, '_> {
             Tags::INT if tags.contains(Tags::FLOAT) && value.ty.is(Tags::INT) => Type::FLOAT,
             _ => Type::of(tags | objects),
         };
-        let slow = |selector: &mut Self| format!("|value| coerce_for_builtin(cx, value, &{}, {index}, {})", builtin.descriptor, selector.at);
+        let slow = |selector: &mut Self| {
+            format!("|value| coerce_for_builtin(cx, value, &{}, {index}, {})", builtin.descriptor, selector.at)
+        };
         let checked = self.converted(value, Coercion { result, accepted, doubtful }, slow);
         if parameter.form.mode == Mode::Mutable { value.clone() } else { checked }
     }
@@ -106,7 +117,9 @@ impl Selector<'_, '_> {
             return format!("{}.as_{}(){copy}", self.read(value, Repr::Value), repr.word());
         }
         let code = match form.mode {
-            _ if form.kind == Kind::Ref => format!("boxed({}).into_reference_unchecked()", self.take(value, Repr::Value)),
+            _ if form.kind == Kind::Ref => {
+                format!("boxed({}).into_reference_unchecked()", self.take(value, Repr::Value))
+            }
             Mode::Mutable if is_omitted => "&mut Default::default()".to_owned(),
             Mode::Mutable => self.change(value, repr),
             Mode::Owned => self.take(value, repr),

@@ -21,7 +21,10 @@ impl Selector<'_, '_> {
         for target in &dispatch.targets {
             let code = self.direct_call(target, values);
             let result = self.program.fact(Fact::Result(target.body));
-            arms.push((&target.classes, self.adapted(code, &result, self.signatures[&target.body].effects.throws, call, repr)));
+            arms.push((
+                &target.classes,
+                self.adapted(code, &result, self.signatures[&target.body].effects.throws, call, repr),
+            ));
         }
         if !dispatch.idle.is_empty() {
             arms.push((&dispatch.idle, self.adapted("()".to_owned(), &Type::NULL, false, call, repr)));
@@ -37,13 +40,16 @@ impl Selector<'_, '_> {
         };
         let code = match (values.first(), arms.as_slice(), otherwise) {
             // Only a null receiver is left over, which a test of the tag finds sooner than one of the class.
-            (Some(object), [(classes, code)], Some(otherwise)) if self.program.known_living(&object.ty).is_some_and(|all| all == *classes && !all.is_empty()) => {
+            (Some(object), [(classes, code)], Some(otherwise))
+                if self.program.known_living(&object.ty).is_some_and(|all| all == *classes && !all.is_empty()) =>
+            {
                 format!("(if {} {{ {code} }} else {{ {otherwise} }})", self.has_tags(object, Tags::OBJECT))
             }
             (Some(first), _, otherwise) => self.by_class(first, arms, otherwise),
             (None, _, otherwise) => otherwise.or(arms.pop().map(|(_, code)| code)).unwrap_or_default(),
         };
-        let code = if self.is_throwing() { format!("identity::<Result<{}>>({code})", repr.rust_type(true)) } else { code };
+        let code =
+            if self.is_throwing() { format!("identity::<Result<{}>>({code})", repr.rust_type(true)) } else { code };
         self.give(code, repr)
     }
 
@@ -57,7 +63,9 @@ impl Selector<'_, '_> {
                     continue;
                 }
                 Source::Omitted => Held::new("()", Repr::Undef),
-                Source::Boxed(position) => Held::new(format!("boxed({})", self.take(&values[*position], Repr::Value)), Repr::Value),
+                Source::Boxed(position) => {
+                    Held::new(format!("boxed({})", self.take(&values[*position], Repr::Value)), Repr::Value)
+                }
                 Source::List(positions) => {
                     let listed: Vec<Value> = positions.iter().map(|&position| values[position].clone()).collect();
                     Held::new(self.list(&listed), Repr::Arr)
@@ -73,7 +81,9 @@ impl Selector<'_, '_> {
     fn adapted(&self, code: String, result: &Type, throws: bool, call: &Call, repr: Repr) -> String {
         let convert = |value: &str| match Held::new(value, Repr::of(result)) {
             _ if !self.is_wanted => format!("drop({value})"),
-            _ if result.may_be(Tags::REF) && !call.keeps_reference => Held::new(format!("{value}.into_plain()"), Repr::Value).moved(repr),
+            _ if result.may_be(Tags::REF) && !call.keeps_reference => {
+                Held::new(format!("{value}.into_plain()"), Repr::Value).moved(repr)
+            }
             held => held.moved(repr),
         };
         match (throws, self.is_throwing()) {
@@ -93,7 +103,11 @@ impl Selector<'_, '_> {
                 format!("Ok(Callable::new(&{}, {receiver}))", self.symbols.descriptor(BodyKey::Function(*function)))
             }
             Callee::Method => {
-                format!("Callable::method({cx}, {}, {}, {scope})", self.read(&own[0], Repr::Value), self.read(&own[1], Repr::Str))
+                format!(
+                    "Callable::method({cx}, {}, {}, {scope})",
+                    self.read(&own[0], Repr::Value),
+                    self.read(&own[1], Repr::Str)
+                )
             }
             Callee::Static => {
                 let (class, name) = (self.read(&own[0], Repr::Class), self.read(&own[1], Repr::Str));
@@ -111,14 +125,19 @@ impl Selector<'_, '_> {
         let packed = match &call.arguments {
             Arguments::Packed => self.take(&arguments[0], Repr::Arr),
             Arguments::Listed(names) if names.iter().any(Option::is_some) => {
-                let key = |(position, name): (i64, &Option<_>)| name.as_deref().map_or(Literal::Int(position), Literal::name);
+                let key =
+                    |(position, name): (i64, &Option<_>)| name.as_deref().map_or(Literal::Int(position), Literal::name);
                 self.record(&(0..).zip(names).map(key).collect::<Vec<_>>(), arguments)
             }
             Arguments::Listed(_) => {
                 let listed = self.owned_values(arguments);
                 return match call.callee {
                     Callee::Value if !arguments.iter().any(|argument| argument.ty.may_be(Tags::REF)) => {
-                        format!("call_value(cx, {at}, {}, {}, &mut {listed})", self.read(&own[0], Repr::Value), self.scope())
+                        format!(
+                            "call_value(cx, {at}, {}, {}, &mut {listed})",
+                            self.read(&own[0], Repr::Value),
+                            self.scope()
+                        )
                     }
                     _ => format!("invoke(cx, {at}, {}, &mut {listed})", self.resolve(&call.callee, own)),
                 };
@@ -138,7 +157,10 @@ impl Selector<'_, '_> {
         };
         let mut code = format!("{resolved}.map(|callee| callee.{question})");
         if let (Callee::Value, None) = (callee, name) {
-            code = format!("closure_takes_by_ref({}, {position}).map_or_else(|| {code}, Ok)", self.read(&own[0], Repr::Value));
+            code = format!(
+                "closure_takes_by_ref({}, {position}).map_or_else(|| {code}, Ok)",
+                self.read(&own[0], Repr::Value)
+            );
         }
         self.runs_php();
         self.give(code, Repr::Bool)
@@ -147,11 +169,20 @@ impl Selector<'_, '_> {
     pub fn fork(&mut self, id: ForkId, values: &[Value]) -> Value {
         let signature = &self.signatures[&BodyKey::Fork(id)];
         let names: Vec<String> = (0..values.len()).map(|position| format!("a{position}, ")).collect();
-        let passed: Vec<String> = values.iter().zip(&signature.inputs).map(|(value, (repr, _))| self.take(value, *repr) + ", ").collect();
+        let passed: Vec<String> =
+            values.iter().zip(&signature.inputs).map(|(value, (repr, _))| self.take(value, *repr) + ", ").collect();
         let call = format!("{}(cx, At::INTERNAL, {})", self.symbols.function(BodyKey::Fork(id)), names.concat());
         let result = Held::new("value", signature.result).moved(Repr::Value);
         let body = format!("let value = {call}{}; Ok({result})", if signature.effects.throws { "?" } else { "" });
         self.runs_php();
-        self.give(format!("{{ let ({}) = ({}); fork({}, move |cx| {{ {body} }}) }}", names.concat(), passed.concat(), self.cx()), Repr::Int)
+        self.give(
+            format!(
+                "{{ let ({}) = ({}); fork({}, move |cx| {{ {body} }}) }}",
+                names.concat(),
+                passed.concat(),
+                self.cx()
+            ),
+            Repr::Int,
+        )
     }
 }

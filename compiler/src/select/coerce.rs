@@ -33,7 +33,7 @@ impl Selector<'_, '_> {
         }
         let fits = self.is_within(value, &accepted);
         let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
-        let makes_strings = result.may_be(Tags::STRING) && doubtful.may_be(Tags::NUMBER | Tags::OBJECT);
+        let makes_strings = result.may_be(Tags::STRING) && doubtful.may_be(Tags::TRUE | Tags::NUMBER | Tags::OBJECT);
         let (fits, slow) = (self.read(&fits, Repr::Bool), slow(self));
         self.may_warn();
         self.runs_php_if(makes_strings && doubtful.may_be(Tags::OBJECT));
@@ -55,18 +55,26 @@ impl Selector<'_, '_> {
         }
         let checked = if is_variadic { value.ty.element() } else { value.ty.clone() };
         let coercion = self.program.coerce(&checked, &hint, self.body.scope);
-        let is_this = self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Function(_))) == value.operand.var();
-        if coercion.doubtful.is_never() || hint.kinds.contains(Kinds::STATIC) && is_this && value.operand.var().is_some() {
+        let is_this =
+            self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Function(_))) == value.operand.var();
+        if coercion.doubtful.is_never()
+            || hint.kinds.contains(Kinds::STATIC) && is_this && value.operand.var().is_some()
+        {
             return value.clone();
         }
         match declared {
             Declared::Parameter(index) if is_variadic => {
-                let code = format!("coerce_variadic(cx, {}, &{}, {index}, caller)", self.take(value, Repr::Arr), descriptor(self));
+                let code = format!(
+                    "coerce_variadic(cx, {}, &{}, {index}, caller)",
+                    self.take(value, Repr::Arr),
+                    descriptor(self)
+                );
                 self.runs_php();
                 self.give(code, Repr::Arr)
             }
             Declared::Parameter(index) => self.converted(value, coercion, |selector| {
-                selector.runs_php_if(hint.kinds.contains(Kinds::CALLABLE) && checked.may_be(Tags::STRING | Tags::ARRAY));
+                selector
+                    .runs_php_if(hint.kinds.contains(Kinds::CALLABLE) && checked.may_be(Tags::STRING | Tags::ARRAY));
                 format!("|value| coerce_argument(cx, value, &{}, {index}, caller)", descriptor(selector))
             }),
             Declared::Result => self.converted(value, coercion, |selector| {

@@ -1,8 +1,8 @@
 //! Making arrays, reading their elements, and `foreach`.
 
+use super::Repr;
 use super::repr::mask;
 use super::selector::{Selector, Value, through_references};
-use super::Repr;
 use crate::ir::{Access, Literal};
 use crate::types::Tags;
 
@@ -54,11 +54,16 @@ impl Selector<'_, '_> {
             self.may_warn();
         }
         match (access, is_silent) {
-            (Access::Isset, true) => self.give(format!("element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool),
-            (Access::Isset, false) => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
-            (_, true) => {
-                self.lend_from(format!("element_or_null::<{tags}, _, _>({held}, {key})"), Repr::Value, container, through_references(&slot))
+            (Access::Isset, true) => {
+                self.give(format!("element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool)
             }
+            (Access::Isset, false) => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
+            (_, true) => self.lend_from(
+                format!("element_or_null::<{tags}, _, _>({held}, {key})"),
+                Repr::Value,
+                container,
+                through_references(&slot),
+            ),
             (_, false) => {
                 let code = format!("element::<{tags}, _, _>(cx, {at}, Access::{access:?}, {held}, {key})");
                 self.lend_from(code, Repr::Value, container, through_references(&slot))

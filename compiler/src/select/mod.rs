@@ -27,7 +27,12 @@ use crate::ir::{BlockId, Terminator};
 pub fn select(program: &Program, signatures: &Signatures, symbols: &Symbols, analysis: &Analysis) -> Selected {
     let block = |index: usize| {
         let state = analysis.entries[index].clone()?;
-        Some(select_block(Selector::new(program, signatures, symbols, &analysis.body), analysis, BlockId(index as u32), state))
+        Some(select_block(
+            Selector::new(program, signatures, symbols, &analysis.body),
+            analysis,
+            BlockId(index as u32),
+            state,
+        ))
     };
     Selected { blocks: (0..analysis.entries.len()).map(block).collect() }
 }
@@ -39,12 +44,22 @@ fn layout(state: &State) -> Layout {
 fn select_block(mut selector: Selector, analysis: &Analysis, id: BlockId, mut state: State) -> SelectedBlock {
     let (program, body) = (selector.program, &*analysis.body);
     let block = &body.blocks[id.index()];
-    let mut selected = SelectedBlock { entry: layout(&state), instructions: Vec::new(), end: End::Unreachable, handler: block.handler };
+    let mut selected = SelectedBlock {
+        entry: layout(&state),
+        instructions: Vec::new(),
+        end: End::Unreachable,
+        handler: block.handler,
+    };
     for (index, instruction) in block.instructions.iter().enumerate() {
         let before = state.clone();
         let result = program.apply(body, instruction, &mut state);
         let live = analysis.flow.live_before(id, index + 1);
-        let steps = selector.instruction(instruction, &before, result.clone(), instruction.result.filter(|&var| live.contains(var)));
+        let steps = selector.instruction(
+            instruction,
+            &before,
+            result.clone(),
+            instruction.result.filter(|&var| live.contains(var)),
+        );
         let mut after = state.clone();
         program.forget_dead(body, live, &mut after);
         selected.instructions.push(SelectedInstruction { steps, after: layout(&after) });

@@ -22,12 +22,18 @@ impl Selector<'_, '_> {
     }
 
     /// Chooses by the class of a value. Without `otherwise`, one of the arms is sure to apply.
-    pub fn by_class(&mut self, value: &Value, mut arms: Vec<(&[ClassKey], String)>, otherwise: Option<String>) -> String {
+    pub fn by_class(
+        &mut self,
+        value: &Value,
+        mut arms: Vec<(&[ClassKey], String)>,
+        otherwise: Option<String>,
+    ) -> String {
         let Some(last) = otherwise.or_else(|| arms.pop().map(|(_, code)| code)) else { return "never()".to_owned() };
         if arms.is_empty() {
             return last;
         }
-        let arms: String = arms.iter().map(|(classes, code)| format!("{} => {code}, ", self.class_pattern(classes))).collect();
+        let arms: String =
+            arms.iter().map(|(classes, code)| format!("{} => {code}, ", self.class_pattern(classes))).collect();
         format!("(match {} {{ {arms}_ => {last} }})", self.class_index(value))
     }
 
@@ -76,7 +82,8 @@ impl Selector<'_, '_> {
         let named = name.operand.as_name().map_or(Heap::ALL, Heap::property);
         let heap = named.and(if found.is_partial { Heap::REFERENCES } else { through_references(&held) });
         let starts_set = |id: PropertyId| self.program.starts_initialized(id);
-        let is_certain = object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();
+        let is_certain =
+            object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();
         if is_certain && (access != Access::Read || found.direct.iter().all(|(id, _)| starts_set(*id))) {
             let slot = format!("{slot}.unwrap_unchecked().peek()");
             return match access {
@@ -92,8 +99,15 @@ impl Selector<'_, '_> {
         self.runs_php_if(is_overloaded);
         match access {
             Access::Isset => self.give(format!("has_property(cx, {at}, {slot}, {member})"), Repr::Bool),
-            _ if is_overloaded => self.give(format!("owned_property(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value),
-            _ => self.lend_from(format!("property::<{tags}>(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value, object, heap),
+            _ if is_overloaded => {
+                self.give(format!("owned_property(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value)
+            }
+            _ => self.lend_from(
+                format!("property::<{tags}>(cx, {at}, Access::{access:?}, {slot}, {member})"),
+                Repr::Value,
+                object,
+                heap,
+            ),
         }
     }
 
@@ -110,7 +124,11 @@ impl Selector<'_, '_> {
                 self.calls(initializer);
             }
         }
-        let arms = found.direct.iter().map(|(id, classes)| (classes.as_slice(), format!("&{}", self.symbols.property(*id)))).collect();
+        let arms = found
+            .direct
+            .iter()
+            .map(|(id, classes)| (classes.as_slice(), format!("&{}", self.symbols.property(*id))))
+            .collect();
         self.by_class(class, arms, None)
     }
 
@@ -139,7 +157,11 @@ impl Selector<'_, '_> {
     /// The `Result<&Slot>` of a constant.
     pub fn constant_slot(&mut self, constant: Static) -> String {
         self.calls(BodyKey::Initializer(constant));
-        format!("cx.lazy_slot({}, {})", self.symbols.static_slot(constant), self.symbols.entry(BodyKey::Initializer(constant)))
+        format!(
+            "cx.lazy_slot({}, {})",
+            self.symbols.static_slot(constant),
+            self.symbols.entry(BodyKey::Initializer(constant))
+        )
     }
 
     pub fn constant(&mut self, slot: String) -> Value {
@@ -154,7 +176,11 @@ impl Selector<'_, '_> {
             self.runs_php();
             return self.give(format!("class_constant({}, {class}, {name}, {})", self.cx(), self.scope()), Repr::Value);
         }
-        let arms = found.direct.iter().map(|(id, classes)| (classes.as_slice(), self.constant_slot(Static::Constant(*id)))).collect();
+        let arms = found
+            .direct
+            .iter()
+            .map(|(id, classes)| (classes.as_slice(), self.constant_slot(Static::Constant(*id))))
+            .collect();
         let slot = self.by_class(class, arms, None);
         self.constant(slot)
     }
@@ -192,7 +218,8 @@ impl Selector<'_, '_> {
             return self.give(code, Repr::Obj);
         };
         let (descriptor, count) = (self.symbols.class(ClassKey::Declared(id)), world[id].slots.len());
-        let object = self.give(format!("Obj::with_slots(cx, &{descriptor}, [const {{ Value::UNDEF }}; {count}])"), Repr::Obj);
+        let object =
+            self.give(format!("Obj::with_slots(cx, &{descriptor}, [const {{ Value::UNDEF }}; {count}])"), Repr::Obj);
         if self.signatures.contains_key(&BodyKey::Defaults(id)) {
             let lent = self.lend(&object, Repr::Obj);
             self.calls(BodyKey::Defaults(id));
@@ -222,8 +249,13 @@ impl Selector<'_, '_> {
 
     pub fn closure(&mut self, id: ClosureId, captured: &[Value]) -> Value {
         let statics = self.program.lowering.closure(id).syntax.facts.static_variables.iter();
-        let slots: Vec<Value> = captured.iter().cloned().chain(statics.map(|_| Value::literal(Literal::Null))).collect();
-        let code = format!("Obj::with_slots(cx, &{}, {})", self.symbols.class(ClassKey::Closure(id)), self.owned_values(&slots));
+        let slots: Vec<Value> =
+            captured.iter().cloned().chain(statics.map(|_| Value::literal(Literal::Null))).collect();
+        let code = format!(
+            "Obj::with_slots(cx, &{}, {})",
+            self.symbols.class(ClassKey::Closure(id)),
+            self.owned_values(&slots)
+        );
         self.give(code, Repr::Obj)
     }
 

@@ -139,7 +139,9 @@ impl Selector<'_, '_> {
                 self.may_throw();
                 format!("remainder(cx, {}, {a}, {b})", self.at)
             }
-            both if both.is_within(0, u32::MAX.into()) => format!("({a} as u32).checked_rem({b} as u32).unwrap_unchecked() as i64"),
+            both if both.is_within(0, u32::MAX.into()) => {
+                format!("({a} as u32).checked_rem({b} as u32).unwrap_unchecked() as i64")
+            }
             both if both.low >= 0 => format!("({a} as u64).checked_rem({b} as u64).unwrap_unchecked() as i64"),
             _ => format!("i64::wrapping_rem({a}, {b})"),
         };
@@ -179,7 +181,11 @@ impl Selector<'_, '_> {
 
     pub fn step(&mut self, value: &Value, increment: bool) -> Value {
         if value.ty.is(Tags::NUMBER) {
-            return self.binary(if increment { BinaryOp::Add } else { BinaryOp::Sub }, value, &Value::literal(Literal::Int(1)));
+            return self.binary(
+                if increment { BinaryOp::Add } else { BinaryOp::Sub },
+                value,
+                &Value::literal(Literal::Int(1)),
+            );
         }
         let held = self.read(value, Repr::Value);
         self.may_warn();
@@ -254,7 +260,9 @@ impl Selector<'_, '_> {
     pub fn cast(&mut self, cast: Cast, value: &Value) -> Value {
         let code = match (cast, value.repr()) {
             (Cast::Bool, _) => return self.truth(value),
-            (Cast::String, Repr::Str) | (Cast::Array, Repr::Arr) | (Cast::Object, Repr::Obj) | (Cast::Void, _) => return value.clone(),
+            (Cast::String, Repr::Str) | (Cast::Array, Repr::Arr) | (Cast::Object, Repr::Obj) | (Cast::Void, _) => {
+                return value.clone();
+            }
             (Cast::Int, _) if value.ty.is(INTEGRAL) => self.as_int(value),
             (Cast::Int, Repr::Float) => {
                 self.may_warn();
@@ -301,7 +309,9 @@ impl Selector<'_, '_> {
             Repr::Int => format!("Part::Int({})", selector.read(value, Repr::Int)),
             _ => format!("part({})", selector.read(value, Repr::Value)),
         };
-        let list = |selector: &mut Self, values: &[Value]| values.iter().map(|it| part(selector, it)).collect::<Vec<_>>().join(", ");
+        let list = |selector: &mut Self, values: &[Value]| {
+            values.iter().map(|it| part(selector, it)).collect::<Vec<_>>().join(", ")
+        };
         let code = match parts {
             [only] if only.repr() == Repr::Str => return only.clone(),
             // Appends in place if the first part has no other owner.

@@ -25,7 +25,11 @@ impl Selector<'_, '_> {
         let (keys, value) = rest.split_at(rest.len() - usize::from(write.action.has_value()));
         let direct = match (write.root, write.keys.is_empty(), write.action) {
             (Root::Variable(var), true, _) => {
-                return self.write_variable(&Value { operand: var.into(), ty: state.get(var) }, write.action, value.first());
+                return self.write_variable(
+                    &Value { operand: var.into(), ty: state.get(var) },
+                    write.action,
+                    value.first(),
+                );
             }
             (Root::Property, true, Action::Assign) => return self.assign_property(&own[0], &own[1], &value[0]),
             (Root::StaticProperty, true, Action::Assign) => self.assign_static(&own[0], &own[1], &value[0]),
@@ -56,7 +60,10 @@ impl Selector<'_, '_> {
         let mut keys = keys.iter();
         let mut key = |has_key: &bool| has_key.then(|| keys.next()).flatten();
         let keys: Vec<Option<&Value>> = write.keys.iter().map(&mut key).collect();
-        let keys: Vec<String> = keys.iter().map(|key| key.map_or("None".to_owned(), |key| format!("Some({})", self.read(key, Repr::Value)))).collect();
+        let keys: Vec<String> = keys
+            .iter()
+            .map(|key| key.map_or("None".to_owned(), |key| format!("Some({})", self.read(key, Repr::Value))))
+            .collect();
         let (method, repr) = match write.action {
             Action::Assign => (format!("assign(cx, {})", self.take(&value[0], Repr::Value)), Repr::Value),
             Action::Bind => (format!("bind(cx, {})", self.take(&value[0], Repr::Value)), Repr::Null),
@@ -70,7 +77,8 @@ impl Selector<'_, '_> {
     /// `(key, (key, ()))`, which implements the runtime's `Path`.
     fn path(&mut self, has_keys: &[bool], keys: &[Value]) -> String {
         let mut keys = keys.iter();
-        let mut step = |&has_key: &bool| has_key.then(|| keys.next()).flatten().map_or("Next".to_owned(), |key| self.key(key));
+        let mut step =
+            |&has_key: &bool| has_key.then(|| keys.next()).flatten().map_or("Next".to_owned(), |key| self.key(key));
         let steps: Vec<String> = has_keys.iter().map(&mut step).collect();
         steps.iter().rev().fold("()".to_owned(), |rest, step| format!("({step}, {rest})"))
     }
@@ -115,7 +123,10 @@ impl Selector<'_, '_> {
                     let (class, name) = (self.read(&own[0], Repr::Class), self.read(&own[1], Repr::Str));
                     return Target { code: format!("NamedStatic({class}, {name}, {})", self.scope()), held: anything };
                 }
-                Target { code: format!("StaticField(cx, {})", self.static_descriptor(&own[0], &found)), held: self.slots_type(&found) }
+                Target {
+                    code: format!("StaticField(cx, {})", self.static_descriptor(&own[0], &found)),
+                    held: self.slots_type(&found),
+                }
             }
         }
     }
@@ -135,7 +146,11 @@ impl Selector<'_, '_> {
             (Action::Assign, Some(value)) if may_be_reference => {
                 let stored = self.is_wanted.then(|| self.snapshot(value));
                 let slot = match variable.ty.is(Tags::REF) {
-                    true => format!("assign_reference(cx, {}, {}.reference_unchecked()", self.at.clone(), self.read(variable, Repr::Value)),
+                    true => format!(
+                        "assign_reference(cx, {}, {}.reference_unchecked()",
+                        self.at.clone(),
+                        self.read(variable, Repr::Value)
+                    ),
                     false => format!("assign_variable(cx, {}, {}", self.at.clone(), self.change(variable, Repr::Value)),
                 };
                 let code = format!("{slot}, {})", self.take(value, Repr::Value));
@@ -208,7 +223,12 @@ impl Selector<'_, '_> {
             && !(found.is_partial || is_readonly || held.may_be(Tags::REF | Tags::UNDEF));
         if is_certain && limits.is_empty() {
             let stored = self.is_wanted.then(|| self.snapshot(&value));
-            let code = format!("store::<{}>({}.unwrap_unchecked(), {})", mask(held.tags), self.slot(object, &found), self.take(&value, Repr::Value));
+            let code = format!(
+                "store::<{}>({}.unwrap_unchecked(), {})",
+                mask(held.tags),
+                self.slot(object, &found),
+                self.take(&value, Repr::Value)
+            );
             self.note_property_write(object, name, &found);
             let nothing = self.perform(code);
             return stored.unwrap_or(nothing);
@@ -217,7 +237,11 @@ impl Selector<'_, '_> {
         let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
         let (slot, fits, member) = (self.slot(object, &found), self.read(&fits, Repr::Bool), self.member(object, name));
         let mode = format!("{}, {is_readonly}, {}", mask(held.tags), self.is_wanted);
-        let code = format!("assign_property::<{mode}>(cx, {}, {slot}, {fits}, {member}, {})", self.at.clone(), self.take(&value, Repr::Value));
+        let code = format!(
+            "assign_property::<{mode}>(cx, {}, {slot}, {fits}, {member}, {})",
+            self.at.clone(),
+            self.take(&value, Repr::Value)
+        );
         self.may_warn();
         self.runs_php_if(!limits.is_empty() && value.ty.may_be(Tags::OBJECT) && held.may_be(Tags::STRING));
         self.note_property_write(object, name, &found);
@@ -236,7 +260,11 @@ impl Selector<'_, '_> {
         let held = self.slots_type(&found);
         let (property, fits) = (self.static_descriptor(class, &found), self.read(&fits, Repr::Bool));
         let mode = format!("{}, {}", mask(held.tags), self.is_wanted);
-        let code = format!("assign_static::<{mode}>(cx, {}, {property}, {fits}, {})", self.at.clone(), self.take(&value, Repr::Value));
+        let code = format!(
+            "assign_static::<{mode}>(cx, {}, {property}, {fits}, {})",
+            self.at.clone(),
+            self.take(&value, Repr::Value)
+        );
         self.may_warn();
         self.runs_php_if(!limits.is_empty() && value.ty.may_be(Tags::OBJECT) && held.may_be(Tags::STRING));
         self.writes(Heap::property(name).and(super::selector::through_references(&held)));

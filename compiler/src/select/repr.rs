@@ -173,7 +173,8 @@ pub fn mask(tags: Tags) -> String {
     ];
     let mut left = tags;
     let mut take = |wanted: Tags| left.contains(wanted).then(|| left.remove(wanted)).is_some();
-    let names: Vec<String> = NAMES.iter().filter(|(tags, _)| take(*tags)).map(|(_, name)| format!("tag::{name}")).collect();
+    let names: Vec<String> =
+        NAMES.iter().filter(|(tags, _)| take(*tags)).map(|(_, name)| format!("tag::{name}")).collect();
     match names.as_slice() {
         [] => "0".to_owned(),
         [one] => format!("{{{one}}}"),

@@ -44,7 +44,11 @@ impl Selector<'_, '_> {
             }
             Catch | Stash => {
                 self.affects(HANDLES);
-                if matches!(routine, Catch) { ("cx.catch()".to_owned(), Obj) } else { ("cx.enter_finally()".to_owned(), Any) }
+                if matches!(routine, Catch) {
+                    ("cx.catch()".to_owned(), Obj)
+                } else {
+                    ("cx.enter_finally()".to_owned(), Any)
+                }
             }
             Chain => (format!("drop(cx.leave_finally({}))", take(self, 0, Any)), Null),
             Abandon => (format!("{}.cancel_destructor()", read(self, 0, Obj)), Null),
@@ -53,11 +57,18 @@ impl Selector<'_, '_> {
                 let function = if *is_arguments { "spread_into_arguments" } else { "spread_into_array" };
                 self.may_convert(&[&values[1]]);
                 let (array, source) = (take(self, 0, Arr), read(self, 1, Any));
-                (format!("{{ let mut array = {array}; let spread = {function}({cx}, &mut array, {source}); spread.map(|()| array) }}"), Arr)
+                (
+                    format!(
+                        "{{ let mut array = {array}; let spread = {function}({cx}, &mut array, {source}); spread.map(|()| array) }}"
+                    ),
+                    Arr,
+                )
             }
             Clone => {
                 self.may_throw();
-                self.runs_php_if(self.program.may_have_method(&values[0].ty, &["__clone"]) || !values[1].ty.is(Tags::NULL));
+                self.runs_php_if(
+                    self.program.may_have_method(&values[0].ty, &["__clone"]) || !values[1].ty.is(Tags::NULL),
+                );
                 (format!("clone({cx}, {}, {}, {})", read(self, 0, Any), read(self, 1, Any), self.scope()), Obj)
             }
             MakeClosure => {
@@ -111,7 +122,9 @@ impl Selector<'_, '_> {
                 (format!("table_variable(cx, {at}, {quiet}, {}, {})", read(self, 0, Any), read(self, 1, Str)), Any)
             }
             TableSlot => (format!("Value::from(symbol({}, {}))", read(self, 0, Any), read(self, 1, Str)), Any),
-            TableBind => (format!("bind_in_table({}, {}, {})", read(self, 0, Any), read(self, 1, Str), take(self, 2, Any)), Null),
+            TableBind => {
+                (format!("bind_in_table({}, {}, {})", read(self, 0, Any), read(self, 1, Str), take(self, 2, Any)), Null)
+            }
             TableUnset => (format!("unset_symbol({}, {})", read(self, 0, Any), read(self, 1, Str)), Null),
             TableToArray => (format!("symbols_to_array({})", read(self, 0, Any)), Arr),
             Compact => {
@@ -125,7 +138,8 @@ impl Selector<'_, '_> {
             }
             Include { required, once } => {
                 self.runs_php();
-                let kind = format!("{}{}", if *required { "Require" } else { "Include" }, if *once { "Once" } else { "" });
+                let kind =
+                    format!("{}{}", if *required { "Require" } else { "Include" }, if *once { "Once" } else { "" });
                 (format!("cx.include({at}, Include::{kind}, {}, {})", read(self, 0, Any), read(self, 1, Any)), Any)
             }
         };
@@ -138,6 +152,10 @@ impl Selector<'_, '_> {
     /// The name, and the fallback as an `Option`.
     fn global_name(&mut self, name: &GlobalName) -> String {
         let mut text = |name: &str| self.read(&Value::literal(Literal::name(name)), Repr::Str);
-        format!("{}, {}", text(&name.name), name.fallback.as_deref().map_or("None".to_owned(), |global| format!("Some({})", text(global))))
+        format!(
+            "{}, {}",
+            text(&name.name),
+            name.fallback.as_deref().map_or("None".to_owned(), |global| format!("Some({})", text(global)))
+        )
     }
 }

@@ -56,7 +56,13 @@ impl<'a, 'w> Selector<'a, 'w> {
         }
     }
 
-    pub fn instruction(&mut self, instruction: &Instruction, state: &State, ty: Type, result: Option<Var>) -> Vec<Step> {
+    pub fn instruction(
+        &mut self,
+        instruction: &Instruction,
+        state: &State,
+        ty: Type,
+        result: Option<Var>,
+    ) -> Vec<Step> {
         self.at = self.symbols.position(instruction.span);
         (self.result_type, self.is_wanted) = (ty, result.is_some());
         self.next_scratch = self.body.variable_count;
@@ -70,7 +76,9 @@ impl<'a, 'w> Selector<'a, 'w> {
         };
         match (result, self.steps.last_mut()) {
             (None, _) => {}
-            (Some(result), Some(Step::Run(Run { result: Some((var, ..)), .. }))) if value.operand == (*var).into() => *var = result,
+            (Some(result), Some(Step::Run(Run { result: Some((var, ..)), .. }))) if value.operand == (*var).into() => {
+                *var = result
+            }
             (Some(result), _) => self.copy(result, &value),
         }
         std::mem::take(&mut self.steps)
@@ -122,7 +130,9 @@ impl<'a, 'w> Selector<'a, 'w> {
             Op::StaticVariable(index) => self.static_variable(*index, values.first()),
             Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => self.builtin(builtin, values),
             Op::Call(call) => self.call(call, values),
-            Op::TakesReference(callee, position, name) => self.takes_reference(callee, *position, name.as_deref(), values),
+            Op::TakesReference(callee, position, name) => {
+                self.takes_reference(callee, *position, name.as_deref(), values)
+            }
             Op::Fork(id) => self.fork(*id, values),
             Op::Coerce(declared) => self.coerce(*declared, &values[0]),
             Op::Resumed => {
@@ -154,7 +164,9 @@ impl<'a, 'w> Selector<'a, 'w> {
         let held = self.read(&value, Repr::Value);
         let plain = if value.ty.may_be(Tags::REF) { format!("{held}.plain()") } else { held };
         match probe {
-            Probe::Quiet => self.lend_from(format!("or_null({plain})"), Repr::Value, &value, through_references(&value.ty)),
+            Probe::Quiet => {
+                self.lend_from(format!("or_null({plain})"), Repr::Value, &value, through_references(&value.ty))
+            }
             Probe::Capture => self.lend_from(format!("lend_value({plain})"), Repr::Value, &value, Heap::REFERENCES),
             Probe::IsSet => self.give(format!("{plain}.is_set()"), Repr::Bool),
             Probe::IsUnset => self.give(format!("{plain}.is_undef()"), Repr::Bool),

@@ -24,7 +24,8 @@ pub type Signatures = BTreeMap<BodyKey, Signature>;
 
 impl Signature {
     pub fn of_all(program: &Program, symbols: &Symbols) -> Signatures {
-        let plain = |(&key, analysis): (&BodyKey, &crate::infer::Analysis)| (key, Signature::of(program, &analysis.body));
+        let plain =
+            |(&key, analysis): (&BodyKey, &crate::infer::Analysis)| (key, Signature::of(program, &analysis.body));
         let mut signatures: Signatures = program.bodies.iter().map(plain).collect();
         let mut graph = DiGraphMap::<BodyKey, ()>::new();
         let mut own_effects = BTreeMap::new();
@@ -36,7 +37,7 @@ impl Signature {
                 for step in block.instructions.iter().flat_map(|instruction| &instruction.steps) {
                     if let Step::Run(run) = step {
                         effects = effects.and(run.effects);
-                        run.callees.iter().for_each(|&callee| drop(graph.add_edge(key, callee, ())));
+                        run.callees.iter().for_each(|&callee| _ = graph.add_edge(key, callee, ()));
                     }
                 }
             }
@@ -49,7 +50,11 @@ impl Signature {
             let all = group.iter().map(|key| own_effects[key]).chain(called);
             let effects = all.fold(Effects { throws: is_recursive, ..Effects::NONE }, Effects::and);
             for key in group {
-                signatures.entry(key).and_modify(|signature| (signature.effects, signature.is_recursive) = (effects, is_recursive));
+                // What the runtime calls, and can call on, may come round again through it.
+                let is_recursive = is_recursive || effects == Effects::ALL && program.reaches(Reach::Entry(key));
+                signatures
+                    .entry(key)
+                    .and_modify(|signature| (signature.effects, signature.is_recursive) = (effects, is_recursive));
             }
         }
         signatures
@@ -64,7 +69,12 @@ impl Signature {
             (repr, repr.is_counted() && (is_owned || matches!(body.key, BodyKey::Fork(_))))
         };
         let inputs = (0..).zip(body.inputs()).map(input).collect();
-        Signature { inputs, result: Repr::of(&program.fact(Fact::Result(body.key))), effects: Effects::NONE, is_recursive: false }
+        Signature {
+            inputs,
+            result: Repr::of(&program.fact(Fact::Result(body.key))),
+            effects: Effects::NONE,
+            is_recursive: false,
+        }
     }
 }
 

@@ -25,17 +25,28 @@ pub struct SelectedInstruction {
 
 pub enum End {
     Jump(BlockId),
-    Branch { condition: Var, then: BlockId, otherwise: BlockId },
+    Branch {
+        condition: Var,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     Return(Operand),
     Unwind,
-    Suspend { kind: Suspension, operands: Vec<Operand>, resume: BlockId },
+    Suspend {
+        kind: Suspension,
+        operands: Vec<Operand>,
+        resume: BlockId,
+    },
     /// Inference has shown that control does not get here.
     Unreachable,
 }
 
 pub enum Step {
     /// Gives a variable the value of an operand.
-    Copy { to: Var, from: Operand },
+    Copy {
+        to: Var,
+        from: Operand,
+    },
     Run(Run),
 }
 

@@ -40,7 +40,7 @@ pub fn load(project: &Project) -> Result<World, Report> {
     project.schemas.iter().for_each(|path| inputs.watch_all(path));
     let schema = (!project.schemas.is_empty()).then(|| Schema::load(&project.schemas, None)).transpose()?;
     let mut loader = Loader {
-        world: World { inputs, ..World::default() },
+        world: World { inputs, include_folders: project.include_folders.clone(), ..World::default() },
         kphp: project.kphp,
         schema_classes: schema.as_ref().map(|schema| Rc::new(Classes::for_compiler(schema))),
         ..Loader::default()

@@ -35,6 +35,8 @@ pub struct World {
     pub sources: Sources,
     pub warnings: Vec<Diagnostic>,
     pub facts: ProgramFacts,
+    /// PHP's `include_path`.
+    pub include_folders: Vec<std::path::PathBuf>,
     /// To run as by `require_once` before the entry file: the autoloader for mapped classes that are not always
     /// declared, and Composer's `files` if `vendor/autoload.php` is not included.
     pub startup_files: Vec<FileId>,

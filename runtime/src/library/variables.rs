@@ -176,3 +176,8 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
     };
     Ok(true)
 }
+
+constants! {
+    EXTR_OVERWRITE = 0, EXTR_SKIP = 1, EXTR_PREFIX_SAME = 2, EXTR_PREFIX_ALL = 3, EXTR_PREFIX_INVALID = 4,
+    EXTR_PREFIX_IF_EXISTS = 5, EXTR_IF_EXISTS = 6,
+}

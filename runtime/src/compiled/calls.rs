@@ -1,0 +1,150 @@
+//! Calls that go through the runtime, and the checks of declared types.
+
+use std::hint::cold_path;
+
+use super::still_held;
+use crate::{
+    Arr, At, Callable, Class, Context, Function, Lent, Obj, Result, Scope, Str, Value, clone_object, clone_with,
+    coerce_argument, convert,
+};
+
+/// Goes on with a recursion that has used up its stack.
+#[cold]
+#[inline(never)]
+pub fn on_new_stack<T>(cx: &Context, caller: At, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    cx.at(caller).on_new_stack(body)
+}
+
+#[inline(always)]
+pub fn invoke(cx: &Context, at: At, callee: Result<Callable>, arguments: &mut [Value]) -> Result<Value> {
+    callee?.invoke(cx, at, arguments)
+}
+
+pub fn invoke_with(cx: &Context, at: At, callee: Result<Callable>, arguments: Arr) -> Result<Value> {
+    callee?.invoke_with(cx, at, arguments)
+}
+
+/// The error of a callee that inference has shown not to exist.
+#[cold]
+pub fn refused<T>(callee: Result<Callable>) -> Result<T> {
+    callee.map(|_| super::never())
+}
+
+static NO_CONSTRUCTOR: Function =
+    Function { entry: Some(|_, _, _, _| Ok(Value::NULL)), ..Function::named("__construct") };
+
+pub fn constructor(cx: &Context, object: &Obj, scope: Scope) -> Result<Callable> {
+    Ok(Callable::constructor(cx, object, scope)?.unwrap_or_else(|| Callable::new(&NO_CONSTRUCTOR, Value::NULL)))
+}
+
+/// `None` unless the callee is a closure that was written as one, with a parameter at this position.
+#[inline(always)]
+pub fn closure_takes_by_ref(callee: &Value, position: usize) -> Option<bool> {
+    let parameter = callee.as_obj()?.class().closure?.parameters.get(position)?;
+    (!parameter.is(crate::Parameter::VARIADIC)).then(|| parameter.is(crate::Parameter::BY_REF))
+}
+
+/// `callable(...)`, in code whose `$this` is `this`.
+pub fn make_closure(cx: &Context, callable: &Value, this: &Value, scope: Scope) -> Result<Obj> {
+    let part = |index: i64| callable.as_arr()?.get_int(index)?.as_str();
+    match (part(0), part(1)) {
+        (Some(class), Some(name)) => {
+            Callable::static_method(cx, cx.class_named(class)?, name, scope, this.as_obj(), None)?
+        }
+        _ => Callable::from_value(cx, callable, scope)?,
+    }
+    .to_closure(cx)
+}
+
+/// The name of the function that a call means now.
+pub fn function_name(cx: &Context, name: &Str, fallback: Option<&Str>) -> Result<Str> {
+    Callable::function(cx, name, fallback)?;
+    Ok(fallback.filter(|_| cx.find_function(name).is_none()).unwrap_or(name).clone())
+}
+
+pub fn global_constant(cx: &Context, name: &Str, fallback: Option<&Str>) -> Result<Value> {
+    cx.constant(name, fallback.map(Str::as_bytes))
+}
+
+pub fn parent_of(cx: &Context, class: &'static Class) -> Result<&'static Class> {
+    class.parent.ok_or_else(|| cx.error("Cannot access \"parent\" when current class scope has no parent"))
+}
+
+/// `clone`, with null for `properties` if there are none.
+pub fn clone(cx: &Context, object: &Value, properties: &Value, scope: Scope) -> Result<Obj> {
+    match properties.as_arr() {
+        Some(properties) => clone_with(cx, object, properties, scope),
+        None if properties.is_null() => clone_object(cx, object, scope),
+        None => {
+            let given = convert::value_name(properties);
+            Err(cx.type_error(format_args!(
+                "clone(): Argument #2 ($withProperties) must be of type array, {given} given"
+            )))
+        }
+    }
+}
+
+#[inline]
+pub fn closure_scope(closure: &Obj) -> Scope {
+    closure.slot(Class::CLOSURE_SCOPE).peek().as_class()
+}
+
+/// What `static` means for this receiver.
+#[inline]
+pub fn called_class(receiver: &Value) -> Scope {
+    match receiver.as_obj() {
+        Some(closure) if closure.class().closure.is_some() => closure.slot(Class::CLOSURE_CALLED).peek().as_class(),
+        Some(object) => Some(object.class()),
+        None => receiver.as_class(),
+    }
+}
+
+/// The variadic arguments of a built-in.
+#[inline(always)]
+pub fn values(lent: &[Lent<Value>]) -> &[Value] {
+    unsafe { &*(std::ptr::from_ref(lent) as *const [Value]) }
+}
+
+/// A value that `fits`, or else what `coerce` makes of it, which is the same value or is not counted.
+#[inline(always)]
+pub unsafe fn checked(
+    fits: bool,
+    value: Lent<Value>,
+    coerce: impl FnOnce(Value) -> Result<Value>,
+) -> Result<Lent<Value>> {
+    if fits {
+        return Ok(value);
+    }
+    cold_path();
+    still_held(coerce(Value::clone(&value)))
+}
+
+#[inline(always)]
+pub fn converted(fits: bool, value: Value, coerce: impl FnOnce(Value) -> Result<Value>) -> Result<Value> {
+    if fits { Ok(value) } else { coerce(value) }
+}
+
+#[inline(never)]
+pub fn coerce_for_builtin(
+    cx: &Context,
+    value: Value,
+    builtin: &'static Function,
+    index: usize,
+    at: At,
+) -> Result<Value> {
+    cx.in_frame(at, builtin, || coerce_argument(cx, value, builtin, index, at))
+}
+
+pub fn coerce_variadic(
+    cx: &Context,
+    mut rest: Arr,
+    function: &'static Function,
+    first: usize,
+    caller: At,
+) -> Result<Arr> {
+    for (offset, slot) in rest.raw_slots_mut().iter_mut().filter(|slot| !slot.is_undef()).enumerate() {
+        let value = coerce_argument(cx, slot.plain().clone(), function, first + offset, caller)?;
+        slot.assign(value);
+    }
+    Ok(rest)
+}

@@ -1,0 +1,188 @@
+//! Reading elements, and `foreach` over arrays.
+
+use super::{Access, NOTHING, known, lend_arr, lend_str, lend_value, still_held};
+use crate::{
+    Arr, At, Context, Key, Lent, Result, Str, Value, isset_element, iter_start, lend, read_element,
+    read_element_quietly, read_list_element, read_string_offset,
+};
+
+/// An operand that is used as a key.
+pub trait ArrayKey: Copy {
+    /// `None` if it has to be converted first.
+    fn key(&self) -> Option<Key<'_>>;
+
+    unsafe fn value(self) -> Lent<Value>;
+}
+
+/// A literal string that is not the decimal form of an integer.
+#[derive(Clone, Copy)]
+pub struct Name<'a>(pub &'a Str);
+
+macro_rules! keys {
+    ($($kind:ty, |$own:ident| $key:expr, $value:expr;)*) => {$(
+        impl ArrayKey for $kind {
+            #[inline(always)]
+            fn key(&self) -> Option<Key<'_>> {
+                let $own = *self;
+                $key
+            }
+
+            #[inline(always)]
+            unsafe fn value(self) -> Lent<Value> {
+                let $own = self;
+                $value
+            }
+        }
+    )*};
+}
+
+keys! {
+    i64, |index| Some(Key::Int(index)), Lent::new(Value::int(index));
+    Name<'_>, |name| Some(Key::Str(name.0)), lend_str(name.0);
+    &Str, |string| Some(Key::from(string)), lend_str(string);
+    &Value, |value| Key::of(value), lend(value);
+}
+
+/// An operand that is indexed.
+pub trait Container: Copy {
+    fn array(&self) -> Option<&Arr>;
+
+    unsafe fn value(self) -> Lent<Value>;
+}
+
+impl Container for &Arr {
+    #[inline(always)]
+    fn array(&self) -> Option<&Arr> {
+        Some(self)
+    }
+
+    #[inline(always)]
+    unsafe fn value(self) -> Lent<Value> {
+        lend_arr(self)
+    }
+}
+
+impl Container for &Value {
+    #[inline(always)]
+    fn array(&self) -> Option<&Arr> {
+        self.as_arr()
+    }
+
+    #[inline(always)]
+    unsafe fn value(self) -> Lent<Value> {
+        lend(self)
+    }
+}
+
+#[inline(always)]
+fn find<'a>(container: &'a impl Container, key: &impl ArrayKey) -> Option<&'a Value> {
+    container.array()?.get(key.key()?)
+}
+
+#[inline(never)]
+fn read(cx: &Context, at: At, access: Access, container: Lent<Value>, key: Lent<Value>) -> Result<Value> {
+    match access {
+        Access::Read => read_element(cx.at(at), &container, &key),
+        Access::Quiet => read_element_quietly(cx.at(at), &container, &key),
+        Access::Destructure => read_list_element(cx.at(at), &container, &key),
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn read_lent(
+    cx: &Context,
+    at: At,
+    access: Access,
+    container: Lent<Value>,
+    key: Lent<Value>,
+) -> Result<Lent<Value>> {
+    still_held(read(cx, at, access, container, key))
+}
+
+/// The container is no `ArrayAccess`, and the slots of its arrays have `TAGS`.
+#[inline(always)]
+pub unsafe fn element<const TAGS: u32, C: Container, K: ArrayKey>(
+    cx: &Context,
+    at: At,
+    access: Access,
+    container: C,
+    key: K,
+) -> Result<Lent<Value>> {
+    match find(&container, &key) {
+        Some(slot) => Ok(known::<TAGS>(slot)),
+        None if access == Access::Quiet && container.array().is_some() && key.key().is_some() => Ok(NOTHING),
+        None => read_lent(cx, at, access, container.value(), key.value()),
+    }
+}
+
+/// The key is an integer or a string, and the container is an array or a number, boolean or null.
+#[inline(always)]
+pub unsafe fn element_or_null<const TAGS: u32, C: Container, K: ArrayKey>(container: C, key: K) -> Lent<Value> {
+    find(&container, &key).map_or(NOTHING, |slot| known::<TAGS>(slot))
+}
+
+#[inline(always)]
+pub unsafe fn owned_element(
+    cx: &Context,
+    at: At,
+    access: Access,
+    container: &Value,
+    key: impl ArrayKey,
+) -> Result<Value> {
+    match find(&container, &key) {
+        Some(slot) => Ok(slot.into()),
+        None => read(cx, at, access, lend(container), key.value()),
+    }
+}
+
+#[inline(always)]
+pub unsafe fn has_element(cx: &Context, at: At, container: impl Container, key: impl ArrayKey) -> Result<bool> {
+    match (container.array(), key.key()) {
+        (Some(array), Some(key)) => Ok(array.get(key).is_some_and(|slot| slot.plain().is_set())),
+        _ => isset_element(cx.at(at), &container.value(), &key.value()),
+    }
+}
+
+/// `$string[$offset]`, which is never counted.
+#[inline(always)]
+pub unsafe fn byte(cx: &Context, at: At, string: &Str, offset: i64) -> Result<Lent<Str>> {
+    match string.get(offset as usize) {
+        Some(&byte) => Ok(Lent::new(Str::byte(byte))),
+        None => {
+            std::hint::cold_path();
+            read_string_offset(cx.at(at), &lend(string), offset).map(Lent::new)
+        }
+    }
+}
+
+/// The subject of `foreach`, which is no object.
+#[inline(always)]
+pub unsafe fn array_to_iterate(cx: &Context, at: At, subject: &Value) -> Result<Lent<Arr>> {
+    match subject.as_arr() {
+        Some(array) => Ok(lend(array)),
+        None => {
+            std::hint::cold_path();
+            iter_start(cx.at(at), subject.clone(), None).map(|_| Lent::new(Arr::new()))
+        }
+    }
+}
+
+/// The value at or after `position`, which then moves past it; `Undef` at the end.
+#[inline(always)]
+pub unsafe fn next_element<const TAGS: u32>(array: &Arr, position: &mut i64) -> Lent<Value> {
+    let Some((next, _, slot)) = array.next_from(*position as usize) else { return Lent::new(Value::UNDEF) };
+    *position = next as i64;
+    let value = known::<TAGS>(slot);
+    std::hint::assert_unchecked(!value.is_undef());
+    value
+}
+
+/// The key of the value that [`next_element`] last gave.
+#[inline(always)]
+pub unsafe fn key_before(array: &Arr, position: i64) -> Lent<Value> {
+    match array.next_from(position as usize - 1).unwrap_unchecked().1 {
+        Key::Int(index) => lend_value(&Value::int(index)),
+        Key::Str(name) => lend_str(name),
+    }
+}

@@ -1,0 +1,159 @@
+//! Reading and assigning properties, static properties and constants.
+
+use std::hint::cold_path;
+
+use super::{Access, NOTHING, is, known, still_held, tag};
+use crate::{
+    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, read_property,
+    read_property_quietly, static_property_slot, store_property, uninitialized_property, write_property,
+};
+
+/// `$object->name` as seen from a scope, for the engine to look up.
+pub struct Member<'a>(pub Lent<Value>, pub &'a Str, pub Scope);
+
+/// The index of an object's class; for any other value, one that no class has.
+#[inline(always)]
+pub fn class_index(value: &Value) -> u32 {
+    value.as_obj().map_or(u32::MAX, |object| object.class().index)
+}
+
+#[inline]
+pub fn is_instance(value: &Value, class: &Class) -> bool {
+    value.as_obj().is_some_and(|object| object.class().is_a(class))
+}
+
+#[inline(always)]
+pub unsafe fn slot<'a>(object: &Obj, index: Option<usize>) -> Option<&'a Slot> {
+    index.map(|index| &*std::ptr::from_ref(object.slot_unchecked(index)))
+}
+
+#[inline(always)]
+pub unsafe fn slot_of_value<'a>(value: &Value, index: Option<usize>) -> Option<&'a Slot> {
+    slot(value.as_obj()?, index)
+}
+
+#[inline(always)]
+fn initialized(slot: Option<&Slot>) -> Option<&Value> {
+    slot.map(Slot::peek).filter(|value| !value.is_undef())
+}
+
+#[inline(never)]
+fn read(cx: &Context, at: At, access: Access, object: Lent<Value>, name: &Str, scope: Scope) -> Result<Value> {
+    let read = if access == Access::Read { read_property } else { read_property_quietly };
+    read(cx.at(at), &object, name, scope)
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn read_lent(
+    cx: &Context,
+    at: At,
+    access: Access,
+    object: Lent<Value>,
+    name: &Str,
+    scope: Scope,
+) -> Result<Lent<Value>> {
+    still_held(read(cx, at, access, object, name, scope))
+}
+
+/// No hook or `__get` can run.
+#[inline(always)]
+pub unsafe fn property<const TAGS: u32>(
+    cx: &Context,
+    at: At,
+    access: Access,
+    slot: Option<&Slot>,
+    member: Member,
+) -> Result<Lent<Value>> {
+    match initialized(slot) {
+        Some(value) => Ok(known::<TAGS>(value)),
+        None => read_lent(cx, at, access, member.0, member.1, member.2),
+    }
+}
+
+#[inline(always)]
+pub fn owned_property(cx: &Context, at: At, access: Access, slot: Option<&Slot>, member: Member) -> Result<Value> {
+    initialized(slot).map_or_else(|| read(cx, at, access, member.0, member.1, member.2), |value| Ok(value.into()))
+}
+
+#[inline(always)]
+pub fn has_property(cx: &Context, at: At, slot: Option<&Slot>, Member(object, name, scope): Member) -> Result<bool> {
+    initialized(slot)
+        .map_or_else(|| isset_property(cx.at(at), &object, name, scope), |value| Ok(value.plain().is_set()))
+}
+
+/// Overwrites a slot that holds no reference, and whose value, if it has one, has `TAGS`.
+#[inline(always)]
+pub unsafe fn store<const TAGS: u32>(slot: &Slot, value: Value) {
+    if const { TAGS & tag::COUNTED == 0 } { slot.as_ptr().write(value) } else { slot.set(value) }
+}
+
+/// [`store`], giving the value too if that is `WANTED`.
+#[inline(always)]
+unsafe fn stored<const TAGS: u32, const WANTED: bool>(slot: &Slot, value: Value) -> Result<Value> {
+    let result = if WANTED { value.clone() } else { Value::NULL };
+    store::<TAGS>(slot, value);
+    Ok(result)
+}
+
+/// The result of a general assignment, as [`stored`] would give it.
+#[inline(always)]
+fn wanted<const WANTED: bool>(assign: impl FnOnce() -> Result<Value>) -> Result<Value> {
+    cold_path();
+    assign().map(|value| if WANTED { value } else { Value::NULL })
+}
+
+/// `fits`: the property's type takes the value as it is.
+#[inline(always)]
+pub unsafe fn assign_property<const TAGS: u32, const READONLY: bool, const WANTED: bool>(
+    cx: &Context,
+    at: At,
+    slot: Option<&Slot>,
+    fits: bool,
+    Member(object, name, scope): Member,
+    value: Value,
+) -> Result<Value> {
+    // One that was unset may have to go to `__set`.
+    let is_plain = |held: &Value| match held.is_undef() {
+        true => const { TAGS & tag::UNDEF == 0 },
+        false => !READONLY && (const { TAGS & tag::REF == 0 } || !held.is_reference()),
+    };
+    match slot {
+        Some(slot) if fits && is_plain(slot.peek()) => stored::<TAGS, WANTED>(slot, value),
+        _ => wanted::<WANTED>(|| write_property(cx.at(at), &object, name, scope, value)),
+    }
+}
+
+#[inline(always)]
+pub unsafe fn static_property<const TAGS: u32>(
+    cx: &Context,
+    at: At,
+    is_quiet: bool,
+    property: &'static Property,
+) -> Result<Lent<Value>> {
+    match initialized(Some(static_property_slot(cx, property)?)) {
+        Some(value) => Ok(known::<TAGS>(value)),
+        None if is_quiet => Ok(NOTHING),
+        None => Err(uninitialized_property(cx.at(at), property)),
+    }
+}
+
+#[inline(always)]
+pub unsafe fn assign_static<const TAGS: u32, const WANTED: bool>(
+    cx: &Context,
+    at: At,
+    property: &'static Property,
+    fits: bool,
+    value: Value,
+) -> Result<Value> {
+    let slot = static_property_slot(cx, property)?;
+    if fits && (const { TAGS & tag::REF == 0 } || !is::<{ tag::REF }>(slot.peek())) {
+        return stored::<TAGS, WANTED>(slot, value);
+    }
+    wanted::<WANTED>(|| store_property(cx.at(at), slot, property, value))
+}
+
+#[inline(always)]
+pub unsafe fn constant<const TAGS: u32>(slot: Result<&Slot>) -> Result<Lent<Value>> {
+    slot.map(|slot| known::<TAGS>(slot.peek()))
+}

@@ -1,0 +1,78 @@
+//! Operators on operands whose kinds are known.
+
+use super::{is, tag};
+use crate::ops::{self, number};
+use crate::{At, Context, Lent, Part, Result, Str, Value, lend};
+
+/// [`number::to_f64`] for a value that is nearly always an integer.
+#[inline(always)]
+pub fn likely_int_f64(value: &Value) -> f64 {
+    if value.is_float() {
+        std::hint::cold_path();
+    }
+    number::to_f64(value)
+}
+
+#[inline(always)]
+pub fn divide_floats(a: f64, b: f64) -> Option<f64> {
+    (b != 0.0).then(|| a / b)
+}
+
+/// Throws for a division that had no result.
+#[inline(always)]
+pub fn quotient<T>(cx: &Context, at: At, result: Option<T>) -> Result<T> {
+    result.ok_or_else(|| ops::division_by_zero(cx.at(at)))
+}
+
+#[inline(always)]
+pub fn remainder(cx: &Context, at: At, a: i64, b: i64) -> Result<i64> {
+    if b == 0 { Err(ops::modulo_by_zero(cx.at(at))) } else { Ok(a.wrapping_rem(b)) }
+}
+
+/// `a === b`, where `TAGS` has the tags that both can have.
+#[inline(always)]
+pub fn identical<const TAGS: u32>(a: &Value, b: &Value) -> bool {
+    const BY_CONTENT: u32 = tag::FLOAT | tag::STRING | tag::ARRAY;
+    if a.tag() != b.tag() {
+        false
+    } else if const { TAGS & BY_CONTENT == 0 } || !is::<BY_CONTENT>(a) {
+        a.bits() == b.bits()
+    } else if const { TAGS & BY_CONTENT == tag::STRING } || a.is_str() {
+        unsafe { a.str_unchecked() == b.str_unchecked() }
+    } else {
+        unsafe { ops::identical(&lend(a), &lend(b)) }
+    }
+}
+
+/// A string, null or false as a string.
+#[inline(always)]
+pub unsafe fn string_or_empty(value: &Value) -> Lent<Str> {
+    value.as_str().map_or(Lent::new(Str::empty()), |string| lend(string))
+}
+
+/// A string or an integer.
+#[inline(always)]
+pub fn part(value: &Value) -> Part<'_> {
+    value.as_str().map_or(Part::Int(value.bits() as i64), Part::from)
+}
+
+#[inline(always)]
+pub fn part_to_str(value: Value) -> Str {
+    value.into_str().unwrap_or_else(|integer| Str::from(Lent::new(integer).bits() as i64))
+}
+
+/// `start . more`, in place if nothing else has `start`.
+#[inline(always)]
+pub fn append(mut start: Str, more: &Str) -> Str {
+    if !start.count().is_unique() {
+        return Str::concat2(&start, more);
+    }
+    start.append(more);
+    start
+}
+
+/// [`append`] of several parts.
+#[inline(always)]
+pub fn append_all(start: Str, parts: &[Part<'_>]) -> Str {
+    start.appended(parts)
+}
