@@ -9,6 +9,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("arg_separator.input", "&"),
     ("arg_separator.output", "&"),
     ("assert.exception", "1"),
+    ("bcmath.scale", "0"),
     ("date.timezone", "UTC"),
     ("default_charset", "UTF-8"),
     ("default_socket_timeout", "60"),

@@ -40,6 +40,7 @@ macro_rules! constants {
 
 pub mod arrays;
 pub mod bases;
+pub mod bcmath;
 pub mod clock;
 pub mod ctype;
 pub mod date;
@@ -47,18 +48,23 @@ pub mod dump;
 pub mod files;
 pub mod filter;
 pub mod hash;
+pub mod ini_file;
 pub mod json;
 pub mod math;
 pub mod multibyte;
 pub mod pack;
 pub mod pcre;
+pub mod posix;
 pub mod random;
+pub mod rounding;
 pub mod serialize;
+pub mod shell;
 pub mod strings;
 pub mod system;
 pub mod tokenizer;
 pub mod url;
 pub mod variables;
+pub mod zlib;
 
 use std::fmt::Display;
 use std::ops::Range;

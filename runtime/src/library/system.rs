@@ -42,30 +42,17 @@ pub const DIRECTORY_SEPARATOR: &str = "/";
 /// @php-const
 pub const PATH_SEPARATOR: &str = ":";
 
-const EXTENSIONS: [&str; 13] = [
-    "Core",
-    "ctype",
-    "date",
-    "filter",
-    "hash",
-    "iconv",
-    "json",
-    "mbstring",
-    "pcre",
-    "random",
-    "SPL",
-    "standard",
-    "tokenizer",
-];
+const EXTENSIONS: &str =
+    "Core bcmath ctype date filter hash iconv json mbstring pcre posix random Reflection SPL standard tokenizer zlib";
 
 /// @php extension_loaded(string $extension): bool
 pub fn extension_loaded(extension: &Str) -> bool {
-    EXTENSIONS.iter().any(|name| extension.eq_ignore_ascii_case(name.as_bytes()))
+    EXTENSIONS.split(' ').any(|name| extension.eq_ignore_ascii_case(name.as_bytes()))
 }
 
 /// @php get_loaded_extensions(bool $zend_extensions = false): array
 pub fn get_loaded_extensions(zend_extensions: bool) -> Arr {
-    EXTENSIONS.into_iter().filter(|_| !zend_extensions).collect()
+    EXTENSIONS.split(' ').filter(|_| !zend_extensions).collect()
 }
 
 /// @php phpversion(?string $extension = null): string|false
@@ -82,19 +69,19 @@ pub fn php_sapi_name() -> Value {
 pub fn php_uname(cx: &Context, mode: &Str) -> Result<Str> {
     let fields = system_names();
     match (mode.as_bytes(), b"snrvm".iter().position(|letter| Some(letter) == mode.first())) {
-        (b"a", _) => Ok(fields.join(" ").into()),
+        (b"a", _) => Ok(fields[..5].join(" ").into()),
         ([_], Some(index)) => Ok(fields[index].as_str().into()),
         ([_], None) => Err(invalid(cx, 1, r#"must be one of "a", "m", "n", "r", "s", or "v""#)),
         _ => Err(invalid(cx, 1, "must be a single character")),
     }
 }
 
-fn system_names() -> [String; 5] {
+pub(super) fn system_names() -> [String; 6] {
     // SAFETY: zeroes are a valid `utsname`, which `uname` fills with NUL-terminated strings.
     unsafe {
         let mut names: libc::utsname = std::mem::zeroed();
         libc::uname(&mut names);
-        [names.sysname, names.nodename, names.release, names.version, names.machine]
+        [names.sysname, names.nodename, names.release, names.version, names.machine, names.domainname]
             .map(|field| CStr::from_ptr(field.as_ptr()).to_string_lossy().into_owned())
     }
 }
@@ -212,4 +199,31 @@ pub fn localeconv() -> Arr {
     numbers.split(' ').for_each(|name| conventions.put(name, CHAR_MAX));
     ["grouping", "mon_grouping"].into_iter().for_each(|name| conventions.put(name, Arr::new()));
     conventions
+}
+
+/// @php zend_version(): string
+pub fn zend_version() -> Str {
+    format!("4.{PHP_MINOR_VERSION}.{PHP_RELEASE_VERSION}").into()
+}
+
+/// A compiled program reads no `php.ini`.
+///
+/// @php php_ini_loaded_file(): string|false
+/// @alias php_ini_scanned_files
+pub fn php_ini_loaded_file() -> Value {
+    Value::FALSE
+}
+
+/// @php get_cfg_var(string $option): string|array|false
+pub fn get_cfg_var(cx: &Context, option: &Str) -> Value {
+    Value::or_false(cx.program().ini.iter().rfind(|(name, _)| **option == *name.as_bytes()).map(|setting| setting.1))
+}
+
+/// @php sys_getloadavg(): array|false
+pub fn sys_getloadavg() -> Value {
+    let mut loads = [0.0; 3];
+    // SAFETY: there is room for three numbers.
+    Value::or_false(
+        (unsafe { libc::getloadavg(loads.as_mut_ptr(), 3) } == 3).then(|| loads.into_iter().collect::<Arr>()),
+    )
 }

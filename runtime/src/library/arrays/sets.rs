@@ -120,13 +120,13 @@ fn rejected_by_merge(cx: &Context, lists: &[Vec<Value>], callback: &Callable, in
     while let Some(ours) = item(0, ranks[0]) {
         // The first other list that decides against it: by lacking it, or for a difference by having it.
         let mut objector = None;
-        for list in 1..lists.len() {
+        for (list, rank) in ranks.iter_mut().enumerate().skip(1) {
             let mut order = Ordering::Greater;
             while order.is_gt()
-                && let Some(theirs) = item(list, ranks[list])
+                && let Some(theirs) = item(list, *rank)
             {
                 order = compare(ours, theirs)?;
-                ranks[list] += usize::from(order.is_ge());
+                *rank += usize::from(order.is_ge());
             }
             if order.is_eq() != intersect {
                 objector = Some(list);

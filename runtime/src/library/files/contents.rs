@@ -8,7 +8,7 @@ use super::{as_path, open};
 use crate::convert::to_str;
 use crate::library::strings::split::join;
 use crate::library::{failed, hash, invalid, non_negative};
-use crate::{Arr, Context, Result, Str, Value};
+use crate::{Arr, Context, Obj, Result, Str, Value};
 
 constants! {
     FILE_USE_INCLUDE_PATH = 1, FILE_IGNORE_NEW_LINES = 2, FILE_SKIP_EMPTY_LINES = 4, FILE_APPEND = 8, FILE_NO_DEFAULT_CONTEXT = 16,
@@ -143,4 +143,14 @@ pub fn hash_file(cx: &Context, algo: &Str, filename: &Str, binary: bool, options
 /// @php hash_hmac_file(string $algo, string $filename, string $key, bool $binary = false): string|false
 pub fn hash_hmac_file(cx: &Context, algo: &Str, filename: &Str, key: &Str, binary: bool) -> Result<Value> {
     from_contents(cx, filename, false, |contents| hash::hash_hmac(cx, algo, contents, key, binary))
+}
+
+/// @php hash_update_stream(HashContext $context, $stream, int $length = -1): int
+pub fn hash_update_stream(cx: &Context, context: &Obj, stream: &Value, length: i64) -> Result<i64> {
+    Ok(pump(cx, stream, length as usize, &|piece| hash::hash_update(cx, context, &piece.into()))?.as_int().unwrap_or(0))
+}
+
+/// @php hash_update_file(HashContext $context, string $filename, $stream_context = null): bool
+pub fn hash_update_file(cx: &Context, context: &Obj, filename: &Str, _stream_context: &Value) -> Result<bool> {
+    Ok(from_contents(cx, filename, false, |contents| hash::hash_update(cx, context, contents))?.is_true())
 }

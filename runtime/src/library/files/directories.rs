@@ -148,6 +148,7 @@ pub fn umask(mask: Option<i64>) -> i64 {
 }
 
 /// @php getcwd(): string|false
+/// @alias posix_getcwd
 pub fn getcwd() -> Value {
     Value::or_false(std::env::current_dir().ok().map(|path| path_text(&path)))
 }

@@ -250,6 +250,7 @@ pub fn stream_isatty(cx: &Context, stream: &Value) -> Result<bool> {
 }
 
 /// @php stream_set_blocking($stream, bool $enable): bool
+/// @alias socket_set_blocking
 pub fn stream_set_blocking(cx: &Context, stream: &Value, enable: bool) -> Result<bool> {
     let flag = libc::c_int::from(!enable);
     // SAFETY: the descriptor is open, and the request reads one int.
@@ -258,6 +259,7 @@ pub fn stream_set_blocking(cx: &Context, stream: &Value, enable: bool) -> Result
 }
 
 /// @php stream_get_meta_data($stream): array
+/// @alias socket_get_status
 pub fn stream_get_meta_data(cx: &Context, stream: &Value) -> Result<Arr> {
     with_stream(cx, stream, |stream| {
         let kind = match stream.backend {
@@ -283,6 +285,26 @@ pub fn stream_get_meta_data(cx: &Context, stream: &Value) -> Result<Arr> {
         data.put("uri", &stream.uri);
         data
     })
+}
+
+/// @php stream_supports_lock($stream): bool
+pub fn stream_supports_lock(cx: &Context, stream: &Value) -> Result<bool> {
+    with_stream(cx, stream, |stream| stream.file().is_some())
+}
+
+/// @php stream_is_local($stream): bool
+pub fn stream_is_local(cx: &Context, stream: &Value) -> Result<bool> {
+    let uri =
+        stream.as_str().map_or_else(|| with_stream(cx, stream, |stream| stream.uri.clone()), |uri| Ok(uri.clone()))?;
+    Ok(!["http://", "https://", "ftp://", "ftps://", "data:"].iter().any(|scheme| uri.starts_with(scheme.as_bytes())))
+}
+
+/// Writes are never buffered, so as for PHP's own files this fails.
+///
+/// @php stream_set_write_buffer($stream, int $size): int
+/// @alias set_file_buffer
+pub fn stream_set_write_buffer(cx: &Context, stream: &Value, _size: i64) -> Result<i64> {
+    with_stream(cx, stream, |_| -1)
 }
 
 /// @php stream_get_wrappers(): array

@@ -71,7 +71,7 @@ pub fn realpath(cx: &Context, path: &Str) -> Result<Value> {
     Ok(Value::or_false(path.canonicalize().ok().map(|path| path_text(&path))))
 }
 
-pub(super) fn c_path(cx: &Context, position: usize, name: &[u8]) -> Result<CString> {
+pub(crate) fn c_path(cx: &Context, position: usize, name: &[u8]) -> Result<CString> {
     path_argument(cx, position, name).map(|path| CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default())
 }
 

@@ -171,3 +171,26 @@ pub fn filegroup(cx: &Context, filename: &Str) -> Result<Value> {
 pub fn fileperms(cx: &Context, filename: &Str) -> Result<Value> {
     examined(cx, filename, true, |data| i64::from(data.mode()))
 }
+
+fn disk_space(cx: &Context, directory: &Str, blocks: fn(&libc::statvfs) -> u64) -> Result<Value> {
+    let name = super::paths::c_path(cx, 1, directory)?;
+    // SAFETY: the name is a C string, and zeroes are a valid `statvfs`.
+    let outcome = unsafe {
+        let mut volume: libc::statvfs = std::mem::zeroed();
+        if libc::statvfs(name.as_ptr(), &mut volume) == 0 { Ok(volume) } else { Err(std::io::Error::last_os_error()) }
+    };
+    Ok(Value::or_false(
+        super::attempted(cx, b"", "", outcome)?.map(|volume| blocks(&volume) as f64 * volume.f_frsize as f64),
+    ))
+}
+
+/// @php disk_free_space(string $directory): float|false
+/// @alias diskfreespace
+pub fn disk_free_space(cx: &Context, directory: &Str) -> Result<Value> {
+    disk_space(cx, directory, |volume| volume.f_bavail)
+}
+
+/// @php disk_total_space(string $directory): float|false
+pub fn disk_total_space(cx: &Context, directory: &Str) -> Result<Value> {
+    disk_space(cx, directory, |volume| volume.f_blocks)
+}

@@ -42,17 +42,17 @@ fn is_valid(text: &[u8], encoding: Encoding) -> bool {
     simdutf8::basic::from_utf8(&encoding.to_utf8(text)).is_ok()
 }
 
-/// `value` with each string and string key in it changed.
-fn map_strings(cx: &Context, value: &Value, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
+/// `value` with each string in it changed, and its string keys too if `keys`.
+fn map_strings(cx: &Context, value: &Value, keys: bool, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
     let Some(array) = value.as_arr() else {
         return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into()));
     };
     let mut changed = Arr::with_capacity(array.len());
     for (key, value) in array.iter() {
-        let value = cx.deeper(|| map_strings(cx, value, change))?;
+        let value = cx.deeper(|| map_strings(cx, value, keys, change))?;
         match key {
-            Key::Str(name) => changed.insert((&change(name)).into(), value),
-            index => changed.insert(index, value),
+            Key::Str(name) if keys => changed.insert((&change(name)).into(), value),
+            same => changed.insert(same, value),
         }
     }
     Ok(changed.into())
@@ -61,7 +61,7 @@ fn map_strings(cx: &Context, value: &Value, change: &mut dyn FnMut(&Str) -> Str)
 /// @php mb_check_encoding(array|string|null $value = null, ?string $encoding = null): bool
 pub fn mb_check_encoding(cx: &Context, value: &Value, encoding: Option<&Str>) -> Result<bool> {
     let (encoding, mut valid) = (chosen(cx, 2, encoding)?, true);
-    map_strings(cx, value, &mut |text| {
+    map_strings(cx, value, true, &mut |text| {
         valid &= is_valid(text, encoding);
         text.clone()
     })?;
@@ -138,7 +138,7 @@ pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value)
     let to = chosen(cx, 2, Some(to))?;
     let from = if from.is_null() { vec![chosen(cx, 3, None)?] } else { candidates(cx, 3, from)? };
     let mut detected = true;
-    let converted = map_strings(cx, string, &mut |text| {
+    let converted = map_strings(cx, string, true, &mut |text| {
         let source = if let [only] = from[..] { Some(only) } else { guess(text, &from, false) };
         detected &= source.is_some();
         encoded(cx, &source.unwrap_or(UTF8).to_utf8(text), to)
@@ -202,4 +202,44 @@ fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[i64; 4]>> {
         (ranges, []) => Ok(ranges.to_vec()),
         _ => Err(invalid(cx, 2, "must have a multiple of 4 elements")),
     }
+}
+
+/// @php mb_preferred_mime_name(string $encoding): string|false
+pub fn mb_preferred_mime_name(cx: &Context, encoding: &Str) -> Result<Value> {
+    Ok(Value::from(match chosen(cx, 1, Some(encoding))?.name {
+        "ASCII" => "US-ASCII",
+        "SJIS" => "Shift_JIS",
+        name => name,
+    }))
+}
+
+/// @php mb_parse_str(string $string, &$result): bool
+/// @after $result array
+pub fn mb_parse_str(cx: &Context, string: &Str, result: &mut Value) -> Result<bool> {
+    crate::library::url::parse_str(cx, string, result)?;
+    *result = mb_convert_encoding(cx, result, &chosen(cx, 1, None)?.name.into(), &UTF8.name.into())?;
+    Ok(!string.is_empty())
+}
+
+/// @php mb_convert_variables(string $to_encoding, array|string $from_encoding, mixed &$var, mixed &...$vars): string|false
+pub fn mb_convert_variables(
+    cx: &Context,
+    to: &Str,
+    from: &Value,
+    var: &mut Value,
+    vars: &mut [Value],
+) -> Result<Value> {
+    let (to, from) = (chosen(cx, 1, Some(to))?, candidates(cx, 2, from)?);
+    let (mut all, mut sample): (Vec<_>, _) = ([var].into_iter().chain(vars).collect(), Str::empty());
+    for variable in &all {
+        map_strings(cx, variable, false, &mut |text| {
+            sample.append(text);
+            text.clone()
+        })?;
+    }
+    let source = guess(&sample, &from, false).unwrap_or(UTF8);
+    for variable in &mut all {
+        **variable = map_strings(cx, variable, false, &mut |text| encoded(cx, &source.to_utf8(text), to))?;
+    }
+    Ok(source.name.into())
 }

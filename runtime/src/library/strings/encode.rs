@@ -210,3 +210,31 @@ pub fn utf8_decode(cx: &Context, string: &Str) -> Result<Str> {
     deprecate_latin1(cx)?;
     Ok(Str::new(&string.lossy().chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect::<Vec<_>>()))
 }
+
+/// @php convert_uuencode(string $string): string
+pub fn convert_uuencode(string: &Str) -> Str {
+    let digit = |value: usize| if value == 0 { b'`' } else { b' ' + value as u8 };
+    let mut out = Str::empty();
+    for line in string.chunks(45).chain([&[][..]]) {
+        out.push(digit(line.len()));
+        base64_encode(&line.into()).iter().for_each(|byte| out.push(digit(memchr::memchr(*byte, BASE64).unwrap_or(0))));
+        out.push(b'\n');
+    }
+    out
+}
+
+/// @php convert_uudecode(string $string): string|false
+pub fn convert_uudecode(cx: &Context, string: &Str) -> Result<Value> {
+    let value = |digit: &u8| usize::from(digit.wrapping_sub(b' ') & 63);
+    let mut out = Str::empty();
+    for (len, digits) in
+        string.split(|&byte| byte == b'\n').filter_map(<[u8]>::split_first).take_while(|(len, _)| value(len) > 0)
+    {
+        let decoded = decode_loose_base64(&digits.iter().map(|digit| BASE64[value(digit)]).collect::<Vec<_>>(), false);
+        match decoded.as_ref().and_then(|decoded| decoded.get(..value(len))) {
+            Some(bytes) => out.append(bytes),
+            None => return failed(cx, "Argument #1 ($data) is not a valid uuencoded string"),
+        }
+    }
+    Ok(Value::or_false((!string.is_empty()).then_some(out)))
+}

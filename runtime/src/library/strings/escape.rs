@@ -100,12 +100,3 @@ pub fn nl2br(string: &Str, use_xhtml: bool) -> Str {
         },
     )
 }
-
-/// @php escapeshellarg(string $arg): string
-pub fn escapeshellarg(cx: &Context, arg: &Str) -> Result<Str> {
-    if arg.contains(&0) {
-        return Err(crate::library::invalid(cx, 1, "must not contain any null bytes"));
-    }
-    let inner = super::replace::str_replace_once(&"'".into(), &"'\\''".into(), arg);
-    Ok(Str::concat(&[b"'"[..].into(), (&inner).into(), b"'"[..].into()]))
-}
