@@ -13,6 +13,8 @@ use crate::connection::Connection;
 use crate::engine::Engine;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(10);
+/// A timer that fires later than this shows that the thread was not waiting.
+const TIMER_SLACK: Duration = Duration::from_millis(100);
 
 pub(crate) struct Endpoint {
     pub address: Address,
@@ -71,6 +73,7 @@ impl Endpoint {
             if engine.queue.borrow().is_empty() {
                 engine.demand.wait(None)?;
             }
+            let started = Instant::now();
             let attempt = self.connect(&engine.config.link).and_then(|link| Connection::start(engine, index, link));
             check_interrupt()?;
             let pause = jitter(bound.min(engine.config.max_backoff));
@@ -86,6 +89,8 @@ impl Endpoint {
                         sleep_until(next_attempt)?;
                     }
                 }
+                // The thread was computing in mid-handshake, so the failure says nothing about the server.
+                Err(_) if started.elapsed() > engine.config.link.setup_timeout.saturating_add(TIMER_SLACK) => {}
                 Err(error) => {
                     tracing::warn!(address = %self.address, %error, "cannot connect");
                     engine.stats.borrow_mut().failed_connections += 1;

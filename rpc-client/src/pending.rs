@@ -168,6 +168,9 @@ impl Reply {
 
     #[inline]
     pub(crate) fn decode<F: Function>(&self, codec: F::ResultCodec) -> Result<F::Output, Error> {
+        if self.bytes.is_empty() {
+            return Err(Error::bad_response("the call asked for none"));
+        }
         codec.decode(&self.bytes).map_err(|error| Error::bad_response(format_args!("{}: {error}", F::NAME)))
     }
 }

@@ -26,7 +26,7 @@ impl Context {
             None => dispatch(),
         }));
         let outcome = match outcome {
-            Ok(outcome) => outcome.or_else(|error| self.recover(error, &mut result)),
+            Ok(outcome) => outcome.or_else(|error| self.recover(error, call, &mut result)),
             Err(_) => Err(self.note_panic()),
         };
         connection.last_result_size.set(result.len());
@@ -36,9 +36,12 @@ impl Context {
 
     /// Answers a built-in call, or gives the error the code that VK's servers do.
     #[cold]
-    fn recover(&self, error: DispatchError, result: &mut Vec<u8>) -> Result<(), CallError> {
+    fn recover(&self, error: DispatchError, call: &[u8], result: &mut Vec<u8>) -> Result<(), CallError> {
         let code = match error {
-            DispatchError::UnknownFunction { tag: Some(ENGINE_PID) } if !self.is_tl2() => {
+            DispatchError::UnknownFunction { .. }
+            | DispatchError::Failed(CallError { code: code::UNKNOWN_FUNCTION, .. })
+                if call == ENGINE_PID.to_le_bytes() && !self.is_tl2() =>
+            {
                 result.extend(PID_RESULT.to_le_bytes().into_iter().chain(self.connection.link.pid.to_array()));
                 return Ok(());
             }

@@ -69,6 +69,10 @@ impl Encoder {
 
     #[inline]
     pub(crate) fn frame(&mut self, kind: u32, size: usize, parts: &[&[u8]]) {
+        // Moving the rest only when it is the smaller half keeps the cost per byte constant.
+        if self.sent > self.backlog() {
+            self.compact();
+        }
         let start = self.buffer.len();
         let mut header = [0; HEADER];
         header[..4].copy_from_slice(&((size + OVERHEAD) as u32).to_le_bytes());
@@ -103,13 +107,16 @@ impl Encoder {
     pub fn advance(&mut self, count: usize) {
         self.sent += count;
         assert!(self.sent <= self.sealed, "advanced past the pending bytes");
-        // Moving the rest only when it is the smaller half keeps the cost per byte constant.
-        if self.sent >= self.backlog() {
-            self.buffer.drain(..self.sent);
-            self.origin += self.sent as u64;
-            self.sealed -= self.sent;
-            self.sent = 0;
+        if self.backlog() == 0 {
+            self.compact();
         }
+    }
+
+    fn compact(&mut self) {
+        self.buffer.drain(..self.sent);
+        self.origin += self.sent as u64;
+        self.sealed -= self.sent;
+        self.sent = 0;
     }
 
     /// The bytes pushed and not yet written.
@@ -137,6 +144,7 @@ impl Encoder {
 
     /// Gives back the memory that the bytes at hand do not need.
     pub fn shrink(&mut self) {
+        self.compact();
         self.buffer.shrink_to_fit();
     }
 

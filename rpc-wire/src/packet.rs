@@ -1,5 +1,7 @@
 //! Packet types and the sizes that framing fixes.
 
+use crc_fast::{CrcAlgorithm, Digest};
+
 pub const NONCE: u32 = 0x7acb_87aa;
 pub const HANDSHAKE: u32 = 0x7682_eef5;
 /// Only KPHP sends it, just before it closes.
@@ -54,20 +56,16 @@ impl Checksum {
     #[inline]
     pub(crate) fn of(self, bytes: &[u8]) -> u32 {
         match self {
-            Self::Crc32 => crc32fast::hash(bytes),
-            Self::Crc32c => crc32c::crc32c(bytes),
+            Self::Crc32 => crc_fast::crc32_iso_hdlc(bytes),
+            Self::Crc32c => crc_fast::crc32_iscsi(bytes),
         }
     }
 
     /// The checksum of the bytes that gave `so_far`, followed by `bytes`.
     pub(crate) fn extend(self, so_far: u32, bytes: &[u8]) -> u32 {
-        match self {
-            Self::Crc32 => {
-                let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
-                hasher.update(bytes);
-                hasher.finalize()
-            }
-            Self::Crc32c => crc32c::crc32c_append(so_far, bytes),
-        }
+        let algorithm = if self == Self::Crc32 { CrcAlgorithm::Crc32IsoHdlc } else { CrcAlgorithm::Crc32Iscsi };
+        let mut digest = Digest::new_with_init_state(algorithm, u64::from(!so_far));
+        digest.update(bytes);
+        digest.finalize() as u32
     }
 }

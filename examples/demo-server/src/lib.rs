@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use tine_fibers::sleep;
-use tine_rpc_server::{Address, CallError, Config, Context, Server, interrupted};
+use tine_rpc_server::{Address, CallError, Config, Context, Server, flag, interrupted};
 use tine_tl_wire::ByteString;
 
 use crate::stubs::{Dispatcher, Service, demo, users};
@@ -14,6 +14,8 @@ pub mod stubs {
 }
 
 pub const NO_SUCH_USER: i32 = -5001;
+/// Made up, to show a response's extra.
+const BINLOG_POS: i64 = 1001;
 
 /// Serves on threads of its own until the result is dropped.
 pub fn start(address: &Address, config: Config) -> io::Result<Server> {
@@ -27,7 +29,10 @@ impl Service<Context> for Demo {
         Ok(request.data)
     }
 
-    fn users_get(&self, _: &mut Context, users::Get { id }: users::Get) -> Result<users::User, CallError> {
+    fn users_get(&self, context: &mut Context, users::Get { id }: users::Get) -> Result<users::User, CallError> {
+        if context.flags() & flag::RETURN_BINLOG_POS != 0 {
+            context.response_extra().binlog_pos = Some(BINLOG_POS);
+        }
         match id {
             ..0 => Err(CallError::new(NO_SUCH_USER, "no such user")),
             0 => Ok(users::User::Deleted(users::Deleted { id })),

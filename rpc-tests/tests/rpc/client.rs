@@ -82,6 +82,20 @@ fn a_server_that_went_away_while_the_thread_was_busy_costs_no_call() {
 }
 
 #[test]
+fn computing_in_mid_handshake_costs_no_call() {
+    let (listener, address) = listen();
+    let client = client_of(&address, |config| config.link.setup_timeout = ms(400));
+    let call = client.send(&NAP).unwrap();
+    let first = listener.accept().unwrap();
+    std::thread::sleep(ms(600));
+    drop(first);
+    let mut peer = with_timeout(PATIENCE, || Peer::server(&listener));
+    let id = peer.expect(packet::REQUEST);
+    peer.answer(id);
+    assert_eq!(call.wait().unwrap(), 7);
+}
+
+#[test]
 fn only_calls_that_ask_for_it_are_repeated() {
     let (client, mut peer, listener) = connected(|_| {});
     let once = client.send(&NAP).unwrap();

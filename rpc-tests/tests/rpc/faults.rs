@@ -54,7 +54,6 @@ fn run(count: usize, hostile: bool, force_encryption: bool) -> (Vec<End>, Vec<us
     });
 
     let (next, ends, mut memory) = (Cell::new(0), RefCell::new(vec![End::Open; count]), Vec::new());
-    ends.borrow_mut().fill(std::hint::black_box(End::Open));
     let caller = || {
         while next.get() < count {
             let number = next.replace(next.get() + 1);
