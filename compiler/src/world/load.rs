@@ -19,6 +19,9 @@ use crate::syntax::{self, Node, SourceFile, Text};
 /// The built-in classes and functions that are written in PHP: each file's name and text.
 const PRELUDE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
+/// Made up, and absolute so that an include finds its files from any working folder.
+const STARTUP_FOLDER: &str = "/(startup)";
+
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
 /// What a program is made from.
@@ -138,7 +141,7 @@ impl Loader<'_> {
     }
 
     fn add_startup_file(&mut self, name: &str, code: String) {
-        let file = self.add(name.into(), Origin::Program, code.into());
+        let file = self.add(Path::new(STARTUP_FOLDER).join(name), Origin::Program, code.into());
         self.world.files[file.0 as usize].is_included = true;
         self.world.startup_files.insert(0, file);
     }

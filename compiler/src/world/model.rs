@@ -43,7 +43,7 @@ pub enum Origin {
 
 #[derive(Debug)]
 pub struct File {
-    /// Absolute, with links resolved. A file that is not on disk has a made-up relative one.
+    /// Absolute, with links resolved. A file that is not on disk has a made-up one.
     pub path: PathBuf,
     pub origin: Origin,
     pub strict_types: bool,

@@ -7,7 +7,7 @@ use tine_compiler::world::{Declared, Origin, World};
 use crate::{Folder, class, load};
 
 fn loaded(world: &World) -> Vec<&str> {
-    let own = world.files().filter(|(_, file)| file.origin == Origin::Program && file.path.is_absolute());
+    let own = world.files().filter(|(id, file)| file.origin == Origin::Program && !world.startup_files.contains(id));
     let mut names: Vec<_> = own.map(|(_, file)| file.path.file_stem().unwrap().to_str().unwrap()).collect();
     names.sort_unstable();
     names
