@@ -12,8 +12,10 @@ mod narrow;
 mod operators;
 mod reach;
 mod report;
+mod routines;
 mod state;
 mod transfer;
+mod writes;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};

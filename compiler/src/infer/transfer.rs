@@ -5,8 +5,7 @@ use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
 use crate::lower::Closure;
 use crate::syntax::{ClassKind, Hint};
-use crate::types::{Classes, Range, Tags, Type};
-use crate::world::PropertyId;
+use crate::types::{Tags, Type};
 
 impl Program<'_> {
     /// Changes `state` as the instruction does. Gives the type of its result, which is never if it cannot finish.
@@ -55,7 +54,7 @@ impl Program<'_> {
         (hint.clone().unwrap_or_default(), is_variadic)
     }
 
-    fn result(&self, body: &Body, op: &Op, operands: &[Operand], types: &[Type]) -> Type {
+    pub(super) fn result(&self, body: &Body, op: &Op, operands: &[Operand], types: &[Type]) -> Type {
         let name = operands.get(1).and_then(Operand::as_name);
         match op {
             Op::Copy => types[0].clone(),
@@ -153,7 +152,7 @@ impl Program<'_> {
         }
     }
 
-    fn element(&self, container: &Type, access: Access) -> Type {
+    pub(super) fn element(&self, container: &Type, access: Access) -> Type {
         if self.may_have_method(container, &["offsetget"]) {
             return Type::MIXED;
         }
@@ -166,7 +165,7 @@ impl Program<'_> {
         }
     }
 
-    fn property(&self, body: &Body, object: &Type, name: Option<&str>, access: Access) -> Type {
+    pub(super) fn property(&self, body: &Body, object: &Type, name: Option<&str>, access: Access) -> Type {
         let Some(found) = name.map(|name| self.properties(body, object, name, false)) else { return Type::MIXED };
         let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
         if found.is_partial || held.may_be(Tags::UNDEF) && self.may_have_method(object, &["__get"]) {
@@ -193,129 +192,6 @@ impl Program<'_> {
             .map(|id| self.instantiate(id))
             .collect()
     }
-
-    fn write(&self, body: &Body, write: &Write, operands: &[Operand], types: &[Type], state: &mut State) -> Type {
-        let mut key_types = types[write.root.operand_count()..].iter();
-        let keys: Vec<Type> = write
-            .keys
-            .iter()
-            .map(|&has_key| if has_key { key_types.next().map_or(Type::NEVER, operators::key) } else { Type::INT })
-            .collect();
-        let value = types.last().filter(|_| write.action.has_value()).cloned().unwrap_or(Type::NULL);
-        let name = operands.get(1).and_then(Operand::as_name);
-        let change = |held: &Type| changed(held, &keys, &write.keys, write.action, &value);
-        let change_all = |properties: Option<Vec<PropertyId>>| match properties {
-            Some(properties) => properties
-                .into_iter()
-                .for_each(|id: PropertyId| self.store(id, &change(&self.slot(id).or_rarely(Tags::UNDEF)))),
-            None => self.add(Fact::AnySlot, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
-        };
-        let assigned_to = |found: super::Found<PropertyId>| -> Type {
-            let stored = found
-                .direct
-                .iter()
-                .map(|(id, _)| if self.slot(*id).may_be(Tags::REF) { Type::MIXED } else { self.stored(*id, &value) });
-            stored.chain(found.is_partial.then_some(Type::MIXED)).collect()
-        };
-        let (root, assigned) = match write.root {
-            Root::Variable(var) => {
-                let held = state.get(var);
-                if !matches!(write.action, Action::Take(_)) {
-                    state.set(var, self.blurred(change(&held)));
-                }
-                (held.read(), if held.may_be(Tags::REF) { Type::MIXED } else { value.clone() })
-            }
-            Root::Property => {
-                if !matches!(write.action, Action::Take(_)) {
-                    change_all(self.written_properties(&types[0], name));
-                }
-                let assigned =
-                    name.map_or(Type::MIXED, |name| assigned_to(self.properties(body, &types[0], name, true)));
-                (self.property(body, &types[0], name, Access::Read), assigned)
-            }
-            Root::StaticProperty => {
-                let found = self.static_properties(body, &types[0], name, true);
-                if !matches!(write.action, Action::Take(_)) {
-                    change_all((!found.is_partial).then(|| found.direct.iter().map(|(id, _)| *id).collect()));
-                }
-                (self.result(body, &Op::StaticProperty(Access::Read), operands, types), assigned_to(found))
-            }
-        };
-        match write.action {
-            Action::Assign if keys.is_empty() => assigned,
-            Action::Assign if root.may_hold(Tags::STRING) && writes_into_string(&root, keys.len()) => Type::MIXED,
-            Action::Assign => value,
-            Action::Bind | Action::Unset => Type::NULL,
-            Action::Reference => Type::REF,
-            Action::Take(taken) => {
-                let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) {
-                    root
-                } else {
-                    root.or_rarely(Tags::NULL)
-                };
-                keys.iter().fold(root, |container, _| {
-                    self.element(&container, Access::Destructure).join(&container.only(Tags::STRING).read())
-                })
-            }
-        }
-    }
-
-    fn routine(&self, routine: &Routine, types: &[Type]) -> Type {
-        use Routine::*;
-        let classes_of = |objects: &Type| match self.known_living(objects) {
-            Some(classes) => classes.into_iter().map(|class| ClassKey::Declared(self.declared(class))).collect(),
-            None => Classes::Any,
-        };
-        match routine {
-            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
-            Echo | EndSilence | Chain | Abandon | DefineConstant | TableBind | TableUnset => Type::NULL,
-            BeginSilence | Extract => Type::INT,
-            Stash | Globals | NewTable | TableRead { .. } => Type::MIXED,
-            TableSlot => Type::REF,
-            TableToArray | Compact => Type::ARRAY,
-            ClassName => types[0].classes.members().map_or(Type::STRING, |classes| {
-                let name = |&class: &ClassKey| Type::literal(&Literal::name(&self.world[self.declared(class)].name));
-                classes.iter().map(name).collect()
-            }),
-            Catch => self.world.builtin_class("Throwable").map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it)),
-            Spread { .. } if types[1].may_be(Tags::OBJECT) => Type::ARRAY,
-            Spread { .. } => {
-                let keys = types[0].key().join(&types[1].key()).join(&Type::int(Range::SIZE));
-                Type::array(keys, types[0].element_slot().join(&types[1].element_slot()))
-            }
-            Clone => {
-                if !types[1].is(Tags::NULL) {
-                    self.store_in_any(&types[0], &Type::MIXED);
-                }
-                types[0].only(Tags::OBJECT)
-            }
-            MakeClosure => {
-                self.name_callables(&types[0]);
-                Type::OBJECT
-            }
-            FindClass => Type::class(self.name_classes(&types[0]).join(&classes_of(&types[0]))),
-            ClassOf => Type::class(classes_of(&types[0])),
-            ParentOf => Type::of(Tags::CLASS),
-            EnsureClass | DeclareClass => {
-                self.look_up_by_name(&types[0].classes);
-                Type::NULL
-            }
-            DeclareFunction(_) => Type::NULL,
-            FindFunction(name) => {
-                let names = [Some(&name.name), name.fallback.as_ref()].into_iter().flatten();
-                let names: Type = names.map(|name| Type::literal(&Literal::name(name))).collect();
-                self.name_functions(&names);
-                names
-            }
-            FindConstant(_) => Type::MIXED,
-            Include { .. } => {
-                for (id, _) in self.world.files().filter(|(_, file)| file.is_included) {
-                    self.enter_dynamically(BodyKey::File(id));
-                }
-                Type::MIXED
-            }
-        }
-    }
 }
 
 /// Whether an argument of a built-in is just its default.
@@ -333,47 +209,5 @@ fn probe_result(probe: Probe, held: &Type) -> Type {
         Probe::Capture if held.may_be(Tags::REF) => Type::of(Tags::MIXED | Tags::UNDEF),
         Probe::Capture => held.clone(),
         Probe::IsSet | Probe::IsUnset => Type::BOOL,
-    }
-}
-
-/// Whether the last of `depth` keys may be an offset into a string.
-fn writes_into_string(root: &Type, depth: usize) -> bool {
-    (1..depth).fold(root.clone(), |container, _| container.element()).may_be(Tags::STRING)
-}
-
-/// What a slot holds after an action on the place that `keys` lead to from it.
-fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: &Type) -> Type {
-    let Some((key, deeper)) = keys.split_first() else {
-        return match action {
-            Action::Assign if held.is(Tags::REF) => Type::REF,
-            Action::Assign => held.only(Tags::REF).join(value),
-            Action::Bind => value.clone(),
-            Action::Unset => Type::UNDEF,
-            Action::Reference => Type::REF,
-            Action::Take(_) => held.clone(),
-        };
-    };
-    let inner = changed(&held.element_slot().or_rarely(Tags::UNDEF), deeper, &has_key[1..], action, value);
-    let elements = held.element_slot().join(&inner.without(Tags::UNDEF));
-    // An appended key is one past the largest.
-    let key = if has_key[0] {
-        key.clone()
-    } else {
-        Type::int(
-            held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE)),
-        )
-    };
-    let kept = held.only(Tags::REF | Tags::OBJECT).join(&Type::of(held.tags & Tags::STRING));
-    match action {
-        Action::Unset if held.may_be(Tags::ARRAY) => {
-            held.without(Tags::UNDEF).join(&Type::array(held.key(), elements)).join(&held.only(Tags::UNDEF))
-        }
-        Action::Unset => held.clone(),
-        _ if held.may_be(Tags::ARRAY | Tags::UNDEF | Tags::NULL | Tags::FALSE) => {
-            kept.join(&Type::array(held.key().join(&key), elements))
-        }
-        // The write throws.
-        _ if kept.is_never() => held.clone(),
-        _ => kept,
     }
 }

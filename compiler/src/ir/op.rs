@@ -245,6 +245,10 @@ pub enum Routine {
     Fatal,
     /// `[subject]`
     NoMatch,
+    /// `[object or class, name]`: throws unless the property can hold the float that `++` or `--` has made.
+    RefuseOverflow {
+        increment: bool,
+    },
     /// Takes the pending exception. One that cannot be caught goes on.
     Catch,
     /// Sets aside what is pending, for `finally`. What does not run `finally` goes on.

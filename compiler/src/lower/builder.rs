@@ -107,6 +107,11 @@ impl<'l, 'w> Builder<'l, 'w> {
         self.push(Some(temporary), Op::Copy, vec![value]);
     }
 
+    /// A temporary is released at its last use, which this is.
+    pub fn keep_alive(&mut self, value: Operand) {
+        self.push(None, Op::Copy, vec![value]);
+    }
+
     /// Reads a PHP variable now, so that later code cannot change the operand.
     pub fn snapshot(&mut self, operand: Operand) -> Operand {
         match operand {

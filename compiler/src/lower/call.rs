@@ -265,14 +265,17 @@ impl Builder<'_, '_> {
 /// Any other goes through the runtime, which has the errors.
 fn parameter_order(builtin: &Builtin, arguments: &[Argument]) -> Option<Vec<usize>> {
     let parameters = builtin.parameters;
+    if parameters.iter().any(|parameter| parameter.variadic && parameter.by_ref) {
+        return None;
+    }
     let mut order = Vec::new();
     for (index, argument) in arguments.iter().enumerate() {
         let position = match &argument.name {
             Some(name) => parameters.iter().position(|it| it.name == &**name && !it.variadic)?,
             None => index,
         };
-        let parameter = parameters.get(position).or(parameters.last().filter(|last| last.variadic))?;
-        if argument.spread || order.contains(&position) || parameter.variadic && parameter.by_ref {
+        parameters.get(position).or(parameters.last().filter(|last| last.variadic))?;
+        if argument.spread || order.contains(&position) {
             return None;
         }
         order.push(position);

@@ -8,7 +8,12 @@ use crate::syntax::{Catch, ClassRef, Name, Node, Stmt, StmtKind};
 
 #[derive(Clone)]
 pub(super) enum Enclosing {
-    Loop { next: BlockId, exit: BlockId },
+    Loop {
+        next: BlockId,
+        exit: BlockId,
+    },
+    /// What a `foreach` walks over, which is released only on the way out.
+    Iterated(Operand),
     Finally(Rc<Finally>),
 }
 
@@ -121,11 +126,15 @@ impl Builder<'_, '_> {
     pub fn leave(&mut self, depth: usize, terminator: Terminator) {
         let (enclosing, handler) = (self.enclosing.clone(), self.handler);
         while self.enclosing.len() > depth {
-            if let Some(Enclosing::Finally(finally)) = self.enclosing.pop() {
-                self.handler = finally.handler;
-                let block = self.new_block();
-                self.fall_into(block);
-                self.run_finally(&finally);
+            match self.enclosing.pop() {
+                Some(Enclosing::Finally(finally)) => {
+                    self.handler = finally.handler;
+                    let block = self.new_block();
+                    self.fall_into(block);
+                    self.run_finally(&finally);
+                }
+                Some(Enclosing::Iterated(iterated)) => self.keep_alive(iterated),
+                _ => {}
             }
         }
         (self.enclosing, self.handler) = (enclosing, handler);

@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
         };
         let iterated = self.value(Op::Iterate { by_reference }, subject);
         let position = self.compute(Op::Copy, vec![Operand::int(0)]);
-        let cursor = vec![iterated, position.into()];
+        let cursor = vec![iterated.clone(), position.into()];
         let (head, start, exit) = (self.new_block(), self.new_block(), self.new_block());
         self.fall_into(head);
         let value = self.value(Op::Advance { by_reference }, cursor.clone());
@@ -55,9 +55,12 @@ impl Builder<'_, '_> {
         if let Some((target, key)) = key {
             self.store(target, key, false);
         }
+        self.enclosing.push(Enclosing::Iterated(iterated.clone()));
         self.loop_body(&foreach.body, head, exit);
+        self.enclosing.pop();
         self.jump(head);
         self.start(exit);
+        self.keep_alive(iterated);
     }
 
     /// A reference to the subject, and then the subject if it is an object, since types do not see into references.
@@ -106,7 +109,7 @@ impl Builder<'_, '_> {
     pub fn leave_loop(&mut self, levels: u32, go_on: bool) {
         let mut loops = self.enclosing.iter().enumerate().rev().filter_map(|(depth, enclosing)| match *enclosing {
             Enclosing::Loop { next, exit } => Some((depth, if go_on { next } else { exit })),
-            Enclosing::Finally(_) => None,
+            _ => None,
         });
         let (depth, target) = loops.nth(levels as usize - 1).expect("the parser checked the number of loops");
         self.leave(depth + 1, Terminator::Jump(target));

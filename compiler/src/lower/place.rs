@@ -234,8 +234,25 @@ impl Builder<'_, '_> {
         let old = self.read(&place, Access::Read);
         let old = self.snapshot(old);
         let new = self.value(Op::Step { increment }, vec![old.clone()]);
+        self.refuse_overflow(&place, old.clone(), new.clone(), increment);
         let stored = self.write(&place, Action::Assign, Some(new));
         if prefix { stored } else { old }
+    }
+
+    /// An `int` property that steps out of range has an error of its own.
+    fn refuse_overflow(&mut self, place: &Place, old: Operand, new: Operand, increment: bool) {
+        let operands = match place {
+            Place::Property(object, name) => vec![self.read(object, Access::Read), name.clone()],
+            Place::StaticProperty { class, name } => vec![class.clone(), name.clone()],
+            _ => return,
+        };
+        let (is_float, overflowed, done) = (self.new_block(), self.new_block(), self.new_block());
+        self.branch(Op::Is(Tags::FLOAT), vec![new], is_float, done);
+        self.start(is_float);
+        self.branch(Op::Is(Tags::INT), vec![old], overflowed, done);
+        self.start(overflowed);
+        self.perform(Routine::RefuseOverflow { increment }, operands);
+        self.fall_into(done);
     }
 
     /// `place ?? otherwise`

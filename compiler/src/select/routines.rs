@@ -42,6 +42,17 @@ impl Selector<'_, '_> {
                 }
                 return self.throw(code);
             }
+            RefuseOverflow { increment } => {
+                self.may_throw();
+                (
+                    format!(
+                        "refuse_overflow({cx}, {}, {}, {increment})",
+                        self.lend(&values[0], Any),
+                        read(self, 1, Str)
+                    ),
+                    Null,
+                )
+            }
             Catch | Stash => {
                 self.affects(HANDLES);
                 if matches!(routine, Catch) {

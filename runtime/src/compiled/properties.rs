@@ -4,8 +4,8 @@ use std::hint::cold_path;
 
 use super::{Access, NOTHING, is, known, still_held, tag};
 use crate::{
-    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, read_property,
-    read_property_quietly, static_property_slot, store_property, uninitialized_property, write_property,
+    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, property_overflow,
+    read_property, read_property_quietly, static_property_slot, store_property, uninitialized_property, write_property,
 };
 
 /// `$object->name` as seen from a scope, for the engine to look up.
@@ -156,4 +156,16 @@ pub unsafe fn assign_static<const TAGS: u32, const WANTED: bool>(
 #[inline(always)]
 pub unsafe fn constant<const TAGS: u32>(slot: Result<&Slot>) -> Result<Lent<Value>> {
     slot.map(|slot| known::<TAGS>(slot.peek()))
+}
+
+/// After `++` or `--` on a property of an object or a class has left the range of integers.
+#[cold]
+pub fn refuse_overflow(cx: &Context, holder: Lent<Value>, name: &Str, increment: bool) -> Result<()> {
+    let property = match holder.as_obj() {
+        Some(object) => object.class().properties.iter().copied().rfind(|property| property.name == name),
+        None => holder.as_class().and_then(|class| class.static_property(name)),
+    };
+    property
+        .filter(|property| !property.hint.has(tag::FLOAT))
+        .map_or(Ok(()), |it| Err(property_overflow(cx, it, increment)))
 }

@@ -1,0 +1,66 @@
+//! The types that calls into the runtime give, and what they let it reach.
+
+use super::Program;
+use crate::ir::*;
+use crate::types::{Classes, Range, Tags, Type};
+
+impl Program<'_> {
+    pub(super) fn routine(&self, routine: &Routine, types: &[Type]) -> Type {
+        use Routine::*;
+        let classes_of = |objects: &Type| match self.known_living(objects) {
+            Some(classes) => classes.into_iter().map(|class| ClassKey::Declared(self.declared(class))).collect(),
+            None => Classes::Any,
+        };
+        match routine {
+            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
+            Echo | RefuseOverflow { .. } | EndSilence | Chain | Abandon | DefineConstant | TableBind | TableUnset => {
+                Type::NULL
+            }
+            BeginSilence | Extract => Type::INT,
+            Stash | Globals | NewTable | TableRead { .. } => Type::MIXED,
+            TableSlot => Type::REF,
+            TableToArray | Compact => Type::ARRAY,
+            ClassName => types[0].classes.members().map_or(Type::STRING, |classes| {
+                let name = |&class: &ClassKey| Type::literal(&Literal::name(&self.world[self.declared(class)].name));
+                classes.iter().map(name).collect()
+            }),
+            Catch => self.world.builtin_class("Throwable").map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it)),
+            Spread { .. } if types[1].may_be(Tags::OBJECT) => Type::ARRAY,
+            Spread { .. } => {
+                let keys = types[0].key().join(&types[1].key()).join(&Type::int(Range::SIZE));
+                Type::array(keys, types[0].element_slot().join(&types[1].element_slot()))
+            }
+            Clone => {
+                if !types[1].is(Tags::NULL) {
+                    self.store_in_any(&types[0], &Type::MIXED);
+                }
+                types[0].only(Tags::OBJECT)
+            }
+            MakeClosure => {
+                self.name_callables(&types[0]);
+                Type::OBJECT
+            }
+            FindClass => Type::class(self.name_classes(&types[0]).join(&classes_of(&types[0]))),
+            ClassOf => Type::class(classes_of(&types[0])),
+            ParentOf => Type::of(Tags::CLASS),
+            EnsureClass | DeclareClass => {
+                self.look_up_by_name(&types[0].classes);
+                Type::NULL
+            }
+            DeclareFunction(_) => Type::NULL,
+            FindFunction(name) => {
+                let names = [Some(&name.name), name.fallback.as_ref()].into_iter().flatten();
+                let names: Type = names.map(|name| Type::literal(&Literal::name(name))).collect();
+                self.name_functions(&names);
+                names
+            }
+            FindConstant(_) => Type::MIXED,
+            Include { .. } => {
+                for (id, _) in self.world.files().filter(|(_, file)| file.is_included) {
+                    self.enter_dynamically(BodyKey::File(id));
+                }
+                Type::MIXED
+            }
+        }
+    }
+}
