@@ -5,7 +5,7 @@ use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
 use crate::lower::Closure;
 use crate::syntax::{ClassKind, Hint};
-use crate::types::{Tags, Type};
+use crate::types::{Range, Tags, Type};
 
 impl Program<'_> {
     /// Changes `state` as the instruction does. Gives the type of its result, which is never if it cannot finish.
