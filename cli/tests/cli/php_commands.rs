@@ -101,3 +101,48 @@ fn clean_removes_only_cache_entries() {
     assert_eq!(folder.tine_with(&[("TINE_CACHE_DIR", "cache")], "clean").status, Some(0));
     assert_eq!([entry, "cache/programs/mine", "cache/notes"].map(|name| folder.has(name)), [false, true, true]);
 }
+
+#[test]
+fn a_run_has_its_arguments_settings_and_status() {
+    let program = "<?php echo implode('|', array_slice($argv, 1)), ' ', ini_get('precision'), ' ', ini_get('memory_limit'); exit(3);";
+    let folder = Folder::new(&[("main.php", program), ("tine.toml", "[ini]\nprecision = 5\nmemory_limit = '64M'")]);
+    let run = folder.tine("run -d precision=7 main.php -- a --b");
+    assert_eq!((run.status, &*run.stdout), (Some(3), "a|--b 7 64M"), "{}", run.stderr);
+}
+
+#[test]
+fn an_edit_is_never_missed_and_an_unchanged_program_needs_no_rustc() {
+    let folder = Folder::new(&[("main.php", "<?php require 'part.php';")]);
+    for text in ["one", "two"] {
+        folder.write("part.php", text);
+        assert_eq!(folder.tine("run main.php").stdout, text);
+    }
+    // A file that was written a moment before the first run is trusted only from the second.
+    folder.tine("run main.php");
+    assert_eq!(folder.tine_with(&[("PATH", "")], "run main.php").stdout, "two");
+    folder.write("part.php", "six");
+    folder.tine_with(&[("PATH", "")], "run main.php").fails_with(&["cannot run rustc", "rustup.rs"]);
+}
+
+#[test]
+fn builds_at_once_each_give_a_program_that_needs_no_source() {
+    let folder = Folder::new(&[("main.php", "<?php echo 6 * 7;")]);
+    std::thread::scope(|scope| {
+        for command in ["build main.php -o first", "build main.php -o second --emit-rust main.rs"] {
+            scope.spawn(|| assert_eq!(folder.tine(command).status, Some(0)));
+        }
+    });
+    fs::remove_file(folder.0.path().join("main.php")).unwrap();
+    for name in ["first", "second"] {
+        assert_eq!(Command::new(folder.0.path().join(name)).output().unwrap().stdout, b"42");
+    }
+    assert!(folder.has("main.rs"));
+}
+
+#[test]
+fn warnings_fail_only_on_request() {
+    let folder = Folder::new(&[("main.php", "\u{feff}<?php")]);
+    let checked = folder.tine("check main.php");
+    assert!(checked.status == Some(0) && checked.stderr.contains("byte order mark"), "{}", checked.stderr);
+    folder.tine("check -W main.php").fails_with(&["byte order mark", "-W"]);
+}
