@@ -61,12 +61,26 @@ impl FunctionWriter<'_> {
         let parameters: String = self.owned.inputs.iter().enumerate().map(parameter).collect();
         let result = self.signature.result.rust_type(true);
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
+        out.push_str(self.inlining());
         writeln!(out, "fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
         out.push_str(&self.prologue(&name));
         code.finish(&self.unwinding(), out);
 
         if is_generator {
             self.write_generator(&name, &structure, &states, out);
+        }
+    }
+
+    /// LLVM counts the cold paths of PHP's checks, and so takes small functions for large ones.
+    fn inlining(&self) -> &'static str {
+        const TINY: usize = 8;
+        const SMALL: usize = 24;
+        let statements = self.owned.blocks.iter().flatten().flat_map(|block| &block.statements);
+        match statements.filter(|statement| matches!(statement, Statement::Run { .. })).count() {
+            _ if self.signature.is_recursive => "",
+            ..=TINY => "#[inline(always)]\n",
+            ..=SMALL => "#[inline]\n",
+            _ => "",
         }
     }
 

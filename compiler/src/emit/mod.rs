@@ -7,7 +7,7 @@ mod tables;
 
 use function::FunctionWriter;
 use symbols::Item;
-pub use symbols::Symbols;
+pub use symbols::{Symbols, bytes};
 use tables::{Tables, option, record, references, slice};
 
 use crate::Options;

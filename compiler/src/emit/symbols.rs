@@ -49,7 +49,7 @@ fn identifier(name: &str) -> String {
         .collect()
 }
 
-pub(super) fn bytes(text: &[u8]) -> String {
+pub fn bytes(text: &[u8]) -> String {
     format!("b\"{}\"", text.escape_ascii())
 }
 

@@ -129,14 +129,10 @@ impl Program<'_> {
         name.map_or(!self.index.hooked.is_empty(), |name| self.index.hooked.contains(name))
     }
 
-    /// Whether a property has a value from the start, in its class and in every one that redeclares it.
-    pub fn starts_initialized(&self, id: PropertyId) -> bool {
-        let classes = self.index.with_property.get(&self.world[id].name).into_iter().flatten();
-        let slot = self.world[id].slot.unwrap_or_default() as usize;
-        let declarations = classes.filter(|&&class| self.world.is_subclass(class, self.world[id].class));
-        declarations
-            .map(|&class| &self.world[self.world[class].slots[slot]].syntax)
-            .all(|property| property.default.is_some() || property.hint.is_none() && !property.promoted)
+    /// Whether a property has a value whenever code looks at it in an object of these classes, unless it is unset.
+    pub fn is_initialized(&self, id: PropertyId, classes: &[ClassKey]) -> bool {
+        let has = |class: ClassKey| self.initialized.get(&self.declared(class)).zip(self.world[id].slot);
+        classes.iter().all(|&class| has(class).is_some_and(|(slots, slot)| slots.contains(&slot)))
     }
 
     pub fn can_see(&self, body: &Body, visibility: Visibility, owner: ClassId) -> bool {

@@ -7,6 +7,7 @@ mod builtins;
 mod calls;
 mod facts;
 mod hints;
+mod initialization;
 mod members;
 mod narrow;
 mod operators;
@@ -44,6 +45,7 @@ pub struct Program<'w> {
     pub bodies: BTreeMap<BodyKey, Analysis>,
     facts: RefCell<facts::Facts>,
     index: members::Index,
+    initialized: foldhash::HashMap<crate::world::ClassId, BTreeSet<u32>>,
 }
 
 pub struct Analysis {
@@ -62,6 +64,7 @@ impl<'w> Program<'w> {
             bodies: BTreeMap::new(),
             facts: RefCell::default(),
             index: members::Index::new(world),
+            initialized: Default::default(),
         };
         program.add_roots();
         loop {
@@ -69,6 +72,7 @@ impl<'w> Program<'w> {
                 program.analyze(key);
             }
             if !program.follow_names() {
+                program.initialized = program.initialized_slots();
                 return program;
             }
         }

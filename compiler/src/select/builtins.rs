@@ -2,8 +2,8 @@
 
 use tine_builtins::{Effects, Form, Function as Builtin, Kind, Mode, Parameter};
 
-use super::Repr;
 use super::selector::{Selector, Value};
+use super::{Held, Repr};
 use crate::infer::{Coercion, accepted_tags, builtin_for, is_default};
 use crate::ir::{Literal, Operand};
 use crate::types::{Tags, Type};
@@ -21,6 +21,34 @@ fn repr_of(kind: Kind) -> Repr {
     }
 }
 
+/// The forms of a built-in that are cheaper than `chosen`, cannot fail, and apply to the likely arguments.
+fn likely_specials(
+    declared: &'static Builtin,
+    chosen: &Builtin,
+    types: &[Type],
+    is_default: impl Fn(usize) -> bool,
+) -> Vec<&'static Builtin> {
+    const MOST: usize = 2;
+    let fits = |parameter: &Parameter, ty: &Type| {
+        let is_copied = parameter.form.mode == Mode::Borrowed || !repr_of(parameter.form.kind).is_counted();
+        is_copied && !parameter.variadic && ty.likely.intersects(accepted_tags(&parameter.accepts))
+    };
+    let applies = |special: &&Builtin| {
+        let count = special.parameters.len();
+        !special.takes_context
+            && !special.fallible
+            && count
+                <= types.len().min(if chosen.parameters.iter().any(|it| it.variadic) {
+                    count
+                } else {
+                    chosen.parameters.len()
+                })
+            && (count..types.len()).all(&is_default)
+            && special.parameters.iter().zip(types).all(|(parameter, ty)| fits(parameter, ty))
+    };
+    declared.specials.iter().take_while(|&special| !std::ptr::eq(special, chosen)).filter(applies).take(MOST).collect()
+}
+
 impl Selector<'_, '_> {
     pub fn builtin(&mut self, declared: &'static Builtin, values: &[Value]) -> Value {
         let types: Vec<Type> = values.iter().map(|value| value.ty.clone()).collect();
@@ -30,6 +58,37 @@ impl Selector<'_, '_> {
         let values: Vec<Value> =
             (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
 
+        let sees_objects = builtin.effects == Effects::Objects && types.iter().any(|ty| ty.may_hold(Tags::OBJECT));
+        let runs_php = builtin.effects == Effects::User || sees_objects || builtin.is(Builtin::WRITES_PROPERTIES);
+        let (mut code, natural, throws) = self.builtin_call(declared, builtin, &values);
+        if throws {
+            self.may_warn();
+        }
+        if runs_php {
+            self.affects(super::Effects { throws: false, ..super::Effects::ALL });
+        }
+        let is_default = |index| is_default(declared, &operands, index);
+        let likely = likely_specials(declared, builtin, &types, is_default);
+        if likely.is_empty() {
+            return self.give(code, natural);
+        }
+        let repr = Repr::of(&self.result_type);
+        code = self.unified(code, throws, |value| Held::new(value, natural).moved(repr));
+        for special in likely.into_iter().rev() {
+            let taken = &values[..special.parameters.len()];
+            let tags = special.parameters.iter().map(|parameter| accepted_tags(&parameter.accepts));
+            let narrowed: Vec<Value> =
+                taken.iter().zip(tags.clone()).map(|(it, tags)| Value { ty: it.ty.only(tags), ..it.clone() }).collect();
+            let tests: Vec<String> = taken.iter().zip(tags).map(|(value, tags)| self.has_tags(value, tags)).collect();
+            let (cheap, natural, _) = self.builtin_call(declared, special, &narrowed);
+            let cheap = self.unified(cheap, false, |value| Held::new(value, natural).moved(repr));
+            code = format!("(if {} {{ {cheap} }} else {{ {code} }})", tests.join(" && "));
+        }
+        self.give(code, repr)
+    }
+
+    /// The call of one form of a built-in, the form of its result, and whether that is in a `Result`.
+    fn builtin_call(&mut self, declared: &Builtin, builtin: &Builtin, values: &[Value]) -> (String, Repr, bool) {
         let mut arguments: Vec<String> = builtin.takes_context.then(|| "cx".to_owned()).into_iter().collect();
         arguments.extend(builtin.takes_scope.then(|| self.scope()));
         for (index, parameter) in builtin.parameters.iter().enumerate() {
@@ -66,15 +125,7 @@ impl Selector<'_, '_> {
         if builtin.takes_context || takes_callable {
             code = format!("cx.in_frame({}, &{}, || {code})", self.at, declared.descriptor);
         }
-        let sees_objects = builtin.effects == Effects::Objects && types.iter().any(|ty| ty.may_hold(Tags::OBJECT));
-        let runs_php = builtin.effects == Effects::User || sees_objects || builtin.is(Builtin::WRITES_PROPERTIES);
-        if builtin.fallible || takes_callable {
-            self.may_warn();
-        }
-        if runs_php {
-            self.affects(super::Effects { throws: false, ..super::Effects::ALL });
-        }
-        self.give(code, repr)
+        (code, repr, builtin.fallible || takes_callable)
     }
 
     /// Coerces an argument. One that is changed in place is only checked.

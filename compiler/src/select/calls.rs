@@ -86,6 +86,11 @@ impl Selector<'_, '_> {
             }
             held => held.moved(repr),
         };
+        self.unified(code, throws, convert)
+    }
+
+    /// Converts what one arm of a step gives, and puts it in a `Result` if any arm throws.
+    pub fn unified(&self, code: String, throws: bool, convert: impl Fn(&str) -> String) -> String {
         match (throws, self.is_throwing()) {
             (true, _) if convert("value") == "value" => code,
             (true, _) => format!("(match {code} {{ Ok(value) => Ok({}), Err(_) => Err(Throw) }})", convert("value")),

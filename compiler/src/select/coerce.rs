@@ -31,6 +31,13 @@ impl Selector<'_, '_> {
             let code = self.as_float(value);
             return Value { ty: result, ..self.give(code, Repr::Float) };
         }
+        if doubtful.may_be(Tags::INT) && result.may_be(Tags::FLOAT) && !result.may_be(Tags::INT) {
+            let code = format!("widened({})", self.read(value, Repr::Value));
+            let ty = value.ty.without(Tags::INT).join(&Type::FLOAT);
+            let widened = Value { ty, ..self.lend_from(code, Repr::Value, value, Heap::NONE) };
+            let (accepted, doubtful) = (accepted.join(&Type::FLOAT), doubtful.without(Tags::INT));
+            return self.converted(&widened, Coercion { result, accepted, doubtful }, slow);
+        }
         let fits = self.is_within(value, &accepted);
         let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
         let makes_strings = result.may_be(Tags::STRING) && doubtful.may_be(Tags::TRUE | Tags::NUMBER | Tags::OBJECT);

@@ -81,10 +81,10 @@ impl Selector<'_, '_> {
         let (slot, tags) = (self.slot(object, &found), mask(held.tags));
         let named = name.operand.as_name().map_or(Heap::ALL, Heap::property);
         let heap = named.and(if found.is_partial { Heap::REFERENCES } else { through_references(&held) });
-        let starts_set = |id: PropertyId| self.program.starts_initialized(id);
+        let is_initialized = found.direct.iter().all(|(id, classes)| self.program.is_initialized(*id, classes));
         let is_certain =
             object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();
-        if is_certain && (access != Access::Read || found.direct.iter().all(|(id, _)| starts_set(*id))) {
+        if is_certain && (access != Access::Read || is_initialized) {
             let slot = format!("{slot}.unwrap_unchecked().peek()");
             return match access {
                 Access::Isset => self.give(format!("{slot}.plain().is_set()"), Repr::Bool),

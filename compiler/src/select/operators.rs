@@ -48,7 +48,7 @@ impl Selector<'_, '_> {
             Mul => self.arithmetic(op, "mul", "*", left, right),
             Div => self.divide(left, right),
             Mod => self.remainder(left, right),
-            Pow => self.general("pow", left, right, Repr::Value),
+            Pow => self.power(left, right),
             BitAnd => self.bitwise("bit_and", "&", left, right),
             BitOr => self.bitwise("bit_or", "|", left, right),
             BitXor => self.bitwise("bit_xor", "^", left, right),
@@ -63,9 +63,9 @@ impl Selector<'_, '_> {
                 let code = self.identical(left, right);
                 self.give(if op == Identical { code } else { format!("!({code})") }, Repr::Bool)
             }
-            Equal => self.compare("equal", "==", left, right),
+            Equal => self.equal(left, right),
             NotEqual => {
-                let equal = self.compare("equal", "==", left, right);
+                let equal = self.equal(left, right);
                 let code = format!("!{}", self.read(&equal, Repr::Bool));
                 self.give(code, Repr::Bool)
             }
@@ -198,6 +198,7 @@ impl Selector<'_, '_> {
             _ if !left.ty.may_be(right.ty.tags) => "false".to_owned(),
             _ if is_single(right) => self.has_tags(left, right.ty.tags),
             _ if is_single(left) => self.has_tags(right, left.ty.tags),
+            _ if let Some(test) = self.same_text(left, right).or_else(|| self.same_text(right, left)) => test,
             (a, b) if a == b && matches!(a, Repr::Bool | Repr::Int | Repr::Float | Repr::Str) => {
                 format!("{} == {}", self.read(left, a), self.read(right, a))
             }
@@ -205,6 +206,50 @@ impl Selector<'_, '_> {
                 let common = super::repr::mask(left.ty.tags & right.ty.tags);
                 format!("identical::<{common}>({}, {})", self.read(left, Repr::Value), self.read(right, Repr::Value))
             }
+        }
+    }
+
+    /// `value === literal`, for a literal string, whose bytes the optimiser then sees.
+    fn same_text(&mut self, value: &Value, literal: &Value) -> Option<String> {
+        let Literal::String(text) = literal.operand.literal()? else { return None };
+        Some(format!("is_text({}, {})", self.read(value, Repr::Value), crate::emit::bytes(text)))
+    }
+
+    /// `value == literal`, for a literal that is neither numeric nor empty, and so equals no other string.
+    fn equals_word(&mut self, value: &Value, literal: &Value) -> Option<Value> {
+        let Literal::String(text) = literal.operand.literal()? else { return None };
+        if text.is_empty() || text.iter().any(u8::is_ascii_digit) {
+            return None;
+        }
+        let same = self.same_text(value, literal)?;
+        if value.ty.is(Tags::KEY | Tags::NULL | Tags::FALSE | Tags::ARRAY) {
+            return Some(self.give(same, Repr::Bool));
+        }
+        let (is_string, a, b) =
+            (self.has_tags(value, Tags::STRING), self.read(value, Repr::Value), self.read(literal, Repr::Value));
+        self.may_convert(&[value]);
+        Some(self.give(
+            format!("(if {is_string} {{ Ok({same}) }} else {{ any::equal_slowly(cx, {}, {a}, {b}) }})", self.at),
+            Repr::Bool,
+        ))
+    }
+
+    fn equal(&mut self, left: &Value, right: &Value) -> Value {
+        let with_word = self.equals_word(left, right).or_else(|| self.equals_word(right, left));
+        with_word.unwrap_or_else(|| self.compare("equal", "==", left, right))
+    }
+
+    fn power(&mut self, base: &Value, exponent: &Value) -> Value {
+        match (base.repr(), exponent.operand.literal()) {
+            (Repr::Int, Some(Literal::Int(2))) => {
+                let code = format!("number::mul_ints({0}, {0})", self.as_int(base));
+                self.give(code, Repr::Scalar)
+            }
+            (Repr::Float, Some(Literal::Int(2) | Literal::Float(2.0))) => {
+                let code = format!("square({})", self.as_float(base));
+                self.give(code, Repr::Float)
+            }
+            _ => self.general("pow", base, exponent, Repr::Value),
         }
     }
 

@@ -163,6 +163,8 @@ impl Selector<'_, '_> {
                 self.copy(var, value);
                 if action == Action::Assign { variable.clone() } else { Value::literal(Literal::Null) }
             }
+            // Only a table's cell can hold nothing, and that is never in a PHP variable.
+            (Action::Reference, _) if variable.ty.is(Tags::REF) && self.body.is_local(var) => variable.clone(),
             (Action::Reference, _) => {
                 let code = format!("share({})", self.change(variable, Repr::Value));
                 self.give(code, Repr::Value)

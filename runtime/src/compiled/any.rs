@@ -78,7 +78,21 @@ macro_rules! comparisons {
     )*};
 }
 
-comparisons!(equal less less_or_equal);
+comparisons!(less less_or_equal);
+
+#[inline(always)]
+pub fn equal(cx: &Context, at: At, a: &Value, b: &Value) -> Result<bool> {
+    match (integers(a, b), a.as_str().zip(b.as_str())) {
+        (Some((a, b)), _) => Ok(a == b),
+        (_, Some((a, b))) => unsafe { Ok(ops::equal_strings(&lend(a), &lend(b))) },
+        _ => equal_slowly(cx, at, a, b),
+    }
+}
+
+#[inline(always)]
+pub fn equal_slowly(cx: &Context, at: At, a: &Value, b: &Value) -> Result<bool> {
+    unsafe { ops::equal(cx.at(at), &lend(a), &lend(b)) }
+}
 
 #[inline(always)]
 pub fn compare(cx: &Context, at: At, a: &Value, b: &Value) -> Result<i64> {

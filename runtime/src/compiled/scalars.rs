@@ -13,6 +13,12 @@ pub fn likely_int_f64(value: &Value) -> f64 {
     number::to_f64(value)
 }
 
+/// An integer as a float, and any other value as it is.
+#[inline(always)]
+pub unsafe fn widened(value: &Value) -> Lent<Value> {
+    value.as_int().map_or(lend(value), |integer| number::float(integer as f64))
+}
+
 #[inline(always)]
 pub fn divide_floats(a: f64, b: f64) -> Option<f64> {
     (b != 0.0).then(|| a / b)
@@ -42,6 +48,23 @@ pub fn identical<const TAGS: u32>(a: &Value, b: &Value) -> bool {
     } else {
         unsafe { ops::identical(&lend(a), &lend(b)) }
     }
+}
+
+#[inline(always)]
+pub fn is_text<const LEN: usize>(value: &Value, text: &[u8; LEN]) -> bool {
+    value.as_str().is_some_and(|string| string.as_bytes() == text)
+}
+
+/// `value ** 2`. The product is correctly rounded and `pow` nearly so, so they can differ only close to a tie.
+#[inline(always)]
+pub fn square(value: f64) -> f64 {
+    const SPLITTER: f64 = (1 << 27 | 1) as f64;
+    let product = value * value;
+    let high = value * SPLITTER - (value * SPLITTER - value);
+    let low = value - high;
+    let error = high * high - product + 2.0 * high * low + low * low;
+    let is_normal = (1e-100..1e100).contains(&product);
+    if is_normal && product + error * 1.125 == product { product } else { value.powf(std::hint::black_box(2.0)) }
 }
 
 /// A string, null or false as a string.

@@ -183,7 +183,7 @@ pub fn reflect_closure(cx: &Context, class: &Str, name: &Str, object: Option<&Ob
 }
 
 /// @php __tine_reflect_instance(string $class): object
-/// @effects user any_class
+/// @effects user any_class writes_properties
 pub fn reflect_instance(cx: &Context, class: &Str) -> Result<Obj> {
     instantiate(cx, cx.class_named(class)?)
 }
