@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use php_lexer::{Lexer, TokenKind};
+use php_lexer::{Lexer, Token, TokenKind};
 use tine_diagnostics::{Diagnostic, SourceId, Span};
 
 use super::{FileId, SYNTAX_ERROR};
@@ -11,6 +11,8 @@ use super::{FileId, SYNTAX_ERROR};
 /// PHP source is bytes, but the parser takes UTF-8: a byte that is not becomes the private-use character this much higher.
 const STAND_INS: u32 = 0x10_FE00;
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// The parser refuses strings nested deeper.
+const MAX_STRING_DEPTH: u32 = 32;
 const GUARD_START: &str = "#ifndef KPHP";
 const GUARD_END: &str = "#endif";
 
@@ -34,7 +36,9 @@ impl Text {
         let mut rewriter =
             Rewriter { file, kphp, source: &source, copied: 0, output: String::new(), found: Vec::new() };
         rewriter.check_encoding(has_stand_ins);
-        if source.contains(GUARD_START) || source.match_indices("<?").any(|(at, _)| is_short_tag(&source[at..])) {
+        let may_have_odd_escapes = source.contains("<<<") || (source.contains('`') && source.contains('\\'));
+        let may_have_short_tags = || source.match_indices("<?").any(|(at, _)| is_short_tag(&source[at..]));
+        if may_have_odd_escapes || source.contains(GUARD_START) || may_have_short_tags() {
             rewriter.rewrite();
         }
         let Rewriter { copied, output, found, .. } = rewriter;
@@ -171,7 +175,47 @@ impl Rewriter<'_> {
                         lexer = Lexer::new_at(self.source, end);
                     }
                 }
+                _ => self.pass_string(token, 0),
+            }
+        }
+    }
+
+    /// Respells the escapes that the parser misreads: `\"` outside double quotes keeps its backslash, `` \` `` between
+    /// backticks loses it, and a backslash at the end of a heredoc's line does not keep the next line's indentation.
+    fn pass_string(&mut self, token: Token, depth: u32) {
+        use TokenKind::{BacktickString, DoubleQuotedString, Heredoc};
+        if !matches!(token.kind, BacktickString | DoubleQuotedString | Heredoc) || depth > MAX_STRING_DEPTH {
+            return;
+        }
+        let (mut at, end) = (token.span.start as usize, token.span.end as usize);
+        while let Some(pair) = self.source.as_bytes()[..end].get(at..at + 2) {
+            match pair {
+                b"\\\"" if token.kind != DoubleQuotedString => self.replace(at..at + 2, r#"\\""#),
+                b"\\`" if token.kind == BacktickString => self.replace(at..at + 2, r"\x60"),
+                b"\\\n" | b"\\\r" if token.kind == Heredoc => self.replace(at..at + 1, r"\\"),
                 _ => {}
+            }
+            at = match pair {
+                [b'\\', _] => at + 2,
+                b"{$" => self.pass_interpolation(at + 1..end, depth),
+                b"${" => self.pass_interpolation(at + 2..end, depth),
+                _ => at + 1,
+            };
+        }
+    }
+
+    /// Returns where the closing brace ends.
+    fn pass_interpolation(&mut self, within: Range<usize>, depth: u32) -> usize {
+        let mut lexer = Lexer::new_at(&self.source[..within.end], within.start);
+        let mut open_braces = 0;
+        loop {
+            let token = lexer.next_token();
+            match token.kind {
+                TokenKind::Eof => return within.end,
+                TokenKind::RightBrace if open_braces == 0 => return token.span.end as usize,
+                TokenKind::RightBrace => open_braces -= 1,
+                TokenKind::LeftBrace => open_braces += 1,
+                _ => self.pass_string(token, depth + 1),
             }
         }
     }

@@ -40,7 +40,8 @@ fn printed(source: &[u8], kphp: bool) -> Vec<u8> {
 
 #[test]
 fn text_is_read_as_php_reads_it() {
-    let cases: [(&[u8], &[u8]); 12] = [
+    let cases: [(&[u8], &[u8]); 13] = [
+        (b"<?php echo <<<A\n\\\"\\\\\"\nA, \"\\\"\";", b"\\\"\\\"\""),
         (b"\xe9<?php echo '\xff\xc3', \"\xe9\\xe9\\u{e9}\";", b"\xe9\xff\xc3\xe9\xe9\xc3\xa9"),
         (b"<?php echo '\xff\xf4\x8f\xbb\xa9';", b"\xff\xf4\x8f\xbb\xa9"),
         (b"<?php echo Caf\xe9::class;", b"Caf\xe9"),
@@ -171,4 +172,12 @@ fn deep_code_is_accepted_up_to_the_limit_and_then_refused() {
     ] {
         assert_eq!(outcome(deep), Err("too-deep"));
     }
+}
+
+#[test]
+fn a_heredoc_keeps_its_backslashes_and_loses_its_indentation() {
+    let code = "<<<A\n  run \\\n  \\\"{$a[\"\\\"\"]}\n  A;";
+    let literals =
+        found(code, |node| if let Node::Expr(expr) = node { expr.as_literal_text().map(str::to_owned) } else { None });
+    assert_eq!(literals, ["run \\\n\\\"", "\""]);
 }
