@@ -46,6 +46,8 @@ struct Program {
 #[derive(Clone, Copy)]
 enum Cell {
     Absent,
+    /// As PHP does on a program that forks.
+    Fails,
     Wrong,
     /// The best times of a full run and of a baseline run.
     Timed(Duration, Duration),
@@ -85,6 +87,7 @@ impl Arguments {
             ratios.iter_mut().zip(ahead).for_each(|(all, ratio)| all.extend(ratio));
             let cells = row.iter().map(|cell| match (cell, cell.milliseconds()) {
                 (_, Some(time)) => format!("{time:.1}"),
+                (Cell::Fails, _) => "fails".into(),
                 (Cell::Wrong, _) => "wrong".into(),
                 _ => "-".into(),
             });
@@ -167,7 +170,8 @@ impl Arguments {
                 let baseline = self.baseline.as_ref().map(|argument| with(Some(argument))).transpose()?;
                 let baseline = baseline.map_or(Duration::ZERO, |finished| finished.cpu);
                 *cell = match *cell {
-                    _ if !full.status.success() || full.stdout != program.expected => Cell::Wrong,
+                    _ if !full.status.success() => Cell::Fails,
+                    _ if full.stdout != program.expected => Cell::Wrong,
                     Cell::Timed(best, best_baseline) => Cell::Timed(best.min(full.cpu), best_baseline.min(baseline)),
                     _ => Cell::Timed(full.cpu, baseline),
                 };
