@@ -1,10 +1,11 @@
 //! The reference count at offset 0 of every heap value, and freeing with bounded recursion.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use crate::Tag;
+use crate::{Tag, Value};
 
 /// A reference count (4 bytes). A negative one is immortal and never written; one that overflows becomes so.
 #[repr(transparent)]
@@ -81,71 +82,94 @@ pub(crate) unsafe fn release(tag: Tag, block: NonNull<Count>) {
     // SAFETY: the caller's contract.
     unsafe {
         if block.as_ref().release() {
-            destroy(tag, block);
+            destroy(tag, block, 0);
         }
     }
 }
 
+/// Below this depth, freeing goes on without recursion.
 const MAX_FREE_DEPTH: u32 = 48;
-/// Added to the depth while frees are put off, so that all later ones are put off too and the order is kept.
-const DEFERRING: u32 = 1 << 16;
 
-type Dead = (Tag, NonNull<Count>);
-
-thread_local! {
-    static DEPTH: Cell<u32> = const { Cell::new(0) };
-    static DEFERRED: RefCell<ManuallyDrop<Vec<Dead>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
-}
-
-/// Frees a block whose last reference is gone (its count still reads 1), depth first, in constant stack space.
-#[inline(never)]
-unsafe fn destroy(tag: Tag, block: NonNull<Count>) {
-    if tag == Tag::Str {
-        // SAFETY: the block is a dead string.
-        return unsafe { crate::string::free(block) };
-    }
-    let depth = DEPTH.get();
-    if depth >= MAX_FREE_DEPTH {
-        return defer((tag, block));
-    }
-    DEPTH.set(depth + 1);
-    // SAFETY: the block is dead and of this kind.
-    unsafe { free_container((tag, block)) };
-    let depth = DEPTH.get() - 1;
-    DEPTH.set(depth);
-    if depth == DEFERRING {
-        free_deferred();
-    }
-}
-
+/// The block of a counted value, if the value was its last reference.
 #[inline(always)]
-unsafe fn free_container((tag, block): Dead) {
+fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
+    let value = ManuallyDrop::new(value);
+    value.count().filter(|count| count.release()).and_then(|_| Some((value.tag(), NonNull::new(value.bits() as *mut Count)?)))
+}
+
+/// Frees a block whose last reference is gone (its count still reads 1), depth first, in bounded stack space.
+#[inline(always)]
+unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) {
+    const BY_KIND: [unsafe fn(NonNull<Count>, u32); 5] = [
+        destroy_kind::<{ Tag::Str as u64 }>,
+        destroy_kind::<{ Tag::Arr as u64 }>,
+        destroy_kind::<{ Tag::Obj as u64 }>,
+        destroy_kind::<{ Tag::Resource as u64 }>,
+        destroy_kind::<{ Tag::Ref as u64 }>,
+    ];
+    // SAFETY: the block is dead, and its kind is a counted one.
+    unsafe { BY_KIND.get_unchecked(tag as usize - Tag::Str as usize)(block, depth) }
+}
+
+#[inline(never)]
+unsafe fn destroy_kind<const TAG: u64>(block: NonNull<Count>, depth: u32) {
+    // SAFETY: `TAG` is that of the block, which is dead; so is a child whose last reference it held.
+    unsafe {
+        take_apart(std::mem::transmute::<u64, Tag>(TAG), block, |child| match released(child) {
+            Some((Tag::Str, block)) => crate::string::free(block),
+            Some((tag, block)) if depth < MAX_FREE_DEPTH => destroy(tag, block, depth + 1),
+            Some((tag, block)) => destroy_deep(tag, block),
+            None => {}
+        });
+    }
+}
+
+#[cold]
+unsafe fn destroy_deep(tag: Tag, block: NonNull<Count>) {
+    let (mut pending, mut dead) = (Vec::new(), Some((tag, block)));
+    while let Some((tag, block)) = dead {
+        let first = pending.len();
+        // SAFETY: only dead blocks get here, each once.
+        unsafe { take_apart(tag, block, |child| pending.push(child)) };
+        pending[first..].reverse();
+        dead = std::iter::from_fn(|| pending.pop()).find_map(released);
+    }
+}
+
+/// Frees a dead block, giving the counted values in it to `release`, in order.
+#[inline(always)]
+unsafe fn take_apart(tag: Tag, block: NonNull<Count>, release: impl FnMut(Value)) {
     // SAFETY: the block is dead and of this kind.
     unsafe {
         match tag {
-            Tag::Arr => crate::array::free(block),
-            Tag::Obj => crate::Obj::free(block),
-            Tag::Ref => crate::reference::free(block),
-            _ => crate::resource::free(block),
+            Tag::Str => crate::string::free(block),
+            Tag::Arr => crate::array::free(block, release),
+            Tag::Obj => crate::Obj::free(block, release),
+            Tag::Ref => crate::reference::free(block, release),
+            _ => free_resource(block),
         }
     }
 }
 
-#[cold]
-fn defer(dead: Dead) {
-    DEPTH.set(DEPTH.get() | DEFERRING);
-    DEFERRED.with_borrow_mut(|deferred| deferred.push(dead));
+thread_local! {
+    /// While a resource is being freed: those that died meanwhile.
+    static DEAD_RESOURCES: RefCell<ManuallyDrop<Option<VecDeque<NonNull<Count>>>>> = const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
-#[cold]
-fn free_deferred() {
-    let mut stack = Vec::new();
-    loop {
-        DEFERRED.with_borrow_mut(|deferred| stack.extend(deferred.drain(..).rev()));
-        let Some(dead) = stack.pop() else { break };
-        DEPTH.set(1);
-        // SAFETY: only dead blocks are deferred, each once.
-        unsafe { free_container(dead) };
+/// Native state releases its values through `Drop`, which knows no depth, so resources are freed one at a time.
+#[inline(never)]
+unsafe fn free_resource(block: NonNull<Count>) {
+    let is_nested = DEAD_RESOURCES.with_borrow_mut(|dead| match &mut **dead {
+        Some(waiting) => {
+            waiting.push_back(block);
+            true
+        }
+        idle => idle.replace(VecDeque::new()).is_some(),
+    });
+    let mut next = (!is_nested).then_some(block);
+    while let Some(block) = next {
+        // SAFETY: only dead resources get here, each once.
+        unsafe { crate::resource::free(block) };
+        next = DEAD_RESOURCES.with_borrow_mut(|dead| dead.as_mut()?.pop_front().or_else(|| dead.take().and(None)));
     }
-    DEPTH.set(0);
 }

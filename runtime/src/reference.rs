@@ -89,12 +89,12 @@ impl Ref {
 
 /// # Safety
 /// `block` is a Ref's, and its last reference is gone.
-pub(crate) unsafe fn free(block: NonNull<Count>) {
+pub(crate) unsafe fn free(block: NonNull<Count>, mut release: impl FnMut(Value)) {
     // SAFETY: the caller's contract.
     unsafe {
         let contents = block.cast::<Block>().read();
         alloc::free(block.cast(), size_of::<Block>());
-        drop(contents);
+        release(contents.value.into_inner());
     }
 }
 

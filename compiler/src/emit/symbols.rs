@@ -234,8 +234,15 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    fn items<'l>(&self, literals: impl Iterator<Item = &'l Literal>) -> String {
-        literals.map(|literal| self.item(literal)).collect::<Vec<_>>().join(", ")
+    fn items<'l>(&self, literals: impl Iterator<Item = &'l Literal> + Clone) -> String {
+        // A static for each string would make large tables slow to compile.
+        const FEW: usize = 64;
+        let is_small = literals.clone().nth(FEW).is_none();
+        let item = |literal: &Literal| match literal {
+            Literal::String(text) if is_small && text.len() <= FEW => format!("Item::Literal(&{})", self.string(text)),
+            _ => self.item(literal),
+        };
+        literals.map(item).collect::<Vec<_>>().join(", ")
     }
 
     /// The `&Arr` whose keys a record shares.

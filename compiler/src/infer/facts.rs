@@ -79,7 +79,7 @@ impl Facts {
         !self.queue.is_empty()
     }
 
-    fn enqueue(&mut self, key: BodyKey) {
+    pub fn enqueue(&mut self, key: BodyKey) {
         if self.queued.insert(key) {
             self.queue.push_back(key);
         }

@@ -14,6 +14,7 @@ mod operators;
 mod reach;
 mod report;
 mod routines;
+mod speculate;
 mod state;
 mod transfer;
 mod writes;
@@ -55,6 +56,12 @@ pub struct Analysis {
     pub entries: Vec<Option<State>>,
 }
 
+impl Analysis {
+    fn new(body: Body) -> Analysis {
+        Analysis { entries: vec![None; body.blocks.len()], flow: Rc::new(Flow::of(&body)), body: Rc::new(body) }
+    }
+}
+
 impl<'w> Program<'w> {
     pub fn infer(world: &'w World, is_inferring: bool) -> Program<'w> {
         let mut program = Program {
@@ -67,13 +74,24 @@ impl<'w> Program<'w> {
             initialized: Default::default(),
         };
         program.add_roots();
+        program.solve();
+        let speculated: Vec<Body> = program.bodies.values().filter_map(|analysis| program.speculated(analysis)).collect();
+        for body in speculated {
+            program.facts.get_mut().enqueue(body.key);
+            program.bodies.insert(body.key, Analysis::new(body));
+        }
+        program.solve();
+        program.initialized = program.initialized_slots();
+        program
+    }
+
+    fn solve(&mut self) {
         loop {
-            while let Some(key) = { program.facts.get_mut().next_body() } {
-                program.analyze(key);
+            while let Some(key) = self.facts.get_mut().next_body() {
+                self.analyze(key);
             }
-            if !program.follow_names() {
-                program.initialized = program.initialized_slots();
-                return program;
+            if !self.follow_names() {
+                return;
             }
         }
     }
@@ -82,8 +100,7 @@ impl<'w> Program<'w> {
         let mut analysis = self.bodies.remove(&key).unwrap_or_else(|| {
             let body = self.lowering.body(key);
             self.note_literals(&body);
-            let entries = vec![None; body.blocks.len()];
-            Analysis { flow: Rc::new(Flow::of(&body)), body: Rc::new(body), entries }
+            Analysis::new(body)
         });
         let (body, flow) = (analysis.body.clone(), analysis.flow.clone());
         let mut inputs = State::default();

@@ -58,7 +58,7 @@ impl Program<'_> {
         let name = operands.get(1).and_then(Operand::as_name);
         match op {
             Op::Copy => types[0].clone(),
-            Op::Is(tags) => {
+            Op::Is(tags) | Op::Expect(tags) => {
                 Type::boolean(types[0].is(*tags).then_some(true).or((!types[0].may_be(*tags)).then_some(false)))
             }
             Op::Not | Op::InstanceOf => Type::BOOL,

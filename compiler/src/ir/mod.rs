@@ -65,7 +65,7 @@ pub enum ClassKey {
     Closure(ClosureId),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Body {
     pub key: BodyKey,
     /// The names of the PHP variables, which come first and in the order in which PHP releases them.
@@ -98,7 +98,7 @@ impl Body {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub instructions: Vec<Instruction>,
     pub terminator: Terminator,

@@ -17,6 +17,8 @@ pub enum Op {
     Probe(Probe),
     /// `[value]`: whether it has one of these tags.
     Is(Tags),
+    /// `[value]`: the same, where it nearly always has.
+    Expect(Tags),
     /// `[value]`
     Not,
     /// `[value]`

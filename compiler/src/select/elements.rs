@@ -29,6 +29,13 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// [`Selector::key`], for reading: arrays whose keys count up from 0 are nearly always lists.
+    fn key_of(&mut self, container: &Value, key: &Value) -> String {
+        let keys = container.ty.key();
+        let is_list = key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING));
+        if is_list { format!("Index({})", self.key(key)) } else { self.key(key) }
+    }
+
     pub fn element(&mut self, access: Access, container: &Value, key: &Value) -> Value {
         let at = self.at.clone();
         if self.program.may_have_method(&container.ty, &["offsetget"]) {
@@ -49,7 +56,7 @@ impl Selector<'_, '_> {
         let is_silent = matches!(access, Access::Quiet | Access::Isset)
             && key.ty.is(Tags::KEY)
             && container.ty.is(Tags::ARRAY | Tags::NUMERIC);
-        let (key, tags) = (self.key(key), mask(slot.tags));
+        let (key, tags) = (self.key_of(container, key), mask(slot.tags));
         if !is_silent {
             self.may_warn();
         }

@@ -370,6 +370,12 @@ impl Selector<'_, '_> {
                     _ => format!("append_all({start}, &[{}])", list(self, rest)),
                 }
             }
+            [a, b] if a.repr() == Repr::Str && b.repr() == Repr::Str => {
+                format!("Str::concat2({}, {})", self.read(a, Repr::Str), self.read(b, Repr::Str))
+            }
+            [a, b] if a.repr() == Repr::Str && b.repr() == Repr::Int => {
+                format!("Str::numbered({}, {})", self.read(a, Repr::Str), self.read(b, Repr::Int))
+            }
             _ => format!("Str::concat(&[{}])", list(self, parts)),
         };
         self.give(code, Repr::Str)

@@ -91,6 +91,10 @@ impl<'a, 'w> Selector<'a, 'w> {
                 let code = self.has_tags(&values[0], *tags);
                 self.give(code, Repr::Bool)
             }
+            Op::Expect(tags) => {
+                let code = format!("expected({})", self.has_tags(&values[0], *tags));
+                self.give(code, Repr::Bool)
+            }
             Op::Not => {
                 let truth = self.truth(&values[0]);
                 let code = format!("!{}", self.read(&truth, Repr::Bool));

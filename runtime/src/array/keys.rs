@@ -114,6 +114,11 @@ impl Keys {
     }
 
     #[inline(always)]
+    pub(super) fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline(always)]
     pub(super) fn used(&self) -> usize {
         self.table().used as usize
     }
@@ -195,31 +200,30 @@ impl Keys {
         }
     }
 
-    /// Inline, this tries only the head of the chain.
     #[inline(always)]
     pub(super) fn find_int(&self, index: i64) -> Option<usize> {
-        self.probe(index as u32, index as u64, INT).or_else(|| find_int_fully(self.0, index))
+        match self.table().seed {
+            0 => self.search(index as u32, |entry| entry.bits == index as u64 && entry.mark == INT).ok(),
+            _ => find_int_fully(self.0, index),
+        }
     }
 
     /// Inline, this tries only the head of the chain, and only for the very same string.
     #[inline(always)]
     pub(super) fn find_name(&self, name: &Str) -> Option<usize> {
-        let hash = name.cached_hash();
         // SAFETY: `name` outlives the call.
-        let lent = unsafe { crate::lend(name) };
-        self.probe(hash, name.address() as u64, hash).or_else(|| find_name_fully(self.0, lent))
+        self.find_same(name).or_else(|| find_name_fully(self.0, unsafe { crate::lend(name) }))
     }
 
+    /// The position of this very string, if it is at the head of its chain.
     #[inline(always)]
-    fn probe(&self, hash: u32, bits: u64, mark: u32) -> Option<usize> {
+    pub(super) fn find_same(&self, name: &Str) -> Option<usize> {
+        let hash = name.cached_hash();
         // SAFETY: as in `search`.
         unsafe {
             let position = *self.bucket(hash);
-            if position == NONE {
-                return None;
-            }
-            let entry = &*self.entry_ptr(position as usize);
-            (entry.bits == bits && entry.mark == mark).then_some(position as usize)
+            let entry = (position != NONE).then(|| &*self.entry_ptr(position as usize))?;
+            (entry.bits == name.address() as u64 && entry.mark == hash).then_some(position as usize)
         }
     }
 
@@ -341,6 +345,7 @@ fn secret_hash(bytes: &[u8], seed: u64) -> u32 {
     seeded_hash(bytes, seed) as u32
 }
 
+#[cold]
 #[inline(never)]
 fn find_int_fully(table: NonNull<Table>, index: i64) -> Option<usize> {
     ManuallyDrop::new(Keys(table)).locate(Key::Int(index)).ok()

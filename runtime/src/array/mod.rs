@@ -13,6 +13,7 @@
 mod iter;
 mod key;
 mod keys;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -125,7 +126,8 @@ impl Arr {
 
     #[inline(always)]
     fn slot_ptr(&self, position: usize) -> *mut Value {
-        self.0.as_ptr().wrapping_add(1).cast::<Value>().wrapping_add(position)
+        // SAFETY: callers name a slot of the block, or its end.
+        unsafe { self.0.add(1).cast::<Value>().add(position).as_ptr() }
     }
 
     /// The slot at a position that the list's bounds or the key table vouch for.
@@ -201,6 +203,18 @@ impl Arr {
             return Some(self.found(index as usize));
         }
         Some(self.found(self.keys()?.find_int(index)?))
+    }
+
+    /// [`Arr::get_int`] that is inline only for a list.
+    #[inline(always)]
+    pub fn get_listed(&self, index: i64) -> Option<&Value> {
+        #[cold]
+        #[inline(never)]
+        fn in_hash(block: NonNull<Header>, index: i64) -> Option<NonNull<Value>> {
+            std::mem::ManuallyDrop::new(Arr(block)).get_int(index).map(NonNull::from_ref)
+        }
+        // SAFETY: the slot is in our block.
+        self.list_slots().get(index as usize).or_else(|| in_hash(self.0, index).map(|slot| unsafe { slot.as_ref() }))
     }
 
     /// Looks up a string known not to be the decimal form of an int.
@@ -285,11 +299,11 @@ fn block_size(slots: usize) -> usize {
 /// # Safety
 /// `block` is an array's, and its last reference is gone.
 #[inline(always)]
-pub(crate) unsafe fn free(block: NonNull<Count>) {
+pub(crate) unsafe fn free(block: NonNull<Count>, mut release: impl FnMut(Value)) {
     let array = std::mem::ManuallyDrop::new(Arr(block.cast()));
     // SAFETY: nothing else can reach the slots or the header.
     unsafe {
-        std::ptr::slice_from_raw_parts_mut(array.slot_ptr(0), array.end()).drop_in_place();
+        array.raw_slots().iter().filter(|slot| slot.is_counted()).for_each(|slot| release(std::ptr::read(slot)));
         drop(free_block(array.0).keys);
     }
 }

@@ -7,6 +7,7 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
 use super::keys::Keys;
+use super::shapes;
 use super::{Arr, HEADER_SLOTS, Header, Key, block_size, free_block};
 use crate::{Lent, Str, Value, alloc, lend};
 
@@ -39,6 +40,10 @@ fn with_name_slot(block: Block, name: Lent<Str>) -> (Block, usize) {
 #[inline(never)]
 fn with_next_slot(block: Block) -> (Block, usize) {
     changed(block, |array| {
+        if array.is_packed() {
+            array.reserve(1);
+            return array.append_null();
+        }
         let key = Key::Int(array.next_index());
         if key == Key::Int(i64::MAX) && array.contains(key) { usize::MAX } else { array.find_or_add(key) }
     })
@@ -65,6 +70,23 @@ impl Arr {
         (header.list_len, header.len) = (len as u32, len as u32);
     }
 
+    #[inline(always)]
+    fn has_room_in_list(&self) -> bool {
+        let header = self.header();
+        header.count.is_unique() && header.keys.is_none() && header.len < header.capacity
+    }
+
+    /// Adds a slot to a unique list that has room, and gives its position.
+    #[inline(always)]
+    fn append_null(&mut self) -> usize {
+        debug_assert!(self.has_room_in_list());
+        let position = self.len();
+        // SAFETY: the slot is within the capacity.
+        unsafe { self.slot_ptr(position).write(Value::NULL) };
+        self.set_list_len(position + 1);
+        position
+    }
+
     /// Makes the array unique, copying it if it is shared.
     #[inline(always)]
     pub fn separate(&mut self) {
@@ -78,7 +100,11 @@ impl Arr {
     pub fn slot_int(&mut self, index: i64) -> &mut Value {
         let mut position = index as usize;
         if (index as u64) >= u64::from(self.header().list_len) || !self.count().is_unique() {
-            (self.0, position) = with_int_slot(self.0, index);
+            if position == self.len() && self.has_room_in_list() {
+                self.append_null();
+            } else {
+                (self.0, position) = with_int_slot(self.0, index);
+            }
         }
         self.found_mut(position)
     }
@@ -87,8 +113,11 @@ impl Arr {
     #[inline(always)]
     pub fn slot_name(&mut self, name: &Str) -> &mut Value {
         let position;
-        // SAFETY: `name` outlives the call.
-        (self.0, position) = with_name_slot(self.0, unsafe { lend(name) });
+        (self.0, position) = match self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_same(name)) {
+            Some(position) => (self.0, position),
+            // SAFETY: `name` outlives the call.
+            None => with_name_slot(self.0, unsafe { lend(name) }),
+        };
         self.found_mut(position)
     }
 
@@ -146,12 +175,9 @@ impl Arr {
     /// A new null slot for `$array[]`, or `None` if the next key is taken (it would pass `PHP_INT_MAX`).
     #[inline(always)]
     pub fn slot_next(&mut self) -> Option<&mut Value> {
-        let header = self.header();
-        let mut position = header.len as usize;
-        if header.count.is_unique() && header.keys.is_none() && header.len < header.capacity {
-            // SAFETY: the slot is within the capacity.
-            unsafe { self.slot_ptr(position).write(Value::NULL) };
-            self.set_list_len(position + 1);
+        let position;
+        if self.has_room_in_list() {
+            position = self.append_null();
         } else {
             (self.0, position) = with_next_slot(self.0);
             if position == usize::MAX {
@@ -192,6 +218,9 @@ impl Arr {
         let Header { cursor, front, capacity: old_capacity, .. } = *self.header();
         // SAFETY: the new block has room for `end` slots; they are moved if we own the only reference, else copied.
         unsafe {
+            if end == 0 && self.is_packed() && self.count().is_immortal() {
+                return std::ptr::write(self, Arr::with_capacity(capacity));
+            }
             if self.count().is_unique() && front == 0 {
                 self.0 = alloc::resize(self.0.cast(), block_size(old_capacity as usize), block_size(capacity)).cast();
                 self.header_mut().capacity = capacity as u32;
@@ -233,7 +262,11 @@ impl Arr {
     fn add(&mut self, key: Key<'_>, chain: usize) -> usize {
         let len = self.len();
         let stays_list = self.is_packed() && key == Key::Int(len as i64);
-        if !stays_list {
+        let shape = match key {
+            Key::Str(name) if len == self.end() && (len == 0 || !self.is_packed()) => shapes::with_key(self.keys(), name),
+            _ => None,
+        };
+        if !stays_list && shape.is_none() {
             let ready = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity();
             if !(self.count().is_unique() && self.keys().is_some_and(ready)) {
                 self.make_room_for_key();
@@ -248,6 +281,7 @@ impl Arr {
         let header = self.header_mut();
         header.len += 1;
         match &mut header.keys {
+            keys if shape.is_some() => *keys = shape,
             Some(keys) => keys.append(key, chain),
             None => header.list_len += 1,
         }

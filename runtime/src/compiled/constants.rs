@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{Arr, Key, Lent, Str, Value, lend};
+use crate::{Arr, Key, Lent, Literal, Str, Value, lend};
 
 pub enum Item {
     Null,
@@ -10,6 +10,8 @@ pub enum Item {
     Int(i64),
     Float(f64),
     Str(&'static [u8]),
+    /// The very string that the code uses, so that as a key it is found by its address.
+    Literal(&'static Literal),
     List(&'static [Item]),
     /// Keys and values in turn.
     Map(&'static [Item]),
@@ -29,6 +31,7 @@ impl Item {
             Item::Int(value) => value.into(),
             Item::Float(value) => value.into(),
             Item::Str(bytes) => Str::new(bytes).into(),
+            Item::Literal(literal) => literal.to_str().into(),
             Item::List(items) => items.iter().map(Item::value).collect::<Arr>().into(),
             Item::Map(items) => {
                 let mut map = Arr::hash_with_capacity(items.len() / 2);

@@ -12,6 +12,32 @@ pub trait ArrayKey: Copy {
     fn key(&self) -> Option<Key<'_>>;
 
     unsafe fn value(self) -> Lent<Value>;
+
+    #[inline(always)]
+    fn find<'a>(&self, array: &'a Arr) -> Option<&'a Value> {
+        array.get(self.key()?)
+    }
+}
+
+/// An integer key of what is expected to be a list.
+#[derive(Clone, Copy)]
+pub struct Index(pub i64);
+
+impl ArrayKey for Index {
+    #[inline(always)]
+    fn key(&self) -> Option<Key<'_>> {
+        Some(Key::Int(self.0))
+    }
+
+    #[inline(always)]
+    unsafe fn value(self) -> Lent<Value> {
+        self.0.value()
+    }
+
+    #[inline(always)]
+    fn find<'a>(&self, array: &'a Arr) -> Option<&'a Value> {
+        array.get_listed(self.0)
+    }
 }
 
 /// A literal string that is not the decimal form of an integer.
@@ -76,7 +102,7 @@ impl Container for &Value {
 
 #[inline(always)]
 fn find<'a>(container: &'a impl Container, key: &impl ArrayKey) -> Option<&'a Value> {
-    container.array()?.get(key.key()?)
+    key.find(container.array()?)
 }
 
 #[inline(never)]

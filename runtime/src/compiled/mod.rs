@@ -71,6 +71,14 @@ pub fn is<const TAGS: u32>(value: &Value) -> bool {
 }
 
 #[inline(always)]
+pub fn expected(condition: bool) -> bool {
+    if !condition {
+        std::hint::cold_path();
+    }
+    condition
+}
+
+#[inline(always)]
 pub unsafe fn lend_value(value: &Value) -> Lent<Value> {
     lend(value)
 }

@@ -157,14 +157,18 @@ impl<K: ArrayKey, Rest: Path> Path for (K, Rest) {
 
     #[inline(always)]
     unsafe fn descend<const CREATE: bool>(self, array: &mut Arr) -> Option<&mut Value> {
-        let slot = if CREATE { array.slot(self.0.key()?) } else { array.get_mut(self.0.key()?)? };
+        let mut slot = if CREATE { array.slot(self.0.key()?) } else { array.get_mut(self.0.key()?)? };
         if Rest::DEPTH == 0 {
             return Some(slot);
         }
-        if CREATE && slot.is_null() {
-            std::ptr::write(slot, Arr::new().into());
+        if !slot.is_arr() {
+            cold_path();
+            if CREATE && slot.is_null() {
+                std::ptr::write(slot, Arr::new().into());
+            }
+            slot = through_reference(slot);
         }
-        self.1.descend::<CREATE>(through_reference(slot).as_arr_mut()?)
+        self.1.descend::<CREATE>(slot.as_arr_mut()?)
     }
 
     #[inline(always)]

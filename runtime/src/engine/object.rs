@@ -173,17 +173,24 @@ impl Obj {
     /// Releases everything that the object holds, in PHP's order.
     #[inline(always)]
     pub(super) fn empty(&self) {
+        self.empty_into(drop);
+    }
+
+    #[inline(always)]
+    fn empty_into(&self, mut release: impl FnMut(Value)) {
         if self.has_flag(WEAKLY_HELD) {
             weak::forget(self);
         }
         // SAFETY: no borrow is live while an object is emptied.
-        drop(unsafe { (*self.header().dynamic.get()).take() });
+        if let Some(dynamic) = unsafe { (*self.header().dynamic.get()).take() } {
+            release(dynamic.into());
+        }
         for (index, slot) in self.slots().iter().enumerate() {
             if slot.peek().is_counted() {
                 if slot.peek().is_reference() {
                     self.release_guard(index);
                 }
-                slot.set(Value::UNDEF);
+                release(slot.replace(Value::UNDEF));
             }
         }
     }
@@ -200,13 +207,14 @@ impl Obj {
 
     /// # Safety
     /// `block` is an object's, and its last reference is gone; the count still reads 1.
-    pub(crate) unsafe fn free(block: NonNull<Count>) {
+    #[inline(always)]
+    pub(crate) unsafe fn free(block: NonNull<Count>, release: impl FnMut(Value)) {
         let object = Obj(block.cast());
         if object.has_flag(DESTRUCTOR) {
             return object.queue_destructor();
         }
         let object = std::mem::ManuallyDrop::new(object);
-        object.empty();
+        object.empty_into(release);
         let (table, id) = (object.table(), object.id() as u32);
         table.entry(id).set((table.first_free.replace(id) as usize) << 1 | 1);
         // SAFETY: nothing refers to the block any more.

@@ -199,7 +199,7 @@ impl Str {
     }
 
     pub fn push_int(&mut self, value: i64) {
-        self.append(itoa::Buffer::new().format(value).as_bytes());
+        *self = std::mem::take(self).appended(&[Part::Int(value)]);
     }
 
     pub fn push_repeated(&mut self, byte: u8, count: usize) {
@@ -395,7 +395,7 @@ impl From<String> for Str {
 
 impl From<i64> for Str {
     fn from(value: i64) -> Str {
-        Str::new(itoa::Buffer::new().format(value).as_bytes())
+        if (0..10).contains(&value) { Str::byte(b'0' + value as u8) } else { Str::joined(&[Part::Int(value)]) }
     }
 }
 

@@ -1,0 +1,146 @@
+//! Gives hot loops a second copy that holds only the likely values.
+//!
+//! An overflow or a missing element makes `int` into `int|float` or `int|null`, and each use would then test a tag.
+//! The copy tests once, where the value is made, and leaves for the same point of the original loop if that fails.
+//! The original finishes the iteration, and the next one tries the copy again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Analysis, Program, State};
+use crate::ir::*;
+use crate::types::{Tags, Type};
+
+/// A longer loop costs more to compile twice than its tests cost to run.
+const LONGEST_LOOP: usize = 250;
+
+/// The tags to test for, if that leaves a machine value or a pointer of one kind.
+fn likely(ty: &Type) -> Option<Tags> {
+    let is_single = [Tags::INT, Tags::FLOAT, Tags::STRING, Tags::ARRAY, Tags::OBJECT].contains(&ty.likely);
+    (is_single && ty.likely != ty.tags && !ty.may_be(Tags::UNDEF | Tags::REF)).then_some(ty.likely)
+}
+
+/// The loops that hold no other and handle no exception, by header.
+fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
+    let (body, flow) = (&analysis.body, &analysis.flow);
+    let mut sources: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
+    for &id in &flow.order {
+        let block = &body.blocks[id.index()];
+        block.terminator.successors().chain(block.handler).for_each(|next| sources.entry(next).or_default().push(id));
+    }
+    let mut loops = BTreeMap::new();
+    for (&header, from) in &sources {
+        let mut pending: Vec<BlockId> = from.iter().copied().filter(|it| flow.rank[it.index()] >= flow.rank[header.index()]).collect();
+        let mut members = BTreeSet::from_iter((!pending.is_empty()).then_some(header));
+        while let Some(id) = pending.pop() {
+            if members.insert(id) {
+                pending.extend(sources.get(&id).into_iter().flatten());
+            }
+        }
+        // A `goto` into the loop leads the search out of it, up to the entry.
+        if !members.is_empty() && !members.contains(&BlockId(0)) {
+            loops.insert(header, members);
+        }
+    }
+    let headers: BTreeSet<BlockId> = loops.keys().copied().collect();
+    loops.retain(|header, members| {
+        let blocks = || members.iter().map(|id| &body.blocks[id.index()]);
+        analysis.entries[header.index()].is_some()
+            && members.intersection(&headers).count() == 1
+            && blocks().map(|block| block.instructions.len()).sum::<usize>() <= LONGEST_LOOP
+            && blocks().all(|block| !matches!(block.terminator, Terminator::Suspend { .. }))
+            && blocks().all(|block| block.handler.is_none_or(|handler| !members.contains(&handler)))
+    });
+    loops
+}
+
+impl Program<'_> {
+    /// The body with copies of its loops, if any would gain.
+    pub(super) fn speculated(&self, analysis: &Analysis) -> Option<Body> {
+        let mut body = Body::clone(&analysis.body);
+        for (header, members) in innermost_loops(analysis) {
+            let guards: BTreeMap<BlockId, Vec<Guard>> = members.iter().map(|&id| (id, self.guards(analysis, id))).collect();
+            if guards.values().any(|guards| !guards.is_empty()) {
+                let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
+                let live = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var));
+                copy_loop(&mut body, header, &guards, live.filter_map(|(var, ty)| Some((*var, likely(ty)?))).collect());
+            }
+        }
+        (body.blocks.len() > analysis.body.blocks.len()).then_some(body)
+    }
+
+    fn guards(&self, analysis: &Analysis, id: BlockId) -> Vec<Guard> {
+        let Some(mut state) = analysis.entries[id.index()].clone() else { return Vec::new() };
+        let mut guards = Vec::new();
+        for (index, instruction) in analysis.body.blocks[id.index()].instructions.iter().enumerate() {
+            if self.apply(&analysis.body, instruction, &mut state).is_never() {
+                break;
+            }
+            let live = analysis.flow.live_before(id, index + 1);
+            let assigned = instruction.op.written_variable().filter(|(_, is_whole)| *is_whole).map(|(var, _)| var);
+            let var = assigned.or(instruction.result).filter(|&var| live.contains(var));
+            guards.extend(var.and_then(|var| Some(Guard { before: index + 1, var, tags: likely(&state.get(var))? })));
+            self.forget_dead(&analysis.body, live, &mut state);
+        }
+        guards
+    }
+}
+
+/// A test to make before the instruction at this index.
+struct Guard {
+    before: usize,
+    var: Var,
+    tags: Tags,
+}
+
+fn add_block(body: &mut Body, block: Block) -> BlockId {
+    body.blocks.push(block);
+    BlockId(body.blocks.len() as u32 - 1)
+}
+
+/// Ends a block with a test of a variable.
+fn guard(body: &mut Body, block: BlockId, var: Var, tags: Tags, then: BlockId, otherwise: BlockId) {
+    let condition = Var(body.variable_count);
+    body.variable_count += 1;
+    let test = Instruction { result: Some(condition), op: Op::Expect(tags), operands: vec![var.into()], span: body.span };
+    let block = &mut body.blocks[block.index()];
+    block.instructions.push(test);
+    block.terminator = Terminator::Branch { condition, then, otherwise };
+}
+
+/// The header's own block becomes the choice between the two loops, so that the edges into it stay as they are.
+fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Guard>>, at_header: Vec<(Var, Tags)>) {
+    let original_header = add_block(body, body.blocks[header.index()].clone());
+    // The original's blocks, cut after each guarded instruction.
+    let mut pieces: Vec<(BlockId, Option<&Guard>)> = Vec::new();
+    for (&id, guards) in guards {
+        let first = if id == header { original_header } else { id };
+        let mut following = None;
+        for guard in guards.iter().rev() {
+            let block = &mut body.blocks[first.index()];
+            let rest = Block { instructions: block.instructions.split_off(guard.before), ..block.clone() };
+            let rest = add_block(body, rest);
+            body.blocks[first.index()].terminator = Terminator::Jump(rest);
+            pieces.push((rest, following.replace(guard)));
+        }
+        pieces.push((first, following));
+    }
+    let mut copies: BTreeMap<BlockId, BlockId> = pieces.iter().map(|&(id, _)| (id, add_block(body, body.blocks[id.index()].clone()))).collect();
+    copies.insert(header, copies[&original_header]);
+    let copy_of = |id: BlockId| copies.get(&id).copied().unwrap_or(id);
+    for (id, test) in pieces {
+        match (&mut body.blocks[copy_of(id).index()].terminator, test) {
+            (&mut Terminator::Jump(next), Some(test)) => guard(body, copy_of(id), test.var, test.tags, copy_of(next), next),
+            (Terminator::Jump(next), None) => *next = copy_of(*next),
+            (Terminator::Branch { then, otherwise, .. }, _) => (*then, *otherwise) = (copy_of(*then), copy_of(*otherwise)),
+            _ => {}
+        }
+    }
+    let empty = Block { instructions: Vec::new(), terminator: Terminator::Jump(copy_of(header)), handler: body.blocks[header.index()].handler };
+    body.blocks[header.index()] = empty.clone();
+    let mut choice = header;
+    for (var, tags) in at_header {
+        let next = add_block(body, empty.clone());
+        guard(body, choice, var, tags, next, original_header);
+        choice = next;
+    }
+}
