@@ -94,7 +94,10 @@ const MAX_FREE_DEPTH: u32 = 48;
 #[inline(always)]
 fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
     let value = ManuallyDrop::new(value);
-    value.count().filter(|count| count.release()).and_then(|_| Some((value.tag(), NonNull::new(value.bits() as *mut Count)?)))
+    value
+        .count()
+        .filter(|count| count.release())
+        .and_then(|_| Some((value.tag(), NonNull::new(value.bits() as *mut Count)?)))
 }
 
 /// Frees a block whose last reference is gone (its count still reads 1), depth first, in bounded stack space.

@@ -44,6 +44,8 @@ pub enum Reach {
     AnyMethodName,
     /// Looks class constants, static properties or global constants up by name.
     AnyStaticName,
+    /// Takes a reference to a typed property.
+    TypedReferences,
     /// Can tell when a value is released.
     Lifetimes,
     /// Releasing a value can run PHP code.

@@ -277,6 +277,9 @@ impl Program<'_> {
     }
 
     pub(super) fn store(&self, id: PropertyId, value: &Type) {
+        if value.may_be(Tags::REF) && self.world[id].syntax.hint.is_some() {
+            self.reach(Reach::TypedReferences);
+        }
         self.add(Fact::Slot(self.topmost(id)), &self.stored(id, value));
     }
 }

@@ -75,7 +75,8 @@ impl<'w> Program<'w> {
         };
         program.add_roots();
         program.solve();
-        let speculated: Vec<Body> = program.bodies.values().filter_map(|analysis| program.speculated(analysis)).collect();
+        let speculated: Vec<Body> =
+            program.bodies.values().filter_map(|analysis| program.speculated(analysis)).collect();
         for body in speculated {
             program.facts.get_mut().enqueue(body.key);
             program.bodies.insert(body.key, Analysis::new(body));

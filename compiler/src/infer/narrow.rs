@@ -29,7 +29,9 @@ impl Program<'_> {
                     true => self.instances(&held, *class),
                     false => self.non_instances(&held, *class),
                 },
-                (Op::Is(tags) | Op::Expect(tags), _) => as_read(&held, |value| value.only(if truth { *tags } else { !*tags })),
+                (Op::Is(tags) | Op::Expect(tags), _) => {
+                    as_read(&held, |value| value.only(if truth { *tags } else { !*tags }))
+                }
                 (Op::Probe(Probe::IsSet), _) => {
                     as_read(&held, |value| value.only(if truth { !Tags::NULL } else { Tags::NULL }))
                 }

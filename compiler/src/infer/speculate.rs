@@ -29,7 +29,8 @@ fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> 
     }
     let mut loops = BTreeMap::new();
     for (&header, from) in &sources {
-        let mut pending: Vec<BlockId> = from.iter().copied().filter(|it| flow.rank[it.index()] >= flow.rank[header.index()]).collect();
+        let mut pending: Vec<BlockId> =
+            from.iter().copied().filter(|it| flow.rank[it.index()] >= flow.rank[header.index()]).collect();
         let mut members = BTreeSet::from_iter((!pending.is_empty()).then_some(header));
         while let Some(id) = pending.pop() {
             if members.insert(id) {
@@ -58,7 +59,8 @@ impl Program<'_> {
     pub(super) fn speculated(&self, analysis: &Analysis) -> Option<Body> {
         let mut body = Body::clone(&analysis.body);
         for (header, members) in innermost_loops(analysis) {
-            let guards: BTreeMap<BlockId, Vec<Guard>> = members.iter().map(|&id| (id, self.guards(analysis, id))).collect();
+            let guards: BTreeMap<BlockId, Vec<Guard>> =
+                members.iter().map(|&id| (id, self.guards(analysis, id))).collect();
             if guards.values().any(|guards| !guards.is_empty()) {
                 let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
                 let live = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var));
@@ -101,7 +103,8 @@ fn add_block(body: &mut Body, block: Block) -> BlockId {
 fn guard(body: &mut Body, block: BlockId, var: Var, tags: Tags, then: BlockId, otherwise: BlockId) {
     let condition = Var(body.variable_count);
     body.variable_count += 1;
-    let test = Instruction { result: Some(condition), op: Op::Expect(tags), operands: vec![var.into()], span: body.span };
+    let test =
+        Instruction { result: Some(condition), op: Op::Expect(tags), operands: vec![var.into()], span: body.span };
     let block = &mut body.blocks[block.index()];
     block.instructions.push(test);
     block.terminator = Terminator::Branch { condition, then, otherwise };
@@ -124,18 +127,27 @@ fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Gu
         }
         pieces.push((first, following));
     }
-    let mut copies: BTreeMap<BlockId, BlockId> = pieces.iter().map(|&(id, _)| (id, add_block(body, body.blocks[id.index()].clone()))).collect();
+    let mut copies: BTreeMap<BlockId, BlockId> =
+        pieces.iter().map(|&(id, _)| (id, add_block(body, body.blocks[id.index()].clone()))).collect();
     copies.insert(header, copies[&original_header]);
     let copy_of = |id: BlockId| copies.get(&id).copied().unwrap_or(id);
     for (id, test) in pieces {
         match (&mut body.blocks[copy_of(id).index()].terminator, test) {
-            (&mut Terminator::Jump(next), Some(test)) => guard(body, copy_of(id), test.var, test.tags, copy_of(next), next),
+            (&mut Terminator::Jump(next), Some(test)) => {
+                guard(body, copy_of(id), test.var, test.tags, copy_of(next), next)
+            }
             (Terminator::Jump(next), None) => *next = copy_of(*next),
-            (Terminator::Branch { then, otherwise, .. }, _) => (*then, *otherwise) = (copy_of(*then), copy_of(*otherwise)),
+            (Terminator::Branch { then, otherwise, .. }, _) => {
+                (*then, *otherwise) = (copy_of(*then), copy_of(*otherwise))
+            }
             _ => {}
         }
     }
-    let empty = Block { instructions: Vec::new(), terminator: Terminator::Jump(copy_of(header)), handler: body.blocks[header.index()].handler };
+    let empty = Block {
+        instructions: Vec::new(),
+        terminator: Terminator::Jump(copy_of(header)),
+        handler: body.blocks[header.index()].handler,
+    };
     body.blocks[header.index()] = empty.clone();
     let mut choice = header;
     for (var, tags) in at_header {

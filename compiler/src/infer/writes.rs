@@ -1,6 +1,6 @@
 //! What writing to a place does to the type of its root.
 
-use super::{Fact, Program, State, operators};
+use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
 use crate::types::{Range, Tags, Type};
 use crate::world::PropertyId;
@@ -30,10 +30,9 @@ impl Program<'_> {
             None => self.add(Fact::AnySlot, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
         };
         let assigned_to = |found: super::Found<PropertyId>| -> Type {
-            let stored = found
-                .direct
-                .iter()
-                .map(|(id, _)| if self.slot(*id).may_be(Tags::REF) { Type::MIXED } else { self.stored(*id, &value) });
+            let stored = found.direct.iter().map(|(id, _)| {
+                if self.slot(*id).may_be(Tags::REF | Tags::UNDEF) { Type::MIXED } else { self.stored(*id, &value) }
+            });
             stored.chain(found.is_partial.then_some(Type::MIXED)).collect()
         };
         let (root, assigned) = match write.root {
@@ -42,7 +41,7 @@ impl Program<'_> {
                 if !matches!(write.action, Action::Take(_)) {
                     state.set(var, self.blurred(change(&held)));
                 }
-                (held.read(), if held.may_be(Tags::REF) { Type::MIXED } else { value.clone() })
+                (held.read(), if self.may_convert(&held) { Type::MIXED } else { value.clone() })
             }
             Root::Property => {
                 if !matches!(write.action, Action::Take(_)) {
@@ -60,9 +59,12 @@ impl Program<'_> {
                 (self.result(body, &Op::StaticProperty(Access::Read), operands, types), assigned_to(found))
             }
         };
+        let container = || (1..keys.len()).fold(root.clone(), |outer, _| outer.element());
         match write.action {
             Action::Assign if keys.is_empty() => assigned,
-            Action::Assign if root.may_hold(Tags::STRING) && writes_into_string(&root, keys.len()) => Type::MIXED,
+            Action::Assign if container().may_be(Tags::STRING) || self.may_convert(&container().element_slot()) => {
+                Type::MIXED
+            }
             Action::Assign => value,
             Action::Bind | Action::Unset => Type::NULL,
             Action::Reference => Type::REF,
@@ -78,11 +80,11 @@ impl Program<'_> {
             }
         }
     }
-}
 
-/// Whether the last of `depth` keys may be an offset into a string.
-fn writes_into_string(root: &Type, depth: usize) -> bool {
-    (1..depth).fold(root.clone(), |container, _| container.element()).may_be(Tags::STRING)
+    /// Whether a slot may be a reference that a typed property shares, which converts what is assigned to it.
+    pub fn may_convert(&self, slot: &Type) -> bool {
+        slot.may_be(Tags::REF) && (self.reaches(Reach::TypedReferences) || self.fact(Fact::AnySlot).may_be(Tags::REF))
+    }
 }
 
 /// What a slot holds after an action on the place that `keys` lead to from it.

@@ -32,7 +32,8 @@ impl Selector<'_, '_> {
     /// [`Selector::key`], for reading: arrays whose keys count up from 0 are nearly always lists.
     fn key_of(&mut self, container: &Value, key: &Value) -> String {
         let keys = container.ty.key();
-        let is_list = key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING));
+        let is_list =
+            key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING));
         if is_list { format!("Index({})", self.key(key)) } else { self.key(key) }
     }
 

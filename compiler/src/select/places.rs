@@ -38,7 +38,7 @@ impl Selector<'_, '_> {
         if let Some(stored) = direct {
             return stored;
         }
-        let is_plain_result = write.action == Action::Assign && (!self.is_wanted || self.result_type == value[0].ty);
+        let is_plain_result = write.action == Action::Assign && (!self.is_wanted || self.result_type != Type::MIXED);
         let stored = value.first().filter(|_| is_plain_result && self.is_wanted).map(|value| self.snapshot(value));
         let target = self.target(write, own, state);
         self.note_walk(&target.held, write.keys.len());
@@ -144,7 +144,8 @@ impl Selector<'_, '_> {
         let may_be_reference = variable.ty.may_be(Tags::REF);
         match (action, value) {
             (Action::Assign, Some(value)) if may_be_reference => {
-                let stored = self.is_wanted.then(|| self.snapshot(value));
+                let is_converted = self.is_wanted && self.program.may_convert(&variable.ty);
+                let stored = (self.is_wanted && !is_converted).then(|| self.snapshot(value));
                 let slot = match variable.ty.is(Tags::REF) {
                     true => format!(
                         "assign_reference(cx, {}, {}.reference_unchecked()",
@@ -156,8 +157,9 @@ impl Selector<'_, '_> {
                 let code = format!("{slot}, {})", self.take(value, Repr::Value));
                 self.may_warn();
                 self.writes(Heap::REFERENCES);
+                self.runs_php_if(self.program.may_convert(&variable.ty) && value.ty.may_be(Tags::OBJECT));
                 let nothing = self.perform(code);
-                stored.unwrap_or(nothing)
+                if is_converted { self.probe(Probe::Quiet, variable.clone()) } else { stored.unwrap_or(nothing) }
             }
             (_, Some(value)) => {
                 self.copy(var, value);
@@ -196,7 +198,8 @@ impl Selector<'_, '_> {
             Some(hint) => program.coerce(ty, hint, Some(world[id].class)).accepted,
             None => ty.clone(),
         };
-        let widens = |id: PropertyId| program.stored(id, &value.ty).is(Tags::FLOAT);
+        let widens =
+            |id: PropertyId| program.stored(id, &value.ty).tags == Tags::FLOAT && !program.slot(id).may_be(Tags::UNDEF);
         let value = if value.ty.is(Tags::INT) && !found.is_partial && found.direct.iter().all(|(id, _)| widens(*id)) {
             let code = self.as_float(value);
             Value { ty: Type::FLOAT, ..self.give(code, Repr::Float) }

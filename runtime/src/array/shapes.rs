@@ -36,7 +36,8 @@ pub(super) fn with_key(base: Option<&Keys>, name: &Str) -> Option<Keys> {
     let wanted = (base.map_or(0, Keys::address), name.address());
     SHAPES.with_borrow_mut(|shapes| {
         let shapes = shapes.get_or_insert_with(no_shapes);
-        let mut place = (wanted.0 ^ wanted.1.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
+        let mut place =
+            (wanted.0 ^ wanted.1.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
         while let Some((known, keys)) = &shapes.transitions[place] {
             if *known == wanted {
                 return Some(Keys::clone(keys));
@@ -60,7 +61,8 @@ fn no_shapes() -> &'static mut Shapes {
 #[cold]
 fn extended(base: Option<&Keys>, name: &Str) -> Keys {
     // Spare buckets keep most keys at the head of their chain.
-    let mut keys = base.map_or_else(|| Keys::with_capacity(1), |base| base.clone().rebuilt((base.used() + 1) * 3, false));
+    let mut keys =
+        base.map_or_else(|| Keys::with_capacity(1), |base| base.clone().rebuilt((base.used() + 1) * 3, false));
     keys.append(Key::Str(name), 0);
     keys.make_immortal();
     keys

@@ -113,11 +113,12 @@ impl Arr {
     #[inline(always)]
     pub fn slot_name(&mut self, name: &Str) -> &mut Value {
         let position;
-        (self.0, position) = match self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_same(name)) {
-            Some(position) => (self.0, position),
-            // SAFETY: `name` outlives the call.
-            None => with_name_slot(self.0, unsafe { lend(name) }),
-        };
+        (self.0, position) =
+            match self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_same(name)) {
+                Some(position) => (self.0, position),
+                // SAFETY: `name` outlives the call.
+                None => with_name_slot(self.0, unsafe { lend(name) }),
+            };
         self.found_mut(position)
     }
 
@@ -263,7 +264,9 @@ impl Arr {
         let len = self.len();
         let stays_list = self.is_packed() && key == Key::Int(len as i64);
         let shape = match key {
-            Key::Str(name) if len == self.end() && (len == 0 || !self.is_packed()) => shapes::with_key(self.keys(), name),
+            Key::Str(name) if len == self.end() && (len == 0 || !self.is_packed()) => {
+                shapes::with_key(self.keys(), name)
+            }
             _ => None,
         };
         if !stays_list && shape.is_none() {
