@@ -129,6 +129,8 @@ impl Context {
     /// At a `catch`: takes the pending exception. `Err` if what is pending cannot be caught.
     /// If no clause matches, give it back with [`Context::throw_object`].
     pub fn catch(&self) -> Result<Obj> {
+        // What the unwinding has released goes first; an exception from that takes the place of the pending one.
+        let _ = self.settle();
         match self.pending.take() {
             Pending::Exception(exception) | Pending::Fresh(exception) => Ok(exception),
             other => {

@@ -233,7 +233,7 @@ impl State {
         let leads_here =
             |inner: &State| std::ptr::eq::<State>(&raw const *inner.leaf().as_ref().map_or(inner, state), self);
         if status == Some(Status::Running) || inner.is_some_and(leads_here) {
-            return Err(cx.error("Impossible to yield from the Generator being currently run"));
+            return Err(cx.at(self.function.at).error("Impossible to yield from the Generator being currently run"));
         }
         if status == Some(Status::Aborted) {
             return Err(
@@ -333,7 +333,7 @@ pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
     let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));
     if !state.is_finished() {
         state.finish(Status::Aborted, Value::NULL);
-        return Err(cx.error("Cannot yield from finally in a force-closed generator"));
+        return Err(cx.at(state.function.at).error("Cannot yield from finally in a force-closed generator"));
     }
     if outcome.is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
 }

@@ -104,6 +104,10 @@ pub fn ini_get(cx: &Context, option: &Str) -> Value {
 /// @alias ini_alter
 pub fn ini_set(cx: &Context, option: &Str, value: &Value) -> Result<Value> {
     let (name, value) = (option.lossy(), convert::to_str(cx, value)?);
+    let (limit, used) = (quantity(&value), alloc::bytes_in_use() as i64);
+    if name == "memory_limit" && (0..used).contains(&limit) {
+        cx.warn(format_args!("Failed to set memory limit to {limit} bytes (Current memory usage is {used} bytes)"))?;
+    }
     Ok(Value::or_false(cx.ini(&name).filter(|_| cx.set_ini(&name, value))))
 }
 
