@@ -1,7 +1,9 @@
 <?php
 
 final class Generator implements Iterator {
-    private mixed $__state = null;
+    /** The runtime reads these by position: see engine/generator.rs. */
+    private mixed $__owner = null;
+    private int $__address = 0;
 
     public function rewind(): void {
         __tine_generator_rewind($this);

@@ -1,6 +1,6 @@
 //! The one value that holds all mutable PHP state.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -9,7 +9,7 @@ use super::futures::Futures;
 use super::object::OwnedTable;
 use super::output::Output;
 use super::position::FrameList;
-use super::switch::Switches;
+use super::switch::Flow;
 use crate::{At, Initializer, Program, Result, Slot, Value, new_symbols};
 
 /// One run of a program. Fibers alias it, so it is always shared, and no borrow of a cell lasts across user code.
@@ -22,12 +22,12 @@ pub struct Context {
     pub(super) serialize_precision: Cell<i32>,
     pub(super) output: Output,
     pub(super) declared: Box<[Cell<bool>]>,
-    pub(super) switches: Switches,
+    pub(super) flow: Flow,
     pub(super) futures: RefCell<Futures>,
     program: &'static Program,
     statics: Box<[Slot]>,
     globals: Value,
-    states: RefCell<Vec<Box<dyn Any>>>,
+    states: RefCell<Vec<(TypeId, Box<dyn Any>)>>,
     this: Weak<Context>,
     /// Last, so that it is dropped after everything that holds objects.
     pub(super) objects: OwnedTable,
@@ -44,7 +44,7 @@ impl Context {
             serialize_precision: Cell::new(-1),
             output: Output::default(),
             declared: (0..program.class_count).map(|_| Cell::new(false)).collect(),
-            switches: Switches::default(),
+            flow: Flow::default(),
             futures: RefCell::default(),
             program,
             statics: (0..program.static_slots).map(|_| Slot::new(Value::UNDEF)).collect(),
@@ -104,20 +104,25 @@ impl Context {
     }
 
     /// This context's one `T`, made on first use: how a library keeps its state.
+    #[inline]
     pub fn state<T: Default + 'static>(&self) -> &T {
-        if let Some(state) = self.existing_state() {
-            return state;
-        }
+        self.existing_state().unwrap_or_else(|| self.new_state())
+    }
+
+    #[cold]
+    fn new_state<T: Default + 'static>(&self) -> &T {
         let state = Box::new(T::default());
-        self.states.borrow_mut().push(state);
+        self.states.borrow_mut().push((TypeId::of::<T>(), state));
         self.state()
     }
 
     /// [`Context::state`], if it has been made.
+    #[inline]
     pub fn existing_state<T: 'static>(&self) -> Option<&T> {
-        let found: *const T = self.states.borrow().iter().find_map(|state| state.downcast_ref::<T>())?;
-        // SAFETY: a state stays in its box until the context is dropped.
-        Some(unsafe { &*found })
+        let states = self.states.borrow();
+        let (_, state) = states.iter().rfind(|(kind, _)| *kind == TypeId::of::<T>())?;
+        // SAFETY: the state is a `T`, and stays in its box until the context is dropped.
+        Some(unsafe { &*(&raw const **state).cast::<T>() })
     }
 
     #[inline]

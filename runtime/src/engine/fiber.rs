@@ -1,16 +1,15 @@
 //! The native half of `Fiber`.
 
-use std::cell::{Cell, OnceCell, UnsafeCell};
+use std::cell::{OnceCell, UnsafeCell};
 use std::mem::ManuallyDrop;
 
 use tine_fibers::{Fiber, FiberError, FiberStatus};
 
 use super::exception::Pending;
-use super::switch::Flow;
 use crate::{Arr, At, Callable, Context, Frame, Function, Native, Obj, Resource, Result, Slot, Throw, Value};
 
-/// An `Err` that crosses a switch leaves what is pending in the context for the other side.
-type Coroutine = Fiber<Result<Value>, Value, Result<()>>;
+/// Values cross in the context's `transfer` slot, which is faster than in a message.
+type Coroutine = Fiber<(), (), Result<()>>;
 
 struct State {
     callback: Callable,
@@ -20,7 +19,6 @@ struct State {
     base: UnsafeCell<Frame>,
     /// `Undef` unless it has returned.
     returned: Slot,
-    is_closing: Cell<bool>,
 }
 
 impl Native for State {
@@ -45,6 +43,12 @@ fn state<'a>(cx: &Context, fiber: &'a Obj) -> Result<&'a State> {
     state.ok_or_else(|| misuse(cx, "The fiber has not been constructed"))
 }
 
+/// The receiver empties the slot at once, so there is never anything to release.
+#[inline(always)]
+fn send(cx: &Context, value: Value) {
+    std::mem::forget(cx.flow.transfer.replace(value));
+}
+
 #[cold]
 fn misuse(cx: &Context, message: &str) -> Throw {
     cx.throw("FiberError", message)
@@ -60,12 +64,12 @@ impl State {
     fn enter(
         &self,
         cx: &Context,
-        switch: impl FnOnce() -> std::result::Result<Option<Value>, FiberError>,
+        switch: impl FnOnce() -> std::result::Result<Option<()>, FiberError>,
     ) -> Result<Value> {
         // SAFETY: the fiber is not running, so nobody is reading its frames.
         unsafe { self.base.get().write(Frame::new(cx, At::INTERNAL, &BASE)) };
-        match cx.switching(switch) {
-            Ok(Some(value)) => Ok(value),
+        match cx.switching_within_fork(switch) {
+            Ok(Some(())) => Ok(cx.flow.transfer.take()),
             ended => self.ended(cx, ended.err()),
         }
     }
@@ -82,7 +86,10 @@ impl State {
     #[inline(always)]
     fn resume(&self, cx: &Context, sent: impl FnOnce() -> Result<Value>) -> Result<Value> {
         match self.coroutine.get().filter(|coroutine| coroutine.status() == FiberStatus::Suspended) {
-            Some(coroutine) => self.enter(cx, || coroutine.resume(sent())),
+            Some(coroutine) => {
+                send(cx, sent().unwrap_or(Value::UNDEF));
+                self.enter(cx, || coroutine.resume(()))
+            }
             None => Err(misuse(cx, "Cannot resume a fiber that is not suspended")),
         }
     }
@@ -94,14 +101,7 @@ impl State {
 pub fn fiber_new(cx: &Context, callback: &Callable) -> Value {
     let base = Frame::new(cx, At::INTERNAL, &BASE).into();
     let returned = Slot::new(Value::UNDEF);
-    Resource::new(State {
-        callback: callback.clone(),
-        coroutine: OnceCell::new(),
-        base,
-        returned,
-        is_closing: false.into(),
-    })
-    .into()
+    Resource::new(State { callback: callback.clone(), coroutine: OnceCell::new(), base, returned }).into()
 }
 
 /// @php __tine_fiber_start(object $fiber, array $arguments): mixed
@@ -111,16 +111,20 @@ pub fn fiber_start(cx: &Context, fiber: &Obj, arguments: Arr) -> Result<Value> {
     if state.status() != FiberStatus::NotStarted {
         return Err(misuse(cx, "Cannot start a fiber that has already been started"));
     }
-    let (shared, address, id) = (cx.shared(), std::ptr::from_ref(state), fiber.id() as u32);
-    let body = move |arguments: Result<Value>| {
+    let (shared, address, id) = (cx.shared(), std::ptr::from_ref(state), fiber.id());
+    let body = move |()| {
         // SAFETY: the fiber runs only inside a method of its state, which never moves.
         let (cx, state) = (&*shared, unsafe { &*address });
         cx.frames.0.set(state.base.get());
-        cx.switches.flow.update(|flow| Flow { fiber: id, ..flow });
-        state.callback.call_with(cx, arguments?.into_arr().unwrap_or_default()).map(|value| state.returned.set(value))
+        cx.flow.fiber.set(id);
+        state
+            .callback
+            .call_with(cx, cx.flow.transfer.take().into_arr().unwrap_or_default())
+            .map(|value| state.returned.set(value))
     };
     let coroutine = state.coroutine.get_or_init(|| ManuallyDrop::new(Fiber::new(body)));
-    state.enter(cx, || coroutine.start(Ok(arguments.into())))
+    send(cx, arguments.into());
+    state.enter(cx, || coroutine.start(())).inspect_err(|_| drop(cx.flow.transfer.take()))
 }
 
 /// @php __tine_fiber_resume(object $fiber, mixed $value): mixed
@@ -138,18 +142,41 @@ pub fn fiber_throw(cx: &Context, fiber: &Obj, exception: &Obj) -> Result<Value> 
 /// @php __tine_fiber_suspend(mixed $value): mixed
 /// @effects user
 /// @uses FiberError
+#[inline(always)] // A return after the switch would be mispredicted.
 pub fn fiber_suspend(cx: &Context, value: Value) -> Result<Value> {
-    let Some(fiber) = cx.objects.get().peek(cx.switches.flow.get().fiber as usize) else {
-        return Err(misuse(cx, "Cannot suspend outside of a fiber"));
-    };
-    if state(cx, &fiber)?.is_closing.get() {
-        return Err(misuse(cx, "Cannot suspend in a force-closed fiber"));
+    if cx.flow.fiber.get() <= 0 {
+        return Err(cannot_suspend(cx));
     }
-    let (sent, fork) =
-        cx.switching(|| (tine_fibers::suspend::<Result<Value>, Value>(value), cx.switches.flow.get().fork));
-    // Another fork may have resumed it.
-    cx.switches.flow.update(|flow| Flow { fork, ..flow });
-    sent.unwrap_or_else(|_| Err(misuse(cx, "Cannot switch fibers in current execution context")))
+    send(cx, value);
+    let failure = cx.switching_within_fork(|| tine_fibers::suspend::<(), ()>(()).err());
+    match cx.flow.transfer.take() {
+        sent if failure.is_none() && !sent.is_undef() => Ok(sent),
+        _ => Err(thrown_in(cx, failure)),
+    }
+}
+
+#[cold]
+fn cannot_suspend(cx: &Context) -> Throw {
+    misuse(
+        cx,
+        if cx.flow.fiber.get() == 0 {
+            "Cannot suspend outside of a fiber"
+        } else {
+            "Cannot suspend in a force-closed fiber"
+        },
+    )
+}
+
+#[cold]
+fn thrown_in(cx: &Context, error: Option<FiberError>) -> Throw {
+    if error.is_some() {
+        return misuse(cx, "Cannot switch fibers in current execution context");
+    }
+    if !cx.end_destroy() {
+        return Throw;
+    }
+    cx.flow.fiber.update(|id| -id);
+    cx.raise(Pending::Destroy)
 }
 
 /// Unwinds a suspended fiber, running its `finally` blocks.
@@ -161,7 +188,6 @@ pub fn fiber_close(cx: &Context, fiber: &Obj) -> Result<()> {
         return Ok(());
     }
     let state = state(cx, fiber)?;
-    state.is_closing.set(true);
     if state.resume(cx, || Err(cx.raise(Pending::Destroy))).is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
 }
 
@@ -199,5 +225,5 @@ pub fn fiber_return(cx: &Context, fiber: &Obj) -> Result<Value> {
 /// @php __tine_fiber_current(): ?Fiber
 /// @effects user
 pub fn fiber_current(cx: &Context) -> Option<Obj> {
-    cx.objects.get().get(cx.switches.flow.get().fiber as usize)
+    cx.objects.get().get(cx.flow.fiber.get().unsigned_abs() as usize)
 }

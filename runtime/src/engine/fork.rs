@@ -7,7 +7,6 @@ use tine_fibers::{WaitList, Waker};
 
 use super::diagnostics::E_WARNING;
 use super::futures::{Outcome, Promise};
-use super::switch::Flow;
 use super::{trace, wait_queue};
 use crate::{Arr, Callable, Context, Result, Str, Value};
 
@@ -39,7 +38,9 @@ fn not_started(cx: &Context, id: i64, error: tine_fibers::Error) -> crate::Throw
 
 fn begin(cx: &Context, id: i64) {
     cx.frames.0.set(std::ptr::null());
-    cx.switches.flow.set(Flow { fork: id, fiber: 0, segments: 0 });
+    cx.flow.fork.set(id);
+    cx.flow.fiber.set(0);
+    cx.flow.segments.set(0);
     if let Some(future) = cx.futures.borrow_mut().get(id) {
         future.outcome = Outcome::Running(Some(Waker::current()));
     }
@@ -153,7 +154,7 @@ fn block(cx: &Context, id: i64, timeout: f64) -> Result<bool> {
         Some(future) if !future.is_running() => Some("is an RPC query; take its result with the RPC functions"),
         Some(future) if future.waiter.is_some() => Some("is already being waited for"),
         Some(future) if future.queue != 0 => Some("is unfinished and in a wait queue"),
-        Some(_) if id == cx.switches.flow.get().fork => Some("cannot wait for itself"),
+        Some(_) if id == cx.flow.fork.get() => Some("cannot wait for itself"),
         Some(future) => future.waiter.replace(Waker::current()).and(None),
         None => None,
     };
@@ -252,7 +253,7 @@ pub fn time_nanosleep(cx: &Context, seconds: i64, nanoseconds: i64) -> Result<bo
 /// @php get_running_fork_id(): int
 /// @effects user
 pub fn get_running_fork_id(cx: &Context) -> i64 {
-    cx.switches.flow.get().fork
+    cx.flow.fork.get()
 }
 
 /// @php get_fork_stat(mixed $id): array|false

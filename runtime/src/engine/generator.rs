@@ -30,6 +30,10 @@ pub enum Step {
     Return(Value),
 }
 
+// The slots that prelude/Generator.php declares: what owns the state, and a short cut to it.
+const OWNER: usize = 0;
+const ADDRESS: usize = 1;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Status {
     Fresh,
@@ -52,6 +56,8 @@ struct State {
     delegate_position: Cell<i64>,
     /// The chain of inner generators as last seen from here, so that a step costs the same at any depth.
     path: RefCell<Vec<Value>>,
+    /// The state of the last in `path`, which keeps it alive, or else this one.
+    last_leaf: Cell<*const State>,
     function: &'static Function,
     body: RefCell<Option<Box<dyn GeneratorBody>>>,
 }
@@ -84,11 +90,17 @@ pub fn new_generator(
         delegate: Slot::default(),
         delegate_position: Cell::new(0),
         path: RefCell::default(),
+        last_leaf: Cell::new(std::ptr::null()),
         function,
         body: RefCell::new(Some(body)),
     };
     let generator = Obj::blank(cx, class);
-    generator.slot(0).set(Resource::new(state).into());
+    let owner = Resource::new(state);
+    if let Some(state) = owner.downcast::<State>() {
+        state.last_leaf.set(state);
+        generator.slot(ADDRESS).set(std::ptr::from_ref(state).expose_provenance().into());
+    }
+    generator.slot(OWNER).set(owner.into());
     generator.set_flag(if has_finally { GENERATOR | DESTRUCTOR } else { GENERATOR });
     generator
 }
@@ -97,9 +109,9 @@ pub fn new_generator(
 fn try_state(object: &Obj) -> Option<&State> {
     // SAFETY: only `new_generator` sets the flag, and PHP code cannot reach the slot. The collector empties it only
     // when nothing can use the object.
-    object.has_flag(GENERATOR).then(|| unsafe {
-        &*std::ptr::from_ref(object.slot_unchecked(0).peek().resource_unchecked().native()).cast::<State>()
-    })
+    object
+        .has_flag(GENERATOR)
+        .then(|| unsafe { &*std::ptr::with_exposed_provenance(object.slot_unchecked(ADDRESS).peek().bits() as usize) })
 }
 
 #[inline(always)]
@@ -130,7 +142,10 @@ impl State {
             let last = path.last().and_then(Value::as_obj);
             match last.map_or(self, state).inner().filter(|inner| !state(inner).is_finished()).map(Value::from) {
                 Some(inner) => path.push(inner),
-                None => return last.cloned(),
+                None => {
+                    self.last_leaf.set(&raw const *last.map_or(self, state));
+                    return last.cloned();
+                }
             }
         }
     }
@@ -169,26 +184,45 @@ impl State {
     #[inline(never)]
     fn finish(&self, status: Status, value: Value) {
         self.status.set(status);
-        drop((self.body.take(), self.path.take()));
-        self.delegate.set(Value::NULL);
+        drop(self.body.take());
+        self.drop_delegate();
         self.key.set(Value::NULL);
         self.value.set(value);
     }
 
-    /// Runs to the next value, wherever in the chain that comes from.
+    fn drop_delegate(&self) {
+        self.last_leaf.set(self);
+        drop((self.path.take(), self.delegate.take()));
+    }
+
+    /// The generator whose body runs next, if that is known without walking the chain.
     #[inline(always)]
-    fn resume(&self, cx: &Context, sent: Result<Value>) -> Result<()> {
-        if !self.delegate.peek().is_null() {
-            return self.resume_chain(cx, sent, None);
-        }
-        match cx.deeper(|| self.run(cx, sent))? {
-            None => Ok(()),
-            source => self.resume_chain(cx, Ok(Value::NULL), source),
+    fn ready_leaf(&self) -> Option<&State> {
+        // SAFETY: the invariant of `last_leaf`.
+        let leaf = unsafe { &*self.last_leaf.get() };
+        (leaf.status.get() == Status::Suspended && leaf.delegate.peek().is_null()).then_some(leaf)
+    }
+
+    /// Runs to the next value, wherever in the chain that comes from, and gives it as [`State::current`] does.
+    #[inline(always)]
+    fn resume(&self, cx: &Context, sent: Result<Value>) -> Result<Value> {
+        let Some(leaf) = self.ready_leaf().filter(|_| !cx.stack_is_low()) else {
+            return self.resume_slowly(cx, sent, None);
+        };
+        match leaf.run(cx, sent) {
+            Ok(None) if leaf.status.get() == Status::Suspended => Ok(leaf.value.peek().clone()),
+            Ok(source) => self.resume_slowly(cx, Ok(Value::NULL), source),
+            Err(throw) => self.resume_slowly(cx, Err(throw), None),
         }
     }
 
-    /// `source` is a `yield from` that the leaf has just reached.
     #[inline(never)]
+    fn resume_slowly(&self, cx: &Context, sent: Result<Value>, source: Option<Value>) -> Result<Value> {
+        self.resume_chain(cx, sent, source)?;
+        self.current(cx, |state| &state.value)
+    }
+
+    /// `source` is a `yield from` that the leaf has just reached.
     fn resume_chain(&self, cx: &Context, mut sent: Result<Value>, mut source: Option<Value>) -> Result<()> {
         loop {
             let inner = self.leaf();
@@ -265,16 +299,11 @@ impl State {
 
     #[inline(always)]
     fn start(&self, cx: &Context) -> Result<()> {
-        if self.status.get() == Status::Fresh { self.resume_fresh(cx) } else { Ok(()) }
-    }
-
-    #[inline(never)]
-    fn resume_fresh(&self, cx: &Context) -> Result<()> {
-        self.resume(cx, Ok(Value::NULL))
+        if self.status.get() == Status::Fresh { self.resume_chain(cx, Ok(Value::NULL), None) } else { Ok(()) }
     }
 
     #[inline(always)]
-    fn advance(&self, cx: &Context, sent: Result<Value>) -> Result<()> {
+    fn advance(&self, cx: &Context, sent: Result<Value>) -> Result<Value> {
         self.advanced.set(true);
         self.resume(cx, sent)
     }
@@ -302,8 +331,12 @@ impl State {
 
     fn current_or_null(&self, cx: &Context, part: fn(&State) -> &Slot) -> Result<Value> {
         self.start(cx)?;
-        Ok(Some(self.current(cx, part)?).filter(Value::is_set).map(Value::into_plain).into())
+        self.current(cx, part).map(plain_or_null)
     }
+}
+
+fn plain_or_null(value: Value) -> Value {
+    if value.is_undef() { Value::NULL } else { value.into_plain() }
 }
 
 #[cold]
@@ -318,17 +351,22 @@ pub(super) fn check_traversable(cx: &Context, generator: &Obj) -> Result<()> {
     }
 }
 
-/// One round of `foreach`: the value as it was yielded, or `Undef` at the end.
-pub fn iterate(cx: &Context, generator: &Obj, is_first: bool) -> Result<Value> {
-    let state = state(generator);
-    if is_first { generator_rewind(cx, generator) } else { state.advance(cx, Ok(Value::NULL)) }?;
-    state.current(cx, |state| &state.value)
+/// The first round of `foreach`: the value as it was yielded, or `Undef` at the end.
+pub(super) fn first(cx: &Context, generator: &Obj) -> Result<Value> {
+    generator_rewind(cx, generator)?;
+    state(generator).current(cx, |state| &state.value)
+}
+
+/// Each later round.
+#[inline(never)]
+pub(super) fn following(cx: &Context, generator: &Obj) -> Result<Value> {
+    state(generator).advance(cx, Ok(Value::NULL))
 }
 
 /// Runs the `finally` blocks of a generator that is going away.
 pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
     let Some(state) = try_state(object).filter(|state| state.status.get() == Status::Suspended) else { return Ok(()) };
-    drop((state.path.take(), state.delegate.take()));
+    state.drop_delegate();
     cx.settle()?;
     let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));
     if !state.is_finished() {
@@ -379,8 +417,7 @@ pub fn generator_next(cx: &Context, generator: &Obj) -> Result<()> {
 /// @effects user
 pub fn generator_send(cx: &Context, generator: &Obj, value: Value) -> Result<Value> {
     state(generator).start(cx)?;
-    state(generator).advance(cx, Ok(value))?;
-    generator_current(cx, generator)
+    state(generator).advance(cx, Ok(value)).map(plain_or_null)
 }
 
 /// @php __tine_generator_throw(Generator $generator, Throwable $exception): mixed
@@ -389,8 +426,7 @@ pub fn generator_throw(cx: &Context, generator: &Obj, exception: &Obj) -> Result
     let started = state(generator).start(cx);
     let throw = cx.throw_object(exception.clone());
     started?;
-    state(generator).advance(cx, Err(throw))?;
-    generator_current(cx, generator)
+    state(generator).advance(cx, Err(throw)).map(plain_or_null)
 }
 
 /// @php __tine_generator_return(Generator $generator): mixed

@@ -72,21 +72,26 @@ fn start_object(cx: &Context, mut object: Obj, scope: Scope, by_ref: bool) -> Re
 }
 
 /// Moves on, and gives the value there, or `Undef` at the end. `position` starts at 0.
-#[inline]
+#[inline(always)]
 pub fn iter_next(cx: &Context, iterator: &Value, position: &mut i64) -> Result<Value> {
+    match iterator.as_obj() {
+        Some(object) if object.has_flag(GENERATOR) && *position != 0 => {
+            generator::following(cx, object).map(Value::into_plain)
+        }
+        _ => next_of_other(cx, iterator, position),
+    }
+}
+
+fn next_of_other(cx: &Context, iterator: &Value, position: &mut i64) -> Result<Value> {
     if let Some(array) = iterator.as_arr() {
         let Some((next, _, slot)) = array.next_from(*position as usize) else { return Ok(Value::UNDEF) };
         *position = next as i64;
         return Ok(slot.into());
     }
     let is_first = std::mem::replace(position, 1) == 0;
-    match iterator.as_obj() {
-        Some(object) if object.has_flag(GENERATOR) => generator::iterate(cx, object, is_first).map(Value::into_plain),
-        _ => next_of_other(cx, iterator, is_first),
+    if let Some(object) = iterator.as_obj().filter(|object| object.has_flag(GENERATOR)) {
+        return generator::first(cx, object).map(Value::into_plain);
     }
-}
-
-fn next_of_other(cx: &Context, iterator: &Value, is_first: bool) -> Result<Value> {
     if let Some(cursor) = cursor(iterator) {
         return cursor.next(cx, is_first);
     }
@@ -153,7 +158,7 @@ impl Cursor {
                 Ok(unsafe { &mut *cell.as_ptr() }.as_arr_mut().map_or(Value::UNDEF, |array| self.next_element(array)))
             }
             (_, Some(object)) if object.has_flag(GENERATOR) => {
-                let mut value = generator::iterate(cx, object, is_first)?;
+                let mut value = if is_first { generator::first(cx, object) } else { generator::following(cx, object) }?;
                 self.key.set(generator::generator_key(cx, object)?);
                 Ok(if value.is_undef() { value } else { value.make_reference().into() })
             }

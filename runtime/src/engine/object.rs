@@ -30,7 +30,7 @@ struct Header {
 pub(super) const DESTRUCTOR: u32 = 1;
 /// A weak reference or a weak map knows it.
 pub(super) const WEAKLY_HELD: u32 = 2;
-/// Slot 0 holds a generator's state.
+/// Its slots hold a generator's state.
 pub(super) const GENERATOR: u32 = 4;
 const FLAG_BITS: u32 = 3;
 const MAX_OBJECTS: usize = 1 << (32 - FLAG_BITS);

@@ -98,7 +98,7 @@ impl Context {
     /// Ends the process for the exit or fatal error that is pending in a fork.
     #[cold]
     pub(super) fn exit_from_fork(&self) -> ! {
-        self.switches.main_is_abandoned.set(true);
+        self.flow.main_is_abandoned.set(true);
         self.conclude(Err(Throw));
         std::process::exit(self.shut_down().into())
     }

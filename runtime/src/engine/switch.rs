@@ -4,25 +4,22 @@ use std::cell::Cell;
 
 use tine_fibers::Error;
 
-use crate::{Context, Result, Throw};
+use crate::{Context, Result, Slot, Throw};
 
 /// With the default size of a stack this allows 512 MB.
-const MAX_SEGMENTS: u32 = 2048;
+const MAX_SEGMENTS: u64 = 2048;
 
-/// Who is running. It is put back after every switch.
-#[derive(Clone, Copy, Default)]
+/// Who is running. The fork, the fiber and the segments are put back after every switch.
+#[derive(Default)]
 pub(super) struct Flow {
     /// The future of the running fork; 0 in the main flow.
-    pub fork: i64,
-    /// The object id of the running `Fiber`, or 0.
-    pub fiber: u32,
+    pub fork: Cell<i64>,
+    /// The object id of the running `Fiber`, or 0; negated while it is being destroyed.
+    pub fiber: Cell<i64>,
     /// How many further stacks its recursion fills.
-    pub segments: u32,
-}
-
-#[derive(Default)]
-pub(super) struct Switches {
-    pub flow: Cell<Flow>,
+    pub segments: Cell<u64>,
+    /// The value that is crossing to or from a `Fiber`. `Undef` leaves what is pending to the other side.
+    pub transfer: Slot,
     /// Set once a fork has called `exit`, after which the main flow never goes on.
     pub main_is_abandoned: Cell<bool>,
 }
@@ -31,16 +28,26 @@ impl Context {
     /// Everything that can run another fiber goes through here.
     #[inline(always)]
     pub fn switching<T>(&self, body: impl FnOnce() -> T) -> T {
-        let (frames, position) = (self.frames.0.get(), self.position());
-        let (error_reporting, flow) = (self.error_reporting.get(), self.switches.flow.get());
-        let result = body();
-        if self.switches.main_is_abandoned.get() && flow.fork == 0 {
+        let fork = self.flow.fork.get();
+        let result = self.switching_within_fork(body);
+        if self.flow.main_is_abandoned.get() && fork == 0 {
             park_for_ever();
         }
+        self.flow.fork.set(fork);
+        result
+    }
+
+    /// A switch to or from a `Fiber`, which belongs to whichever fork resumes it.
+    #[inline(always)]
+    pub(super) fn switching_within_fork<T>(&self, body: impl FnOnce() -> T) -> T {
+        let (frames, position, error_reporting) = (self.frames.0.get(), self.position(), self.error_reporting.get());
+        let (fiber, segments) = (self.flow.fiber.get(), self.flow.segments.get());
+        let result = body();
         self.frames.0.set(frames);
         self.position.set(position);
         self.error_reporting.set(error_reporting);
-        self.switches.flow.set(flow);
+        self.flow.fiber.set(fiber);
+        self.flow.segments.set(segments);
         result
     }
 
@@ -86,10 +93,10 @@ impl Context {
     }
 
     fn run_on_segment(&self, body: &mut dyn FnMut()) -> Result<()> {
-        let flow = self.switches.flow.get();
+        let segments = self.flow.segments.get();
         // The error's own initialiser needs a stack too.
-        let is_too_deep = flow.segments == MAX_SEGMENTS;
-        self.switches.flow.set(Flow { segments: flow.segments + 1, ..flow });
+        let is_too_deep = segments == MAX_SEGMENTS;
+        self.flow.segments.set(segments + 1);
         let result = tine_fibers::on_new_stack(|| {
             if is_too_deep {
                 return Err(self.error("Maximum call stack size of 536870912 bytes reached. Infinite recursion?"));
@@ -97,7 +104,7 @@ impl Context {
             body();
             Ok(())
         });
-        self.switches.flow.set(flow);
+        self.flow.segments.set(segments);
         result.map_err(|error| self.interrupted(error))?
     }
 
