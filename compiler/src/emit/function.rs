@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use indexmap::IndexSet;
+
 use super::Symbols;
 use super::structure::Structure;
 use crate::infer::{Program, Reach};
@@ -26,6 +28,8 @@ struct Code<'a> {
     text: String,
     depth: usize,
     assigned: BTreeSet<Slot>,
+    /// What is held at each of the ways out for an exception. Those that hold the same share their code.
+    unwinds: IndexSet<Vec<Slot>>,
     /// This is a generator's `resume`.
     is_resumed: bool,
 }
@@ -62,7 +66,7 @@ impl FunctionWriter<'_> {
         let result = self.signature.result.rust_type(true);
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
         out.push_str(self.inlining());
-        writeln!(out, "fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
+        writeln!(out, "pub fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
         out.push_str(&self.prologue(&name));
         code.finish(&self.unwinding(), out);
 
@@ -159,17 +163,37 @@ impl FunctionWriter<'_> {
 
 impl<'a> Code<'a> {
     fn new(function: &'a FunctionWriter<'a>, structure: &'a Structure, is_resumed: bool) -> Code<'a> {
-        Code { function, structure, text: String::new(), depth: 2, assigned: BTreeSet::new(), is_resumed }
+        Code {
+            function,
+            structure,
+            text: String::new(),
+            depth: 2,
+            assigned: BTreeSet::new(),
+            unwinds: IndexSet::new(),
+            is_resumed,
+        }
     }
 
     fn finish(self, unwinding: &str, out: &mut String) {
-        // Rust drops in reverse order of declaration: temporaries first, then the PHP variables in order.
-        let (locals, temporaries): (Vec<&Slot>, Vec<&Slot>) =
-            self.assigned.iter().partition(|slot| self.function.body.is_local(slot.var));
-        for &slot in locals.into_iter().rev().chain(temporaries) {
+        for &slot in &self.assigned {
             writeln!(out, "  let mut {}: {};", self.name(slot), slot.repr.rust_type(slot.is_owned)).unwrap();
         }
-        writeln!(out, "  'unwind: {{\n{}  }}\n  std::hint::cold_path();\n  {unwinding}\n}} }}\n", self.text).unwrap();
+        let labels: String = (0..self.unwinds.len()).rev().map(|index| format!(" 'unwind{index}: {{")).collect();
+        write!(out, "  'unwind: {{{labels}\n{}", self.text).unwrap();
+        for held in &self.unwinds {
+            let values: Vec<String> =
+                held.iter().map(|&slot| Held::new(self.name(slot), slot.repr).moved(Repr::Value)).collect();
+            writeln!(out, "  }} release([{}]); break 'unwind;", values.join(", ")).unwrap();
+        }
+        writeln!(out, "  }}\n  std::hint::cold_path();\n  {unwinding}\n}} }}\n").unwrap();
+    }
+
+    fn unwind(&mut self, held: &[Slot]) -> String {
+        if held.is_empty() {
+            "break 'unwind".to_owned()
+        } else {
+            format!("break 'unwind{}", self.unwinds.insert_full(held.to_vec()).0)
+        }
     }
 
     fn name(&self, slot: Slot) -> String {
@@ -275,9 +299,11 @@ impl<'a> Code<'a> {
             }
             Statement::Release(slot) => self.line(format!("drop({});", self.name(*slot))),
             Statement::Run { code, on_throw: None } => self.line(format!("let {RESULT} = {code};")),
-            Statement::Run { code, on_throw: Some(Exit::Unwind) } => {
-                self.line(format!("let Ok({RESULT}) = ({code}) else {{ break 'unwind }};"))
+            Statement::Run { code, on_throw: Some(Exit::Unwind(held)) } => {
+                let unwind = self.unwind(held);
+                self.line(format!("let Ok({RESULT}) = ({code}) else {{ {unwind} }};"));
             }
+
             Statement::Run { code, on_throw: Some(exit) } => {
                 self.open(format!("let Ok({RESULT}) = ({code}) else"));
                 self.exit(block, exit).into_iter().for_each(|handler| self.tree(handler));
@@ -307,7 +333,7 @@ impl<'a> Code<'a> {
             }
             Exit::Return if self.is_resumed => wrapped(format!("Step::Return({RESULT})"), true),
             Exit::Return => wrapped(RESULT.to_owned(), throws),
-            Exit::Unwind => "break 'unwind;".to_owned(),
+            Exit::Unwind(held) => self.unwind(held) + ";",
             Exit::Unreachable => "never();".to_owned(),
             Exit::Suspend(kind, edge) => {
                 edge.statements.iter().for_each(|statement| self.statement(statement));

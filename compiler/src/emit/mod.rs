@@ -1,11 +1,13 @@
 //! Writes the program as one Rust source file.
 
 mod function;
+mod modules;
 mod structure;
 mod symbols;
 mod tables;
 
 use function::FunctionWriter;
+use modules::Modules;
 use symbols::Item;
 pub use symbols::{Symbols, bytes};
 use tables::{Tables, option, record, references, slice};
@@ -35,14 +37,16 @@ pub fn emit(program: &Program, options: &Options) -> String {
     // The first selection only finds the effects, so what it names is not kept.
     let signatures = Signature::of_all(program, &Symbols::new(program));
     let symbols = Symbols::new(program);
-    let mut out = HEADER.to_owned();
+    let mut modules = Modules::new(HEADER);
     for (key, analysis) in &program.bodies {
         let signature = &signatures[key];
         let selected = select(program, &signatures, &symbols, analysis);
         let result = if program.is_generator(*key) { Repr::Value } else { signature.result };
         let owned = own(analysis, &selected, signature, &symbols, result, program.reaches(Reach::Destructors));
-        FunctionWriter { program, symbols: &symbols, body: &analysis.body, signature, owned: &owned }.write(&mut out);
+        FunctionWriter { program, symbols: &symbols, body: &analysis.body, signature, owned: &owned }
+            .write(modules.next());
     }
+    let mut out = modules.finish();
     let tables = Tables { program, symbols: &symbols, signatures: &signatures };
     let mut fields = tables.roots(options);
     while let Some(item) = symbols.next_unwritten() {

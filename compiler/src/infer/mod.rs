@@ -44,6 +44,8 @@ pub struct Program<'w> {
     pub is_inferring: bool,
     pub lowering: Lowering<'w>,
     pub bodies: BTreeMap<BodyKey, Analysis>,
+    /// The number of instructions that are reached.
+    pub size: usize,
     facts: RefCell<facts::Facts>,
     index: members::Index,
     initialized: foldhash::HashMap<crate::world::ClassId, BTreeSet<u32>>,
@@ -57,6 +59,16 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    fn size(&self) -> usize {
+        self.body
+            .blocks
+            .iter()
+            .zip(&self.entries)
+            .filter(|(_, entry)| entry.is_some())
+            .map(|(block, _)| block.instructions.len())
+            .sum()
+    }
+
     fn new(body: Body) -> Analysis {
         Analysis { entries: vec![None; body.blocks.len()], flow: Rc::new(Flow::of(&body)), body: Rc::new(body) }
     }
@@ -69,6 +81,7 @@ impl<'w> Program<'w> {
             is_inferring,
             lowering: Lowering::new(world),
             bodies: BTreeMap::new(),
+            size: 0,
             facts: RefCell::default(),
             index: members::Index::new(world),
             initialized: Default::default(),
@@ -82,6 +95,7 @@ impl<'w> Program<'w> {
             program.bodies.insert(body.key, Analysis::new(body));
         }
         program.solve();
+        program.size = program.bodies.values().map(Analysis::size).sum();
         program.initialized = program.initialized_slots();
         program
     }

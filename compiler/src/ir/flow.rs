@@ -60,6 +60,22 @@ impl Flow {
         self.live_before(block, 0)
     }
 
+    /// The blocks, by rank, that lie in a loop of at most this many instructions.
+    pub fn in_short_loops(&self, body: &Body, longest: usize) -> Vec<bool> {
+        let mut found = vec![false; self.order.len()];
+        for (latch, id) in self.order.iter().enumerate() {
+            let headers = body.blocks[id.index()].terminator.successors().map(|next| self.rank[next.index()] as usize);
+            for ranks in headers.filter(|&header| header <= latch).map(|header| header..=latch) {
+                if self.order[ranks.clone()].iter().map(|id| body.blocks[id.index()].instructions.len()).sum::<usize>()
+                    <= longest
+                {
+                    found[ranks].fill(true);
+                }
+            }
+        }
+        found
+    }
+
     /// One backward pass. Returns whether anything changed.
     fn propagate(&mut self, body: &Body) -> bool {
         let mut changed = false;

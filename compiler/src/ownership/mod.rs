@@ -27,7 +27,7 @@ pub struct Owned {
 }
 
 /// A Rust variable: one IR variable in one form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
     pub var: Var,
     pub repr: Repr,
@@ -63,9 +63,8 @@ pub enum Exit {
     },
     /// With [`RESULT`].
     Return,
-    /// Whatever is still held is released by Rust, which only queues destructors; the variables are declared in the
-    /// order that makes this PHP's.
-    Unwind,
+    /// Releases these, in order, and passes the exception to the caller.
+    Unwind(Vec<Slot>),
     /// With the operands in [`RESULT`], as a tuple.
     Suspend(Suspension, Edge),
     Unreachable,
@@ -81,7 +80,7 @@ impl Exit {
         match self {
             Exit::Jump(edge) | Exit::Suspend(_, edge) => vec![edge],
             Exit::Branch { then, otherwise, .. } => vec![then, otherwise],
-            Exit::Return | Exit::Unwind | Exit::Unreachable => Vec::new(),
+            Exit::Return | Exit::Unwind(_) | Exit::Unreachable => Vec::new(),
         }
     }
 }

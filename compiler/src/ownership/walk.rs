@@ -151,7 +151,12 @@ impl<'a> Walk<'a> {
     }
 
     fn throw(&mut self) -> Exit {
-        let Some(handler) = self.handler else { return Exit::Unwind };
+        let Some(handler) = self.handler else {
+            let mut held: Vec<Slot> =
+                self.state.variables.keys().map(|&var| self.state.slot(var)).filter(|slot| slot.is_owned).collect();
+            held.sort_by_key(|slot| self.setting.analysis.body.is_local(slot.var));
+            return Exit::Unwind(held);
+        };
         let mut thrown = self.fork();
         thrown.unsettle(true);
         Exit::Jump(thrown.edge(handler))
@@ -275,7 +280,7 @@ impl<'a> Walk<'a> {
         self.assign(
             var,
             holding,
-            if loan.is_none() && repr.is_counted() { result.moved(form) } else { result.lent(form) },
+            if form == repr || loan.is_none() && repr.is_counted() { result.moved(form) } else { result.lent(form) },
         );
     }
 

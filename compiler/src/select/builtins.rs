@@ -58,9 +58,14 @@ impl Selector<'_, '_> {
         let values: Vec<Value> =
             (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
 
+        // Coercion may have made the arguments fit a cheaper form.
+        let coerced: Vec<Type> =
+            values.iter().map(|value| value.ty.clone()).chain(types[count..].iter().cloned()).collect();
+        let (builtin, count) = builtin_for(declared, &coerced, |index| is_default(declared, &operands, index));
+        let values = &values[..count.min(values.len())];
         let sees_objects = builtin.effects == Effects::Objects && types.iter().any(|ty| ty.may_hold(Tags::OBJECT));
         let runs_php = builtin.effects == Effects::User || sees_objects || builtin.is(Builtin::WRITES_PROPERTIES);
-        let (mut code, natural, throws) = self.builtin_call(declared, builtin, &values);
+        let (mut code, natural, throws) = self.builtin_call(declared, builtin, values);
         if throws {
             self.may_warn();
         }
@@ -69,7 +74,7 @@ impl Selector<'_, '_> {
         }
         let is_default = |index| is_default(declared, &operands, index);
         let likely = likely_specials(declared, builtin, &types, is_default);
-        if likely.is_empty() {
+        if likely.is_empty() || !self.apart.is_empty() {
             return self.give(code, natural);
         }
         let repr = Repr::of(&self.result_type);
@@ -122,8 +127,12 @@ impl Selector<'_, '_> {
         if takes_callable && !builtin.fallible {
             code = format!("Ok::<_, Throw>({code})");
         }
-        if builtin.takes_context || takes_callable {
+        if takes_callable {
             code = format!("cx.in_frame({}, &{}, || {code})", self.at, declared.descriptor);
+        } else if builtin.takes_context {
+            // As `in_frame`, without a closure to compile.
+            let frame = format!("Frame::new(cx, {}, &{})", self.at, declared.descriptor);
+            code = format!("({{ let frame = {frame}; let _linked = frame.link(cx); {code} }})");
         }
         (code, repr, builtin.fallible || takes_callable)
     }
@@ -149,9 +158,8 @@ impl Selector<'_, '_> {
             Tags::INT if tags.contains(Tags::FLOAT) && value.ty.is(Tags::INT) => Type::FLOAT,
             _ => Type::of(tags | objects),
         };
-        let slow = |selector: &mut Self| {
-            format!("|value| coerce_for_builtin(cx, value, &{}, {index}, {})", builtin.descriptor, selector.at)
-        };
+        let slow =
+            |selector: &mut Self| format!("Declared::Builtin(&{}, {index}), {}", builtin.descriptor, selector.at);
         let checked = self.converted(value, Coercion { result, accepted, doubtful }, slow);
         if parameter.form.mode == Mode::Mutable { value.clone() } else { checked }
     }

@@ -21,7 +21,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// Passes on what is accepted, and gives the rest to `slow`, a Rust closure from `Value` to `Result<Value>`.
+    /// Passes on what is accepted, and gives the rest to `slow`, the runtime's `Declared` and a position.
     pub fn converted(&mut self, value: &Value, coercion: Coercion, slow: impl FnOnce(&mut Self) -> String) -> Value {
         let Coercion { result, accepted, doubtful } = coercion;
         if doubtful.is_never() {
@@ -45,10 +45,10 @@ impl Selector<'_, '_> {
         self.may_warn();
         self.runs_php_if(makes_strings && doubtful.may_be(Tags::OBJECT));
         let checked = if makes_strings {
-            let code = format!("converted({fits}, {}, {slow})", self.take(value, Repr::Value));
+            let code = format!("converted(cx, {fits}, {}, {slow})", self.take(value, Repr::Value));
             self.give(code, Repr::Value)
         } else {
-            let code = format!("checked({fits}, {}, {slow})", self.lend(value, Repr::Value));
+            let code = format!("checked(cx, {fits}, {}, {slow})", self.lend(value, Repr::Value));
             self.lend_from(code, Repr::Value, value, Heap::NONE)
         };
         Value { ty: result, ..checked }
@@ -82,11 +82,11 @@ impl Selector<'_, '_> {
             Declared::Parameter(index) => self.converted(value, coercion, |selector| {
                 selector
                     .runs_php_if(hint.kinds.contains(Kinds::CALLABLE) && checked.may_be(Tags::STRING | Tags::ARRAY));
-                format!("|value| coerce_argument(cx, value, &{}, {index}, caller)", descriptor(selector))
+                format!("Declared::Parameter(&{}, {index}), caller", descriptor(selector))
             }),
             Declared::Result => self.converted(value, coercion, |selector| {
                 let called = if hint.kinds.contains(Kinds::STATIC) { "called" } else { "None" };
-                format!("|value| coerce_return(cx, value, &{}, {called}, {})", descriptor(selector), selector.at)
+                format!("Declared::Result(&{}, {called}), {}", descriptor(selector), selector.at)
             }),
         }
     }

@@ -6,6 +6,12 @@ use super::selector::{Selector, Value, through_references};
 use crate::ir::{Access, Literal};
 use crate::types::Tags;
 
+/// A guess: arrays whose keys count up from 0 are nearly always lists, and so are unknown ones that get an integer.
+fn is_list(container: &Value, key: &Value) -> bool {
+    let keys = container.ty.key();
+    key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING))
+}
+
 impl Selector<'_, '_> {
     /// `[a, b, ...]` of owned values.
     pub fn owned_values(&mut self, values: &[Value]) -> String {
@@ -29,26 +35,29 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// [`Selector::key`], for reading: arrays whose keys count up from 0 are nearly always lists.
+    /// [`Selector::key`], for reading.
     fn key_of(&mut self, container: &Value, key: &Value) -> String {
-        let keys = container.ty.key();
-        let is_list =
-            key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING));
-        if is_list { format!("Index({})", self.key(key)) } else { self.key(key) }
+        if is_list(container, key) { format!("Index({})", self.key(key)) } else { self.key(key) }
     }
 
     pub fn element(&mut self, access: Access, container: &Value, key: &Value) -> Value {
+        // Reading a list is a comparison and a load.
+        let is_small = container.repr() == Repr::Arr && key.repr() == Repr::Int && is_list(container, key);
+        let apart = if is_small { "" } else { self.apart };
         let at = self.at.clone();
         if self.program.may_have_method(&container.ty, &["offsetget"]) {
             let (held, key) = (self.read(container, Repr::Value), self.key(key));
             self.runs_php();
             return match access {
-                Access::Isset => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
-                _ => self.give(format!("owned_element(cx, {at}, Access::{access:?}, {held}, {key})"), Repr::Value),
+                Access::Isset => self.give(format!("{apart}has_element(cx, {at}, {held}, {key})"), Repr::Bool),
+                _ => {
+                    self.give(format!("{apart}owned_element(cx, {at}, Access::{access:?}, {held}, {key})"), Repr::Value)
+                }
             };
         }
         if (container.repr(), key.repr(), access) == (Repr::Str, Repr::Int, Access::Read) {
-            let code = format!("byte(cx, {at}, {}, {})", self.read(container, Repr::Str), self.read(key, Repr::Int));
+            let code =
+                format!("{apart}byte(cx, {at}, {}, {})", self.read(container, Repr::Str), self.read(key, Repr::Int));
             self.may_warn();
             return self.lend_static(code, Repr::Str, super::Heap::NONE);
         }
@@ -63,17 +72,17 @@ impl Selector<'_, '_> {
         }
         match (access, is_silent) {
             (Access::Isset, true) => {
-                self.give(format!("element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool)
+                self.give(format!("{apart}element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool)
             }
-            (Access::Isset, false) => self.give(format!("has_element(cx, {at}, {held}, {key})"), Repr::Bool),
+            (Access::Isset, false) => self.give(format!("{apart}has_element(cx, {at}, {held}, {key})"), Repr::Bool),
             (_, true) => self.lend_from(
-                format!("element_or_null::<{tags}, _, _>({held}, {key})"),
+                format!("{apart}element_or_null::<{tags}, _, _>({held}, {key})"),
                 Repr::Value,
                 container,
                 through_references(&slot),
             ),
             (_, false) => {
-                let code = format!("element::<{tags}, _, _>(cx, {at}, Access::{access:?}, {held}, {key})");
+                let code = format!("{apart}element::<{tags}, _, _>(cx, {at}, Access::{access:?}, {held}, {key})");
                 self.lend_from(code, Repr::Value, container, through_references(&slot))
             }
         }

@@ -24,11 +24,17 @@ use crate::emit::Symbols;
 use crate::infer::{Analysis, Program, State};
 use crate::ir::{BlockId, Terminator};
 
+/// In instructions. In a larger program, only loops up to the second size get the larger fast paths inline.
+const SMALL_PROGRAM: usize = 3000;
+const SHORT_LOOP: usize = 150;
+
 pub fn select(program: &Program, signatures: &Signatures, symbols: &Symbols, analysis: &Analysis) -> Selected {
+    let in_short_loop = analysis.flow.in_short_loops(&analysis.body, SHORT_LOOP);
     let block = |index: usize| {
         let state = analysis.entries[index].clone()?;
+        let is_inline = program.size <= SMALL_PROGRAM || in_short_loop[analysis.flow.rank[index] as usize];
         Some(select_block(
-            Selector::new(program, signatures, symbols, &analysis.body),
+            Selector::new(program, signatures, symbols, &analysis.body, is_inline),
             analysis,
             BlockId(index as u32),
             state,

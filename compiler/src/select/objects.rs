@@ -76,6 +76,7 @@ impl Selector<'_, '_> {
     }
 
     pub fn property(&mut self, access: Access, object: &Value, name: &Value) -> Value {
+        let apart = self.apart;
         let found = self.find_properties(object, name, false);
         let held = self.slots_type(&found);
         let (slot, tags) = (self.slot(object, &found), mask(held.tags));
@@ -100,7 +101,7 @@ impl Selector<'_, '_> {
         match access {
             Access::Isset => self.give(format!("has_property(cx, {at}, {slot}, {member})"), Repr::Bool),
             _ if is_overloaded => {
-                self.give(format!("owned_property(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value)
+                self.give(format!("{apart}owned_property(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value)
             }
             _ => self.lend_from(
                 format!("property::<{tags}>(cx, {at}, Access::{access:?}, {slot}, {member})"),
@@ -133,6 +134,7 @@ impl Selector<'_, '_> {
     }
 
     pub fn static_property(&mut self, access: Access, class: &Value, name: &Value) -> Value {
+        let apart = self.apart;
         let found = self.program.static_properties(self.body, &class.ty, name.operand.as_name(), false);
         let is_quiet = access != Access::Read;
         let value = if found.is_partial {
@@ -143,7 +145,8 @@ impl Selector<'_, '_> {
         } else {
             let (held, property) = (self.slots_type(&found), self.static_descriptor(class, &found));
             self.may_throw();
-            let code = format!("static_property::<{}>(cx, {}, {is_quiet}, {property})", mask(held.tags), self.at);
+            let code =
+                format!("{apart}static_property::<{}>(cx, {}, {is_quiet}, {property})", mask(held.tags), self.at);
             let heap = name.operand.as_name().map_or(Heap::ALL, Heap::property);
             self.lend_static(code, Repr::Value, heap.and(through_references(&held)))
         };
@@ -175,6 +178,13 @@ impl Selector<'_, '_> {
             let (class, name) = (self.read(class, Repr::Class), self.read(name, Repr::Str));
             self.runs_php();
             return self.give(format!("class_constant({}, {class}, {name}, {})", self.cx(), self.scope()), Repr::Value);
+        }
+        if let [(id, _)] = found.direct.as_slice()
+            && let [Block { instructions, terminator: Terminator::Return(Operand::Literal(literal)), .. }, ..] =
+                self.program.bodies[&BodyKey::Initializer(Static::Constant(*id))].body.blocks.as_slice()
+            && instructions.is_empty()
+        {
+            return Value::literal(literal.clone());
         }
         let arms = found
             .direct

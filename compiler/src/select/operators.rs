@@ -35,9 +35,10 @@ impl Selector<'_, '_> {
 
     /// The runtime's form for any operands, behind its inline test for the usual ones.
     fn general(&mut self, function: &str, left: &Value, right: &Value, repr: Repr) -> Value {
+        let apart = self.apart;
         let (a, b) = (self.read(left, Repr::Value), self.read(right, Repr::Value));
         self.may_warn();
-        self.give(format!("any::{function}(cx, {}, {a}, {b})", self.at), repr)
+        self.give(format!("{apart}any::{function}(cx, {}, {a}, {b})", self.at), repr)
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Value {
@@ -193,6 +194,7 @@ impl Selector<'_, '_> {
     }
 
     fn identical(&mut self, left: &Value, right: &Value) -> String {
+        let apart = self.apart;
         let is_single = |value: &Value| [Tags::NULL, Tags::FALSE, Tags::TRUE].contains(&value.ty.tags);
         match (left.repr(), right.repr()) {
             _ if !left.ty.may_be(right.ty.tags) => "false".to_owned(),
@@ -204,7 +206,11 @@ impl Selector<'_, '_> {
             }
             _ => {
                 let common = super::repr::mask(left.ty.tags & right.ty.tags);
-                format!("identical::<{common}>({}, {})", self.read(left, Repr::Value), self.read(right, Repr::Value))
+                format!(
+                    "{apart}identical::<{common}>({}, {})",
+                    self.read(left, Repr::Value),
+                    self.read(right, Repr::Value)
+                )
             }
         }
     }
@@ -349,6 +355,7 @@ impl Selector<'_, '_> {
     }
 
     pub fn concat(&mut self, parts: &[Value]) -> Value {
+        let apart = self.apart;
         let part = |selector: &mut Self, value: &Value| match value.repr() {
             Repr::Str => format!("Part::Bytes({})", selector.read(value, Repr::Str)),
             Repr::Int => format!("Part::Int({})", selector.read(value, Repr::Int)),
@@ -366,7 +373,9 @@ impl Selector<'_, '_> {
                     _ => format!("part_to_str({})", self.take(first, Repr::Value)),
                 };
                 match rest {
-                    [only] if only.repr() == Repr::Str => format!("append({start}, {})", self.read(only, Repr::Str)),
+                    [only] if only.repr() == Repr::Str => {
+                        format!("{apart}append({start}, {})", self.read(only, Repr::Str))
+                    }
                     _ => format!("append_all({start}, &[{}])", list(self, rest)),
                 }
             }

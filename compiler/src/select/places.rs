@@ -21,6 +21,7 @@ struct Target {
 
 impl Selector<'_, '_> {
     pub fn write(&mut self, write: &Write, values: &[Value], state: &State) -> Value {
+        let apart = self.apart;
         let (own, rest) = values.split_at(write.root.operand_count());
         let (keys, value) = rest.split_at(rest.len() - usize::from(write.action.has_value()));
         let direct = match (write.root, write.keys.is_empty(), write.action) {
@@ -47,15 +48,17 @@ impl Selector<'_, '_> {
         if is_fast && (is_plain_result || matches!(write.action, Action::Take(Taken::String | Taken::Array))) {
             let path = self.path(&write.keys, keys);
             let Action::Take(taken) = write.action else {
-                let code = format!("assign_element(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
+                let code =
+                    format!("{apart}assign_element(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
                 let nothing = self.perform(code);
                 return stored.unwrap_or(nothing);
             };
-            return self.give(format!("take(cx, {at}, {target}, {path}, {})", take_arguments(taken)), Repr::Value);
+            return self
+                .give(format!("{apart}take(cx, {at}, {target}, {path}, {})", take_arguments(taken)), Repr::Value);
         }
         if let ([key], Action::Unset, [true]) = (keys, write.action, write.keys.as_slice()) {
             let key = self.key(key);
-            return self.perform(format!("unset_element(cx, {at}, {target}, {key})"));
+            return self.perform(format!("{apart}unset_element(cx, {at}, {target}, {key})"));
         }
         let mut keys = keys.iter();
         let mut key = |has_key: &bool| has_key.then(|| keys.next()).flatten();
@@ -140,6 +143,7 @@ impl Selector<'_, '_> {
     }
 
     fn write_variable(&mut self, variable: &Value, action: Action, value: Option<&Value>) -> Value {
+        let apart = self.apart;
         let var = variable.operand.var().expect("the root is a variable");
         let may_be_reference = variable.ty.may_be(Tags::REF);
         match (action, value) {
@@ -152,7 +156,11 @@ impl Selector<'_, '_> {
                         self.at.clone(),
                         self.read(variable, Repr::Value)
                     ),
-                    false => format!("assign_variable(cx, {}, {}", self.at.clone(), self.change(variable, Repr::Value)),
+                    false => format!(
+                        "{apart}assign_variable(cx, {}, {}",
+                        self.at.clone(),
+                        self.change(variable, Repr::Value)
+                    ),
                 };
                 let code = format!("{slot}, {})", self.take(value, Repr::Value));
                 self.may_warn();
@@ -219,6 +227,7 @@ impl Selector<'_, '_> {
     }
 
     fn assign_property(&mut self, object: &Value, name: &Value, value: &Value) -> Value {
+        let apart = self.apart;
         let found = self.find_properties(object, name, true);
         let (value, limits) = self.for_properties(&found, value);
         let held = self.slots_type(&found);
@@ -243,7 +252,7 @@ impl Selector<'_, '_> {
         let (slot, fits, member) = (self.slot(object, &found), self.read(&fits, Repr::Bool), self.member(object, name));
         let mode = format!("{}, {is_readonly}, {}", mask(held.tags), self.is_wanted);
         let code = format!(
-            "assign_property::<{mode}>(cx, {}, {slot}, {fits}, {member}, {})",
+            "{apart}assign_property::<{mode}>(cx, {}, {slot}, {fits}, {member}, {})",
             self.at.clone(),
             self.take(&value, Repr::Value)
         );
@@ -254,6 +263,7 @@ impl Selector<'_, '_> {
     }
 
     fn assign_static(&mut self, class: &Value, name: &Value, value: &Value) -> Option<Value> {
+        let apart = self.apart;
         let name = name.operand.as_name()?;
         let found = self.program.static_properties(self.body, &class.ty, Some(name), true);
         if found.is_partial {
@@ -266,7 +276,7 @@ impl Selector<'_, '_> {
         let (property, fits) = (self.static_descriptor(class, &found), self.read(&fits, Repr::Bool));
         let mode = format!("{}, {}", mask(held.tags), self.is_wanted);
         let code = format!(
-            "assign_static::<{mode}>(cx, {}, {property}, {fits}, {})",
+            "{apart}assign_static::<{mode}>(cx, {}, {property}, {fits}, {})",
             self.at.clone(),
             self.take(&value, Repr::Value)
         );

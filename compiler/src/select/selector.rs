@@ -28,6 +28,8 @@ pub(super) struct Selector<'a, 'w> {
     pub signatures: &'a Signatures,
     pub symbols: &'a Symbols<'a>,
     pub body: &'a Body,
+    /// Goes before the name of a fast path that is too large to be inline everywhere.
+    pub apart: &'static str,
     /// The position of the instruction, as Rust.
     pub at: String,
     /// The type of the instruction's result.
@@ -41,12 +43,19 @@ pub(super) struct Selector<'a, 'w> {
 }
 
 impl<'a, 'w> Selector<'a, 'w> {
-    pub fn new(program: &'a Program<'w>, signatures: &'a Signatures, symbols: &'a Symbols<'a>, body: &'a Body) -> Self {
+    pub fn new(
+        program: &'a Program<'w>,
+        signatures: &'a Signatures,
+        symbols: &'a Symbols<'a>,
+        body: &'a Body,
+        is_inline: bool,
+    ) -> Self {
         Selector {
             program,
             signatures,
             symbols,
             body,
+            apart: if is_inline { "" } else { "apart::" },
             at: String::new(),
             result_type: Type::NEVER,
             is_wanted: false,

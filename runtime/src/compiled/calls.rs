@@ -1,8 +1,5 @@
 //! Calls that go through the runtime, and the checks of declared types.
 
-use std::hint::cold_path;
-
-use super::still_held;
 use crate::{
     Arr, At, Callable, Class, Context, Function, Lent, Obj, Result, Scope, Str, Value, clone_object, clone_with,
     coerce_argument, convert,
@@ -103,36 +100,6 @@ pub fn called_class(receiver: &Value) -> Scope {
 #[inline(always)]
 pub fn values(lent: &[Lent<Value>]) -> &[Value] {
     unsafe { &*(std::ptr::from_ref(lent) as *const [Value]) }
-}
-
-/// A value that `fits`, or else what `coerce` makes of it, which is the same value or is not counted.
-#[inline(always)]
-pub unsafe fn checked(
-    fits: bool,
-    value: Lent<Value>,
-    coerce: impl FnOnce(Value) -> Result<Value>,
-) -> Result<Lent<Value>> {
-    if fits {
-        return Ok(value);
-    }
-    cold_path();
-    still_held(coerce(Value::clone(&value)))
-}
-
-#[inline(always)]
-pub fn converted(fits: bool, value: Value, coerce: impl FnOnce(Value) -> Result<Value>) -> Result<Value> {
-    if fits { Ok(value) } else { coerce(value) }
-}
-
-#[inline(never)]
-pub fn coerce_for_builtin(
-    cx: &Context,
-    value: Value,
-    builtin: &'static Function,
-    index: usize,
-    at: At,
-) -> Result<Value> {
-    cx.in_frame(at, builtin, || coerce_argument(cx, value, builtin, index, at))
 }
 
 pub fn coerce_variadic(

@@ -8,9 +8,11 @@
 #![allow(clippy::missing_safety_doc, clippy::undocumented_unsafe_blocks, unsafe_op_in_unsafe_fn)]
 
 pub mod any;
+pub mod apart;
 mod calls;
 mod constants;
 mod elements;
+mod hints;
 mod properties;
 mod scalars;
 mod variables;
@@ -19,6 +21,7 @@ mod writes;
 pub use calls::*;
 pub use constants::*;
 pub use elements::*;
+pub use hints::*;
 pub use properties::*;
 pub use scalars::*;
 pub use variables::*;
@@ -68,6 +71,17 @@ pub fn is<const TAGS: u32>(value: &Value) -> bool {
         true => value.tag() as u32 == const { TAGS.trailing_zeros() },
         false => TAGS >> value.tag() as u32 & 1 != 0,
     }
+}
+
+/// Releases what a body holds when an exception leaves it, in order.
+#[inline(always)]
+pub unsafe fn release<const N: usize>(held: [Value; N]) {
+    #[cold]
+    #[inline(never)]
+    unsafe fn all(held: &mut [Value]) {
+        std::ptr::drop_in_place(held);
+    }
+    all(&mut *Lent::new(held));
 }
 
 #[inline(always)]
