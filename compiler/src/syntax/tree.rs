@@ -5,6 +5,8 @@
 
 use std::rc::Rc;
 
+use tine_diagnostics::Diagnostic;
+
 /// An identifier, without `$` or a leading `\`, in the case it was written in.
 /// A byte that is not UTF-8 stands as a private-use character; [`super::name_bytes`] gives the bytes back.
 pub type Name = Rc<str>;
@@ -39,6 +41,7 @@ pub struct SourceFile {
     pub statements: Block,
     /// About the top-level code only.
     pub facts: Facts,
+    pub warnings: Vec<Diagnostic>,
 }
 
 // Names

@@ -349,10 +349,11 @@ impl Loader<'_> {
         let mut findings = std::mem::take(&mut text.diagnostics);
         let parsed =
             if findings.iter().any(Diagnostic::is_error) { Err(Vec::new()) } else { syntax::parse(id, &path, &text) };
-        let SourceFile { strict_types, statements, facts } = parsed.unwrap_or_else(|errors| {
+        let SourceFile { strict_types, statements, facts, warnings } = parsed.unwrap_or_else(|errors| {
             findings.extend(errors);
             SourceFile::default()
         });
+        findings.extend(warnings);
         let error = findings.iter().find(|finding| finding.is_error()).cloned();
         self.findings.insert(id, findings);
         let shown = path.strip_prefix(&self.working_folder).unwrap_or(&path);

@@ -181,3 +181,9 @@ fn a_heredoc_keeps_its_backslashes_and_loses_its_indentation() {
         found(code, |node| if let Node::Expr(expr) = node { expr.as_literal_text().map(str::to_owned) } else { None });
     assert_eq!(literals, ["run \\\n\\\"", "\""]);
 }
+
+#[test]
+fn a_continue_that_only_leaves_a_switch_is_pointed_out() {
+    let file = parse_bytes(b"<?php while (1) switch (1) { case 1: continue 2; case 2: for (;;) continue; continue; }");
+    assert_eq!(Vec::from_iter(file.unwrap().warnings.iter().map(|warning| warning.span().unwrap().start)), [76]);
+}

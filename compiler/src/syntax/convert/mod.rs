@@ -36,7 +36,12 @@ pub(super) fn parse(file: FileId, path: &Path, text: &Text) -> Result<SourceFile
     let statements = converter.block(&parsed.program.stmts);
     match converter.error {
         Some(error) => Err(vec![error]),
-        None => Ok(SourceFile { strict_types: converter.strict_types, statements, facts: converter.body.finish() }),
+        None => Ok(SourceFile {
+            strict_types: converter.strict_types,
+            statements,
+            facts: converter.body.finish(),
+            warnings: converter.warnings,
+        }),
     }
 }
 
@@ -55,6 +60,9 @@ struct Converter<'t> {
     declarations: u32,
     anonymous_classes: u32,
     depth: u32,
+    /// For each loop or switch around the statement being converted, whether it is a switch.
+    breakable: Vec<bool>,
+    warnings: Vec<Diagnostic>,
     /// The first one. Conversion goes on with placeholders.
     error: Option<Diagnostic>,
 }
@@ -77,6 +85,8 @@ impl<'t> Converter<'t> {
             declarations: 0,
             anonymous_classes: 0,
             depth: 0,
+            breakable: Vec::new(),
+            warnings: Vec::new(),
             error: None,
         }
     }

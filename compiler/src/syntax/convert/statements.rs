@@ -1,4 +1,5 @@
 use php_ast::{self as ast, StmtKind as Parsed};
+use tine_diagnostics::Diagnostic;
 
 use super::Converter;
 use super::expressions::holds_reference;
@@ -61,7 +62,18 @@ impl Converter<'_> {
                 let kind = StmtKind::Const { name: self.declared_name(item.name), value: self.expr(&item.value) };
                 Stmt { kind, span: self.span(item.span) }
             })),
-            _ => block.push(Stmt { kind: self.statement(parsed), span: self.span(parsed.span) }),
+            _ => {
+                let outer = self.breakable.len();
+                match parsed.kind {
+                    Parsed::Switch(_) => self.breakable.push(true),
+                    Parsed::While(_) | Parsed::DoWhile(_) | Parsed::For(_) | Parsed::Foreach(_) => {
+                        self.breakable.push(false)
+                    }
+                    _ => {}
+                }
+                block.push(Stmt { kind: self.statement(parsed), span: self.span(parsed.span) });
+                self.breakable.truncate(outer);
+            }
         }
     }
 
@@ -110,7 +122,17 @@ impl Converter<'_> {
                     .collect(),
             },
             Parsed::Break(levels) => StmtKind::Break(self.levels(*levels)),
-            Parsed::Continue(levels) => StmtKind::Continue(self.levels(*levels)),
+            Parsed::Continue(levels) => {
+                let levels = self.levels(*levels);
+                if self.breakable.iter().nth_back(levels as usize - 1) == Some(&true) {
+                    let warning = Diagnostic::warning(
+                        "continue-in-switch",
+                        r#""continue" targeting switch is equivalent to "break""#,
+                    );
+                    self.warnings.push(warning.at(self.span(span).into()));
+                }
+                StmtKind::Continue(levels)
+            }
             Parsed::TryCatch(parsed) => StmtKind::Try {
                 body: self.block(&parsed.body.stmts),
                 catches: parsed.catches.iter().map(|catch| self.catch(catch)).collect(),
