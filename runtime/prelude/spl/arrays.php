@@ -215,6 +215,7 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Countable {
     public const int STD_PROP_LIST = 1;
     public const int ARRAY_AS_PROPS = 2;
 
+    /** The runtime reads these, and the storage after them, by position: see engine/spl.rs. */
     private int $__position = 0;
     private int|string|null $__key = null;
 
@@ -223,39 +224,25 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Countable {
         $this->__flags = $flags;
     }
 
-    /** The current key, or null at the end. */
-    private function locate(): int|string|null {
-        $position = __tine_array_locate($this->__storage, $this->__position, $this->__key);
-        if ($position < 0) {
-            return null;
-        }
-        $this->__position = $position;
-        return $this->__key = __tine_array_key_at($this->__storage, $position);
-    }
-
     public function rewind(): void {
         $this->__position = 0;
         $this->__key = null;
     }
 
     public function valid(): bool {
-        return $this->locate() !== null;
+        return __tine_iterator_key($this) !== null;
     }
 
     public function current(): mixed {
-        $key = $this->locate();
-        return $key === null ? null : $this->__storage[$key];
+        return __tine_iterator_current($this);
     }
 
     public function key(): string|int|null {
-        return $this->locate();
+        return __tine_iterator_key($this);
     }
 
     public function next(): void {
-        if ($this->locate() !== null) {
-            $this->__position++;
-            $this->__key = null;
-        }
+        __tine_iterator_next($this);
     }
 
     public function seek(int $offset): void {

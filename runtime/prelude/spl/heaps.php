@@ -1,67 +1,34 @@
 <?php
 
-/** A binary heap that moves elements as PHP's does, so that equal ones come out in the same order. */
 trait __TineHeap {
+    /** The runtime reads these two by position: see engine/spl.rs. A queue keeps each value, then its priority. */
     private array $__heap = [];
     private bool $__isCorrupted = false;
+    private ?int $__direction = null;
+    private int $__flags = 1;
 
-    private function check(): void {
+    /** How to compare, for the runtime. */
+    private function order(): int|Closure {
         if ($this->__isCorrupted) {
             throw new RuntimeException('Heap is corrupted, heap properties are no longer ensured.');
         }
+        return ($this->__direction ??= __tine_heap_direction($this)) ?: fn(mixed $a, mixed $b): mixed => $this->compare($a, $b);
     }
 
-    private function add(mixed $element): void {
-        $this->check();
-        $place = count($this->__heap);
-        $this->__heap[] = $element;
-        $this->__isCorrupted = true;
-        try {
-            for (; $place > 0 && $this->order($this->__heap[($place - 1) >> 1], $element) < 0; $place = ($place - 1) >> 1) {
-                $this->__heap[$place] = $this->__heap[($place - 1) >> 1];
-            }
-            $this->__isCorrupted = false;
-        } finally {
-            $this->__heap[$place] = $element;
-        }
+    public function top(): mixed {
+        $this->order();
+        return $this->__heap ? $this->element(0, $this->__flags) : throw new RuntimeException("Can't peek at an empty heap");
     }
 
-    private function first(): mixed {
-        $this->check();
-        return $this->__heap ? $this->__heap[0] : throw new RuntimeException("Can't peek at an empty heap");
-    }
-
-    private function removeFirst(): mixed {
-        $this->check();
-        $count = count($this->__heap) - 1;
-        if ($count < 0) {
-            throw new RuntimeException("Can't extract from an empty heap");
-        }
-        $first = $this->__heap[0];
-        $last = $this->__heap[$count];
-        $place = 0;
-        $this->__isCorrupted = true;
-        try {
-            for (; $place < $count >> 1; $place = $child) {
-                $child = 2 * $place + 1;
-                if ($child !== $count && $this->order($this->__heap[$child + 1], $this->__heap[$child]) > 0) {
-                    $child++;
-                }
-                if ($this->order($last, $this->__heap[$child]) >= 0) {
-                    break;
-                }
-                $this->__heap[$place] = $this->__heap[$child];
-            }
-            $this->__isCorrupted = false;
-        } finally {
-            $this->__heap[$place] = $last;
-            array_pop($this->__heap);
-        }
+    public function extract(): mixed {
+        $order = $this->order();
+        $first = $this->__heap ? $this->element(0, $this->__flags) : throw new RuntimeException("Can't extract from an empty heap");
+        __tine_heap_remove($this, $this instanceof SplPriorityQueue, $order);
         return $first;
     }
 
     public function count(): int {
-        return count($this->__heap);
+        return count($this->__heap) >> (int)($this instanceof SplPriorityQueue);
     }
 
     public function isEmpty(): bool {
@@ -80,12 +47,12 @@ trait __TineHeap {
     }
 
     public function key(): int {
-        return count($this->__heap) - 1;
+        return self::count() - 1;
     }
 
     public function next(): void {
         if ($this->__heap) {
-            $this->removeFirst();
+            self::extract();
         }
     }
 
@@ -98,8 +65,13 @@ trait __TineHeap {
         return true;
     }
 
-    private function describe(int $flags, array $heap): array {
+    public function __debugInfo(): array {
+        $heap = [];
+        for ($index = 0; $index < self::count(); $index++) {
+            $heap[] = $this->element($index, 3);
+        }
         $prefix = "\0" . self::class . "\0";
+        $flags = $this instanceof SplPriorityQueue ? $this->__flags : 0;
         $own = ["{$prefix}flags" => $flags, "{$prefix}isCorrupted" => $this->__isCorrupted, "{$prefix}heap" => $heap];
         return get_mangled_object_vars($this) + $own;
     }
@@ -110,25 +82,13 @@ abstract class SplHeap implements Countable, Iterator {
 
     abstract protected function compare(mixed $value1, mixed $value2): int;
 
-    private function order(mixed $a, mixed $b): int {
-        return (int)$this->compare($a, $b);
+    private function element(int $index, int $flags): mixed {
+        return $this->__heap[$index];
     }
 
     public function insert(mixed $value): true {
-        $this->add($value);
+        __tine_heap_insert($this, false, $this->order(), $value, null);
         return true;
-    }
-
-    public function extract(): mixed {
-        return $this->removeFirst();
-    }
-
-    public function top(): mixed {
-        return $this->first();
-    }
-
-    public function __debugInfo(): array {
-        return $this->describe(0, $this->__heap);
     }
 }
 
@@ -151,31 +111,20 @@ class SplPriorityQueue implements Countable, Iterator {
     public const int EXTR_PRIORITY = 2;
     public const int EXTR_DATA = 1;
 
-    private int $__flags = self::EXTR_DATA;
-
     public function compare(mixed $priority1, mixed $priority2): int {
         return $priority1 <=> $priority2;
     }
 
-    private function order(array $a, array $b): int {
-        return (int)$this->compare($a[1], $b[1]);
-    }
-
-    private static function extracted(array $pair, int $flags): mixed {
-        return $flags === self::EXTR_BOTH ? ['data' => $pair[0], 'priority' => $pair[1]] : $pair[$flags - 1];
+    private function element(int $index, int $flags): mixed {
+        if ($flags === self::EXTR_BOTH) {
+            return ['data' => $this->__heap[2 * $index], 'priority' => $this->__heap[2 * $index + 1]];
+        }
+        return $this->__heap[2 * $index + $flags - 1];
     }
 
     public function insert(mixed $value, mixed $priority): true {
-        $this->add([$value, $priority]);
+        __tine_heap_insert($this, true, $this->order(), $value, $priority);
         return true;
-    }
-
-    public function extract(): mixed {
-        return self::extracted($this->removeFirst(), $this->__flags);
-    }
-
-    public function top(): mixed {
-        return self::extracted($this->first(), $this->__flags);
     }
 
     public function setExtractFlags(int $flags): int {
@@ -184,13 +133,5 @@ class SplPriorityQueue implements Countable, Iterator {
 
     public function getExtractFlags(): int {
         return $this->__flags;
-    }
-
-    public function __debugInfo(): array {
-        $heap = [];
-        foreach ($this->__heap as $pair) {
-            $heap[] = self::extracted($pair, self::EXTR_BOTH);
-        }
-        return $this->describe($this->__flags, $heap);
     }
 }

@@ -6,7 +6,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     public const int IT_MODE_DELETE = 1;
     public const int IT_MODE_KEEP = 0;
 
-    /** A list: both of its ends change in constant time. */
+    /** A list: both of its ends change in constant time. The runtime reads it by position. */
     private array $__items = [];
     private ?int $__mode = null;
     private int $__index = 0;
@@ -34,11 +34,11 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     }
 
     public function pop(): mixed {
-        return $this->__items ? array_pop($this->__items) : throw new RuntimeException("Can't pop from an empty datastructure");
+        return __tine_list_remove($this, true);
     }
 
     public function shift(): mixed {
-        return $this->__items ? array_shift($this->__items) : throw new RuntimeException("Can't shift from an empty datastructure");
+        return __tine_list_remove($this, false);
     }
 
     public function push(mixed $value): void {

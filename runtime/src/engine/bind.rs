@@ -69,6 +69,14 @@ impl Callable {
 
     /// [`Callable::invoke`] with named arguments under string keys, after the others. Any of them may be a `Ref`.
     pub fn invoke_with(&self, cx: &Context, caller: At, arguments: Arr) -> Result<Value> {
+        let (mut few, slots) = ([const { Value::UNDEF }; 4], arguments.list_slots());
+        if let Some(few) =
+            few.get_mut(..slots.len()).filter(|_| arguments.is_packed() && self.plain_arity == slots.len())
+        {
+            few.iter_mut().zip(slots).for_each(|(argument, slot)| *argument = slot.into());
+            drop(arguments);
+            return self.invoke(cx, caller, few);
+        }
         let (mut positional, mut named) = (Vec::with_capacity(arguments.len()), Arr::new());
         for (key, slot) in arguments.slots() {
             match key {

@@ -86,7 +86,15 @@ impl Callable {
     }
 
     /// `$value(...)`.
+    #[inline(always)]
     pub fn from_value(cx: &Context, value: &Value, scope: Scope) -> Result<Callable> {
+        match common_target(cx, value, scope) {
+            Some((function, receiver)) => Ok(Callable::new(function, receiver.clone())),
+            None => Callable::from_rare_value(cx, value, scope),
+        }
+    }
+
+    fn from_rare_value(cx: &Context, value: &Value, scope: Scope) -> Result<Callable> {
         Callable::resolve(cx, value, scope)?.map_err(|why| why.throw(cx))
     }
 
@@ -122,7 +130,15 @@ impl Callable {
     }
 
     /// `$object->name(...)`.
+    #[inline(always)]
     pub fn method(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Callable> {
+        match common_method(object, name, scope) {
+            Some(method) => Ok(Callable::new(method, object.clone())),
+            None => Callable::rare_method(cx, object, name, scope),
+        }
+    }
+
+    fn rare_method(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Callable> {
         match object.as_obj() {
             Some(object) => on_object(object, name, scope).map_err(|why| why.throw(cx)),
             None => Err(cx.error(format_args!("Call to a member function {name}() on {}", type_name(object)))),
@@ -159,6 +175,9 @@ impl Callable {
 
     /// What `value` calls, or why it is not callable. Only an autoloader can make it throw.
     pub fn resolve(cx: &Context, value: &Value, scope: Scope) -> Result<Resolved> {
+        if let Some((function, receiver)) = common_target(cx, value, scope) {
+            return Ok(Ok(Callable::new(function, receiver.clone())));
+        }
         match value.view() {
             View::Obj(object) => {
                 Ok(invocation(object).ok_or_else(|| NotCallable::Kind(object.class().to_string(), true)))
@@ -217,6 +236,29 @@ impl Callable {
     }
 }
 
+/// The function and receiver of the commonest callables, found with no copying.
+fn common_target<'a>(cx: &Context, value: &'a Value, scope: Scope) -> Option<(&'static Function, &'a Value)> {
+    match value.view() {
+        View::Obj(object) => match closure::wrapped(object) {
+            Some(inner) => inner.magic.is_none().then_some((inner.function, &inner.receiver)),
+            None => Some((object.class().closure?, value.plain())),
+        },
+        View::Str(name) => Some((cx.known.functions.get(name)?, &crate::NULL)),
+        View::Arr(pair) if let [object, name] = pair.list_slots() => {
+            Some((common_method(object, name.as_str()?, scope)?, object))
+        }
+        _ => None,
+    }
+}
+
+/// An instance method that is spelled as declared, and that no private method of the scope can hide.
+fn common_method(object: &Value, name: &Str, scope: Scope) -> Option<&'static Function> {
+    let class = object.as_obj()?.class();
+    let method = class.method_as_spelled(name).filter(|method| !method.is(Function::STATIC))?;
+    let is_open = !method.is(Function::PRIVATE | Function::PROTECTED) && scope.is_none_or(|scope| !class.is_a(scope));
+    (is_open || (scope.is_some() && method.class == scope)).then_some(method)
+}
+
 fn split_method(name: &[u8]) -> Option<(Str, Str)> {
     let colons = name.windows(2).rposition(|pair| pair == b"::")?;
     Some((Str::new(&name[..colons]), Str::new(&name[colons + 2..])))
@@ -225,7 +267,7 @@ fn split_method(name: &[u8]) -> Option<(Str, Str)> {
 /// `$object(...)`.
 fn invocation(object: &Obj) -> Option<Callable> {
     match object.class().closure {
-        Some(body) => Some(closure::wrapped(object).unwrap_or_else(|| Callable::new(body, object.into()))),
+        Some(body) => Some(closure::wrapped(object).cloned().unwrap_or_else(|| Callable::new(body, object.into()))),
         None => Some(Callable::new(object.class().tables().invoke?, object.into())),
     }
 }

@@ -27,9 +27,9 @@ fn enter_wrapper(cx: &Context, caller: At, closure: &Value, arguments: &mut [Val
 }
 
 /// What a closure made from a function or method calls.
-pub(super) fn wrapped(closure: &Obj) -> Option<Callable> {
+pub(super) fn wrapped(closure: &Obj) -> Option<&Callable> {
     closure.class().closure.filter(|body| std::ptr::eq(*body, &WRAPPER))?;
-    Some(closure.slot(Class::CLOSURE_SLOTS).peek().as_resource()?.downcast::<Wrapped>()?.0.clone())
+    Some(&closure.slot(Class::CLOSURE_SLOTS).peek().as_resource()?.downcast::<Wrapped>()?.0)
 }
 
 /// The function that a closure runs.
@@ -102,7 +102,7 @@ fn rebound(cx: &Context, closure: &Obj, this: Option<&Obj>, scope: Scope) -> Res
     if let Some(problem) = refusal(closure, this, scope) {
         return cx.warn(format_args!("{problem}, this will be an error in PHP 9")).map(|()| None);
     }
-    if let Some(mut callable) = wrapped(closure) {
+    if let Some(mut callable) = wrapped(closure).cloned() {
         if let Some(this) = this.filter(|_| callable.receiver.is_obj()) {
             callable.receiver = this.into();
         }

@@ -1,14 +1,15 @@
 //! The one value that holds all mutable PHP state.
 
-use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use super::declare::KnownNames;
 use super::exception::Pending;
 use super::futures::Futures;
 use super::object::OwnedTable;
 use super::output::Output;
 use super::position::FrameList;
+use super::states::States;
 use super::switch::Flow;
 use crate::{At, Initializer, Program, Result, Slot, Value, new_symbols};
 
@@ -22,12 +23,13 @@ pub struct Context {
     pub(super) serialize_precision: Cell<i32>,
     pub(super) output: Output,
     pub(super) declared: Box<[Cell<bool>]>,
+    pub(super) known: KnownNames,
     pub(super) flow: Flow,
     pub(super) futures: RefCell<Futures>,
     program: &'static Program,
     statics: Box<[Slot]>,
     globals: Value,
-    states: RefCell<Vec<(TypeId, Box<dyn Any>)>>,
+    states: States,
     this: Weak<Context>,
     /// Last, so that it is dropped after everything that holds objects.
     pub(super) objects: OwnedTable,
@@ -44,12 +46,13 @@ impl Context {
             serialize_precision: Cell::new(-1),
             output: Output::default(),
             declared: (0..program.class_count).map(|_| Cell::new(false)).collect(),
+            known: KnownNames::default(),
             flow: Flow::default(),
             futures: RefCell::default(),
             program,
             statics: (0..program.static_slots).map(|_| Slot::new(Value::UNDEF)).collect(),
             globals: new_symbols(),
-            states: RefCell::default(),
+            states: States::default(),
             this: this.clone(),
             objects: OwnedTable::default(),
         })
@@ -106,23 +109,13 @@ impl Context {
     /// This context's one `T`, made on first use: how a library keeps its state.
     #[inline]
     pub fn state<T: Default + 'static>(&self) -> &T {
-        self.existing_state().unwrap_or_else(|| self.new_state())
-    }
-
-    #[cold]
-    fn new_state<T: Default + 'static>(&self) -> &T {
-        let state = Box::new(T::default());
-        self.states.borrow_mut().push((TypeId::of::<T>(), state));
-        self.state()
+        self.states.get().unwrap_or_else(|| self.states.add())
     }
 
     /// [`Context::state`], if it has been made.
     #[inline]
     pub fn existing_state<T: 'static>(&self) -> Option<&T> {
-        let states = self.states.borrow();
-        let (_, state) = states.iter().rfind(|(kind, _)| *kind == TypeId::of::<T>())?;
-        // SAFETY: the state is a `T`, and stays in its box until the context is dropped.
-        Some(unsafe { &*(&raw const **state).cast::<T>() })
+        self.states.get()
     }
 
     #[inline]

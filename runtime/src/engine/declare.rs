@@ -16,6 +16,39 @@ pub(super) struct Declarations {
     loading: RefCell<Vec<Vec<u8>>>,
 }
 
+/// The classes and functions that have been found, by the exact spelling that was asked for.
+#[derive(Default)]
+pub(super) struct KnownNames {
+    classes: Found<Class>,
+    pub functions: Found<Function>,
+}
+
+pub(super) struct Found<T: 'static>(RefCell<(Arr, Vec<&'static T>)>);
+
+impl<T> Default for Found<T> {
+    fn default() -> Self {
+        Found(RefCell::default())
+    }
+}
+
+impl<T> Found<T> {
+    #[inline]
+    pub fn get(&self, name: &Str) -> Option<&'static T> {
+        let (indices, items) = &*self.0.borrow();
+        items.get(indices.get_name(name)?.bits() as usize).copied()
+    }
+
+    fn get_or_find(&self, name: &[u8], find: impl FnOnce() -> Option<&'static T>) -> Option<&'static T> {
+        let (indices, items) = &mut *self.0.borrow_mut();
+        if let Some(index) = indices.get_bytes(name) {
+            return Some(items[index.bits() as usize]);
+        }
+        items.push(find()?);
+        indices.insert((&Str::new(name)).into(), (items.len() - 1).into());
+        items.last().copied()
+    }
+}
+
 /// A constant's name, whose namespace is not case-sensitive.
 fn constant_key(name: &[u8]) -> Str {
     let mut key = Str::new(name.strip_prefix(b"\\").unwrap_or(name));
@@ -33,6 +66,10 @@ impl Context {
 
     /// The declared class of this name. Nothing is loaded.
     pub fn find_class(&self, name: &[u8]) -> Option<&'static Class> {
+        self.known.classes.get_or_find(name, || self.search_class(name))
+    }
+
+    fn search_class(&self, name: &[u8]) -> Option<&'static Class> {
         let name = folded(name);
         let declared = self.program().classes_named(&name).iter().copied().find(|class| self.is_declared(class));
         declared.or_else(|| self.existing_state::<Declarations>()?.aliases.borrow().get(&name).copied())
@@ -115,6 +152,10 @@ impl Context {
 
     /// The declared or built-in function of this name.
     pub fn find_function(&self, name: &[u8]) -> Option<&'static Function> {
+        self.known.functions.get_or_find(name, || self.search_function(name))
+    }
+
+    fn search_function(&self, name: &[u8]) -> Option<&'static Function> {
         let name = folded(name);
         let always =
             self.program().functions_named(&name).iter().copied().find(|function| !function.is(Function::CONDITIONAL));
@@ -130,6 +171,7 @@ impl Context {
             let place = self.earlier_place(earlier.at);
             return Err(self.at(function.at).fatal(format_args!("Cannot redeclare function {function}(){place}")));
         }
+        self.known.functions.0.take();
         self.state::<Declarations>().functions.borrow_mut().insert(folded(name), function);
         Ok(())
     }

@@ -133,10 +133,13 @@ impl Class {
 
     /// [`Class::method`], using the name's cached hash.
     pub(super) fn method_by_str(&'static self, name: &Str) -> Option<&'static Function> {
-        match index(self.tables().methods.get_name(name)) {
-            Some(index) => Some(self.reported().methods[index]),
-            None => self.method(name),
-        }
+        self.method_as_spelled(name).or_else(|| self.method(name))
+    }
+
+    /// Only if the name is as declared, or in lower case.
+    #[inline]
+    pub(super) fn method_as_spelled(&'static self, name: &Str) -> Option<&'static Function> {
+        Some(self.reported().methods[index(self.tables().methods.get_name(name))?])
     }
 
     /// The instance property of this name, unless it is an ancestor's private one.

@@ -34,6 +34,7 @@ pub mod reflection;
 pub mod script;
 mod slot;
 pub mod spl;
+mod states;
 mod statics;
 mod switch;
 mod symbols;

@@ -23,6 +23,9 @@ enum Found {
 }
 
 fn find(class: &'static Class, name: &Str, scope: Scope) -> Found {
+    if class.properties.is_empty() {
+        return Found::Dynamic;
+    }
     if let Some(scope) = scope.filter(|scope| *scope != class && class.is_a(scope))
         && let Some(own) = scope.property(name).filter(|own| own.is(Property::PRIVATE))
     {
