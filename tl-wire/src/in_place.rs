@@ -33,3 +33,9 @@ fn initialise<T: Default, E>(slot: &mut MaybeUninit<Result<T, E>>, fill: impl Fn
         *result = Err(error);
     }
 }
+
+/// Assigns over a value that owns nothing, such as most defaults. Not dropping it saves a call, and the code for one.
+#[inline(always)]
+pub fn overwrite<T>(empty: &mut T, value: T) {
+    std::mem::forget(std::mem::replace(empty, value));
+}

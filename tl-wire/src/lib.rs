@@ -35,6 +35,7 @@ pub use bytes::Bytes;
 pub use call::{CallError, Dispatch, DispatchError, Function, Raw, Transport, serve};
 pub use codec::{Codec, Dictionary, Heap, Maybe, Nested, Plain, RetaggedBool, RetaggedMaybe, Tagged, Tuple, Vector};
 pub use error::{DecodeError, DecodeErrorKind, EncodeError, EncodeErrorKind, Path, Step};
+pub use in_place::overwrite;
 pub use reader::{DEFAULT_MAX_DEPTH, Reader, SPARE_ELEMENTS};
 pub use string::ByteString;
 pub use value::Value;

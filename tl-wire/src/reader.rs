@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use crate::codec::{Codec, Plain};
-use crate::in_place::filled;
+use crate::in_place::{filled, overwrite};
 use crate::short::{self, Short};
 use crate::{ByteString, DecodeError, DecodeErrorKind, Step, Value};
 
@@ -245,7 +245,7 @@ impl<'a> Reader<'a> {
         match self.rest.first_chunk().and_then(Short::from_wire) {
             Some(short) => {
                 self.rest = &self.rest[short.wire_size()..];
-                std::mem::forget(std::mem::replace(empty, ByteString::short(short)));
+                overwrite(empty, ByteString::short(short));
             }
             None => self.fill_long_string(empty),
         }
@@ -361,7 +361,7 @@ impl<'a> Reader<'a> {
     /// Reads `count` elements one by one.
     pub(crate) fn elements<T: Default>(&mut self, count: u32, elements: &mut Vec<T>, codec: impl Codec<T>) {
         let count = self.claim_elements(count);
-        *elements = Vec::with_capacity(count.min(self.rest.len() / 4));
+        overwrite(elements, Vec::with_capacity(count.min(self.rest.len() / 4)));
         for index in 0..count {
             codec.fill(self, elements.push_mut(T::default()));
             if self.failed() {
@@ -374,7 +374,6 @@ impl<'a> Reader<'a> {
 /// Puts a default value in `empty`.
 #[inline]
 pub(crate) fn make_some<T: Default>(empty: &mut Option<T>) -> &mut T {
-    // There is nothing to drop, and saying so saves the code for it.
-    std::mem::forget(empty.replace(T::default()));
+    overwrite(empty, Some(T::default()));
     empty.as_mut().expect("it has just been filled")
 }

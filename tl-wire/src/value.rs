@@ -124,7 +124,6 @@ impl Value for ByteString {
         reader.fill_string(self);
     }
 
-    #[inline]
     fn write_to(&self, writer: &mut Writer) {
         match self.as_short() {
             Some(short) => put_prefix(writer.buffer(), short.wire(), short.wire_size()),

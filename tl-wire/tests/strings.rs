@@ -16,8 +16,7 @@ fn wire_form(data: &[u8]) -> Vec<u8> {
 
 #[test]
 fn every_length_round_trips_at_the_end_of_the_input_and_before_more() {
-    let huge = if cfg!(miri) { 0..0 } else { 0xff_ffff..0x100_0002 };
-    for length in (0..30).chain(250..260).chain(huge) {
+    for length in (0..30).chain(250..260).chain(0xff_ffff..0x100_0002) {
         let data = vec![0xa5; length];
         let wire = wire_form(&data);
         assert!(ByteString::from(&data[..]).to_bytes().unwrap() == wire, "{length}");

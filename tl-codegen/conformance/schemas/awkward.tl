@@ -32,6 +32,9 @@ viaGeneric#a0000024 m:# both:m.0?(twin viaGeneric int) many:(vector viaGeneric) 
 cons#a0000025 {t:Type} head:t tail:(Sequence t) = Sequence t;
 nil#a0000026 {t:Type} = Sequence t;
 forest#a0000027 trees:(Sequence forest) = Forest;
+heavyA#a0000028 a:string b:string c:string d:string e:string = Heavy;
+heavyB#a0000029 inner:heavyHolder = Heavy;
+heavyHolder#a000002a m:# heavy:m.0?Heavy = HeavyHolder;
 
 stats#a0000030 {m:#} views:m.0?int hot:m.1?true = Stats m;
 masks#a0000031 a:# b:a.0?# c:b.1?# flag:c.2?True text:b.3?string boxed:True stats:(stats a) last:# tail:last.0?int = Masks;

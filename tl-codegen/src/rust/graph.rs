@@ -1,6 +1,7 @@
 //! How the generated types depend on one another: which are needed, which recurse, and where to box.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use tine_tl_layout::{Argument, Layout, Nat, NatSource, Node, RecordId, Scalar, Shape, UnionId};
 
@@ -97,6 +98,28 @@ impl<'a> Graph<'a> {
         let finite =
             self.default_candidates(union).into_iter().filter(|id| self.heights[id.0].is_some_and(|own| own < height));
         finite.min_by_key(|&id| self.variant_is_boxed(union, id))
+    }
+
+    /// Whether the default value of `node` may own memory.
+    pub fn default_allocates(&self, node: Node) -> bool {
+        let (mut pending, mut seen, mut allocates) = (vec![node], HashSet::new(), false);
+        while let Some(node) = pending.pop() {
+            match node {
+                _ if !seen.insert(node) => {}
+                Node::Union(id) => {
+                    let variant = self.default_variant(id);
+                    allocates |= variant.is_some_and(|variant| self.variant_is_boxed(id, variant));
+                    pending.extend(variant.map(Node::Record));
+                }
+                Node::Record(id) => {
+                    let children = self.children(node, Hold::Always);
+                    allocates |= self.params[id.0].contains(&Hold::Always)
+                        || children.iter().any(|&child| self.field_needs_box(id, child));
+                    pending.extend(children);
+                }
+            }
+        }
+        allocates
     }
 
     /// A generic's default should do without its arguments if it can: they may be the type that holds it.

@@ -1,6 +1,7 @@
 //! The struct of a constructor or a function, with its reading and writing.
 
 use tine_tl_layout::{NatSource, Node, Record, RecordId, Shape};
+use tine_tl_schema::TypeKind;
 
 use super::form::{Form, Generics, Site, hex};
 use super::names::{claim_snake_case, field_names};
@@ -29,8 +30,14 @@ pub fn write(generator: &Generator, id: RecordId, code: &mut Code) {
     let codec = CodecImpl::new(item, &generics, &record.params, record.result.is_some());
     let is_idle = record.fields.is_empty() && record.result.is_none();
     codec.open(code);
-    // A request is a whole message and no other type holds it, so it can be built right where it is wanted.
-    let hint = |code: &mut Code| record.result.iter().for_each(|_| code.line("#[inline]"));
+    // A request, or a variant, is used in one place. Without the hint it would be compiled both there and alone.
+    let schema = generator.layout.schema();
+    let is_used_once = record.combinator.constructs().is_none_or(|ty| schema[ty].kind == TypeKind::Union);
+    let hint = |code: &mut Code| {
+        if is_used_once {
+            code.line("#[inline]")
+        }
+    };
     hint(code);
     code.open(codec.read_signature(is_idle));
     writer.read(codec.value(), code);

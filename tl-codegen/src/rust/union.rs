@@ -44,7 +44,7 @@ pub fn write(generator: &Generator, id: UnionId, code: &mut Code) {
     let codec = CodecImpl::new(item, &generics, union.params, false);
     codec.open(code);
     code.open(codec.read_signature(false));
-    read(union.name, &codec, &variants, code);
+    read(union.name, &codec, &variants, graph.default_allocates(Node::Union(id)), code);
     code.close();
     code.gap();
     code.open(codec.write_signature(false));
@@ -131,17 +131,21 @@ fn declaration(
     }
 }
 
-fn read(tl_name: &str, codec: &CodecImpl, variants: &[Variant], code: &mut Code) {
+fn read(tl_name: &str, codec: &CodecImpl, variants: &[Variant], must_drop: bool, code: &mut Code) {
+    let assign = |variant: &str| match must_drop {
+        true => format!("*{} = {variant}", codec.value()),
+        false => format!("tl::overwrite({}, {variant})", codec.value()),
+    };
     let arm = |pattern: &str, variant: &Variant, code: &mut Code| {
         let (value, path) = (codec.value(), format!("{}::{}", codec.type_name(), variant.name));
-        let Some(form) = &variant.payload else { return code.line(format!("{pattern} => *{value} = {path},")) };
+        let Some(form) = &variant.payload else { return code.line(format!("{pattern} => {},", assign(&path))) };
         let payload = if variant.is_boxed { "&mut **payload" } else { "payload" };
         let fill = match form.codec.as_str() {
             PLAIN => format!("tl::Value::fill({payload}, reader)"),
             codec => format!("tl::Codec::fill({codec}, reader, {payload})"),
         };
         code.open(format!("{pattern} =>"));
-        code.line(format!("*{value} = {path}(Default::default());"));
+        code.line(assign(&format!("{path}(Default::default())")) + ";");
         code.line(format!("if let {path}(payload) = {value} {{ {fill} }}"));
         code.close();
     };
