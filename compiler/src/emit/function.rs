@@ -116,7 +116,10 @@ impl FunctionWriter<'_> {
         }
         let receiver = self.body.receiver.map(|_| Held::new("input0", self.owned.inputs[0].repr));
         if let Some(closure) = receiver.as_ref().filter(|_| self.body.is_rebindable) {
-            lines.push(format!("let scope = closure_scope({});", closure.read(Repr::Obj)));
+            lines.push(match self.body.key {
+                BodyKey::File(_) => format!("let scope = includer_scope({});", closure.read(Repr::Value)),
+                _ => format!("let scope = closure_scope({});", closure.read(Repr::Obj)),
+            });
         }
         let hint = self.program.lowering.syntax(self.body.key).and_then(|function| function.return_hint.clone());
         if hint.is_some_and(|hint| hint.kinds.contains(Kinds::STATIC)) {

@@ -143,6 +143,10 @@ impl<'a> Symbols<'a> {
             BodyKey::Defaults(id) => format!("defaults_{}", self.class_word(ClassKey::Declared(id))),
             BodyKey::Initializer(Static::Constant(id)) => format!("constant_{}_{}", identifier(&world[id].name), id.0),
             BodyKey::Initializer(Static::Property(id)) => format!("static_{}_{}", identifier(&world[id].name), id.0),
+            BodyKey::Initializer(Static::Parameter(id, position)) => format!("parameter_{}_{position}", id.0),
+            BodyKey::Initializer(Static::ClosureParameter(id, position)) => {
+                format!("closure_parameter_{}_{position}", id.0)
+            }
             BodyKey::Initializer(Static::Global(id)) => format!("global_{}_{}", identifier(&world[id].name), id.0),
         }
     }

@@ -4,7 +4,7 @@ use super::Symbols;
 use super::symbols::Item;
 use crate::infer::{Program, Reach};
 use crate::ir::{BodyKey, ClassKey, ClosureId, Static};
-use crate::lower::Closure;
+use crate::lower::{Closure, is_enum_method};
 use crate::select::{Held, Repr, Signatures};
 use crate::syntax::{ClassKind, Hint, Kinds, Modifiers, Visibility, name_bytes};
 use crate::types::Tags;
@@ -94,11 +94,27 @@ impl Tables<'_> {
         let named = class.properties.values().copied();
         let is_virtual =
             |&property: &PropertyId| world[property].slot.is_none() && !world[property].modifiers.is_static;
-        let properties = class.slots.iter().copied().chain(named.clone().filter(is_virtual));
+        let mut properties = class.slots.clone();
+        for added in named.clone().filter(is_virtual) {
+            let (owner, span) = (world[added].class, world[added].syntax.span);
+            let is_later = |&other: &PropertyId| match &world[other] {
+                other if other.overrides.is_some() => false,
+                other if other.class == owner => {
+                    other.syntax.span.file != span.file || other.syntax.span.start > span.start
+                }
+                other => world.is_subclass(other.class, owner),
+            };
+            properties.insert(properties.iter().position(is_later).unwrap_or(properties.len()), added);
+        }
         let statics = named.filter(|&property| world[property].modifiers.is_static);
         let all_methods = program.reaches(Reach::AnyMethodName);
-        let methods = class.methods.values().map(|&method| BodyKey::Function(method));
-        let methods = methods.filter(|&method| all_methods || program.reaches(Reach::Entry(method)));
+        let methods = class.methods.iter().filter_map(|(name, &method)| {
+            let is_named = all_methods || program.reaches(Reach::MethodName(name.clone()));
+            Some(BodyKey::Function(method)).filter(|&method| is_named || program.reaches(Reach::Entry(method)))
+        });
+        let is_uncompiled = class.is_concrete() && !program.reaches(Reach::Instance(ClassKey::Declared(id)));
+        let init =
+            self.compiled(BodyKey::Defaults(id)).or_else(|| is_uncompiled.then(|| "uncompiled_class".to_owned()));
         let is_compiled =
             |&constant: &ConstantId| self.signatures.contains_key(&BodyKey::Initializer(Static::Constant(constant)));
         class
@@ -113,14 +129,14 @@ impl Tables<'_> {
             ("interfaces", slice(class.interfaces.iter().map(|&interface| self.class_reference(interface)))),
             ("traits", slice(class.traits.iter().map(|&used| format!("{:?}", world[used].name)))),
             ("slot_count", class.slots.len().to_string()),
-            ("properties", references(properties.map(|property| self.symbols.property(property)))),
+            ("properties", references(properties.into_iter().map(|property| self.symbols.property(property)))),
             ("static_properties", references(statics.map(|property| self.symbols.property(property)))),
             ("methods", references(methods.map(|method| self.symbols.descriptor(method)))),
             (
                 "constants",
                 references(class.constants.values().copied().filter(is_compiled).map(|it| self.symbols.constant(it))),
             ),
-            ("init", option(self.compiled(BodyKey::Defaults(id)))),
+            ("init", option(init)),
         ];
         record("Class", &fields, format!("Class::named({}, {})", self.name(&class.name), id.0))
     }
@@ -154,7 +170,11 @@ impl Tables<'_> {
         all.extend([
             (modifiers.is_static, "STATIC"),
             (syntax.body.is_none(), "ABSTRACT"),
-            (world[syntax.id.file].origin == Origin::Prelude, "PRELUDE"),
+            (
+                world[syntax.id.file].origin == Origin::Prelude
+                    || matches!(key, BodyKey::Function(id) if is_enum_method(world, id)),
+                "PRELUDE",
+            ),
             (matches!(key, BodyKey::Closure(_)), "CLOSURE"),
             (syntax.facts.is_generator, "GENERATOR"),
             (syntax.returns_reference, "RETURNS_REF"),
@@ -162,7 +182,8 @@ impl Tables<'_> {
             (syntax.facts.uses_this, "USES_THIS"),
             (is_conditional, "CONDITIONAL"),
         ]);
-        let parameters = syntax.parameters.iter().map(|parameter| {
+        let defaults = self.program.lowering.parameter_defaults(key);
+        let parameters = syntax.parameters.iter().enumerate().map(|(position, parameter)| {
             let flags = flags(
                 "Parameter",
                 &[
@@ -172,7 +193,13 @@ impl Tables<'_> {
                     (parameter.promoted, "PROMOTED"),
                 ],
             );
-            format!("Parameter::new({:?}, {flags}, {})", parameter.name, self.hint(parameter.hint.as_ref(), class))
+            let default =
+                defaults.iter().find(|(known, _)| *known == position).and_then(|&(_, body)| self.compiled(body));
+            record(
+                "Parameter",
+                &[("default", option(default))],
+                format!("Parameter::new({:?}, {flags}, {})", parameter.name, self.hint(parameter.hint.as_ref(), class)),
+            )
         });
         let fields = [
             ("class", option(class.map(|class| self.class_reference(class)))),

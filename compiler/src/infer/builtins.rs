@@ -6,8 +6,21 @@ use super::{Fact, Program, Reach};
 use crate::ir::{BodyKey, ClassKey};
 use crate::types::{Range, Tags, Type};
 
+/// These make objects of the class that their first argument names, if only to read the defaults.
+const SAMPLERS: [&str; 3] = ["get_class_vars", "__tine_reflect_defaults", "__tine_reflect_instance"];
+
+/// Only `unserialize` calls these.
+pub(super) const WAKERS: [&str; 2] = ["__wakeup", "__unserialize"];
+
 /// After these, a warning or an `echo` can run PHP code.
-pub(super) const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
+const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
+
+/// Whether calling a built-in changes what the rest of the program can do. Where any function may be called by name,
+/// these count only if some string spells them.
+pub(super) fn is_far_reaching(name: &str) -> bool {
+    let writes_properties = tine_builtins::function(name).is_some_and(|it| it.is(Builtin::WRITES_PROPERTIES));
+    writes_properties || name == "class_alias" || HANDLER_SETTERS.contains(&name) || SAMPLERS.contains(&name)
+}
 
 /// The tags of the values that a hint takes without looking further.
 pub fn accepted_tags(declared: &Declared) -> Tags {
@@ -112,11 +125,21 @@ impl Program<'_> {
         if HANDLER_SETTERS.contains(&builtin.name) {
             self.reach(Reach::ErrorHandler);
         }
+        match builtin.name {
+            "class_alias" => _ = self.reach(Reach::ClassAliases),
+            "__tine_reflect_default" => _ = self.reach(Reach::ParameterDefaults),
+            name if SAMPLERS.contains(&name) => {
+                self.reach(Reach::AnyInstance);
+                self.reach(Reach::AnyStaticName);
+            }
+            _ => {}
+        }
         if builtin.is(Builtin::ANY_CONSTANT) {
             self.reach(Reach::AnyStaticName);
         }
         if builtin.is(Builtin::WRITES_PROPERTIES) {
             self.add(Fact::AnySlot, &Type::of(Tags::MIXED | Tags::REF));
+            WAKERS.iter().for_each(|&name| _ = self.reach(Reach::MethodName(name.into())));
         }
         let (mut names, any_name) = (Type::NEVER, Type::STRING);
         for (parameter, ty) in builtin.parameters.iter().zip(types) {

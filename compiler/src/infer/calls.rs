@@ -135,6 +135,12 @@ impl Program<'_> {
         meanings
     }
 
+    /// The classes for which the method is sure to be found, unless it always is.
+    pub fn sure_classes(&self, body: &Body, callee: &Callee, types: &[Type]) -> Option<Vec<ClassKey>> {
+        let Meanings { direct, idle, fallback } = self.meanings(body, callee, types);
+        (fallback != Fallback::None).then(|| direct.into_iter().flat_map(|(_, classes)| classes).chain(idle).collect())
+    }
+
     fn leave_to_runtime(&self, name: &Type, meanings: &mut Meanings) {
         self.name_methods(name);
         meanings.fall_back(Fallback::Calls);

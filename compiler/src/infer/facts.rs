@@ -46,6 +46,10 @@ pub enum Reach {
     AnyStaticName,
     /// Takes a reference to a typed property.
     TypedReferences,
+    /// Asks for the defaults of parameters.
+    ParameterDefaults,
+    /// Gives a class another name.
+    ClassAliases,
     /// Can tell when a value is released.
     Lifetimes,
     /// Releasing a value can run PHP code.

@@ -1,6 +1,6 @@
 //! What the runtime can reach without a direct call: by name, or through an object's special methods.
 
-use super::builtins::HANDLER_SETTERS;
+use super::builtins::{WAKERS, is_far_reaching};
 use super::{Fact, Program, Reach};
 use crate::ir::*;
 use crate::syntax::{Bytes, ClassKind};
@@ -49,7 +49,7 @@ impl Program<'_> {
                     let name = std::str::from_utf8(text).unwrap_or_default();
                     let in_prelude =
                         |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
-                    if HANDLER_SETTERS.contains(&name) || self.world.functions_named(name).iter().any(in_prelude) {
+                    if is_far_reaching(name) || self.world.functions_named(name).iter().any(in_prelude) {
                         self.name_functions(&Type::literal(literal));
                     }
                 }
@@ -82,7 +82,7 @@ impl Program<'_> {
             let interfaces: Vec<ClassId> =
                 interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
             for (name, &method) in &class.methods {
-                let is_magic = name.starts_with("__") && &**name != "__construct";
+                let is_magic = name.starts_with("__") && &**name != "__construct" && !WAKERS.contains(&&**name);
                 if is_magic || interfaces.iter().any(|&interface| world[interface].methods.contains_key(name)) {
                     self.enter_dynamically(BodyKey::Function(method));
                 }
@@ -146,7 +146,8 @@ impl Program<'_> {
 
     /// Strings of this type may be looked up as classes. Gives the classes found.
     pub(super) fn name_classes(&self, names: &Type) -> Classes {
-        let Some(texts) = names.texts() else {
+        let may_be_alias = |text: &Bytes| self.classes_spelled(text).is_empty() && self.reaches(Reach::ClassAliases);
+        let Some(texts) = names.texts().filter(|texts| !texts.iter().any(may_be_alias)) else {
             self.reach(Reach::AnyClassName);
             return Classes::Any;
         };
@@ -223,8 +224,24 @@ impl Program<'_> {
                 self.reach(Reach::Body(BodyKey::Initializer(Static::Global(id))));
             }
         }
+        if self.reaches(Reach::ParameterDefaults) {
+            self.follow_parameter_defaults();
+        }
         let facts = self.facts.get_mut();
         facts.has_work() || facts.reached.len() > known
+    }
+
+    fn follow_parameter_defaults(&self) {
+        let described = self.reached().into_iter().flat_map(|reach| match reach {
+            Reach::Entry(key) => vec![key],
+            Reach::ClassName(class) if !self.is_prelude(class) => {
+                self.world[class].methods.values().copied().map(BodyKey::Function).collect()
+            }
+            _ => Vec::new(),
+        });
+        for (_, default) in described.flat_map(|key| self.lowering.parameter_defaults(key)) {
+            self.reach(Reach::Body(default));
+        }
     }
 
     fn name_every_function(&self) {

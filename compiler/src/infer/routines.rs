@@ -12,11 +12,34 @@ impl Program<'_> {
             None => Classes::Any,
         };
         match routine {
-            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
-            Echo | RefuseOverflow { .. } | EndSilence | Chain | Abandon | DefineConstant | TableBind | TableUnset => {
-                Type::NULL
-            }
+            Exit | Throw | Fail | Fatal | NoMatch | NoObject { .. } | Restore => Type::NEVER,
+            Echo
+            | Report
+            | ReportAtCall
+            | SetIncluder
+            | RefuseOverflow { .. }
+            | EndSilence
+            | Chain
+            | Abandon
+            | DefineConstant
+            | TableBind
+            | TableUnset => Type::NULL,
             BeginSilence | Extract => Type::INT,
+            IsAsserting => Type::BOOL,
+            Includer(0) => Type::of(Tags::OBJECT | Tags::NULL),
+            Includer(_) => Type::of(Tags::CLASS | Tags::NULL),
+            ShareElements(_) => {
+                let source = &types[types.len() - 1];
+                Type::array(source.key(), source.element_slot().join(&Type::REF)).join(&Type::NULL)
+            }
+            NotReferable(callee, ..) => {
+                match callee {
+                    Callee::Method | Callee::Static => self.name_methods(&types[1]),
+                    Callee::Constructor => self.name_methods(&Type::literal(&Literal::name("__construct"))),
+                    _ => {}
+                }
+                Type::NEVER
+            }
             Stash | Globals | NewTable | TableRead { .. } => Type::MIXED,
             TableSlot => Type::REF,
             TableToArray | Compact => Type::ARRAY,

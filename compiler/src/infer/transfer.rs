@@ -90,7 +90,7 @@ impl Program<'_> {
                 let values = found.direct.iter().map(|(id, _)| self.static_value(Static::Constant(*id)));
                 values.chain(found.is_partial.then_some(Type::MIXED)).collect()
             }
-            Op::GlobalConstant(id) => self.static_value(Static::Global(*id)),
+            Op::Lazy(value) => self.static_value(*value),
 
             Op::Iterate { by_reference: true } => {
                 // The loop makes references of an object's properties.
@@ -131,6 +131,10 @@ impl Program<'_> {
             Op::StaticVariable(_) => Type::REF,
 
             Op::Call(call) => self.call(body, call, types),
+            Op::CheckMethod(callee) => {
+                self.sure_classes(body, callee, types);
+                Type::NULL
+            }
             Op::TakesReference(callee, position, name) => {
                 self.takes_reference(body, callee, *position as usize, name.as_ref(), types)
             }

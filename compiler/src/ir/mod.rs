@@ -56,6 +56,9 @@ pub enum Static {
     Constant(ConstantId),
     Property(PropertyId),
     Global(GlobalConstantId),
+    /// The default of the parameter at this position, for Reflection.
+    Parameter(FunctionId, u32),
+    ClosureParameter(ClosureId, u32),
 }
 
 /// Each closure expression has a class of its own, so that calls of closures resolve as calls of methods do.
@@ -76,7 +79,7 @@ pub struct Body {
     pub parameters: Vec<Var>,
     /// The class whose private members the code sees.
     pub scope: Option<ClassId>,
-    /// A closure that `bind` may give another scope, which then only its object knows.
+    /// Its scope is known only at run time: a closure that `bind` may change, or a file that a method may include.
     pub is_rebindable: bool,
     /// The first is the entry.
     pub blocks: Vec<Block>,

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use tine_builtins::Function as Builtin;
 
-use super::{ClosureId, ForkId, Literal, Var};
+use super::{ClosureId, ForkId, Literal, Static, Var};
 use crate::syntax::{BinaryOp, Cast, GlobalName, Name};
 use crate::types::Tags;
-use crate::world::{FunctionId, GlobalConstantId, PropertyId};
+use crate::world::{FunctionId, PropertyId};
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -48,8 +48,8 @@ pub enum Op {
     StaticProperty(Access),
     /// `[class, name]`
     ClassConstant,
-    /// One that exists from the start, but is not a literal.
-    GlobalConstant(GlobalConstantId),
+    /// A global constant that exists from the start, or a default that belongs to another scope.
+    Lazy(Static),
     /// `[operands of the root..., the keys that are present..., the value if the action has one]`
     Write(Write),
 
@@ -82,6 +82,8 @@ pub enum Op {
     Call(Call),
     /// `[operands of the callee...]`: whether it takes the argument with this position and name by reference.
     TakesReference(Callee, u32, Option<Name>),
+    /// `[operands of the callee...]`: throws unless there is such a method, before its arguments are evaluated.
+    CheckMethod(Callee),
     /// `[the parameters of the forked body...]`: the future.
     Fork(ForkId),
     /// `[value]`: checks it against a declared type.
@@ -245,8 +247,18 @@ pub enum Routine {
     Fail,
     /// `[message]`
     Fatal,
+    /// `[level, message]`
+    Report,
+    /// `[level, message]`: the same, at the line that called this body.
+    ReportAtCall,
+    /// Whether `assert` evaluates its arguments.
+    IsAsserting,
     /// `[subject]`
     NoMatch,
+    /// `[value, name]`: throws, since it has no property to change in this way.
+    NoObject {
+        verb: &'static str,
+    },
     /// `[object or class, name]`: throws unless the property can hold the float that `++` or `--` has made.
     RefuseOverflow {
         increment: bool,
@@ -268,8 +280,13 @@ pub enum Routine {
     },
     /// `[object, properties or null]`
     Clone,
-    /// `[callable, $this or null]`: its closure.
+    /// `[callable, $this or null, the called class to pass on or null]`: its closure.
     MakeClosure,
+    /// `[operands of the callee...]`: throws, since the argument with this position and name is no variable.
+    NotReferable(Callee, u32, Option<Name>),
+    /// `[operands of the callee..., the arguments so far, value to spread]`: the array with references for the
+    /// elements that the callee takes so, or null if there are none.
+    ShareElements(Callee),
 
     /// `[name or object]`
     FindClass,
@@ -308,6 +325,10 @@ pub enum Routine {
     Compact,
     /// `[table, array, flags, prefix]`
     Extract,
+    /// `[table, $this, called class, scope]`: leaves them for a file that is about to be included.
+    SetIncluder,
+    /// `[table]`: one of those three, or null.
+    Includer(u32),
     /// `[path, table]`
     Include {
         required: bool,
@@ -320,4 +341,6 @@ pub struct Unsupported {
     pub code: &'static str,
     pub message: String,
     pub help: Option<String>,
+    /// It is only reported. The code that follows finds out for itself, as by asking the autoloaders.
+    pub goes_on: bool,
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builder::{Builder, This};
 use super::place::Place;
-use super::variables::{Storage, private_variables};
+use super::variables::{Storage, private_variables, sees_includer};
 use super::{Closure, Lowering};
 use crate::ir::*;
 use crate::syntax::{self, FileId, Kinds, Name, Span};
@@ -17,6 +17,10 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     let mut builder = Builder::new(lowering, BodyKey::File(id), private_variables(world, id), span);
     let table = builder.add_receiver();
     builder.storage = Storage::Table(table);
+    if sees_includer(world, id) {
+        builder.body.is_rebindable = true;
+        builder.this = This::Nullable(builder.compute(Op::Runtime(Routine::Includer(0)), vec![table.into()]));
+    }
     if let Some(error) = &file.error {
         builder.unsupported(
             "broken-file",
@@ -27,6 +31,7 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     if id == world.entry() {
         builder.start_program(table);
     }
+    builder.warn_of_continues(&file.statements);
     for &function in &file.hoisted_functions {
         builder.perform(Routine::DeclareFunction(function), Vec::new());
     }
@@ -43,6 +48,9 @@ pub(super) fn function(lowering: &mut Lowering, id: FunctionId) -> Body {
     let mut builder = Builder::for_function(lowering, BodyKey::Function(id), &function.syntax);
     builder.body.scope = function.class;
     builder.from_trait = function.from_trait;
+    if super::is_enum_method(builder.world, id) {
+        builder.internal_span = builder.world.builtin_class("ValueError").map(|class| builder.world[class].syntax.span);
+    }
     if function.class.is_some() {
         let receiver = builder.add_receiver();
         if !function.modifiers.is_static {
@@ -54,9 +62,9 @@ pub(super) fn function(lowering: &mut Lowering, id: FunctionId) -> Body {
 }
 
 pub(super) fn closure(lowering: &mut Lowering, id: ClosureId) -> Body {
-    let Closure { syntax, scope, from_trait, has_this } = lowering.closure(id).clone();
+    let Closure { syntax, scope, from_trait, has_this, is_rebindable } = lowering.closure(id).clone();
     let mut builder = Builder::for_function(lowering, BodyKey::Closure(id), &syntax);
-    let is_rebindable = builder.world.facts.may_rebind_closures;
+
     builder.body.scope = scope;
     builder.body.is_rebindable = is_rebindable;
     builder.from_trait = from_trait;
@@ -81,13 +89,18 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
         let property = &world[id];
         builder.body.scope = Some(property.class);
         let value = match &property.syntax.default {
+            // A body has one scope, and a parent's default may name what only the parent sees.
+            Some(default) if property.class != class => match builder.fold(default) {
+                Some(literal) => Operand::Literal(literal),
+                None => builder.value(Op::Lazy(Static::Property(id)), Vec::new()),
+            },
             Some(default) => builder.expr(default),
             None if property.syntax.hint.is_none() && !property.syntax.promoted => Operand::NULL,
             None => continue,
         };
         builder.at(property.syntax.span, |builder| builder.push(None, Op::Initialize(id), vec![object.into(), value]));
     }
-    // A parent's default may name the parent's private constant, which is folded; the rest is seen from here.
+
     builder.body.scope = Some(class);
     builder.end(Terminator::Return(Operand::NULL));
     builder.body
@@ -95,7 +108,20 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
 
 pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
     let world = lowering.world;
+    let closure = match value {
+        Static::ClosureParameter(id, _) => Some(lowering.closure(id).clone()),
+        _ => None,
+    };
     let (scope, span, expr, hint) = match value {
+        Static::Parameter(id, position) => {
+            let parameter = &world[id].syntax.parameters[position as usize];
+            (world[id].class, parameter.span, parameter.default.as_ref(), parameter.hint.as_ref())
+        }
+        Static::ClosureParameter(_, position) => {
+            let closure = closure.as_ref().expect("it was looked up above");
+            let parameter = &closure.syntax.parameters[position as usize];
+            (closure.scope, parameter.span, parameter.default.as_ref(), parameter.hint.as_ref())
+        }
         Static::Constant(id) => {
             let syntax = &world[id].syntax;
             (Some(world[id].class), syntax.span, syntax.value.as_ref(), syntax.hint.as_ref())
@@ -140,6 +166,10 @@ impl<'l, 'w> Builder<'l, 'w> {
             let table = builder.routine(Routine::NewTable, Vec::new());
             builder.write(&Place::Variable(Var(0)), Action::Bind, Some(table));
             builder.storage = Storage::Table(Var(0));
+            // The order of the entries shows in `get_defined_vars` and in that of destructors.
+            for name in &function.facts.variables {
+                builder.perform(Routine::TableSlot, vec![Var(0).into(), Operand::name(name)]);
+            }
         }
         builder
     }
@@ -185,6 +215,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.body.parameters.push(passed);
             self.passed_arguments = Some(passed);
         }
+        self.warn_of_deprecated_function(function);
         for (index, parameter) in function.parameters.iter().enumerate() {
             self.at(parameter.span, |builder| builder.receive(index, parameter));
         }
@@ -196,8 +227,7 @@ impl<'l, 'w> Builder<'l, 'w> {
         }
         self.statements(function.body.as_deref().unwrap_or_default());
         self.span.line = function.end_line;
-        let result = self.checked_result(Operand::Literal(Literal::Undef));
-        self.end(Terminator::Return(result));
+        self.return_statement(None);
     }
 
     fn receive(&mut self, index: usize, parameter: &syntax::Parameter) {
@@ -238,6 +268,16 @@ impl<'l, 'w> Builder<'l, 'w> {
             Some(hint) if hint.kinds != Kinds::VOID => self.value(Op::Coerce(Declared::Result), vec![value]),
             _ if is_missing => Operand::NULL,
             _ => self.snapshot(value),
+        }
+    }
+
+    /// What `yield` hands out.
+    pub fn yielded(&mut self, value: Option<&syntax::Expr>) -> Operand {
+        match value {
+            Some(value) if self.function.as_ref().is_some_and(|function| function.returns_reference) => {
+                self.reference_to(value, "Only variable references should be yielded by reference")
+            }
+            _ => self.optional(value),
         }
     }
 

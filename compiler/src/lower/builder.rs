@@ -30,6 +30,8 @@ pub(super) struct Builder<'l, 'w> {
     pub short_circuit: Option<BlockId>,
     /// What `func_get_args` sees.
     pub passed_arguments: Option<Var>,
+    /// For a method that PHP has in C: a place in the prelude, so that its errors are reported at the call.
+    pub internal_span: Option<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +64,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             labels: HashMap::new(),
             short_circuit: None,
             passed_arguments: None,
+            internal_span: None,
         }
     }
 
@@ -81,7 +84,7 @@ impl<'l, 'w> Builder<'l, 'w> {
     }
 
     pub fn push(&mut self, result: Option<Var>, op: Op, operands: Vec<Operand>) {
-        let instruction = Instruction { result, op, operands, span: self.span };
+        let instruction = Instruction { result, op, operands, span: self.internal_span.unwrap_or(self.span) };
         self.body.blocks[self.current.index()].instructions.push(instruction);
     }
 
@@ -126,7 +129,22 @@ impl<'l, 'w> Builder<'l, 'w> {
     }
 
     pub fn unsupported(&mut self, code: &'static str, message: String, help: Option<String>) -> Operand {
-        self.value(Op::Unsupported(Rc::new(Unsupported { code, message, help })), Vec::new())
+        self.value(Op::Unsupported(Rc::new(Unsupported { code, message, help, goes_on: false })), Vec::new())
+    }
+
+    /// Reports what will fail, unless an autoloader comes to the rescue.
+    pub fn doubt(&mut self, code: &'static str, message: String, help: Option<String>) {
+        self.push(None, Op::Unsupported(Rc::new(Unsupported { code, message, help, goes_on: true })), Vec::new());
+    }
+
+    /// Lowers what runs only if `test` gives `truth`.
+    pub fn when(&mut self, truth: bool, test: Op, operands: Vec<Operand>, then: impl FnOnce(&mut Self)) {
+        let (inside, done) = (self.new_block(), self.new_block());
+        let (yes, no) = if truth { (inside, done) } else { (done, inside) };
+        self.branch(test, operands, yes, no);
+        self.start(inside);
+        then(self);
+        self.fall_into(done);
     }
 
     pub fn new_block(&mut self) -> BlockId {

@@ -1,12 +1,16 @@
 //! Calls.
 
-use tine_builtins::{Effects, Function as Builtin, Kind, Mode};
+use tine_builtins::{Effects, Function as Builtin};
 
-use super::builder::Builder;
-use super::fold::builtin_literal;
-use super::place::{Place, is_place};
+use super::arguments::parameter_order;
+use super::builder::{Builder, This};
+use super::place::Place;
 use crate::ir::*;
-use crate::syntax::{self, Argument, ClassKind, ClassName, ClassRef, Expr, ExprKind, GlobalName, HookKind};
+use crate::syntax::{
+    self, Argument, Cast, ClassKind, ClassName, ClassRef, Expr, ExprKind, GlobalName, HookKind, Member, Modifiers,
+    Name, Visibility,
+};
+use crate::types::Tags;
 use crate::world::{Declared as When, FunctionId, Origin, folded};
 
 /// A call whose operands are evaluated.
@@ -33,11 +37,25 @@ impl Builder<'_, '_> {
         {
             return result;
         }
+        if let syntax::Callee::ParentHook { property, hook } = callee
+            && self.parent_hook(property, *hook).is_none()
+        {
+            // The parent's property is a plain one. Inside its own hook, so is this one.
+            let place = Place::Property(Box::new(Place::Value(self.this())), Operand::name(property));
+            return match (hook, arguments) {
+                (HookKind::Get, []) => self.read(&place, Access::Read),
+                (HookKind::Set, [argument]) => {
+                    let value = self.operand(&argument.value);
+                    self.write(&place, Action::Assign, Some(value))
+                }
+                _ => self.fail(&format!("Wrong number of arguments for the parent's hook of ${property}")),
+            };
+        }
         let prepared = self.prepare(callee, arguments);
         self.finish_call(prepared, keeps_reference)
     }
 
-    fn finish_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
+    pub fn finish_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
         let Prepared { callee, arguments, mut operands, changed } = prepared;
         let runs_php = matches!(callee, Callee::Builtin(builtin) if builtin.effects == Effects::User);
         let op = Op::Call(Call { callee, arguments, keeps_reference });
@@ -105,108 +123,88 @@ impl Builder<'_, '_> {
                 if *nullsafe {
                     self.skip_chain_if_null(object.clone());
                 }
-                (Callee::Method, vec![self.snapshot(object), self.member(name)])
+                (Callee::Method, vec![self.snapshot(object), self.method_name(name)])
             }
             syntax::Callee::Static { class, name } => {
                 let named = self.class(class);
                 let forwards = matches!(class, ClassRef::Name(ClassName::SelfClass | ClassName::Parent, _));
-                let called = if forwards { self.called_class_or_null() } else { named.clone() };
-                (Callee::Static, vec![named, self.member(name), self.this_or_null(), called])
-            }
-            syntax::Callee::ParentHook { property, hook } => {
-                let parent =
-                    self.known_class(&ClassName::Parent).and_then(|parent| self.world[parent].property(property));
-                let hook =
-                    parent.and_then(|id| if *hook == HookKind::Get { self.world[id].get } else { self.world[id].set });
-                match hook {
-                    Some(hook) => (Callee::Function(hook), vec![self.this()]),
+                match self.trait_method(&named, name) {
+                    Some(method) => (Callee::Function(method), vec![named]),
                     None => {
-                        let message = "calling a hook that the parent does not declare is not supported".to_owned();
-                        (Callee::Value, vec![self.unsupported("unsupported", message, None)])
+                        let called = if forwards { self.called_class_or_null() } else { named.clone() };
+                        (Callee::Static, vec![named, self.method_name(name), self.this_or_null(), called])
                     }
                 }
             }
+            syntax::Callee::ParentHook { property, hook } => match self.parent_hook(property, *hook) {
+                Some(hook) => (Callee::Function(hook), vec![self.this()]),
+                None => (Callee::Value, vec![self.fail("The parent's property has no such hook")]),
+            },
         };
         self.with_arguments(callee, operands, arguments)
     }
 
-    fn with_arguments(&mut self, callee: Callee, mut operands: Vec<Operand>, arguments: &[Argument]) -> Prepared {
-        let own = operands.clone();
-        let pass =
-            |builder: &mut Self, position: usize| builder.argument(&callee, &own, position, &arguments[position]);
-        let shape = if arguments.iter().any(|argument| argument.spread) {
-            let packed = self.compute(Op::List, Vec::new());
-            for (position, argument) in arguments.iter().enumerate() {
-                if argument.spread {
-                    let spread = vec![packed.into(), self.operand(&argument.value)];
-                    self.push(Some(packed), Op::Runtime(Routine::Spread { is_arguments: true }), spread);
-                } else {
-                    let place =
-                        Place::Element(Box::new(Place::Variable(packed)), argument.name.as_deref().map(Operand::name));
-                    let value = pass(self, position);
-                    self.write(&place, Action::Bind, Some(value));
-                }
+    fn method_name(&mut self, name: &Member) -> Operand {
+        let Member::Dynamic(name) = name else { return self.member(name) };
+        let name = self.expr(name);
+        self.when(false, Op::Is(Tags::STRING), vec![name.clone()], |it| drop(it.fail("Method name must be a string")));
+        self.value(Op::Cast(Cast::String), vec![name])
+    }
+
+    /// A static method that is called on a trait itself, which is deprecated.
+    fn trait_method(&mut self, class: &Operand, name: &Member) -> Option<FunctionId> {
+        let (world, Some(&Literal::Class(class)), Member::Name(name)) = (self.world, class.literal(), name) else {
+            return None;
+        };
+        let method = world[class].method(name).filter(|_| world[class].kind == ClassKind::Trait)?;
+        let Modifiers { is_static, is_abstract, visibility, .. } = world[method].modifiers;
+        let is_callable =
+            is_static && !is_abstract && (visibility == Visibility::Public || self.body.scope == Some(class));
+        is_callable.then_some(method).inspect(|&method| {
+            let name = world.qualified_name(method);
+            self.deprecated(&format!(
+                "Calling static trait method {name} is deprecated, it should only be called on a class using the trait"
+            ));
+        })
+    }
+
+    /// A callback for a built-in. The runtime does not know the caller's `$this` and called class, so one that is
+    /// written out, and depends on them, becomes a closure here.
+    pub fn callback(&mut self, callback: &Expr) -> Operand {
+        let text = |literal: &Literal| Operand::Literal(literal.clone()).as_name().map(Name::from);
+        let pair = match self.fold(callback) {
+            Some(Literal::Array(ref pair)) if let [(_, class), (_, method)] = &**pair => text(class).zip(text(method)),
+            Some(whole) => {
+                text(&whole).and_then(|it| it.split_once("::").map(|(class, name)| (class.into(), name.into())))
             }
-            operands.push(packed.into());
-            Arguments::Packed
+            None => None,
+        };
+        let (Some((class, name)), Some(scope)) = (pair, self.body.scope) else { return self.expr(callback) };
+        let keyword = folded(&class);
+        let named = match &*keyword {
+            "self" => ClassName::SelfClass,
+            "static" => ClassName::Static,
+            "parent" => ClassName::Parent,
+            _ => ClassName::Named(class.clone()),
+        };
+        if let ClassName::Named(_) = named {
+            let class = self.known_class(&named).filter(|&class| self.world.is_subclass(scope, class));
+            let method = class.and_then(|class| self.world[class].method(&name));
+            if matches!(self.this, This::Absent) || method.is_none_or(|method| self.world[method].modifiers.is_static) {
+                return self.expr(callback);
+            }
         } else {
-            operands.extend((0..arguments.len()).map(|position| pass(self, position)));
-            Arguments::Listed(arguments.iter().map(|argument| argument.name.clone()).collect())
-        };
-        Prepared { callee, arguments: shape, operands, changed: Vec::new() }
+            self.deprecated(&format!("Use of \"{keyword}\" in callables is deprecated"));
+        }
+        self.first_class_callable(&syntax::Callee::Static {
+            class: ClassRef::Name(named, callback.span),
+            name: Member::Name(name),
+        })
     }
 
-    /// A value or, if the callee turns out to want one, a reference.
-    fn argument(&mut self, callee: &Callee, own: &[Operand], position: usize, argument: &Argument) -> Operand {
-        let has_references = |name: &str| self.lowering.methods_with_references.contains(&*folded(name));
-        let may_want_reference = match callee {
-            Callee::Function(function) => self.world[*function].syntax.parameters.iter().any(|it| it.by_reference),
-            Callee::Method | Callee::Static => own[1].as_name().is_none_or(has_references),
-            Callee::Constructor => has_references("__construct"),
-            Callee::Value | Callee::Builtin(_) => true,
-        };
-        if !may_want_reference || !is_place(&argument.value) {
-            return self.expr(&argument.value);
-        }
-        let place = self.place(&argument.value);
-        let test = Op::TakesReference(callee.clone(), position as u32, argument.name.clone());
-        self.choose(
-            |builder, yes, no| builder.branch(test, own.to_vec(), yes, no),
-            |builder| builder.reference(&place),
-            |builder| builder.read(&place, Access::Read),
-        )
-    }
-
-    fn prepare_builtin(&mut self, builtin: &'static Builtin, arguments: &[Argument], order: &[usize]) -> Prepared {
-        let fixed = builtin.parameters.iter().filter(|parameter| !parameter.variadic);
-        let mut operands: Vec<Operand> = fixed
-            .map(|parameter| parameter.default.filter(|_| !parameter.by_ref).and_then(builtin_literal))
-            .map(|default| Operand::Literal(default.unwrap_or(Literal::Undef)))
-            .collect();
-        let fixed = operands.len();
-        let mut changed = Vec::new();
-        for (argument, &position) in arguments.iter().zip(order) {
-            let parameter = &builtin.parameters[position.min(fixed)];
-            let value = if parameter.form.kind == Kind::Ref {
-                self.reference_to(&argument.value)
-            } else if parameter.form.mode == Mode::Mutable {
-                let place = match self.place(&argument.value) {
-                    Place::Value(value) => Place::Variable(self.compute(Op::Copy, vec![value])),
-                    place => self.pinned(place),
-                };
-                changed.push((place, position));
-                Operand::NULL
-            } else {
-                self.expr(&argument.value)
-            };
-            if position < fixed { operands[position] = value } else { operands.push(value) }
-        }
-        if builtin.parameters.get(fixed).is_some_and(|rest| rest.form.kind == Kind::Arr) {
-            let rest = operands.split_off(fixed);
-            operands.push(self.value(Op::List, rest));
-        }
-        let arguments = Arguments::Listed(vec![None; operands.len()]);
-        Prepared { callee: Callee::Builtin(builtin), arguments, operands, changed }
+    fn parent_hook(&self, property: &str, hook: HookKind) -> Option<FunctionId> {
+        let property = &self.world[self.world[self.known_class(&ClassName::Parent)?].property(property)?];
+        if hook == HookKind::Get { property.get } else { property.set }
     }
 
     pub fn construct(&mut self, class: Operand, arguments: &[Argument]) -> Operand {
@@ -215,7 +213,9 @@ impl Builder<'_, '_> {
             _ => None,
         };
         // The runtime words the refusal of a class that can have no such objects.
-        let is_refused = known.is_some_and(|class| !class.is_concrete() || class.kind == ClassKind::Enum);
+        let is_refused = known.is_some_and(|class| {
+            !class.is_concrete() || class.kind == ClassKind::Enum || ["Closure", "Generator"].contains(&&*class.name)
+        });
         let class = if is_refused { self.value(Op::Copy, vec![class]) } else { class };
         let object = self.value(Op::Allocate, vec![class]);
         let initialize = |builder: &mut Self| {
@@ -245,8 +245,13 @@ impl Builder<'_, '_> {
             }
             syntax::Callee::ParentHook { .. } => self.fail("Cannot create Closure for parent property hook call"),
         };
+        let forwards = matches!(
+            callee,
+            syntax::Callee::Static { class: ClassRef::Name(ClassName::SelfClass | ClassName::Parent, _), .. }
+        );
+        let called = if forwards { self.called_class_or_null() } else { Operand::NULL };
         let this = self.this_or_null();
-        self.routine(Routine::MakeClosure, vec![callable, this])
+        self.routine(Routine::MakeClosure, vec![callable, this, called])
     }
 
     pub fn pipe(&mut self, value: &Expr, callable: &Expr) -> Operand {
@@ -259,31 +264,4 @@ impl Builder<'_, '_> {
         let arguments = Arguments::Listed(vec![None]);
         self.finish_call(Prepared { callee: Callee::Value, arguments, operands, changed: Vec::new() }, false)
     }
-}
-
-/// The position of the parameter that each argument is for, if the call is one that can be made directly.
-/// Any other goes through the runtime, which has the errors.
-fn parameter_order(builtin: &Builtin, arguments: &[Argument]) -> Option<Vec<usize>> {
-    let parameters = builtin.parameters;
-    if parameters.iter().any(|parameter| parameter.variadic && parameter.by_ref) {
-        return None;
-    }
-    let mut order = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        let position = match &argument.name {
-            Some(name) => parameters.iter().position(|it| it.name == &**name && !it.variadic)?,
-            None => index,
-        };
-        parameters.get(position).or(parameters.last().filter(|last| last.variadic))?;
-        if argument.spread || order.contains(&position) {
-            return None;
-        }
-        order.push(position);
-    }
-    let mut omitted = parameters.iter().enumerate().filter(|(position, _)| !order.contains(position));
-    let can_omit = |parameter: &tine_builtins::Parameter| match parameter.default {
-        Some(tine_builtins::Literal::Call(_)) => false,
-        default => default.is_some() || parameter.variadic,
-    };
-    omitted.all(|(_, parameter)| can_omit(parameter)).then_some(order)
 }

@@ -2,9 +2,9 @@
 
 use super::builder::{Builder, This};
 use crate::ir::*;
-use crate::syntax::{self, ClassName, ClassRef, FunctionKind, Magic, Name};
+use crate::syntax::{self, ClassKind, ClassName, ClassRef, FunctionKind, Magic, Name};
 use crate::types::Tags;
-use crate::world::{ClassId, Declared as When, World};
+use crate::world::{ClassId, Declared as When, FunctionId, World};
 
 /// The one usable class that has this name.
 pub(super) fn only_class(world: &World, name: &str) -> Option<ClassId> {
@@ -12,6 +12,12 @@ pub(super) fn only_class(world: &World, name: &str) -> Option<ClassId> {
         [class] if world[class].error.is_none() => Some(class),
         _ => None,
     }
+}
+
+/// Whether it is one of the methods that PHP gives every enum.
+pub fn is_enum_method(world: &World, function: FunctionId) -> bool {
+    let class = world[function].class.map(|class| &world[class]);
+    class.is_some_and(|class| class.kind == ClassKind::Enum && class.syntax.span == world[function].syntax.span)
 }
 
 impl Builder<'_, '_> {
@@ -44,8 +50,12 @@ impl Builder<'_, '_> {
     }
 
     fn closure_slot(&mut self, slot: u32) -> Option<Operand> {
-        let closure = self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Closure(_)))?;
-        Some(self.value(Op::Captured(slot), vec![closure.into()]))
+        let op = match self.body.key {
+            BodyKey::Closure(_) => Op::Captured(slot),
+            BodyKey::File(_) if self.body.is_rebindable => Op::Runtime(Routine::Includer(slot)),
+            _ => return None,
+        };
+        Some(self.value(op, vec![self.body.receiver?.into()]))
     }
 
     pub fn scope_or_null(&mut self) -> Operand {
@@ -109,7 +119,7 @@ impl Builder<'_, '_> {
                 if self.world.classes_named(name).is_empty() {
                     let known = self.world.classes().map(|(_, class)| &*class.name);
                     let help = tine_diagnostics::near_miss(name, known).map(|near| format!("did you mean `{near}`?"));
-                    self.unsupported("unknown-class", format!("Class \"{name}\" not found"), help);
+                    self.doubt("unknown-class", format!("Class \"{name}\" not found"), help);
                 }
                 self.routine(Routine::FindClass, vec![Operand::name(name)])
             }
@@ -139,7 +149,11 @@ impl Builder<'_, '_> {
         let class = &self.world[id];
         match &class.error {
             Some(error) if error.missing.is_some() => {
-                self.unsupported("unknown-class", error.diagnostic.message.clone(), None);
+                self.doubt("unknown-class", error.diagnostic.message.clone(), None);
+                let name = Operand::name(error.missing.as_deref().unwrap_or_default());
+                let loaded = self.call_builtin("class_exists", vec![name, Operand::boolean(true)]);
+                self.keep_alive(loaded);
+                self.fail(&error.diagnostic.message);
             }
             Some(error) => self.perform(Routine::Fatal, vec![Operand::name(&error.diagnostic.message)]),
             None if class.declared == When::Always => {}

@@ -1,8 +1,9 @@
 //! Expressions as branches, in the form from which inference narrows types.
 
 use super::builder::Builder;
+use super::fold;
 use super::place::Place;
-use crate::ir::{BlockId, Op, Operand, Probe, Terminator};
+use crate::ir::{BlockId, Literal, Op, Operand, Probe, Terminator};
 use crate::syntax::{BinaryOp, Cast, Expr, ExprKind, UnaryOp};
 
 /// Whether the expression gives a boolean whatever its operands are.
@@ -51,10 +52,16 @@ impl Builder<'_, '_> {
                 let is_plain = |expr: &Expr| matches!(expr.kind, ExprKind::Null | ExprKind::Bool(_) | ExprKind::Int(_));
                 let left = if is_plain(right) { self.tested(left) } else { self.operand(left) };
                 let right = if left.literal().is_some() { self.tested(right) } else { self.operand(right) };
-                self.branch(Op::Binary(*op), vec![left, right], yes, no);
+                match left.literal().zip(right.literal()).and_then(|(left, right)| fold::binary(*op, left, right)) {
+                    Some(truth) => self.jump(if truth == Literal::Bool(true) { yes } else { no }),
+                    None => self.branch(Op::Binary(*op), vec![left, right], yes, no),
+                }
             }
             _ => {
                 let value = self.tested(expr);
+                if let Some(&Literal::Bool(truth)) = value.literal() {
+                    return self.jump(if truth { yes } else { no });
+                }
                 let last = self.body.blocks[self.current.index()].instructions.last();
                 match last.filter(|last| last.result == value.var()).map(|last| (&last.op, last.result)) {
                     Some((Op::Is(_) | Op::InstanceOf | Op::Probe(Probe::IsSet), Some(condition))) => {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Closure;
 use super::builder::{Builder, This};
 use super::fold;
-use super::place::{Place, is_place};
+use super::place::{NOT_ASSIGNABLE, Place, is_place};
 use crate::ir::*;
 use crate::syntax::{self, ArrayItem, BinaryOp, Cast, Expr, ExprKind, FunctionKind, MatchArm, Member, UnaryOp};
 
@@ -29,10 +29,13 @@ impl Builder<'_, '_> {
             }
             E::Array(items) => self.fold(expr).map_or_else(|| self.array(items), Operand::Literal),
             E::Constant(name) => self.fold(expr).map_or_else(|| self.global_constant(name), Operand::Literal),
-            E::ClassConstant { class, name } => self.fold(expr).map(Operand::Literal).unwrap_or_else(|| {
-                let operands = vec![self.class(class), self.member(name)];
-                self.value(Op::ClassConstant, operands)
-            }),
+            E::ClassConstant { class, name } => {
+                self.warn_of_deprecated_constant(class, name);
+                self.fold(expr).map(Operand::Literal).unwrap_or_else(|| {
+                    let operands = vec![self.class(class), self.member(name)];
+                    self.value(Op::ClassConstant, operands)
+                })
+            }
             E::ClassNameOf(class) => self.fold(expr).map_or_else(|| self.class_name(class), Operand::Literal),
             E::Magic(magic) => self.magic(*magic),
             E::This => self.this(),
@@ -68,7 +71,7 @@ impl Builder<'_, '_> {
             E::Assign { target, value } => self.assign(target, value),
             E::AssignReference { target, source } => {
                 let place = self.place(target);
-                let reference = self.reference_to(source);
+                let reference = self.reference_to(source, NOT_ASSIGNABLE);
                 self.write(&place, Action::Bind, Some(reference.clone()));
                 self.value(Op::Probe(Probe::Quiet), vec![reference])
             }
@@ -164,19 +167,22 @@ impl Builder<'_, '_> {
             }
             E::Include { path, required, once } => {
                 let operands = vec![self.string(path), self.table()];
+                let is_in_class = self.function.is_some() && (self.body.scope.is_some() || self.body.is_rebindable);
+                if is_in_class && self.lowering.files_see_includers {
+                    let includer =
+                        vec![self.table(), self.this_or_null(), self.called_class_or_null(), self.scope_or_null()];
+                    self.perform(Routine::SetIncluder, includer);
+                }
                 self.routine(Routine::Include { required: *required, once: *once }, operands)
             }
             E::Eval(_) => {
                 let help = "the whole program is compiled ahead of time, so move this code into a file".to_owned();
                 self.unsupported("unsupported", "eval() is not supported".to_owned(), Some(help))
             }
-            E::Yield { .. } | E::YieldFrom(_) if self.function.as_ref().is_some_and(|f| f.returns_reference) => {
-                self.unsupported("unsupported", "generators that yield by reference are not supported".to_owned(), None)
-            }
             E::Yield { key, value } => {
                 let key = key.as_ref().map(|key| self.expr(key));
                 let kind = if key.is_some() { Suspension::Pair } else { Suspension::Value };
-                let value = self.optional(value.as_deref());
+                let value = self.yielded(value.as_deref());
                 self.suspend(kind, key.into_iter().chain([value]).collect())
             }
             E::YieldFrom(source) => {
@@ -186,7 +192,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn optional(&mut self, expr: Option<&Expr>) -> Operand {
+    pub fn optional(&mut self, expr: Option<&Expr>) -> Operand {
         expr.map_or(Operand::NULL, |expr| self.expr(expr))
     }
 
@@ -311,7 +317,7 @@ impl Builder<'_, '_> {
             }
             let key = item.key.as_ref().map(|key| self.operand(key));
             let (action, value) = match item.by_reference {
-                true => (Action::Bind, self.reference_to(&item.value)),
+                true => (Action::Bind, self.reference_to(&item.value, NOT_ASSIGNABLE)),
                 false => (Action::Assign, self.operand(&item.value)),
             };
             self.write(&Place::Element(Box::new(Place::Variable(array)), key), action, Some(value));
@@ -355,8 +361,14 @@ impl Builder<'_, '_> {
 
     fn closure(&mut self, function: &Rc<syntax::Function>) -> Operand {
         let has_this = !function.modifiers.is_static && !matches!(self.this, This::Absent);
-        let closure =
-            Closure { syntax: function.clone(), scope: self.body.scope, from_trait: self.from_trait, has_this };
+        let is_rebindable = self.body.is_rebindable || self.world.facts.may_rebind_closures;
+        let closure = Closure {
+            syntax: function.clone(),
+            scope: self.body.scope,
+            from_trait: self.from_trait,
+            has_this,
+            is_rebindable,
+        };
         let id = self.lowering.add_closure(closure);
         let this = if has_this { self.this_or_null() } else { Operand::NULL };
         let mut operands = vec![this, self.called_class_or_null(), self.scope_or_null()];

@@ -4,9 +4,9 @@ use foldhash::HashMap;
 
 use super::builder::Builder;
 use super::classes::only_class;
-use crate::ir::{Literal, Operand, Routine};
+use crate::ir::{Literal, Op, Operand, Routine, Static};
 use crate::syntax::{
-    ArrayItem, BinaryOp, Bytes, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility,
+    ArrayItem, BinaryOp, Bytes, ClassKind, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility,
 };
 use crate::world::{ClassId, ConstantId, Declared as When, GlobalConstantId};
 
@@ -31,6 +31,18 @@ pub(super) fn binary(op: BinaryOp, left: &Literal, right: &Literal) -> Option<Li
         return Some(Literal::String([text(left)?, text(right)?].concat().into()));
     }
     if let (&Literal::Int(a), &Literal::Int(b)) = (left, right) {
+        let truth = match op {
+            BinaryOp::Equal | BinaryOp::Identical => Some(a == b),
+            BinaryOp::NotEqual | BinaryOp::NotIdentical => Some(a != b),
+            BinaryOp::Less => Some(a < b),
+            BinaryOp::LessOrEqual => Some(a <= b),
+            BinaryOp::Greater => Some(a > b),
+            BinaryOp::GreaterOrEqual => Some(a >= b),
+            _ => None,
+        };
+        if truth.is_some() {
+            return truth.map(Literal::Bool);
+        }
         let shift = u32::try_from(b).ok().filter(|&count| count < 64);
         let exact = match op {
             BinaryOp::Add => a.checked_add(b),
@@ -128,7 +140,7 @@ impl Builder<'_, '_> {
                     ClassName::Parent => world[site.scope?].parent?,
                     ClassName::Static => return None,
                 };
-                let id = world[class].constant(name)?;
+                let id = world[class].constant(name).filter(|_| world[class].kind != ClassKind::Trait)?;
                 let is_running = site.scope.is_some_and(|scope| world.is_subclass(scope, class));
                 let is_visible = match world[id].syntax.modifiers.visibility {
                     Visibility::Public => true,
@@ -191,6 +203,16 @@ impl Builder<'_, '_> {
         Definition::Nowhere
     }
 
+    /// What `defined` says of a global constant, if that never changes.
+    pub fn is_defined(&self, name: &str) -> Option<bool> {
+        match self.definition(&GlobalName { name: name.into(), fallback: None }) {
+            Definition::Builtin(_) | Definition::Always(_) => Some(true),
+            Definition::Nowhere if ["true", "false", "null"].contains(&&*name.to_ascii_lowercase()) => Some(true),
+            Definition::Nowhere if !self.world.facts.has_dynamic_define && !name.contains("::") => Some(false),
+            _ => None,
+        }
+    }
+
     /// A global constant that could not be folded.
     pub fn global_constant(&mut self, name: &GlobalName) -> Operand {
         match self.definition(name) {
@@ -202,7 +224,7 @@ impl Builder<'_, '_> {
                     tine_diagnostics::near_miss(name.global(), known).map(|near| format!("did you mean `{near}`?"));
                 self.unsupported("unknown-constant", format!("Undefined constant \"{}\"", name.name), help)
             }
-            Definition::Always(id) => self.value(crate::ir::Op::GlobalConstant(id), Vec::new()),
+            Definition::Always(id) => self.value(Op::Lazy(Static::Global(id)), Vec::new()),
             _ => self.routine(Routine::FindConstant(name.clone()), Vec::new()),
         }
     }

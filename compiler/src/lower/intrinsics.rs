@@ -1,12 +1,17 @@
 //! The functions that are part of the language: they look at their caller, or tell inference something.
 
-use super::builder::Builder;
+use super::arguments::parameter_order;
+use super::builder::{Builder, This};
 use super::call::{Found, Prepared};
-use super::place::Place;
+use super::place::{Place, is_place};
 use crate::ir::*;
-use crate::syntax::{Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span};
+use crate::syntax::{
+    self, Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span, name_bytes,
+};
 use crate::types::Tags;
-use crate::world::{Declared as When, folded};
+use crate::world::{Declared as When, Origin, folded};
+
+const EXTR_REFS: i64 = 256;
 
 fn tags_tested_by(function: &str) -> Option<Tags> {
     Some(match function {
@@ -25,9 +30,25 @@ fn tags_tested_by(function: &str) -> Option<Tags> {
 impl Builder<'_, '_> {
     /// Lowers the call if it is one of these, and the program has no function of its own by the name.
     pub fn intrinsic(&mut self, name: &GlobalName, arguments: &[Argument]) -> Option<Operand> {
-        let is_plain = arguments.iter().all(|argument| argument.name.is_none() && !argument.spread);
-        if !is_plain || matches!(self.find_function(name), Found::Function(_) | Found::AtRunTime) {
+        if matches!(self.find_function(name), Found::Function(_) | Found::AtRunTime) {
             return None;
+        }
+        match (&*folded(name.global()), arguments) {
+            ("assert", [first, ..]) if !first.spread => return Some(self.assertion(name, arguments)),
+            ("compact", _) => return Some(self.compact(arguments)),
+            ("forward_static_call", [callable, rest @ ..]) if !callable.spread => {
+                return Some(self.forward(&callable.value, rest));
+            }
+            ("forward_static_call_array", [callable, rest]) if !callable.spread && !rest.spread => {
+                return Some(
+                    self.forward(&callable.value, &[Argument { name: None, spread: true, value: rest.value.clone() }]),
+                );
+            }
+            ("extract", _) if let Some(builtin) = tine_builtins::function("extract") => {
+                return Some(self.extract(arguments, &parameter_order(builtin, arguments)?));
+            }
+            _ if arguments.iter().any(|argument| argument.name.is_some() || argument.spread) => return None,
+            _ => {}
         }
         let arguments: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
         let unary = |builder: &mut Self, op: Op| {
@@ -40,6 +61,9 @@ impl Builder<'_, '_> {
             ("floatval", [_]) => unary(self, Op::Cast(Cast::Float)),
             ("boolval", [_]) => unary(self, Op::Cast(Cast::Bool)),
             ("strval", [_]) => unary(self, Op::Cast(Cast::String)),
+            ("__tine_annotation", [method, key]) if self.world[self.file()].origin == Origin::Prelude => {
+                self.annotation(method.as_literal_text()?, key)
+            }
             ("fork", _) => self.fork(&arguments),
             ("define", [_, _]) if self.is_folded_definition(self.span) => Operand::boolean(true),
             ("get_called_class", []) => self.class_name(&ClassRef::Name(ClassName::Static, self.span)),
@@ -51,22 +75,72 @@ impl Builder<'_, '_> {
             ("func_get_arg", [position]) => {
                 let position = self.expr(position);
                 let passed = self.current_arguments();
-                self.value(Op::Element(Access::Read), vec![passed, position])
+                self.call_builtin("__tine_passed_argument", vec![passed, position])
             }
-            ("compact", names) => self.compact(names),
+            ("function_exists", [name]) => Operand::boolean(self.function_exists(name.as_literal_text()?)?),
+            ("defined", [name]) => Operand::boolean(self.is_defined(name.as_literal_text()?.trim_start_matches('\\'))?),
             ("get_defined_vars", []) => {
                 let table = self.table();
                 self.routine(Routine::TableToArray, vec![table])
             }
-            ("extract", [array, options @ ..]) if options.len() <= 2 => {
-                let mut operands = vec![self.table(), self.expr(array), Operand::int(0), Operand::name("")];
-                for (position, option) in options.iter().enumerate() {
-                    operands[2 + position] = self.expr(option);
-                }
-                self.routine(Routine::Extract, operands)
-            }
             _ => return None,
         })
+    }
+
+    /// The answer, if it never changes. Code for a missing extension is then not compiled.
+    fn function_exists(&self, name: &str) -> Option<bool> {
+        match self.find_function(&GlobalName { name: name.trim_start_matches('\\').into(), fallback: None }) {
+            Found::Function(_) | Found::Builtin(_) => Some(true),
+            Found::AtRunTime => None,
+            Found::Nowhere => Some(name.eq_ignore_ascii_case("fork")),
+        }
+    }
+
+    /// The arguments are evaluated only while assertions are on, and the message defaults to the code.
+    fn assertion(&mut self, name: &GlobalName, arguments: &[Argument]) -> Operand {
+        let mut arguments = arguments.to_vec();
+        if let [only] = arguments.as_slice() {
+            let source = self.world.sources.text(self.span.into());
+            let code = source.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(|it| it != ')'));
+            let words: Vec<&str> = code.strip_suffix(')').unwrap_or(code).lines().map(str::trim).collect();
+            let text = format!("assert({})", words.join(" ").trim());
+            let value = Expr { kind: ExprKind::String(name_bytes(&text).into()), span: self.span };
+            arguments.push(Argument { name: only.name.as_ref().map(|_| "description".into()), spread: false, value });
+        }
+        self.choose(
+            |builder, yes, no| builder.branch(Op::Runtime(Routine::IsAsserting), Vec::new(), yes, no),
+            |builder| {
+                let prepared = builder.prepare(&syntax::Callee::Function(name.clone()), &arguments);
+                builder.finish_call(prepared, false)
+            },
+            |_| Operand::boolean(true),
+        )
+    }
+
+    /// `forward_static_call`
+    fn forward(&mut self, callable: &Expr, arguments: &[Argument]) -> Operand {
+        let operands = vec![self.expr(callable), self.this_or_null(), self.called_class_or_null()];
+        let closure = self.routine(Routine::MakeClosure, operands);
+        let prepared = self.with_arguments(Callee::Value, vec![closure], arguments);
+        self.finish_call(prepared, false)
+    }
+
+    /// `order` has the position of each argument's parameter.
+    fn extract(&mut self, arguments: &[Argument], order: &[usize]) -> Operand {
+        let mut operands = vec![self.table(), Operand::NULL, Operand::int(0), Operand::name("")];
+        for (argument, position) in arguments.iter().zip(order) {
+            operands[1 + position] = self.expr(&argument.value);
+        }
+        let source = &arguments[order.iter().position(|&position| position == 0).unwrap_or_default()].value;
+        if let Some(Literal::Int(flags)) = operands[2].literal()
+            && flags & EXTR_REFS != 0
+            && is_place(source)
+        {
+            operands[1] = self.call_builtin("__tine_share_all", vec![operands[1].clone()]);
+            let place = self.place(source);
+            self.write(&place, Action::Assign, Some(operands[1].clone()));
+        }
+        self.routine(Routine::Extract, operands)
     }
 
     pub fn call_builtin(&mut self, name: &str, operands: Vec<Operand>) -> Operand {
@@ -133,7 +207,8 @@ impl Builder<'_, '_> {
         list.into()
     }
 
-    fn compact(&mut self, names: &[&Expr]) -> Operand {
+    fn compact(&mut self, arguments: &[Argument]) -> Operand {
+        let names: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
         let table = self.table();
         // Only the table can be searched by name, so the body's own variables are copied into it.
         let mut own: Vec<_> = self.locals.iter().map(|(name, &var)| (var, name.clone())).collect();
@@ -142,6 +217,9 @@ impl Builder<'_, '_> {
         for (var, name) in own {
             let value = self.value(Op::Probe(Probe::Capture), vec![var.into()]);
             self.perform(Routine::TableBind, vec![table.clone(), Operand::name(&name), value]);
+        }
+        if names.iter().any(|name| name.as_literal_text() == Some("this")) && !matches!(self.this, This::Absent) {
+            self.perform(Routine::TableBind, vec![table.clone(), Operand::name("this"), self.this_or_null()]);
         }
         let names = names.iter().map(|name| self.expr(name)).collect();
         let names = self.value(Op::List, names);

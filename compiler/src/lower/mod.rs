@@ -1,5 +1,7 @@
 //! From the tree to the IR, one body at a time, as inference reaches it.
 
+mod annotations;
+mod arguments;
 mod bodies;
 mod builder;
 mod call;
@@ -10,6 +12,7 @@ mod expr;
 mod fold;
 mod intrinsics;
 mod loops;
+mod notices;
 mod place;
 mod stmt;
 mod variables;
@@ -18,9 +21,10 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashMapExt};
 
+pub use classes::is_enum_method;
 pub use fold::builtin_literal;
 
-use crate::ir::{Body, BodyKey, ClosureId, ForkId, Literal};
+use crate::ir::{Body, BodyKey, ClosureId, ForkId, Literal, Static};
 use crate::syntax::{self, DeclarationId, Name};
 use crate::world::{ClassId, ConstantId, World};
 
@@ -34,6 +38,8 @@ pub struct Lowering<'w> {
     folded_constants: HashMap<ConstantId, Option<Literal>>,
     /// The lower-case names of the methods that take some parameter by reference.
     methods_with_references: foldhash::HashSet<Name>,
+    /// Some included file uses the `$this` or the class of the code that includes it.
+    files_see_includers: bool,
 }
 
 #[derive(Clone)]
@@ -43,6 +49,8 @@ pub struct Closure {
     pub from_trait: Option<ClassId>,
     /// It was made where there is a `$this`, and is not static.
     pub has_this: bool,
+    /// It was made where the scope is known only at run time, or `bind` may change it.
+    pub is_rebindable: bool,
 }
 
 impl Closure {
@@ -68,6 +76,7 @@ impl<'w> Lowering<'w> {
             closure_ids: HashMap::new(),
             forks: Vec::new(),
             folded_constants: HashMap::new(),
+            files_see_includers: world.files().any(|(file, _)| variables::sees_includer(world, file)),
             methods_with_references,
         }
     }
@@ -99,6 +108,19 @@ impl<'w> Lowering<'w> {
             BodyKey::Closure(closure) => Some(self.closure(closure).syntax.clone()),
             _ => None,
         }
+    }
+
+    /// The defaults of a function's or closure's parameters, each with its position.
+    pub fn parameter_defaults(&self, key: BodyKey) -> Vec<(usize, BodyKey)> {
+        let default = |position: usize| match key {
+            BodyKey::Function(id) => Some(Static::Parameter(id, position as u32)),
+            BodyKey::Closure(id) => Some(Static::ClosureParameter(id, position as u32)),
+            _ => None,
+        };
+        let function = self.syntax(key);
+        let optional =
+            function.iter().flat_map(|it| it.parameters.iter().enumerate()).filter(|(_, it)| it.default.is_some());
+        optional.filter_map(|(position, _)| Some((position, BodyKey::Initializer(default(position)?)))).collect()
     }
 
     fn add_closure(&mut self, closure: Closure) -> ClosureId {

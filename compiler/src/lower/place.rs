@@ -23,6 +23,8 @@ pub(super) enum Place {
     },
 }
 
+pub(super) const NOT_ASSIGNABLE: &str = "Only variables should be assigned by reference";
+
 pub(super) fn is_place(expr: &Expr) -> bool {
     use ExprKind::*;
     matches!(expr.kind, Variable(_) | DynamicVariable(_) | Index { .. } | Property { .. } | StaticProperty { .. })
@@ -145,15 +147,23 @@ impl Builder<'_, '_> {
         self.write(place, Action::Reference, None)
     }
 
-    /// A reference to what `expr` names or returns, or else to a copy of its value.
-    pub fn reference_to(&mut self, expr: &Expr) -> Operand {
-        let place = match &expr.kind {
-            ExprKind::Call { callee, arguments } => {
-                Place::Value(self.at(expr.span, |builder| builder.call(callee, arguments, true)))
-            }
-            _ => self.place(expr),
-        };
+    /// A reference to what `expr` names or returns, or else to a copy of its value, after the notice.
+    pub fn reference_to(&mut self, expr: &Expr, notice: &str) -> Operand {
+        let place = self.referable(expr, notice);
         self.reference(&place)
+    }
+
+    /// The place that `expr` names or returns, or else a temporary with its value, after the notice.
+    pub fn referable(&mut self, expr: &Expr, notice: &str) -> Place {
+        let value = match &expr.kind {
+            ExprKind::Call { callee, arguments } => self.at(expr.span, |builder| builder.call(callee, arguments, true)),
+            _ if is_place(expr) => return self.place(expr),
+            _ => self.expr(expr),
+        };
+        if !matches!(expr.kind, ExprKind::This) {
+            self.when(false, Op::Is(Tags::REF), vec![value.clone()], |builder| builder.notice(notice));
+        }
+        Place::Variable(self.compute(Op::Copy, vec![value]))
     }
 
     /// Fetches the object and the keys of a place that is read and then written, so that this happens once.
@@ -173,7 +183,11 @@ impl Builder<'_, '_> {
     pub fn assign(&mut self, target: &Expr, value: &Expr) -> Operand {
         if let ExprKind::List(items) = &target.kind {
             let has_reference = items.iter().flatten().any(|item| item.by_reference);
-            let source = if has_reference { self.reference_to(value) } else { self.expr(value) };
+            let source = if has_reference {
+                self.reference_to(value, "Attempting to set reference to non referenceable value")
+            } else {
+                self.expr(value)
+            };
             self.destructure(items, source.clone(), has_reference);
             return if has_reference { self.value(Op::Probe(Probe::Quiet), vec![source]) } else { source };
         }
@@ -216,6 +230,7 @@ impl Builder<'_, '_> {
         if op == BinaryOp::Concat {
             let mut parts = self.parts(value);
             let place = self.pinned(place);
+            self.require_object(&place, "assign");
             let old = self.write(&place, Action::Take(Taken::String), None);
             parts.insert(0, self.value(Op::Stringify, vec![old]));
             let longer = self.value(Op::Concat, parts);
@@ -223,7 +238,7 @@ impl Builder<'_, '_> {
         }
         let value = self.operand(value);
         let place = self.pinned(place);
-        let old = self.read(&place, Access::Read);
+        let old = self.read_to_change(&place, "Cannot use assign-op operators with string offsets", "assign");
         let new = self.binary(op, old, value);
         self.write(&place, Action::Assign, Some(new))
     }
@@ -231,12 +246,33 @@ impl Builder<'_, '_> {
     pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool) -> Operand {
         let place = self.place(target);
         let place = self.pinned(place);
-        let old = self.read(&place, Access::Read);
+        let old = self.read_to_change(&place, "Cannot increment/decrement string offsets", "increment/decrement");
         let old = self.snapshot(old);
         let new = self.value(Op::Step { increment }, vec![old.clone()]);
         self.refuse_overflow(&place, old.clone(), new.clone(), increment);
         let stored = self.write(&place, Action::Assign, Some(new));
         if prefix { stored } else { old }
+    }
+
+    /// Reads a pinned place for `+=` or `++`, which refuse an offset into a string.
+    fn read_to_change(&mut self, place: &Place, refusal: &str, verb: &'static str) -> Operand {
+        self.require_object(place, verb);
+        let Place::Element(base, Some(key)) = place else { return self.read(place, Access::Read) };
+        let container = self.read(base, Access::Read);
+        let old = self.value(Op::Element(Access::Read), vec![container.clone(), key.clone()]);
+        self.when(true, Op::Is(Tags::STRING), vec![old.clone()], |builder| {
+            builder.when(true, Op::Is(Tags::STRING), vec![container], |builder| drop(builder.fail(refusal)));
+        });
+        old
+    }
+
+    /// Changing a property of what is no object throws, without the warning that reading it gives.
+    fn require_object(&mut self, place: &Place, verb: &'static str) {
+        let Place::Property(object, name) = place else { return };
+        let object = self.read(object, Access::Read);
+        self.when(false, Op::Is(Tags::OBJECT), vec![object.clone()], |builder| {
+            builder.perform(Routine::NoObject { verb }, vec![object, name.clone()]);
+        });
     }
 
     /// An `int` property that steps out of range has an error of its own.

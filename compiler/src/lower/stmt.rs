@@ -6,6 +6,8 @@ use crate::ir::*;
 use crate::syntax::{Expr, ExprKind, Name, Stmt, StmtKind};
 use crate::world::Declared as When;
 
+const NOT_RETURNABLE: &str = "Only variable references should be returned by reference";
+
 impl Builder<'_, '_> {
     pub fn statements(&mut self, statements: &[Stmt]) {
         for statement in statements {
@@ -84,18 +86,25 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn return_statement(&mut self, value: Option<&Expr>) {
+    pub fn return_statement(&mut self, value: Option<&Expr>) {
         let by_reference = self.function.as_ref().is_some_and(|f| f.returns_reference && !f.facts.is_generator);
         let result = match value {
             Some(value) if by_reference => {
-                let reference = self.reference_to(value);
+                let reference = self.reference_to(value, NOT_RETURNABLE);
                 let held = self.value(Op::Probe(Probe::Quiet), vec![reference.clone()]);
                 self.checked_result(held);
                 reference
             }
-            _ => {
-                let value = value.map_or(Operand::NULL, |value| self.operand(value));
+            Some(value) => {
+                let value = self.operand(value);
                 self.checked_result(value)
+            }
+            None => {
+                let result = self.checked_result(Operand::Literal(Literal::Undef));
+                if by_reference && self.function.as_ref().is_some_and(|function| function.return_hint.is_none()) {
+                    self.notice(NOT_RETURNABLE);
+                }
+                result
             }
         };
         self.leave(0, Terminator::Return(result));

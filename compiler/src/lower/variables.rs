@@ -39,6 +39,11 @@ impl Builder<'_, '_> {
     }
 }
 
+/// Whether a file's top-level code uses `$this` or a class scope, which only the code that includes it can give it.
+pub(super) fn sees_includer(world: &World, file: FileId) -> bool {
+    file != world.entry() && (world[file].facts.uses_this || world[file].facts.uses_class_scope)
+}
+
 /// The top-level variables of a file that no other code can see, and that so need no table.
 pub(super) fn private_variables(world: &World, file: FileId) -> Vec<Name> {
     let included = || world.files().filter(|(id, other)| *id != file && other.is_included).map(|(_, other)| other);

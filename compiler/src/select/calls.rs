@@ -100,7 +100,7 @@ impl Selector<'_, '_> {
     }
 
     /// The callee as a `Result<Callable>`.
-    fn resolve(&mut self, callee: &Callee, own: &[Value]) -> String {
+    pub fn resolve(&mut self, callee: &Callee, own: &[Value]) -> String {
         let (cx, scope) = (self.cx(), self.scope());
         match callee {
             Callee::Function(function) => {

@@ -2,7 +2,7 @@
 
 use super::selector::{Selector, Value};
 use super::{Effects, Heap, Repr};
-use crate::ir::{BodyKey, Literal, Routine};
+use crate::ir::{BodyKey, Callee, Literal, Routine};
 use crate::syntax::GlobalName;
 use crate::types::Tags;
 
@@ -25,15 +25,24 @@ impl Selector<'_, '_> {
                 self.may_convert(&[&values[0]]);
                 (format!("{cx}.echo_value({})", read(self, 0, Any)), Null)
             }
+            Report | ReportAtCall => {
+                self.may_warn();
+                let cx = if matches!(routine, Report) { &cx } else { "cx.at(caller)" };
+                (format!("{cx}.report({}, {})", read(self, 0, Int), take(self, 1, Str)), Null)
+            }
+            IsAsserting => ("is_asserting(cx)".to_owned(), Repr::Bool),
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),
 
-            Exit | Throw | Fail | Fatal | NoMatch | Restore => {
+            Exit | Throw | Fail | Fatal | NoMatch | NoObject { .. } | Restore => {
                 let code = match routine {
                     Exit => format!("{cx}.exit({})", read(self, 0, Any)),
                     Throw => format!("{cx}.throw_value({})", take(self, 0, Any)),
                     Fail => format!("{cx}.error({})", read(self, 0, Str)),
                     Fatal => format!("{cx}.fatal({})", read(self, 0, Str)),
+                    NoObject { verb } => {
+                        format!("no_object({cx}, {verb:?}, {}, {})", self.lend(&values[0], Any), read(self, 1, Str))
+                    }
                     NoMatch => format!("unhandled_match({cx}, {})", read(self, 0, Any)),
                     _ => format!("cx.leave_finally({})", take(self, 0, Any)),
                 };
@@ -84,7 +93,19 @@ impl Selector<'_, '_> {
             }
             MakeClosure => {
                 self.runs_php();
-                (format!("make_closure({cx}, {}, {}, {})", read(self, 0, Any), read(self, 1, Any), self.scope()), Obj)
+                let operands: Vec<String> = (0..values.len()).map(|index| read(self, index, Any)).collect();
+                (format!("make_closure({cx}, {}, {})", operands.join(", "), self.scope()), Obj)
+            }
+            NotReferable(callee, position, name) => {
+                let (callee, name) = (self.resolve(callee, values), name.as_deref());
+                return self.throw(format!("not_referable({cx}, {callee}, {position}, {name:?})"));
+            }
+            ShareElements(callee) => {
+                let own = values.len() - 2;
+                let (callee, earlier, source) =
+                    (self.resolve(callee, &values[..own]), read(self, own, Arr), read(self, own + 1, Any));
+                self.runs_php();
+                (format!("share_elements({callee}, {earlier}, {source})"), Any)
             }
 
             FindClass => {
@@ -137,7 +158,7 @@ impl Selector<'_, '_> {
                 (format!("bind_in_table({}, {}, {})", read(self, 0, Any), read(self, 1, Str), take(self, 2, Any)), Null)
             }
             TableUnset => (format!("unset_symbol({}, {})", read(self, 0, Any), read(self, 1, Str)), Null),
-            TableToArray => (format!("symbols_to_array({})", read(self, 0, Any)), Arr),
+            TableToArray => (format!("table_to_array({})", read(self, 0, Any)), Arr),
             Compact => {
                 self.may_warn();
                 (format!("compact({cx}, {}, {})", read(self, 0, Any), read(self, 1, Arr)), Arr)
@@ -147,6 +168,11 @@ impl Selector<'_, '_> {
                 let operands: Vec<String> = (0..values.len()).map(|index| read(self, index, Any)).collect();
                 (format!("extract({cx}, {})", operands.join(", ")), Int)
             }
+            SetIncluder => {
+                let (table, held) = (read(self, 0, Any), self.owned_values(&values[1..]));
+                (format!("set_includer({table}, {held})"), Null)
+            }
+            Includer(slot) => (format!("includer({}, {slot})", read(self, 0, Any)), Any),
             Include { required, once } => {
                 self.runs_php();
                 let kind =
@@ -158,6 +184,22 @@ impl Selector<'_, '_> {
             self.writes(Heap::REFERENCES);
         }
         self.give(code, repr)
+    }
+
+    pub fn check_method(&mut self, callee: &Callee, own: &[Value]) -> Value {
+        let types: Vec<_> = own.iter().map(|value| value.ty.clone()).collect();
+        let Some(sure) = self.program.sure_classes(self.body, callee, &types) else {
+            return Value::literal(Literal::Null);
+        };
+        let living = self.program.known_living(&types[0]).filter(|_| types[0].may_be(Tags::OBJECT));
+        let is_sure = match living {
+            _ if sure.is_empty() => "false".to_owned(),
+            Some(living) if living.len() == sure.len() => self.has_tags(&own[0], Tags::OBJECT),
+            _ => format!("matches!({}, {})", self.class_index(&own[0]), self.class_pattern(&sure)),
+        };
+        let code = format!("if {is_sure} {{ Ok(()) }} else {{ found({}) }}", self.resolve(callee, own));
+        self.may_throw();
+        self.perform(code)
     }
 
     /// The name, and the fallback as an `Option`.

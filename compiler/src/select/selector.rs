@@ -127,8 +127,8 @@ impl<'a, 'w> Selector<'a, 'w> {
             Op::Property(access) => self.property(*access, &values[0], &values[1]),
             Op::StaticProperty(access) => self.static_property(*access, &values[0], &values[1]),
             Op::ClassConstant => self.class_constant(&values[0], &values[1]),
-            Op::GlobalConstant(id) => {
-                let slot = self.constant_slot(Static::Global(*id));
+            Op::Lazy(value) => {
+                let slot = self.constant_slot(*value);
                 self.constant(slot)
             }
             Op::Write(write) => self.write(write, values, state),
@@ -146,6 +146,7 @@ impl<'a, 'w> Selector<'a, 'w> {
             Op::TakesReference(callee, position, name) => {
                 self.takes_reference(callee, *position, name.as_deref(), values)
             }
+            Op::CheckMethod(callee) => self.check_method(callee, values),
             Op::Fork(id) => self.fork(*id, values),
             Op::Coerce(declared) => self.coerce(*declared, &values[0]),
             Op::Resumed => {
@@ -153,6 +154,7 @@ impl<'a, 'w> Selector<'a, 'w> {
                 self.give("std::mem::replace(&mut sent, Ok(Value::NULL))".to_owned(), Repr::Value)
             }
             Op::Runtime(routine) => self.routine(routine, values),
+            Op::Unsupported(what) if what.goes_on => Value::literal(Literal::Null),
             Op::Unsupported(what) => self.routine(&Routine::Fail, &[Value::literal(Literal::name(&what.message))]),
             Op::Probe(_) => unreachable!("a probe's operand is not fetched"),
         }

@@ -1,8 +1,10 @@
 //! Calls that go through the runtime, and the checks of declared types.
 
+use crate::engine::callable::split_method;
+use crate::engine::exception::argument_name;
 use crate::{
-    Arr, At, Callable, Class, Context, Function, Lent, Obj, Result, Scope, Str, Value, clone_object, clone_with,
-    coerce_argument, convert,
+    Arr, At, Callable, Class, Context, Function, Key, Lent, Obj, Result, Scope, Str, Throw, Value, clone_object,
+    clone_with, coerce_argument, convert,
 };
 
 /// Goes on with a recursion that has used up its stack.
@@ -14,11 +16,11 @@ pub fn on_new_stack<T>(cx: &Context, caller: At, body: impl FnOnce() -> Result<T
 
 #[inline(always)]
 pub fn invoke(cx: &Context, at: At, callee: Result<Callable>, arguments: &mut [Value]) -> Result<Value> {
-    callee?.invoke(cx, at, arguments)
+    callee?.invoke(cx.at(at), at, arguments)
 }
 
 pub fn invoke_with(cx: &Context, at: At, callee: Result<Callable>, arguments: Arr) -> Result<Value> {
-    callee?.invoke_with(cx, at, arguments)
+    callee?.invoke_with(cx.at(at), at, arguments)
 }
 
 /// The error of a callee that inference has shown not to exist.
@@ -41,16 +43,69 @@ pub fn closure_takes_by_ref(callee: &Value, position: usize) -> Option<bool> {
     (!parameter.is(crate::Parameter::VARIADIC)).then(|| parameter.is(crate::Parameter::BY_REF))
 }
 
-/// `callable(...)`, in code whose `$this` is `this`.
-pub fn make_closure(cx: &Context, callable: &Value, this: &Value, scope: Scope) -> Result<Obj> {
-    let part = |index: i64| callable.as_arr()?.get_int(index)?.as_str();
-    match (part(0), part(1)) {
-        (Some(class), Some(name)) => {
-            Callable::static_method(cx, cx.class_named(class)?, name, scope, this.as_obj(), None)?
+/// `callable(...)`, in code whose `$this` is `this`. A static method gets `called` as its class, if that inherits it.
+pub fn make_closure(cx: &Context, callable: &Value, this: &Value, called: &Value, scope: Scope) -> Result<Obj> {
+    let part = |index: i64| callable.as_arr()?.get_int(index)?.as_str().cloned();
+    match part(0).zip(part(1)).or_else(|| split_method(callable.as_str().filter(|_| called.is_set())?)) {
+        Some((class, name)) => {
+            let class = match (&class.to_ascii_lowercase()[..], scope) {
+                (b"self", Some(scope)) => scope,
+                (b"parent", Some(scope)) => parent_of(cx, scope)?,
+                _ => cx.class_named(&class)?,
+            };
+            Callable::static_method(cx, class, &name, scope, this.as_obj(), called.as_class())?
         }
-        _ => Callable::from_value(cx, callable, scope)?,
+        None => Callable::from_value(cx, callable, scope)?,
     }
     .to_closure(cx)
+}
+
+/// Only whether there is such a callee.
+#[inline(never)]
+pub fn found(callee: Result<Callable>) -> Result<()> {
+    callee.map(drop)
+}
+
+/// An argument that the callee takes by reference is no variable.
+#[cold]
+pub fn not_referable(cx: &Context, callee: Result<Callable>, position: usize, name: Option<&str>) -> Throw {
+    let Ok(function) = callee.map(|callee| callee.target()) else { return Throw };
+    let position = function.parameters.iter().position(|it| Some(it.name) == name).unwrap_or(position);
+    cx.error(format_args!("{} could not be passed by reference", argument_name(function, position)))
+}
+
+/// `source` with references for the elements that the callee takes so when it is spread after `earlier`; or else null.
+pub fn share_elements(callee: Result<Callable>, earlier: &Arr, source: &Value) -> Result<Value> {
+    let callee = callee?;
+    let has_references = callee.target().parameters.iter().any(|parameter| parameter.is(crate::Parameter::BY_REF));
+    let Some(source) = source.as_arr().filter(|_| has_references) else { return Ok(Value::NULL) };
+    let mut shared = source.clone();
+    for (position, (key, slot)) in (earlier.len()..).zip(source.slots()) {
+        let is_wanted = match key {
+            Key::Str(name) => callee.takes_named_by_ref(name),
+            Key::Int(_) => callee.takes_by_ref(position),
+        };
+        if is_wanted && !slot.is_reference() {
+            shared.insert(key, super::boxed(slot.clone()));
+        }
+    }
+    Ok(shared.into())
+}
+
+#[cold]
+pub fn no_object(cx: &Context, verb: &str, value: Lent<Value>, name: &Str) -> Throw {
+    cx.error(format_args!("Attempt to {verb} property \"{name}\" on {}", convert::value_name(&value)))
+}
+
+pub fn is_asserting(cx: &Context) -> bool {
+    cx.ini("zend.assertions").is_none_or(|mode| &*mode == b"1")
+}
+
+/// Takes the place of the defaults of a class of which the compiler saw no object being made.
+pub fn uncompiled_class(cx: &Context, object: &Obj) -> Result<()> {
+    let class = object.class();
+    Err(cx
+        .fatal(format_args!("Class {class} was not compiled into this program; write {class}::class somewhere in it")))
 }
 
 /// The name of the function that a call means now.

@@ -4,8 +4,8 @@ use super::writes::take_from;
 use super::{NOTHING, or_null, tag};
 use crate::library::variables::*;
 use crate::{
-    Arr, At, Context, Key, Lent, Ref, Result, Slot, Str, Take, Value, View, assign_reference, bind_symbol, convert,
-    lend, read_symbol, symbol, undefined_variable,
+    Arr, At, Class, Context, Key, Lent, Ref, Result, Scope, Slot, Str, Take, Value, View, assign_reference,
+    bind_symbol, convert, lend, read_symbol, symbol, symbols_to_array, undefined_variable,
 };
 
 /// Reads a variable that has `TAGS`.
@@ -73,6 +73,28 @@ pub fn bind_in_table(table: &Value, name: &Str, value: Value) {
     bind_symbol(table, name, value.into_reference().unwrap_or_else(Ref::new));
 }
 
+/// Where a table holds the `$this`, called class and scope of the code that includes a file. No variable has these names.
+const INCLUDER: [&str; 3] = ["\0this", "\0called", "\0scope"];
+
+pub fn set_includer(table: &Value, held: [Value; 3]) {
+    INCLUDER.into_iter().zip(held).for_each(|(name, value)| bind_in_table(table, &name.into(), value));
+}
+
+pub fn includer(table: &Value, slot: usize) -> Value {
+    Some(read_symbol(table, &INCLUDER[slot].into())).filter(Value::is_set).unwrap_or(Value::NULL)
+}
+
+pub fn includer_scope(table: &Value) -> Scope {
+    includer(table, Class::CLOSURE_SCOPE).as_class()
+}
+
+/// `get_defined_vars()`, and `$GLOBALS` as a whole.
+pub fn table_to_array(table: &Value) -> Arr {
+    let mut variables = symbols_to_array(table);
+    INCLUDER.into_iter().for_each(|name| drop(variables.remove((&Str::from(name)).into())));
+    variables
+}
+
 /// `compact(...$names)`
 pub fn compact(cx: &Context, table: &Value, names: &Arr) -> Result<Arr> {
     let mut found = Arr::new();
@@ -104,8 +126,9 @@ pub fn extract(cx: &Context, table: &Value, array: &Value, flags: &Value, prefix
     let is_name = |name: &Str| {
         name.first().is_some_and(is_letter) && name.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit())
     };
+    let (is_shared, flags) = (flags & EXTR_REFS != 0, flags & !EXTR_REFS);
     let mut count = 0;
-    for (key, value) in array.iter() {
+    for (key, slot) in array.slots() {
         let plain = key.to_str();
         let exists = !read_symbol(table, &plain).is_undef();
         let is_prefixed = match flags {
@@ -121,7 +144,10 @@ pub fn extract(cx: &Context, table: &Value, array: &Value, flags: &Value, prefix
         let name = is_prefixed
             .map(|is_prefixed| if is_prefixed { Str::new(&[&prefix[..], b"_", &plain].concat()) } else { plain });
         if let Some(name) = name.filter(|name| is_name(name) && name.as_bytes() != b"this") {
-            symbol(table, &name).assign(cx, value.clone())?;
+            match slot.as_reference() {
+                Some(reference) if is_shared => bind_symbol(table, &name, reference.clone()),
+                _ => drop(symbol(table, &name).assign(cx, slot.plain().clone())?),
+            }
             count += 1;
         }
     }

@@ -259,7 +259,7 @@ fn common_method(object: &Value, name: &Str, scope: Scope) -> Option<&'static Fu
     (is_open || (scope.is_some() && method.class == scope)).then_some(method)
 }
 
-fn split_method(name: &[u8]) -> Option<(Str, Str)> {
+pub(crate) fn split_method(name: &[u8]) -> Option<(Str, Str)> {
     let colons = name.windows(2).rposition(|pair| pair == b"::")?;
     Some((Str::new(&name[..colons]), Str::new(&name[colons + 2..])))
 }

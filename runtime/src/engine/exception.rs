@@ -188,7 +188,7 @@ impl Context {
 }
 
 /// `name(): Argument #2 ($times)`.
-pub(super) fn argument_name(function: &Function, index: usize) -> String {
+pub(crate) fn argument_name(function: &Function, index: usize) -> String {
     match function.parameters.get(index).filter(|parameter| !parameter.is(Parameter::VARIADIC)) {
         Some(parameter) => format!("{function}(): Argument #{} (${})", index + 1, parameter.name),
         None => format!("{function}(): Argument #{}", index + 1),

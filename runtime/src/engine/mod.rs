@@ -1,7 +1,7 @@
 //! The language at run time: the context, objects, calls, places, exceptions, generators and forks.
 
 mod bind;
-mod callable;
+pub(crate) mod callable;
 mod class;
 pub mod classes;
 pub mod closure;
@@ -10,7 +10,7 @@ mod context;
 mod declare;
 pub mod diagnostics;
 mod element;
-mod exception;
+pub(crate) mod exception;
 pub mod fiber;
 pub mod fork;
 mod function;

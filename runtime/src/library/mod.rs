@@ -41,6 +41,7 @@ macro_rules! constants {
 pub mod arrays;
 pub mod bases;
 pub mod bcmath;
+pub mod caller;
 pub mod clock;
 pub mod ctype;
 pub mod date;

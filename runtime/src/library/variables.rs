@@ -179,5 +179,5 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
 
 constants! {
     EXTR_OVERWRITE = 0, EXTR_SKIP = 1, EXTR_PREFIX_SAME = 2, EXTR_PREFIX_ALL = 3, EXTR_PREFIX_INVALID = 4,
-    EXTR_PREFIX_IF_EXISTS = 5, EXTR_IF_EXISTS = 6,
+    EXTR_PREFIX_IF_EXISTS = 5, EXTR_IF_EXISTS = 6, EXTR_REFS = 256,
 }

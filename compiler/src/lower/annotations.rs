@@ -1,0 +1,154 @@
+//! What only Reflection reads of a declaration: its doc comment, its last line and its attributes.
+//!
+//! The prelude asks by a key: `C`, `C::K`, `C::$p`, `C::m()`, `f()`, or one of the last two and a parameter's position.
+
+use std::rc::Rc;
+
+use super::Closure;
+use super::builder::Builder;
+use crate::ir::*;
+use crate::syntax::{self, ArrayItem, Attribute, BinaryOp, Bytes, Expr, ExprKind, FunctionKind, Node, Stmt, StmtKind};
+use crate::world::{ClassId, Origin, World};
+
+struct Declaration<'w> {
+    key: String,
+    scope: Option<ClassId>,
+    doc: Option<&'w Bytes>,
+    end_line: Option<u32>,
+    attributes: &'w [Attribute],
+}
+
+fn declarations(world: &World) -> Vec<Declaration<'_>> {
+    let mut found = Vec::new();
+    let mut add = |key: String, scope, doc, end_line, attributes| {
+        found.push(Declaration { key, scope, doc, end_line, attributes })
+    };
+    for (id, class) in world.classes() {
+        let syntax = &class.syntax;
+        add(class.name.to_string(), Some(id), syntax.doc.as_ref(), Some(syntax.end_line), &syntax.attributes);
+    }
+    for (_, it) in world.constants() {
+        add(
+            format!("{}::{}", world[it.class].name, it.name),
+            Some(it.class),
+            it.syntax.doc.as_ref(),
+            None,
+            &it.syntax.attributes,
+        );
+    }
+    for (_, it) in world.properties() {
+        add(
+            format!("{}::${}", world[it.class].name, it.name),
+            Some(it.class),
+            it.syntax.doc.as_ref(),
+            None,
+            &it.syntax.attributes,
+        );
+    }
+    let owner = |class: Option<ClassId>| class.map_or(String::new(), |class| format!("{}::", world[class].name));
+    let mut functions: Vec<_> =
+        world.functions().map(|(_, it)| (format!("{}{}()", owner(it.class), it.name), it.class, &it.syntax)).collect();
+    for (_, file) in world.files() {
+        syntax::walk_block(&file.statements, &mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Closure(closure), .. }) = node {
+                functions.push((format!("{}()", closure.name), None, closure));
+            }
+            true
+        });
+    }
+    for (key, scope, function) in functions.into_iter().filter(|(.., it)| world[it.id.file].origin != Origin::Prelude) {
+        for (position, parameter) in function.parameters.iter().enumerate() {
+            add(format!("{key}{position}"), scope, None, None, &parameter.attributes);
+        }
+        add(key, scope, function.doc.as_ref(), Some(function.end_line), &function.attributes);
+    }
+    found.sort_by(|left, right| left.key.cmp(&right.key));
+    found.dedup_by(|later, first| later.key == first.key);
+    found
+}
+
+impl Builder<'_, '_> {
+    /// Lowers `__tine_annotation('method', $key)`, which gives null where there is none.
+    pub fn annotation(&mut self, method: &str, key: &Expr) -> Operand {
+        // These tables are large, and any method of Reflection is compiled once methods are called by name.
+        let mut own = self.world.files().filter(|(_, file)| file.origin == Origin::Program);
+        let sources: Vec<_> = self.world.sources.iter().map(|(_, source)| source.text()).collect();
+        if !own.any(|(id, _)| sources[id.0 as usize].contains(method)) {
+            return self.fail(&format!("{method}() was not compiled, because the program does not mention it"));
+        }
+        let (key, declarations) = (self.expr(key), declarations(self.world));
+        if method == "getAttributes" {
+            return self.attributes(key, &declarations);
+        }
+        let entry = |declaration: &Declaration| {
+            let value = match method {
+                "getDocComment" => Literal::String(declaration.doc?.clone()),
+                _ => Literal::Int(declaration.end_line?.into()),
+            };
+            Some((Literal::name(&declaration.key), value))
+        };
+        let table = Literal::Array(declarations.iter().filter_map(entry).collect());
+        self.value(Op::Element(Access::Quiet), vec![Operand::Literal(table), key])
+    }
+
+    /// A list of pairs: the attribute's class, and a closure that gives its arguments.
+    fn attributes(&mut self, key: Operand, declarations: &[Declaration]) -> Operand {
+        let found = self.compute(Op::Copy, vec![Operand::NULL]);
+        for declaration in declarations.iter().filter(|declaration| !declaration.attributes.is_empty()) {
+            let operands = vec![key.clone(), Operand::name(&declaration.key)];
+            self.when(true, Op::Binary(BinaryOp::Identical), operands, |builder| {
+                let pairs = declaration.attributes.iter().map(|it| builder.attribute(it, declaration.scope)).collect();
+                builder.push(Some(found), Op::List, pairs);
+            });
+        }
+        found.into()
+    }
+
+    fn attribute(&mut self, attribute: &Attribute, scope: Option<ClassId>) -> Operand {
+        let arguments = match attribute.arguments.as_slice() {
+            [] => Operand::NULL,
+            _ => {
+                let syntax = Rc::new(arguments_function(attribute));
+                let id = self.lowering.add_closure(Closure {
+                    syntax,
+                    scope,
+                    from_trait: None,
+                    has_this: false,
+                    is_rebindable: false,
+                });
+                let class = scope.map_or(Operand::NULL, Operand::class);
+                self.value(Op::Closure(id), vec![Operand::NULL, class.clone(), class])
+            }
+        };
+        self.value(Op::List, vec![Operand::name(&attribute.class), arguments])
+    }
+}
+
+/// `static fn() => [arguments]`
+fn arguments_function(attribute: &Attribute) -> syntax::Function {
+    let span = attribute.span;
+    let item = |argument: &syntax::Argument| ArrayItem {
+        key: argument.name.as_ref().map(|name| Expr { kind: ExprKind::String(syntax::name_bytes(name).into()), span }),
+        value: argument.value.clone(),
+        by_reference: false,
+        spread: false,
+    };
+    let array = Expr { kind: ExprKind::Array(attribute.arguments.iter().map(item).collect()), span };
+    syntax::Function {
+        // Real declarations count up from zero.
+        id: syntax::DeclarationId { file: span.file, index: u32::MAX - span.start },
+        kind: FunctionKind::Closure,
+        name: "{closure}".into(),
+        modifiers: syntax::Modifiers { is_static: true, ..Default::default() },
+        parameters: Vec::new(),
+        return_hint: None,
+        returns_reference: false,
+        captures: Vec::new(),
+        body: Some(vec![Stmt { kind: StmtKind::Return(Some(array)), span }]),
+        facts: Default::default(),
+        attributes: Vec::new(),
+        doc: None,
+        span,
+        end_line: span.line,
+    }
+}
