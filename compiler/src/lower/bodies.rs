@@ -2,19 +2,23 @@
 
 use std::rc::Rc;
 
+use tine_diagnostics::Diagnostic;
+
 use super::builder::{Builder, This};
 use super::place::Place;
-use super::variables::{Storage, private_variables, sees_includer};
+use super::variables::{Storage, own_variables, sees_includer};
 use super::{Closure, Lowering};
 use crate::ir::*;
-use crate::syntax::{self, FileId, Kinds, Name, Span};
+use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
 use crate::world::{ClassId, FunctionId};
 
 pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     let world = lowering.world;
     let file = &world[id];
     let span = Span { file: id, start: 0, end: 0, line: 1 };
-    let mut builder = Builder::new(lowering, BodyKey::File(id), private_variables(world, id), span);
+    let (names, mirrored) = own_variables(world, id);
+    let mut builder = Builder::new(lowering, BodyKey::File(id), names, span);
+    builder.mirrored = mirrored;
     let table = builder.add_receiver();
     builder.storage = Storage::Table(table);
     if sees_includer(world, id) {
@@ -22,11 +26,7 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
         builder.this = This::Nullable(builder.compute(Op::Runtime(Routine::Includer(0)), vec![table.into()]));
     }
     if let Some(error) = &file.error {
-        builder.unsupported(
-            "broken-file",
-            format!("{} does not compile: {}", file.path.display(), error.message),
-            None,
-        );
+        builder.refuse_file(error);
     }
     if id == world.entry() {
         builder.start_program(table);
@@ -174,12 +174,29 @@ impl<'l, 'w> Builder<'l, 'w> {
         builder
     }
 
+    /// What including a file that does not compile does. The build has already said so, if the program names the file.
+    fn refuse_file(&mut self, error: &Diagnostic) {
+        let line = error.span().map(|span| self.world.sources[span.source].line(span.start as usize) as u32);
+        self.span.line = line.unwrap_or(1);
+        match self.world.builtin_class("ParseError").filter(|_| error.code == syntax::SYNTAX_ERROR) {
+            Some(class) => {
+                let value =
+                    syntax::Expr { kind: syntax::ExprKind::String(error.message.as_bytes().into()), span: self.span };
+                let exception =
+                    self.construct(Operand::class(class), &[syntax::Argument { name: None, spread: false, value }]);
+                self.perform(Routine::Throw, vec![exception]);
+            }
+            None => self.perform(Routine::Fatal, vec![Operand::name(&error.message)]),
+        }
+    }
+
     fn start_program(&mut self, table: Var) {
         let world = self.world;
         for name in &world[world.entry()].facts.variables {
             match self.locals.get(name) {
                 // PHP makes the entries in this order, and releases them in the reverse.
                 None => self.perform(Routine::TableSlot, vec![table.into(), Operand::name(name)]),
+                Some(&var) if self.mirrored.contains(name) => self.mirror(var),
                 Some(&var) if matches!(&**name, "argv" | "argc") => {
                     let value =
                         self.routine(Routine::TableRead { quiet: true }, vec![table.into(), Operand::name(name)]);
@@ -240,10 +257,16 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.write(&place, Action::Assign, Some(value));
             self.fall_into(given);
         }
-        if parameter.hint.as_ref().is_some_and(|hint| hint.kinds != Kinds::MIXED) {
+        if let Some(hint) = parameter.hint.as_ref().filter(|hint| hint.kinds != Kinds::MIXED) {
             let passed = self.read(&place, Access::Read);
-            let checked = self.value(Op::Coerce(Declared::Parameter(index as u32)), vec![passed]);
-            self.write(&place, Action::Assign, Some(checked));
+            let checked = self.value(Op::Coerce(Declared::Parameter(index as u32)), vec![passed.clone()]);
+            let store = |builder: &mut Self| drop(builder.write(&place, Action::Assign, Some(checked.clone())));
+            // A store through a reference is costly, and only a scalar type can change the value.
+            if !parameter.by_reference || parameter.variadic {
+                store(self);
+            } else if hint.kinds.intersects(Kinds::BOOL | Kinds::INT | Kinds::FLOAT | Kinds::STRING) {
+                self.when(false, Op::Binary(BinaryOp::Identical), vec![passed, checked.clone()], store);
+            }
         }
     }
 

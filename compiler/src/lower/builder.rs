@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::Lowering;
 use super::exceptions::Enclosing;
@@ -24,6 +24,8 @@ pub(super) struct Builder<'l, 'w> {
     pub this: This,
     pub locals: HashMap<Name, Var>,
     pub storage: Storage,
+    /// The locals that always hold the reference that the table has under their name.
+    pub mirrored: HashSet<Name>,
     pub enclosing: Vec<Enclosing>,
     pub labels: HashMap<Name, BlockId>,
     /// Where a `?->` on null goes.
@@ -60,6 +62,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             this: This::Absent,
             locals,
             storage: Storage::Locals,
+            mirrored: HashSet::default(),
             enclosing: Vec::new(),
             labels: HashMap::new(),
             short_circuit: None,

@@ -125,6 +125,17 @@ impl Builder<'_, '_> {
                 Root::Variable(self.compute(Op::Runtime(Routine::TableSlot), vec![table.clone(), name.clone()])),
                 vec![],
             ),
+            Place::Variable(var)
+                if path.is_empty()
+                    && matches!(action, Action::Bind | Action::Unset)
+                    && let Some(name) = self.body.name_of(*var).filter(|name| self.mirrored.contains(*name)) =>
+            {
+                let (name, value) = (Operand::name(name), value.unwrap_or(Operand::Literal(Literal::Undef)));
+                let table = self.table();
+                self.perform(Routine::TableBind, vec![table, name, value]);
+                self.mirror(*var);
+                return Operand::NULL;
+            }
             Place::Variable(var) => (Root::Variable(*var), vec![]),
             Place::Value(value) => (Root::Variable(self.compute(Op::Copy, vec![value.clone()])), vec![]),
             Place::Property(object, name) => {

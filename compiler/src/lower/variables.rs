@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::builder::Builder;
 use super::place::Place;
-use crate::ir::{Operand, Routine, Var};
+use crate::ir::{Action, Op, Operand, Root, Routine, Var, Write};
 use crate::syntax::{self, Callee, ExprKind, Name, Node, is_superglobal};
 use crate::world::{FileId, Origin, World};
 
@@ -27,6 +27,14 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Gives a mirrored local the reference that the table has now.
+    pub fn mirror(&mut self, var: Var) {
+        let entry = vec![self.table(), Operand::name(&self.body.names[var.index()])];
+        let reference = self.routine(Routine::TableSlot, entry);
+        let write = Write { root: Root::Variable(var), keys: Vec::new(), action: Action::Bind };
+        self.push(None, Op::Write(write), vec![reference]);
+    }
+
     pub fn global(&mut self, name: Operand) -> Place {
         Place::Entry { table: self.routine(Routine::Globals, Vec::new()), name }
     }
@@ -44,23 +52,27 @@ pub(super) fn sees_includer(world: &World, file: FileId) -> bool {
     file != world.entry() && (world[file].facts.uses_this || world[file].facts.uses_class_scope)
 }
 
-/// The top-level variables of a file that no other code can see, and that so need no table.
-pub(super) fn private_variables(world: &World, file: FileId) -> Vec<Name> {
+/// The top-level variables of a file that need no search of the table. Then those among them that other code can see,
+/// but cannot unset or bind, so that the file can hold their references.
+pub(super) fn own_variables(world: &World, file: FileId) -> (Vec<Name>, HashSet<Name>) {
     let included = || world.files().filter(|(id, other)| *id != file && other.is_included).map(|(_, other)| other);
     let has_destructors = world
         .classes()
         .any(|(_, class)| world[class.file()].origin == Origin::Program && class.method("__destruct").is_some());
-    // Globals outlive the file, and the order in which they go shows through destructors.
+
     let all_are_shared = file != world.entry()
-        || has_destructors
         || world.facts.has_dynamic_globals
         || included().chain([&world[file]]).any(|file| names_variables_at_run_time(&file.statements));
     if all_are_shared {
-        return Vec::new();
+        return Default::default();
     }
-    let shared: HashSet<&Name> =
-        included().flat_map(|other| &other.facts.variables).chain(&world.facts.global_names).collect();
-    world[file].facts.variables.iter().filter(|name| !shared.contains(name)).cloned().collect()
+    let globals = &world.facts.global_names;
+    let rebound = globals.iter().filter(|_| world.facts.uses_globals_array);
+    let shared: HashSet<&Name> = included().flat_map(|other| &other.facts.variables).chain(rebound).collect();
+    let own: Vec<Name> = world[file].facts.variables.iter().filter(|name| !shared.contains(name)).cloned().collect();
+    // Globals outlive the file, and the order in which they go shows through destructors.
+    let mirrored = own.iter().filter(|name| has_destructors || globals.contains(*name)).cloned().collect();
+    (own, mirrored)
 }
 
 fn names_variables_at_run_time(statements: &[syntax::Stmt]) -> bool {

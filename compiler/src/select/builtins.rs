@@ -131,7 +131,7 @@ impl Selector<'_, '_> {
             code = format!("cx.in_frame({}, &{}, || {code})", self.at, declared.descriptor);
         } else if builtin.takes_context {
             // As `in_frame`, without a closure to compile.
-            let frame = format!("Frame::new(cx, {}, &{})", self.at, declared.descriptor);
+            let frame = format!("Frame::new({}, {}, &{})", self.cx(), self.at, declared.descriptor);
             code = format!("({{ let frame = {frame}; let _linked = frame.link(cx); {code} }})");
         }
         (code, repr, builtin.fallible || takes_callable)

@@ -85,7 +85,7 @@ pub fn share_elements(callee: Result<Callable>, earlier: &Arr, source: &Value) -
             Key::Str(name) => callee.takes_named_by_ref(name),
             Key::Int(_) => callee.takes_by_ref(position),
         };
-        if is_wanted && !slot.is_reference() {
+        if is_wanted {
             shared.insert(key, super::boxed(slot.clone()));
         }
     }

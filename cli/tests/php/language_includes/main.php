@@ -30,3 +30,8 @@ try {
 } catch (Error $error) {
     echo $error->getMessage(), "\n";
 }
+try {
+    include __DIR__ . '/broken' . strtolower('.INC');
+} catch (ParseError $error) {
+    echo basename($error->getFile()), ':', $error->getLine(), "\n";
+}
