@@ -1,0 +1,59 @@
+<?php
+// The date classes, across month ends and clock changes.
+
+const FORMAT = 'Y-m-d H:i:s.u e T';
+
+function attempt(Closure $action): void {
+    try {
+        echo json_encode($action()), "\n";
+    } catch (Exception $error) {
+        echo $error::class, ': ', $error->getMessage(), "\n";
+    }
+}
+
+$berlin = new DateTimeZone('Europe/Berlin');
+$moments = array_map(fn (string $text): DateTimeImmutable => new DateTimeImmutable($text, $berlin), [
+    '2023-01-31', '2023-03-01 10:00', '2024-02-29 23:59:59.5', '2024-03-30 02:30', '2024-03-31 12:00', '2024-10-27 01:30',
+    '2024-10-27 04:00', '2025-12-31T00:00:00-05:00', '@86400', '2024-05-31 EST', '2024-07-01 America/New_York',
+]);
+foreach ($moments as $from) {
+    echo $from->format(FORMAT), "\n";
+    foreach ($moments as $to) {
+        echo ' ', $from->diff($to)->format('%R%y-%m-%d/%h:%i:%s.%f/%a'), $from <=> $to;
+    }
+    echo "\n";
+    foreach (['P1M', 'P1D', 'PT24H', 'P1Y2M1W3DT4H5M6S'] as $duration) {
+        echo ' ', $from->add(new DateInterval($duration))->format('c'), ' ', $from->sub(new DateInterval($duration))->format('c'), "\n";
+    }
+    foreach (['+1 hour', 'last day of next month', 'tomorrow', 'monday this week', '2020-02-02', '+3 weekdays', '@5'] as $change) {
+        echo ' ', $from->modify($change)->format('c');
+    }
+    echo "\n";
+}
+
+$date = new DateTime('2024-01-31 10:00:00.25', $berlin);
+$same = $date->setTime(25, 0)->setDate(2024, 14, 1)->setISODate(2020, 53, 7)->setTimezone(new DateTimeZone('+05:30'));
+var_dump($same === $date, $date, $date->getTimezone(), $date->getOffset(), $berlin->getOffset($date));
+echo serialize($date), json_encode($date), var_export(unserialize(serialize($date)) == $date, true), "\n";
+print_r($moments[0]->diff($moments[1]));
+echo DateTime::createFromTimestamp(-1.25)->format(FORMAT), ' ', DateTimeImmutable::createFromMutable($date)->format(DATE_RSS), "\n";
+echo date_format(date_add(date_create('2024-01-15'), DateInterval::createFromDateString('last day of next month')), DATE_ATOM), "\n";
+
+foreach ([
+    ['!d/m/Y', '31/02/2024'], ['Y-m-d H:i:s.v P', '2024-05-06 07:08:09.123 -03:00'], ['U.u', '1700000000.5'],
+    ['D, j M y g:i A|', 'Mon, 6 May 24 12:05 AM'], ['Y-m-d', '2024-05-06 x'], ['Y-m-d H', '2024-05'], ['!Y z e', '2024 60 Asia/Tokyo'],
+] as [$format, $text]) {
+    attempt(fn (): array => [DateTime::createFromFormat($format, $text), DateTime::getLastErrors()]);
+}
+attempt(fn (): DateTime => new DateTime('2024-01-01 nonsense'));
+attempt(fn (): DateTimeZone => new DateTimeZone('../../etc/passwd'));
+attempt(fn (): DateInterval => new DateInterval('P1X'));
+
+$start = new DateTimeImmutable('2024-01-31');
+foreach ([new DatePeriod($start, new DateInterval('P1M'), 2), new DatePeriod($start, new DateInterval('P1W'), $start->modify('+2 weeks'), 3)] as $period) {
+    foreach ($period as $index => $day) {
+        echo "$index=", $day->format('m-d ');
+    }
+}
+date_default_timezone_set('America/New_York');
+echo "\n", date('c I', mktime(2, 30, 0, 3, 10, 2024)), ' ', date('c I', strtotime('2024-11-03 01:30')), ' ', date('c', 4102444800), "\n";
