@@ -120,7 +120,8 @@ impl Declarations {
     }
 
     fn add_item(&mut self, item: &str, module: &str, tags: Vec<(String, String)>) {
-        const KNOWN: [&str; 8] = ["php", "special", "php-const", "alias", "returns", "after", "effects", "uses"];
+        const KNOWN: [&str; 9] =
+            ["prefers-ref", "php", "special", "php-const", "alias", "returns", "after", "effects", "uses"];
         assert!(tags.iter().all(|(tag, _)| KNOWN.contains(&tag.as_str())), "unknown tag on {item}");
         let tag = |name: &str| tags.iter().find(|(tag, _)| tag == name).map(|(_, text)| text.as_str());
         let Some(signature) = tag("php").or(tag("special")) else {

@@ -36,16 +36,21 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn descriptor(&mut self, function: &Function) -> String {
-        let parameters: String = function.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
+        let parameters: String =
+            function.parameters.iter().map(|parameter| self.parameter(function, parameter)).collect();
         let (descriptor, name, returns) = (function.descriptor(), &function.name, hint(&function.return_hint));
         format!(
             "pub static {descriptor}: Function = builtin({name:?}, &[{parameters}], {returns}, enter_{descriptor});\n"
         )
     }
 
-    fn parameter(&mut self, parameter: &Parameter) -> String {
-        let flags =
-            [(parameter.by_ref, "BY_REF"), (parameter.variadic, "VARIADIC"), (parameter.default.is_some(), "OPTIONAL")];
+    fn parameter(&mut self, function: &Function, parameter: &Parameter) -> String {
+        let flags = [
+            (parameter.by_ref, "BY_REF"),
+            (parameter.by_ref && function.lines("prefers-ref").count() > 0, "PREFERS_REF"),
+            (parameter.variadic, "VARIADIC"),
+            (parameter.default.is_some(), "OPTIONAL"),
+        ];
         let flags: String =
             flags.iter().filter(|flag| flag.0).map(|flag| format!(" | Parameter::{}", flag.1)).collect();
         let value = self.all.literal(parameter).and_then(|(kind, value)| match kind {

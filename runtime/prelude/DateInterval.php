@@ -53,7 +53,9 @@ class DateInterval {
     /** The moment moved forwards (1) or backwards (-1) by this. */
     public function __shift(array $moment, int $sign): array {
         $amounts = [(int)$this->y, (int)$this->m, (int)$this->d, (int)$this->h, (int)$this->i, (int)$this->s, (int)round($this->f * 1e6)];
-        if ($this->__text !== null && $sign > 0 && !$this->invert && $amounts === __tine_date_amounts($this->__text)) {
+        // Weekdays cannot be told in amounts.
+        $isReplayed = $this->__text !== null && $sign > 0 && !$this->invert && stripos($this->__text, ' day of') === false;
+        if ($isReplayed && $amounts === __tine_date_amounts($this->__text)) {
             return __tine_date_parse($moment, $this->__text, true)[0];
         }
         if ($this->days !== false) {
@@ -146,7 +148,7 @@ class DatePeriod implements IteratorAggregate {
         $limit = $this->recurrences + (int)!$this->include_start_date;
         for ($index = 0; $this->end === null ? $index < $limit : ($date <=> $this->end) < (int)$this->include_end_date; $index++) {
             if ($index > 0 || $this->include_start_date) {
-                yield $index => $this->start instanceof DateTime ? DateTime::createFromInterface($date) : __tine_copy($date);
+                yield $this->start instanceof DateTime ? DateTime::createFromInterface($date) : __tine_copy($date);
             }
             $date = $date->add($this->interval);
         }

@@ -119,12 +119,16 @@ function pick(array $choices): mixed {
 function outcome(string $function, array $kinds): string {
     $arguments = array_map(fn (string $kind): mixed => pick(POOLS[pick(explode('|', $kind))]), $kinds);
     $log = serialize($arguments);
+    $references = [];
+    foreach ($arguments as &$argument) {
+        $references[] = &$argument;
+    }
     set_error_handler(function (int $level, string $message) use (&$log): bool {
         $log .= " [$level $message]";
         return true;
     });
     try {
-        $result = serialize([$function(...$arguments), $arguments]);
+        $result = serialize([$function(...$references), $arguments]);
     } catch (Error $error) {
         $result = $error::class . ': ' . $error->getMessage();
     }

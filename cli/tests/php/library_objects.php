@@ -55,6 +55,7 @@ function attempt(Closure $action): void {
     }
 }
 
+$suit = Suit::Hearts;
 $child = new Child();
 $child->link($child);
 $number = 5;
@@ -84,7 +85,7 @@ attempt(fn () => unserialize('O:4:"Base":1:{s:5:"unset";s:1:"x";}'));
 attempt(fn () => unserialize(str_repeat('a:1:{i:0;', 5000)));
 
 echo json_encode([new Shown(), [], [[]], new ArrayObject([1])], JSON_PRETTY_PRINT | JSON_UNESCAPED_UNICODE), "\n";
-var_dump(json_decode('[{"a":1,"":{"0":2}},{"a":3,"":{}},{"b":"\ud83d\ude00"}]'));
+print_r(json_decode('[{"a":1,"":{"0":2}},{"a":3,"":{}},{"b":"\ud83d\ude00"}]'));
 attempt(fn () => json_decode('{"a":', flags: JSON_THROW_ON_ERROR));
 attempt(fn () => json_encode(NAN, JSON_THROW_ON_ERROR));
 attempt(fn () => json_encode([[1]], depth: 1));

@@ -134,7 +134,9 @@ fn bind(
     }
     let pass = |index: usize, value: Value| match function.parameter_at(index) {
         Some(parameter) if parameter.is(Parameter::BY_REF) && !value.is_reference() => {
-            cx.warn(format_args!("{} must be passed by reference, value given", argument_name(function, index)))?;
+            if !parameter.is(Parameter::PREFERS_REF) {
+                cx.warn(format_args!("{} must be passed by reference, value given", argument_name(function, index)))?;
+            }
             Ok(Ref::new(value).into())
         }
         Some(parameter) if parameter.is(Parameter::BY_REF) => Ok(value),

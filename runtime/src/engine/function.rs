@@ -100,6 +100,8 @@ impl Parameter {
     pub const VARIADIC: u32 = 1 << 1;
     pub const OPTIONAL: u32 = 1 << 2;
     pub const PROMOTED: u32 = 1 << 3;
+    /// By reference, but a plain value is accepted too.
+    pub const PREFERS_REF: u32 = 1 << 4;
 
     pub const fn new(name: &'static str, flags: u32, hint: Hint) -> Parameter {
         Parameter { name, flags, hint, default: None }

@@ -20,6 +20,7 @@
 //! | `@returns TYPE` | A sound result type sharper than the hint; see `tine_builtins::Type`. |
 //! | `@after $name TYPE` | What a by-reference parameter holds after the call (by default `mixed`, or its hint if not `&mut Value`). |
 //! | `@effects WORD...` | `objects` or `user` (implied by a `Callable`); `sees_lifetimes`, `writes_properties`, `any_class`, `any_function`, `any_method`, `any_constant`. |
+//! | `@prefers-ref` | Its by-reference parameters accept plain values too. |
 //! | `@uses CLASS...` | Classes that it creates by name, other than `Error` and its subclasses. |
 //! | `@php-const` | On `pub const NAME: i64`, `f64`, `bool` or `&str` whose value names no Rust item but other such constants. `constants! { A = 1, ... }` declares ints without it. |
 //! | `@php-const NAME` | Beside `@php`, on `fn(&Context) -> Value`: a constant computed at run time. |

@@ -246,9 +246,8 @@ pub fn uksort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool
     order_by_callback(cx, &key_slots(array), callback).map(|order| rearrange(array, &order, true))
 }
 
-/// Flags may be passed as plain values, although the parameter is by reference.
-///
 /// @php array_multisort(&$array, &...$rest): true
+/// @prefers-ref
 /// @effects objects
 pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> Result<bool> {
     let mut columns: Vec<(&mut Arr, Option<i64>, Option<i64>)> = Vec::new();

@@ -1,6 +1,6 @@
 //! What the prelude's date classes call. A moment is the list `[seconds, microseconds, zone name]`.
 
-use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january, wall_seconds};
+use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january};
 use super::parsed::{DATE, MICRO, MONTH, Parsed};
 use super::zone::Zone;
 use super::{Moment, by_format, format, free_text};
@@ -114,13 +114,17 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
         late.seconds.wrapping_add(start.wrapping_sub(early.seconds))
     };
     let end = end.wrapping_sub((late.micros < early.micros).into());
-    let (first, last) = (fields_of(start), fields_of(end));
-    let time = end.wrapping_sub(start).rem_euclid(DAY);
-    let mut days = last[DATE]
-        - first[DATE]
-        - i64::from(
-            wall_seconds([0, 0, 0, last[3], last[4], last[5]]) < wall_seconds([0, 0, 0, first[3], first[4], first[5]]),
-        );
+    // The dates are those on each one's own wall clock; everything else carries into the days.
+    let last_wall = late.zone.wall_seconds(late.seconds);
+    let (first, last) = (fields_of(start), fields_of(last_wall));
+    let clock = last_wall.rem_euclid(DAY) - start.rem_euclid(DAY) + end.wrapping_sub(last_wall);
+    let (mut days, mut time) = (last[DATE] - first[DATE] + clock.div_euclid(DAY), clock.rem_euclid(DAY));
+    let next_day_exists = early.zone.wall_seconds(early.zone.timestamp(start.wrapping_add(DAY))) == start.wrapping_add(DAY);
+if by_wall_clock && next_day_exists && !early.zone.at(early.seconds).summer {
+        // An hour skipped within the last, partial day did not pass.
+        time -= (late.zone.at(late.seconds).offset - late.zone.at(late.seconds.wrapping_sub(time + 1)).offset)
+            .clamp(0, time);
+    }
     let mut months = (last[0] - first[0]) * 12 + last[MONTH] - first[MONTH];
     for borrowed in 0.. {
         if days >= 0 {

@@ -69,7 +69,8 @@ pub(super) fn format(format: &[u8], moment: Moment) -> Str {
             {
                 out.push(b'Z')
             }
-            b'P' | b'p' | b'T' => out.push_str(&offset_text(local.offset, ":")),
+            b'T' => write!(out, "GMT{}", offset_text(local.offset, "")),
+            b'P' | b'p' => out.push_str(&offset_text(local.offset, ":")),
             b'O' => out.push_str(&offset_text(local.offset, "")),
             b'c' => out.append(&self::format(b"Y-m-d\\TH:i:sP", moment)),
             b'r' => out.append(&self::format(b"D, d M Y H:i:s O", moment)),

@@ -158,7 +158,8 @@ impl<'a> Parser<'a> {
     fn container(&mut self) -> Outcome<Value> {
         self.depth_left = self.depth_left.checked_sub(1).ok_or(Stop::Error(JSON_ERROR_DEPTH))?;
         let is_object = self.rest.split_off_first() == Some(&b'{');
-        let mut count = 0;
+        let (mut count, mut object) = (0, None);
+        let as_object = is_object && self.flags & JSON_OBJECT_AS_ARRAY == 0;
         while !matches!(self.peek(), Some(b']' | b'}')) && (count == 0 || self.eat(b',')) {
             if is_object {
                 let name = self.member_name()?;
@@ -167,6 +168,10 @@ impl<'a> Parser<'a> {
             let value = self.value()?;
             self.shapes.pending_values.push(value);
             count += 1;
+            // PHP makes the object after its first member, which decides its id.
+            if as_object && count == 1 {
+                object = Some(Obj::from_array(self.cx, Arr::new())?);
+            }
         }
         if !self.eat(if is_object { b'}' } else { b']' }) {
             let mismatched = matches!(self.peek(), Some(b']' | b'}'));
@@ -179,10 +184,13 @@ impl<'a> Parser<'a> {
             (_, true) => self.shapes.object(count),
             (_, false) => pending.drain(pending.len() - count..).collect(),
         };
-        Ok(if is_object && self.flags & JSON_OBJECT_AS_ARRAY == 0 {
-            Obj::from_array(self.cx, members)?.into()
-        } else {
-            members.into()
+        Ok(match object {
+            Some(object) => {
+                object.change_dynamic(|properties| *properties = members);
+                object.into()
+            }
+            None if as_object => Obj::from_array(self.cx, members)?.into(),
+            None => members.into(),
         })
     }
 
