@@ -27,7 +27,7 @@ const CALLS = [
     'array_reduce($ints, fn (int $sum, int $n): int => $sum + $n, 0)', '[$work = $ints, sort($work)]', '[$work = $words, sort($work)]',
     '[$work = $map, arsort($work)]', '[$work = $map, ksort($work)]', '[$work = $ints, usort($work, fn (int $a, int $b): int => $a <=> $b)]',
     '$ints[] = array_shift($ints)', '$ints[] = array_pop($ints)', 'array_splice($ints, 1, 1, [7])', 'date("Y-m-d H:i:s", $size)',
-    'strtotime("2024-02-29 13:14:15")', 'parse_url("https://example.com/a/b?c=d")', 'http_build_query($map)', 'pack("NnC", $size, 2, 3)',
+    'strtotime("2024-02-29 13:14:15")', 'parse_url("https://example.com/a/b?c=$size")', 'http_build_query($map)', 'pack("NnC", $size, 2, 3)',
     'unpack("Na/nb", $text)', 'basename("/a/b/c.txt")',
 ];
 

@@ -10,6 +10,7 @@
 //! A *slot* may hold a Ref. The `get*` methods, [`Arr::next_from`] and [`Arr::slots`] give slots (see
 //! [`Value::plain`]); [`Arr::iter`], [`Arr::values`] and [`Arr::lookup`] give plain values.
 
+mod derive;
 mod iter;
 mod key;
 mod keys;
@@ -340,15 +341,6 @@ impl Default for Arr {
     #[inline(always)]
     fn default() -> Arr {
         Arr::new()
-    }
-}
-
-impl<T: Into<Value>> FromIterator<T> for Arr {
-    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Arr {
-        let values = values.into_iter();
-        let mut list = Arr::with_capacity(values.size_hint().0);
-        values.for_each(|value| list.push(value.into()));
-        list
     }
 }
 

@@ -51,7 +51,7 @@ fn with_next_slot(block: Block) -> (Block, usize) {
 
 impl Arr {
     #[inline(always)]
-    fn header_mut(&mut self) -> &mut Header {
+    pub(super) fn header_mut(&mut self) -> &mut Header {
         debug_assert!(self.count().is_unique());
         // SAFETY: callers have made the array unique.
         unsafe { self.0.as_mut() }
@@ -65,7 +65,7 @@ impl Arr {
     }
 
     #[inline(always)]
-    fn set_list_len(&mut self, len: usize) {
+    pub(super) fn set_list_len(&mut self, len: usize) {
         let header = self.header_mut();
         (header.list_len, header.len) = (len as u32, len as u32);
     }
@@ -162,13 +162,12 @@ impl Arr {
     }
 
     /// Puts `value` in the slot of `key`, replacing a Ref rather than writing through it.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, key: Key<'_>, value: Value) {
         drop(mem::replace(self.slot(key), value));
     }
 
     /// [`Arr::insert`] for names in Rust source.
-    #[inline]
     pub fn put(&mut self, key: &str, value: impl Into<Value>) {
         self.insert(Key::from(&Str::from(key)), value.into());
     }
@@ -254,13 +253,20 @@ impl Arr {
                 self.separate();
                 position
             }
-            Err(chain) => self.add(key, chain),
+            Err(chain) => {
+                let Header { count, capacity, keys, .. } = self.header();
+                let has_room =
+                    |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity().min(*capacity as usize);
+                if !(count.is_unique() && keys.as_ref().is_some_and(has_room)) {
+                    return self.make_room_and_add(key, chain);
+                }
+                self.add(key, chain, None)
+            }
         }
     }
 
-    /// Adds an absent key with a null slot.
     #[inline(never)]
-    fn add(&mut self, key: Key<'_>, chain: usize) -> usize {
+    fn make_room_and_add(&mut self, key: Key<'_>, chain: usize) -> usize {
         let len = self.len();
         let stays_list = self.is_packed() && key == Key::Int(len as i64);
         let shape = match key {
@@ -269,16 +275,18 @@ impl Arr {
             }
             _ => None,
         };
-        if !stays_list && shape.is_none() {
-            let ready = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity();
-            if !(self.count().is_unique() && self.keys().is_some_and(ready)) {
-                self.make_room_for_key();
-            }
+        let has_room = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity();
+        if !(stays_list || shape.is_some() || (self.count().is_unique() && self.keys().is_some_and(has_room))) {
+            self.make_room_for_key();
         }
+        self.reserve(1);
+        self.add(key, chain, shape)
+    }
+
+    /// Adds an absent key with a null slot, to a unique array that has room for both. `shape` is a table that has the key.
+    #[inline(always)]
+    fn add(&mut self, key: Key<'_>, chain: usize, shape: Option<Keys>) -> usize {
         let position = self.end();
-        if position == self.header().capacity as usize || !self.count().is_unique() {
-            self.reserve(1);
-        }
         // SAFETY: the array is unique and has room.
         unsafe { self.slot_ptr(position).write(Value::NULL) };
         let header = self.header_mut();
@@ -476,32 +484,6 @@ impl Arr {
             self.header_mut().keys = None;
             self.set_list_len(self.len());
         }
-    }
-
-    /// Turns a list into a hash whose keys are those at the distinct `positions` of `source`, one per element.
-    pub fn adopt_keys(&mut self, source: &Arr, positions: &[u32]) {
-        assert!(self.is_packed() && self.len() == positions.len());
-        let mut keys = Keys::with_capacity(positions.len());
-        keys.set_next_index(source.keys().map_or(source.len() as i64, Keys::next_index));
-        if let Some(theirs) = source.keys() {
-            keys.hash_like(theirs);
-        }
-        for &position in positions {
-            keys.append(source.next_from(position as usize).expect("a live position").1, 0);
-        }
-        self.separate();
-        let header = self.header_mut();
-        (header.keys, header.list_len) = (Some(keys), 0);
-    }
-
-    /// An array with the same keys (sharing their table) and all values null.
-    pub fn with_same_keys(&self) -> Arr {
-        let array = Arr::allocate(self.end(), self.len(), self.keys().cloned());
-        for (position, slot) in self.raw_slots().iter().enumerate() {
-            // SAFETY: the block has room for `end` slots.
-            unsafe { array.slot_ptr(position).write(if slot.is_undef() { Value::UNDEF } else { Value::NULL }) };
-        }
-        array
     }
 
     pub fn set_cursor(&mut self, position: usize) {

@@ -142,8 +142,8 @@ impl<'a> Parser<'a> {
             _ => {
                 self.rest = start;
                 let text = self.expression()?;
-let is_computed = typed && word.iter().any(|byte| b"|&^~!".contains(byte)) && !word.contains(&b'"');
-return Ok(integer_key(&text).filter(|_| is_computed).map_or(text.into(), Value::int));
+                let is_computed = typed && word.iter().any(|byte| b"|&^~!".contains(byte)) && !word.contains(&b'"');
+                return Ok(integer_key(&text).filter(|_| is_computed).map_or(text.into(), Value::int));
             }
         };
         Ok(if typed { plain } else { to_str(self.cx, &plain)?.into() })

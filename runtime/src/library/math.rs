@@ -143,6 +143,12 @@ fn extreme(cx: &Context, value: &Value, values: &[Value], wanted: Ordering) -> R
         None if from_array => return Err(mistyped(cx, 1, "array", value)),
         _ => values,
     };
+    if from_array && candidates.iter().all(Value::is_int) {
+        let ints = candidates.iter().map(|candidate| candidate.bits() as i64);
+        if let Some(best) = if wanted.is_gt() { ints.max() } else { ints.min() } {
+            return Ok(best.into());
+        }
+    }
     let mut candidates = candidates.iter().filter(|slot| !slot.is_undef()).map(Value::plain);
     let first = if from_array { candidates.next() } else { Some(value) };
     let mut best = first.ok_or_else(|| invalid(cx, 1, "must contain at least one element"))?;

@@ -60,6 +60,7 @@ pub mod posix;
 pub mod random;
 pub mod rounding;
 pub mod serialize;
+mod shapes;
 pub mod shell;
 pub mod strings;
 pub mod system;

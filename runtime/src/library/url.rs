@@ -175,12 +175,15 @@ impl Query<'_> {
             }
             View::Bool(value) => i64::from(value).into(),
             View::Float(value) => format_float(value, self.cx.precision()),
-            View::Int(_) | View::Str(_) => to_str(self.cx, value)?,
+            View::Int(number) => number.into(),
+            View::Str(text) => text.clone(),
         };
         let separator = if self.out.is_empty() { b"" } else { self.separator };
-        for piece in [separator, name.map_or(b"", |name| name), b"=", &percent_encode(&text, self.raw)] {
-            self.out.append(piece);
-        }
+        let name = name.map_or(&[][..], |name| name);
+        self.out.append(separator);
+        self.out.append(name);
+        self.out.push(b'=');
+        self.out.append(&if value.is_int() { text } else { percent_encode(&text, self.raw) });
         Ok(())
     }
 
@@ -195,7 +198,11 @@ impl Query<'_> {
                 (None, Key::Int(_)) => Str::concat2(self.numeric_prefix, &encoded),
                 (None, Key::Str(_)) => encoded,
             };
-            self.cx.deeper(|| self.add(Some(&name), value))?;
+            if value.is_arr() || value.is_obj() {
+                self.cx.deeper(|| self.add(Some(&name), value))
+            } else {
+                self.add(Some(&name), value)
+            }?;
         }
         self.open.pop();
         Ok(())

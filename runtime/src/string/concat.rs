@@ -82,7 +82,7 @@ impl Str {
 /// # Safety
 /// `target` has room for `len` bytes, the length of `value`.
 #[inline(always)]
-unsafe fn write_decimal(value: i64, target: *mut u8, mut len: usize) {
+pub(super) unsafe fn write_decimal(value: i64, target: *mut u8, mut len: usize) {
     static PAIRS: [[u8; 2]; 100] = {
         let (mut pairs, mut number) = ([[0; 2]; 100], 0);
         while number < 100 {
@@ -108,7 +108,7 @@ unsafe fn write_decimal(value: i64, target: *mut u8, mut len: usize) {
 
 impl Part<'_> {
     #[inline(always)]
-    fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         /// By the highest bit of a number: the fewest digits, and the first number with one more.
         static DIGITS: [(u8, u64); 64] = {
             let (mut table, mut bit) = ([(0, 0); 64], 0);

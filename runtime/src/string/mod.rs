@@ -4,6 +4,7 @@
 //! Str -> | count | hash | len | capacity | bytes ... |      (4 bytes each, then `capacity` bytes)
 //! ```
 
+mod builder;
 mod concat;
 mod hash;
 mod literal;
@@ -12,6 +13,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::ptr::NonNull;
 
+pub(crate) use builder::Builder;
 pub use concat::Part;
 pub(crate) use hash::{hash_bytes, seeded_hash};
 pub use literal::{Literal, LiteralBlock};
@@ -190,6 +192,7 @@ impl Str {
         self.append(&[byte]);
     }
 
+    #[inline]
     pub fn push_str(&mut self, text: &str) {
         self.append(text.as_bytes());
     }
@@ -209,6 +212,22 @@ impl Str {
         unsafe {
             self.data().add(len).write_bytes(byte, count);
             self.set_len(len + count);
+        }
+    }
+
+    /// Grows to `len` bytes by repeating the bytes from `start` on, of which there is at least one.
+    pub fn repeat_from(&mut self, start: usize, len: usize) {
+        assert!(start < self.len() && self.len() <= len);
+        self.reserve(len - self.len());
+        let mut filled = self.len();
+        // SAFETY: just reserved; each copy takes initialised bytes to just after them.
+        unsafe {
+            while filled < len {
+                let count = (filled - start).min(len - filled);
+                self.data().add(filled).copy_from_nonoverlapping(self.data().add(start), count);
+                filled += count;
+            }
+            self.set_len(len);
         }
     }
 

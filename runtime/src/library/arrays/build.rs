@@ -14,7 +14,7 @@ pub fn array_fill(cx: &Context, start_index: i64, count: i64, value: &Value) -> 
         return Err(invalid(cx, 2, "is too large"));
     }
     if start_index == 0 || count == 0 {
-        return Ok(std::iter::repeat_n(value, count).collect());
+        return Ok((0..count).map(|_| value.clone()).collect());
     }
     let mut array = Arr::hash_with_capacity(count);
     array.insert(Key::Int(start_index), value.clone());

@@ -42,18 +42,14 @@ pub fn map_one(cx: &Context, callback: &Callable, array: &Arr) -> Result<Arr> {
 /// @returns array<key($array),elem($array)>
 pub fn array_filter(cx: &Context, array: &Arr, callback: Option<&Callable>, mode: i64) -> Result<Arr> {
     let Some(callback) = callback else { return filter_truthy(cx, array) };
-    let mut kept = Arr::new();
-    for (key, slot) in array.slots() {
+    filtered(array, |key, value| {
         let verdict = match mode {
-            ARRAY_FILTER_USE_BOTH => callback.call(cx, [slot.into(), key.into()]),
+            ARRAY_FILTER_USE_BOTH => callback.call(cx, [value.clone(), key.into()]),
             ARRAY_FILTER_USE_KEY => callback.call(cx, [key.into()]),
-            _ => callback.call(cx, [slot.into()]),
+            _ => callback.call(cx, [value.clone()]),
         };
-        if truthy(cx, &verdict?)? {
-            kept.insert(key, slot.copy_slot());
-        }
-    }
-    Ok(kept)
+        truthy(cx, &verdict?)
+    })
 }
 
 /// @special array_filter(array $array): array

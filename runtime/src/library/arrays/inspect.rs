@@ -102,6 +102,13 @@ fn position_of_identical(needle: &Value, slots: &[Value]) -> Option<usize> {
 }
 
 fn position_of(cx: &Context, needle: &Value, slots: &[Value], strict: bool) -> Result<Option<usize>> {
+    // A string that is not numeric equals no other string but itself.
+    if let Some(word) = needle.as_str().filter(|word| !ops::may_be_numeric(word)) {
+        let decisive = slots.iter().position(|slot| slot.as_str().is_none_or(|other| other == word));
+        if decisive.is_none_or(|position| slots[position].is_str()) {
+            return Ok(decisive);
+        }
+    }
     if strict {
         return Ok(position_of_identical(needle, slots));
     }
@@ -154,13 +161,13 @@ pub fn array_keys(cx: &Context, array: &Arr, filter_value: Option<&Value>, stric
 /// @special array_keys(array $array): array
 /// @returns list<key($array)>
 pub fn all_keys(array: &Arr) -> Arr {
-    array.slots().map(|(key, _)| key).collect()
+    array.key_list()
 }
 
 /// @php array_count_values(array $array): array
 /// @returns array<int|string,index>
 pub fn array_count_values(cx: &Context, array: &Arr) -> Result<Arr> {
-    let mut counts = Arr::new();
+    let mut counts = Arr::hash_with_capacity(array.len().min(64));
     for value in array.values() {
         match Key::of(value).map(|key| counts.slot(key)) {
             Some(slot) => *slot = Value::int(slot.as_int().unwrap_or(0) + 1),

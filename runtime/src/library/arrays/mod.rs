@@ -28,16 +28,18 @@ fn all_arrays<'a>(
 /// The elements that `keep` accepts, under their own keys.
 #[inline]
 fn filtered<'a>(array: &'a Arr, mut keep: impl FnMut(Key<'a>, &'a Value) -> Result<bool>) -> Result<Arr> {
-    let mut kept = Arr::new();
-    for (key, slot) in array.slots() {
+    let (mut kept, mut position) = (Vec::with_capacity(array.len()), 0);
+    while let Some((after, key, slot)) = array.next_from(position) {
         if keep(key, slot.plain())? {
-            kept.insert(key, slot.copy_slot());
+            kept.push(after as u32 - 1);
         }
+        position = after;
     }
-    Ok(kept)
+    Ok(array.subset(&kept))
 }
 
 /// Stores `value` under `key` converted to a string unless it is an int, as `array_combine` does.
+#[inline(always)]
 fn insert_by_value(cx: &Context, array: &mut Arr, key: &Value, value: Value) -> Result<()> {
     match Key::of(key) {
         Some(key) => array.insert(key, value),

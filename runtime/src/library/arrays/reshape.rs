@@ -13,7 +13,11 @@ constants! {
 /// @php array_values(array $array): array
 /// @returns list<elem($array)>
 pub fn array_values(array: &Arr) -> Arr {
-    if array.is_packed() { array.clone() } else { array.slots().map(|(_, slot)| slot.copy_slot()).collect() }
+    match array.raw_slots() {
+        _ if array.is_packed() => array.clone(),
+        slots if slots.len() == array.len() => slots.iter().map(Value::copy_slot).collect(),
+        _ => array.slots().map(|(_, slot)| slot.copy_slot()).collect(),
+    }
 }
 
 /// Copies elements; int keys are renumbered unless `preserve_keys`.
@@ -109,6 +113,10 @@ pub fn array_column(cx: &Context, scope: Scope, array: &Arr, column_key: &Value,
     };
     let mut result = Arr::with_capacity(array.len());
     for row in array.values() {
+        if let (Some(row), Some(column), None) = (row.as_arr(), column, index) {
+            row.get(column).into_iter().for_each(|slot| result.push(slot.into()));
+            continue;
+        }
         let Some(value) = column.map_or(Ok(Some(row.clone())), |column| field(row, column))? else { continue };
         match index.map_or(Ok(None), |index| field(row, index))? {
             Some(key) => result.insert(to_key(cx, &key)?, value),

@@ -8,7 +8,7 @@ use crate::convert::{to_int, to_str};
 use crate::{Arr, Callable, Context, Key, Result, Scope, Value};
 
 /// Calls `with` on a key that two values share exactly if they are equal as strings.
-#[inline]
+#[inline(always)]
 fn with_text_key<T>(cx: &Context, value: &Value, with: impl FnOnce(Key<'_>) -> T) -> Result<T> {
     Ok(match Key::of(value) {
         Some(key) => with(key),
@@ -24,7 +24,7 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
         return Ok(array.clone());
     }
     if flags == SORT_STRING {
-        let mut seen = Arr::hash_with_capacity(array.len().min(1024));
+        let mut seen = Arr::hash_with_capacity(array.len());
         return filtered(array, |_, value| {
             with_text_key(cx, value, |key| std::mem::replace(seen.slot(key), Value::TRUE).is_null())
         });
@@ -84,6 +84,10 @@ fn select(
             array.next_from(position as usize).and_then(|(_, key, _)| result.remove(key));
         }
         return Ok(result);
+    }
+    if let (By::Nothing, By::Text) = (values, keys) {
+        let has = |other: &Arr, key: Key<'_>| other.shares_keys(array) || other.get(key).is_some();
+        return filtered(array, |key, _| Ok(others.clone().all(|other| has(other, key) == intersect)));
     }
     let matches = |callback: &Callable, a: Value, b: Value| Ok(to_int(cx, &callback.call(cx, [a, b])?)? == 0);
     let same_value = |a: &Value, b: &Value| match (&for_values, values) {
@@ -163,7 +167,9 @@ fn select_by_text(cx: &Context, array: &Arr, others: &[Value], intersect: bool) 
     if sets.is_empty() {
         return Ok(array.clone());
     }
-    filtered(array, |_, value| with_text_key(cx, value, |key| sets.iter().all(|set| set.contains(key) == intersect)))
+    filtered(array, |_, value| {
+        with_text_key(cx, value, |key| sets.iter().all(|set| set.get(key).is_some() == intersect))
+    })
 }
 
 /// @php array_diff(array $array, array ...$arrays): array

@@ -137,13 +137,9 @@ pub(super) fn key_slots(array: &Arr) -> Vec<Value> {
 
 /// Rebuilds `array` with its elements in `order`. The sort functions always give true.
 fn rearrange(array: &mut Arr, order: &[u32], keep_keys: bool) -> bool {
-    let mut sorted = Arr::with_capacity(order.len());
     let slots = array.raw_slots_mut();
-    order.iter().for_each(|&position| sorted.push(slots[position as usize].take()));
-    if keep_keys {
-        sorted.adopt_keys(array, order);
-    }
-    *array = sorted;
+    let sorted: Arr = order.iter().map(|&position| slots[position as usize].take()).collect();
+    *array = if keep_keys { sorted.keyed_from(array, order) } else { sorted };
     true
 }
 

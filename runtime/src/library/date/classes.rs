@@ -119,8 +119,9 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
     let (first, last) = (fields_of(start), fields_of(last_wall));
     let clock = last_wall.rem_euclid(DAY) - start.rem_euclid(DAY) + end.wrapping_sub(last_wall);
     let (mut days, mut time) = (last[DATE] - first[DATE] + clock.div_euclid(DAY), clock.rem_euclid(DAY));
-    let next_day_exists = early.zone.wall_seconds(early.zone.timestamp(start.wrapping_add(DAY))) == start.wrapping_add(DAY);
-if by_wall_clock && next_day_exists && !early.zone.at(early.seconds).summer {
+    let next_day_exists =
+        early.zone.wall_seconds(early.zone.timestamp(start.wrapping_add(DAY))) == start.wrapping_add(DAY);
+    if by_wall_clock && next_day_exists && !early.zone.at(early.seconds).summer {
         // An hour skipped within the last, partial day did not pass.
         time -= (late.zone.at(late.seconds).offset - late.zone.at(late.seconds.wrapping_sub(time + 1)).offset)
             .clamp(0, time);

@@ -49,6 +49,11 @@ pub(super) fn parse(original: &[u8]) -> Result<Parsed, Failure> {
         if rest.is_empty() {
             return Ok(parsed);
         }
+        if let Some((fields, len)) = standard_form(rest).and_then(|form| absolute(form, rest)) {
+            merge(&mut parsed, fields, &rest[..len]).map_err(|reason| (at, reason))?;
+            rest = &rest[len..];
+            continue;
+        }
         let mut changed = parsed;
         let relative_len = relative(&mut changed, rest).map_or(0, |after| rest.len() - after.len());
         let absolute = FORMS.iter().rev().filter_map(|form| absolute(form, rest)).max_by_key(|found| found.1);
@@ -69,6 +74,18 @@ pub(super) fn parse(original: &[u8]) -> Result<Parsed, Failure> {
             },
         };
         rest = &rest[len.map_err(|reason| (at, reason))?..];
+    }
+}
+
+/// The one form worth trying, if `text` starts with an ISO 8601 date or time that nothing can lengthen.
+fn standard_form(text: &[u8]) -> Option<&'static str> {
+    match text {
+        [b'0'..=b'9', _, _, _, b'-', b'0' | b'1', _, b'-', _, b'0'..=b'9', ..] => Some("Y-m-d"),
+        [_, _, b':', _, _, b':', _, _] | [_, _, b':', _, _, b':', _, _, b'+' | b'-' | b'z', ..] => Some("H:i:s"),
+        [b't', _, _, b':', _, _, b':', _, _] | [b't', _, _, b':', _, _, b':', _, _, b'+' | b'-' | b'z', ..] => {
+            Some("TH:i:s")
+        }
+        _ => None,
     }
 }
 

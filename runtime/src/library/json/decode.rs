@@ -3,76 +3,11 @@
 use super::*;
 use crate::library::multibyte::utf8::first_char;
 use crate::library::strings::leading_digits;
-use crate::string::{hash_bytes, same_bytes};
-use crate::{Arr, Key, Obj};
-
-/// Recently seen member names and sequences of them, so that alike objects share their keys and key table.
-pub(super) struct Shapes {
-    names: [Str; 256],
-    templates: [Arr; 128],
-    /// The members and elements of the containers being read.
-    pending_names: Vec<Str>,
-    pending_values: Vec<Value>,
-}
-
-impl Default for Shapes {
-    fn default() -> Shapes {
-        let (names, templates) = ([const { Str::empty() }; _], [const { Arr::new() }; _]);
-        Shapes { names, templates, pending_names: Vec::new(), pending_values: Vec::new() }
-    }
-}
-
-/// Longer names and larger objects are not kept.
-const MAX_CACHED: usize = 64;
-
-impl Shapes {
-    #[inline]
-    fn name(&mut self, bytes: &[u8]) -> Str {
-        if bytes.len() > MAX_CACHED {
-            return Str::new(bytes);
-        }
-        let cached = &mut self.names[hash_bytes(bytes) as usize % 256];
-        if !same_bytes(cached, bytes) {
-            *cached = Str::new(bytes);
-        }
-        cached.clone()
-    }
-
-    /// Takes the last `count` pending members.
-    fn object(&mut self, count: usize) -> Arr {
-        let names = &self.pending_names[self.pending_names.len() - count..];
-        let values = self.pending_values.drain(self.pending_values.len() - count..);
-        let hash = names.iter().fold(0u32, |hash, name| hash.rotate_left(5) ^ name.hash_code());
-        let template = &mut self.templates[hash as usize % 128];
-        let mut object;
-        if template.len() == count && template.slots().zip(names).all(|((key, _), name)| key == Key::Str(name)) {
-            object = template.with_same_keys();
-            object
-                .raw_slots_mut()
-                .iter_mut()
-                .zip(values)
-                .for_each(|(slot, value)| std::mem::forget(std::mem::replace(slot, value)));
-        } else {
-            object = Arr::hash_with_capacity(count);
-            names.iter().zip(values).for_each(|(name, value)| object.insert(name.into(), value));
-            if count <= MAX_CACHED && names.iter().all(|name| name.len() <= MAX_CACHED) {
-                *template = object.with_same_keys();
-            }
-        }
-        self.pending_names.truncate(self.pending_names.len() - count);
-        object
-    }
-}
+use crate::{Arr, Obj};
 
 pub(super) fn decode(cx: &Context, text: &[u8], max_depth: usize, flags: i64, shapes: &mut Shapes) -> Outcome<Value> {
     let mut parser = Parser { cx, rest: text, flags, depth_left: max_depth.saturating_sub(1), shapes };
-    let outcome =
-        parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) });
-    shapes.pending_names.clear();
-    shapes.pending_values.clear();
-    shapes.pending_names.shrink_to(1024);
-    shapes.pending_values.shrink_to(1024);
-    outcome
+    parser.value().and_then(|value| if parser.peek().is_none() { Ok(value) } else { Err(parser.unexpected()) })
 }
 
 struct Parser<'a> {
@@ -178,11 +113,10 @@ impl<'a> Parser<'a> {
             return Err(if mismatched { Stop::Error(JSON_ERROR_STATE_MISMATCH) } else { self.unexpected() });
         }
         self.depth_left += 1;
-        let pending = &mut self.shapes.pending_values;
         let members = match (count, is_object) {
             (0, _) => Arr::new(),
-            (_, true) => self.shapes.object(count),
-            (_, false) => pending.drain(pending.len() - count..).collect(),
+            (_, true) => self.shapes.map(count),
+            (_, false) => self.shapes.list(count),
         };
         Ok(match object {
             Some(object) => {

@@ -5,6 +5,7 @@ mod encode;
 
 use std::cell::Cell;
 
+use super::shapes::Shapes;
 use super::{invalid, positive};
 use crate::{Context, Result, Str, Throw, Value};
 
@@ -39,7 +40,6 @@ const MESSAGES: [&str; 12] = [
 #[derive(Default)]
 struct State {
     last_error: Cell<i64>,
-    shapes: Cell<Option<Box<decode::Shapes>>>,
 }
 
 /// Why encoding or decoding stopped.
@@ -108,11 +108,7 @@ fn decoded(cx: &Context, json: &Str, depth_position: usize, depth: i64, flags: i
     if !json.is_empty() && positive(cx, depth_position, depth)? > i32::MAX as usize {
         return Err(invalid(cx, depth_position, "must be less than 2147483647"));
     }
-    let cache = &cx.state::<State>().shapes;
-    let mut shapes = cache.take().unwrap_or_default();
-    let outcome = decode::decode(cx, json, depth as usize, flags, &mut shapes);
-    cache.set(Some(shapes));
-    settle(cx, outcome, flags)
+    settle(cx, Shapes::with(cx, |shapes| decode::decode(cx, json, depth as usize, flags, shapes)), flags)
 }
 
 /// @php json_decode(string $json, ?bool $associative = null, int $depth = 512, int $flags = 0): mixed

@@ -1,5 +1,7 @@
 //! Unicode case mapping.
 
+use std::sync::OnceLock;
+
 use unicode_width::UnicodeWidthChar;
 
 use super::encoding::{Encoding, UTF8};
@@ -42,9 +44,46 @@ fn push_mapped(out: &mut String, character: char, mode: i64) {
     }
 }
 
+/// Changes text of one- and two-byte characters in place; `None` if any changes its length or depends on its context.
+fn change_alphabets(string: &Str, upper: bool) -> Option<Str> {
+    // By case and code point; 0 where the mapping is not that simple.
+    static TABLES: [OnceLock<[u16; 0x800]>; 2] = [const { OnceLock::new() }; 2];
+    let simple = |character: char| {
+        let mut mapped = String::new();
+        push_mapped(&mut mapped, character, if upper { MB_CASE_UPPER } else { MB_CASE_LOWER });
+        mapped.chars().next().filter(|mapped_to| mapped_to.len_utf8() == 2 && mapped.len() == 2 && character != 'Σ')
+    };
+    let table = TABLES[usize::from(upper)].get_or_init(|| {
+        std::array::from_fn(|code| char::from_u32(code as u32).and_then(simple).map_or(0, |mapped| mapped as u16))
+    });
+    let mut changed = string.clone();
+    let mut rest = changed.bytes_mut();
+    loop {
+        rest = match rest {
+            [] => return Some(changed),
+            [byte @ 0..0x80, after @ ..] => {
+                *byte = if upper { byte.to_ascii_uppercase() } else { byte.to_ascii_lowercase() };
+                after
+            }
+            [lead @ 0xc2..0xe0, last @ 0x80..0xc0, after @ ..] => {
+                let code @ 1.. = table[usize::from(*lead & 0x1f) << 6 | usize::from(*last & 0x3f)] else { return None };
+                (*lead, *last) = (0xc0 | (code >> 6) as u8, 0x80 | (code & 0x3f) as u8);
+                after
+            }
+            _ => return None,
+        };
+    }
+}
+
 pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encoding) -> Str {
     if encoding == UTF8 && mode % 4 != MB_CASE_TITLE && string.is_ascii() {
         return if mode % 4 == MB_CASE_UPPER { strtoupper(string) } else { strtolower(string) };
+    }
+    if encoding == UTF8
+        && matches!(mode, MB_CASE_UPPER | MB_CASE_LOWER)
+        && let Some(changed) = change_alphabets(string, mode == MB_CASE_UPPER)
+    {
+        return changed;
     }
     let source = encoded(cx, &encoding.to_utf8(string), UTF8);
     let source = source.lossy();

@@ -45,12 +45,14 @@ fn by_group(regex: &Regex, values: impl ExactSizeIterator<Item = Value>) -> Arr 
     }
     let complete = values.len() == regex.group_count;
     if let Some(template) = regex.full_match.get().filter(|_| complete) {
-        let mut groups = template.with_same_keys();
-        let mut slots = groups.raw_slots_mut().iter_mut();
+        let mut slots = Arr::with_capacity(template.len());
         for (name, value) in regex.names.iter().zip(values) {
-            slots.by_ref().take(1 + usize::from(name.is_some())).for_each(|slot| *slot = value.clone());
+            if name.is_some() {
+                slots.push(value.clone());
+            }
+            slots.push(value);
         }
-        return groups;
+        return slots.keyed_like(template);
     }
     let mut groups = Arr::hash_with_capacity(values.len() * 2);
     for (name, value) in regex.names.iter().zip(values) {

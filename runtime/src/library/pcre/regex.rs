@@ -121,6 +121,8 @@ pub(super) struct Regex {
     /// An array with the keys of a match in which every group took part.
     pub(super) full_match: std::cell::OnceCell<Arr>,
     may_mark: bool,
+    /// What every subject that matches starts with.
+    prefix: Vec<u8>,
 }
 
 impl Regex {
@@ -182,6 +184,11 @@ impl Regex {
                 group_count,
                 names,
                 full_match: Default::default(),
+                prefix: if options & (PCRE2_CASELESS | PCRE2_MULTILINE | PCRE2_EXTENDED) == 0 {
+                    anchored_prefix(body)
+                } else {
+                    Vec::new()
+                },
                 may_mark: body.windows(2).any(|pair| pair == b"(*"),
             })
         }
@@ -205,6 +212,49 @@ impl Drop for Regex {
             pcre2_code_free_8(self.code.as_ptr());
         }
     }
+}
+
+/// The literal text after a leading `^`, unless the pattern may have an alternative without it.
+fn anchored_prefix(body: &[u8]) -> Vec<u8> {
+    let (mut prefix, mut rest) =
+        (Vec::new(), body.strip_prefix(b"^").filter(|_| !may_have_top_alternative(body)).unwrap_or_default());
+    loop {
+        let byte;
+        (byte, rest) = match rest {
+            [b'\\', byte, after @ ..] if byte.is_ascii_punctuation() => (*byte, after),
+            [byte, after @ ..] if byte.is_ascii() && !b"\\^$.[|()?*+{".contains(byte) => (*byte, after),
+            _ => break,
+        };
+        prefix.push(byte);
+    }
+    // A quantifier may make the last byte optional, even from behind a comment or an empty `\E`.
+    prefix.truncate(prefix.len().saturating_sub(usize::from(matches!(
+        rest,
+        [b'?' | b'*' | b'{', ..] | [b'\\', b'E' | b'Q', ..] | [b'(', b'?', b'#', ..]
+    ))));
+    prefix
+}
+
+/// False only if every `|` is surely inside a group or a class.
+fn may_have_top_alternative(mut body: &[u8]) -> bool {
+    let (has_bar, mut depth, mut in_class) = (body.contains(&b'|'), 0, false);
+    while let [byte, after @ ..] = body
+        && has_bar
+    {
+        match (byte, after) {
+            // In these, brackets may be plain text.
+            (b'\\', [b'Q' | b'c' | b'E', ..]) | (b'[', [b']' | b':', ..] | [b'^', b']', ..]) | (b'(', [b'*', ..]) => {
+                return true;
+            }
+            (b'(', [b'?', next, ..]) if !b":=!<P>|".contains(next) => return true,
+            (b'[' | b']', _) => in_class = *byte == b'[',
+            (b'(' | b')', _) if !in_class => depth += if *byte == b'(' { 1 } else { -1 },
+            (b'|', _) if !in_class && depth == 0 => return true,
+            _ => {}
+        }
+        body = after.get(usize::from(*byte == b'\\')..).unwrap_or_default();
+    }
+    false
 }
 
 fn split_delimiters(pattern: &[u8]) -> std::result::Result<(&[u8], &[u8]), String> {
@@ -295,7 +345,10 @@ impl<'a> Matcher<'a> {
 
     #[inline]
     pub(super) fn next_match(&mut self, cx: &Context) -> Option<Match<'a>> {
-        if self.next > self.subject.len() {
+        let prefix = &self.regex.prefix;
+        if self.next > self.subject.len()
+            || !self.subject.get(..prefix.len()).is_some_and(|start| crate::string::same_bytes(start, prefix))
+        {
             return None;
         }
         let options = if self.after_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 };

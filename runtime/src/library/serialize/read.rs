@@ -6,9 +6,10 @@ use super::{INCOMPLETE_CLASS, INCOMPLETE_NAME, is_forbidden};
 use crate::convert::{scan_number, to_str, value_name};
 use crate::library::dump::unmangle;
 use crate::library::failed;
+use crate::library::shapes::Shapes;
 use crate::library::strings::{find, leading_digits};
 use crate::{
-    Arr, Class, Context, Function, Key, Obj, Property, Ref, Result, Str, Throw, Value, instantiate, store_property,
+    Arr, Class, Context, Function, Obj, Property, Ref, Result, Str, Throw, Value, instantiate, store_property,
 };
 
 /// @php unserialize(string $data, array $options = []): mixed
@@ -33,9 +34,26 @@ pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
         Some(Ok(..0)) => return Err(cx.value_error("unserialize(): Option \"max_depth\" must be greater than 0")),
         Some(depth) => depth.map_err(|other| mistyped("max_depth", "int", other))? as usize,
     };
-    let referenced = referenced_numbers(data);
-    let mut reader =
-        Reader { cx, data, at: 0, allowed, max_depth, depth: 0, referenced, values: Vec::new(), wakeups: Vec::new() };
+    Shapes::with(cx, |shapes| {
+        let links = memchr::memchr2_iter(b'r', b'R', data).any(|at| data.get(at + 1) == Some(&b':'));
+        let referenced = links.then(|| referenced_numbers(data));
+        finish(Reader {
+            cx,
+            data,
+            at: 0,
+            allowed,
+            max_depth,
+            depth: 0,
+            referenced,
+            values: Vec::new(),
+            wakeups: Vec::new(),
+            shapes,
+        })
+    })
+}
+
+fn finish(mut reader: Reader<'_>) -> Result<Value> {
+    let (cx, data) = (reader.cx, reader.data);
     let value = match reader.slot() {
         Ok(value) => value.into_plain(),
         Err(stop) => {
@@ -61,7 +79,7 @@ pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
 /// The numbers after each `R:` outside strings.
 fn referenced_numbers(data: &[u8]) -> HashSet<usize> {
     let mut numbers = HashSet::new();
-    let mut rest = if find(data, b";R:").is_some() { data } else { b"" };
+    let mut rest = data;
     while let [kind, after @ ..] = rest {
         let (number, len) = after.strip_prefix(b":").map_or((0, 0), |digits| leading_digits(digits, 10, 18));
         numbers.extend((*kind == b'R' && len > 0).then_some(number as usize));
@@ -82,7 +100,9 @@ struct Reader<'a> {
     max_depth: usize,
     depth: usize,
     /// The numbers that an `R:` may name later: those values are made references from the start.
-    referenced: HashSet<usize>,
+    /// `None` if nothing names an earlier value, so that none needs a number.
+    referenced: Option<HashSet<usize>>,
+    shapes: &'a mut Shapes,
     /// By number: the object or reference, or null for what cannot be named.
     values: Vec<Value>,
     /// The calls of `__unserialize` and `__wakeup`, which wait until everything is read.
@@ -94,6 +114,7 @@ impl<'a> Reader<'a> {
         &self.data[self.at..]
     }
 
+    #[inline(always)]
     fn expect(&mut self, text: &[u8]) -> Outcome<()> {
         let matched = self.rest().iter().zip(text).take_while(|(found, expected)| found == expected).count();
         self.at += matched;
@@ -101,7 +122,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The number between the first `skip` bytes and `ending`. The position moves only on success.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, skip: usize, ending: &[u8]) -> Outcome<i128> {
         let text = &self.rest()[skip..];
         let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
@@ -113,6 +134,7 @@ impl<'a> Reader<'a> {
         Ok(if text[0] == b'-' { -i128::from(size) } else { size.into() })
     }
 
+    #[inline]
     fn int(&mut self) -> Outcome<i64> {
         let number = self.number(2, b";")?;
         number.try_into().or_else(|_| {
@@ -122,6 +144,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `x:LENGTH:"BYTES"` and then `ending`.
+    #[inline(always)]
     fn text(&mut self, ending: u8) -> Outcome<&'a [u8]> {
         let start = self.at;
         let len = self.number(2, b":\"")?;
@@ -133,13 +156,18 @@ impl<'a> Reader<'a> {
         self.expect(&[b'"', ending]).map(|()| text)
     }
 
+    #[inline]
     fn slot(&mut self) -> Outcome<Value> {
+        if self.referenced.is_some() { self.numbered_slot() } else { self.value() }
+    }
+
+    fn numbered_slot(&mut self) -> Outcome<Value> {
         if self.rest().starts_with(b"R:") {
             return self.earlier().ok().filter(Value::is_reference).ok_or(None);
         }
         let number = self.values.len() + 1;
         let reference =
-            (!self.referenced.is_empty() && self.referenced.contains(&number)).then(|| Ref::new(Value::NULL));
+            self.referenced.as_ref().is_some_and(|numbers| numbers.contains(&number)).then(|| Ref::new(Value::NULL));
         self.values.push(reference.as_ref().into());
         let value = self.value()?;
         Ok(match reference {
@@ -202,17 +230,31 @@ impl<'a> Reader<'a> {
                 .err());
         }
         self.depth += 1;
-        // The count is only a claim, so it decides little of the allocation.
-        let mut members = Arr::with_capacity(count.min(256));
-        let cx = self.cx;
-        let mut read_one = |_| {
-            let key = if matches!(self.rest(), [b'i' | b's' | b'}', ..]) { self.value()? } else { Value::NULL };
-            let key = Key::of(&key).ok_or(None)?;
-            self.slot().map(|slot| members.insert(key, slot))
-        };
-        cx.deeper(|| Ok((0..count).try_for_each(&mut read_one)))??;
+        let members = self.cx.deeper(|| Ok(self.pairs(count)))??;
         self.depth -= 1;
         self.expect(b"}").map(|()| members)
+    }
+
+    fn pairs(&mut self, count: usize) -> Outcome<Arr> {
+        // As long as the keys are 0, 1, 2 and so on, they need no names.
+        let mut is_list = true;
+        for index in 0..count as i64 {
+            let name = match self.rest() {
+                [b'i', b':', ..] => Some(self.int()?).filter(|&key| !is_list || key != index).map(Str::from),
+                [b's', b':', ..] => Some(self.text(b';').map(|name| self.shapes.name(name))?),
+                [b'N' | b'b' | b'd' | b'}', ..] => return self.value().and(Err(None)),
+                _ => return Err(None),
+            };
+            if let Some(name) = name {
+                if std::mem::take(&mut is_list) {
+                    self.shapes.pending_names.extend((0..index).map(Str::from));
+                }
+                self.shapes.pending_names.push(name);
+            }
+            let slot = self.slot()?;
+            self.shapes.pending_values.push(slot);
+        }
+        Ok(if is_list { self.shapes.list(count) } else { self.shapes.map(count) })
     }
 
     fn enum_case(&mut self) -> Outcome<Value> {

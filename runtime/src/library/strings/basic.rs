@@ -95,12 +95,12 @@ pub fn ucwords(cx: &Context, mut string: Str, separators: &Str) -> Result<Str> {
         return Ok(string);
     }
     let separators = ByteSet::with_ranges(cx, separators)?;
-    let mut at_start = true;
-    for byte in string.bytes_mut() {
-        if at_start {
-            byte.make_ascii_uppercase();
+    let bytes = string.bytes_mut();
+    bytes[0].make_ascii_uppercase();
+    for at in 1..bytes.len() {
+        if separators.has(bytes[at - 1]) {
+            bytes[at].make_ascii_uppercase();
         }
-        at_start = separators.has(*byte);
     }
     Ok(string)
 }
@@ -125,7 +125,7 @@ pub fn str_rot13(mut string: Str) -> Str {
 
 #[inline]
 fn is_blank(byte: u8) -> bool {
-    const { ByteSet::of(b" \n\r\t\x0b\0") }.has(byte)
+    matches!(byte, b' ' | b'\t'..=b'\x0b' | b'\r' | 0)
 }
 
 /// @php trim(string $string, string $characters = " \n\r\t\v\0"): string
@@ -170,15 +170,12 @@ pub fn str_repeat(cx: &Context, string: &Str, times: i64) -> Result<Str> {
 /// Appends `len` bytes of `pattern` repeated.
 fn push_cycled(out: &mut Str, pattern: &[u8], len: usize) {
     let start = out.len();
-    out.push_repeated(pattern.first().copied().unwrap_or(0), len);
-    if pattern.len() > 1 {
-        let target = &mut out.bytes_mut()[start..];
-        let mut filled = pattern.len().min(len);
-        target[..filled].copy_from_slice(&pattern[..filled]);
-        while filled < len {
-            target.copy_within(..filled.min(len - filled), filled);
-            filled *= 2;
-        }
+    if let [byte] = pattern {
+        return out.push_repeated(*byte, len);
+    }
+    out.append(&pattern[..pattern.len().min(len)]);
+    if pattern.len() < len {
+        out.repeat_from(start, start + len);
     }
 }
 

@@ -9,7 +9,9 @@ use crate::{Context, Result, Str, Value};
 /// The difference of the first unequal bytes, or else the order of the lengths.
 #[inline]
 fn difference(a: &[u8], b: &[u8], fold: impl Fn(&u8) -> u8) -> i64 {
-    let same = a.as_chunks::<16>().0.iter().zip(b.as_chunks::<16>().0).take_while(|(a, b)| a == b).count() * 16;
+    let alike =
+        |(a, b): &(&[u8; 16], &[u8; 16])| a.iter().zip(*b).fold(0, |bits, (a, b)| bits | (fold(a) ^ fold(b))) == 0;
+    let same = a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(alike).count() * 16;
     let mut differences = a[same..].iter().zip(&b[same..]).map(|(a, b)| i64::from(fold(a)) - i64::from(fold(b)));
     differences.find(|&difference| difference != 0).unwrap_or(a.len().cmp(&b.len()) as i64)
 }
@@ -21,6 +23,9 @@ fn prefix(string: &[u8], length: usize) -> &[u8] {
 /// @php strcmp(string $string1, string $string2): int
 /// @returns int<-255,255>
 pub fn strcmp(a: &Str, b: &Str) -> i64 {
+    if a.len() > 64 && a == b {
+        return 0;
+    }
     difference(a, b, |&byte| byte)
 }
 
@@ -89,6 +94,10 @@ pub(crate) fn natural_order<'a>(mut a: &'a [u8], mut b: &'a [u8], fold: bool) ->
             *side = &side[1..];
         }
     }
+    // A common start decides nothing, up to its last byte that is neither a digit nor a space.
+    let common = a.iter().zip(b).take(a.len().min(b.len()) - 1).take_while(|(a, b)| a == b).count();
+    let skipped = super::trim_end_by(&a[..common], |byte| byte.is_ascii_digit() || is_space(byte)).len();
+    (a, b) = (&a[skipped..], &b[skipped..]);
     let first = |side: &[u8]| side.first().map_or(0, |&byte| if fold { byte.to_ascii_uppercase() } else { byte });
     let digits = |side: &[u8]| side.iter().take_while(|byte| byte.is_ascii_digit()).count();
     loop {

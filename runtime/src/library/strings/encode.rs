@@ -1,6 +1,6 @@
 //! Hex, base64, percent and quoted-printable encodings.
 
-use super::{leading_digits, rewritten};
+use super::rewritten;
 use crate::library::failed;
 use crate::{Context, Result, Str, Value};
 
@@ -23,8 +23,8 @@ pub fn bin2hex(string: &Str) -> Str {
 /// The byte that two leading hex digits stand for.
 #[inline]
 fn hex_byte(digits: &[u8]) -> Option<u8> {
-    let (value, len) = leading_digits(digits, 16, 2);
-    (len == 2).then_some(value as u8)
+    let [high, low] = digits.first_chunk()?.map(|digit| char::from(digit).to_digit(16));
+    Some((high? << 4 | low?) as u8)
 }
 
 /// @php hex2bin(string $string): string|false
@@ -86,7 +86,7 @@ fn decode_loose_base64(text: &[u8], strict: bool) -> Option<Str> {
 
 #[inline]
 pub(crate) fn percent_encode(string: &Str, raw: bool) -> Str {
-    const UNRESERVED: super::ByteSet =
+    static UNRESERVED: super::ByteSet =
         super::ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
     rewritten(
         string,

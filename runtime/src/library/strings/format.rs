@@ -39,7 +39,8 @@ fn echoed(cx: &Context, text: &[u8]) -> Result<i64> {
 /// `leading` is how many arguments of the call come before the values, or `None` if they came in an array.
 pub(crate) fn formatted(cx: &Context, format: &[u8], values: &[Value], leading: Option<usize>) -> Result<Str> {
     let mut parser = Parser { cx, rest: format, values, next: 0, needed: 0 };
-    let mut out = Str::with_capacity(format.len() + 8 * values.len() + 8);
+    let mut out =
+        Str::with_capacity(format.len() + values.iter().map(|value| value.as_str().map_or(8, Str::len)).sum::<usize>());
     while let Some(at) = find_byte(parser.rest, b'%') {
         out.append(&parser.rest[..at]);
         parser.rest = &parser.rest[at + 1..];

@@ -13,9 +13,12 @@ constants! {
     ENT_HTML401 = 0, ENT_XML1 = 16, ENT_XHTML = 32, ENT_HTML5 = 48, HTML_SPECIALCHARS = 0, HTML_ENTITIES = 1,
 }
 
+/// What a reference stands for: one character or two, or none for a surrogate.
+type Meaning = [Option<char>; 2];
+
 /// The named references of one HTML standard.
 struct Entities {
-    by_name: HashMap<&'static [u8], String>,
+    by_name: HashMap<&'static [u8], Meaning>,
     by_text: HashMap<String, &'static str>,
 }
 
@@ -26,7 +29,10 @@ impl Entities {
         let items = table.split_whitespace().filter_map(|item| item.split_once('='));
         let items = items.map(|(name, codes)| (name, codes.split('+').filter_map(code).collect::<String>()));
         Entities {
-            by_name: items.clone().map(|(name, text)| (name.as_bytes(), text)).collect(),
+            by_name: items
+                .clone()
+                .map(|(name, text)| (name.as_bytes(), [0, 1].map(|index| text.chars().nth(index))))
+                .collect(),
             by_text: items.map(|(name, text)| (text, name)).collect(),
         }
     }
@@ -113,8 +119,8 @@ impl Rules {
         }
     }
 
-    /// The reference at the start of `text`: what it stands for (empty for a surrogate), and its length.
-    fn reference(self, text: &[u8]) -> Option<(String, usize)> {
+    /// The reference at the start of `text`: what it stands for, and its length.
+    fn reference(self, text: &[u8]) -> Option<(Meaning, usize)> {
         let (meaning, len) = if let [_, b'#', digits @ ..] = text {
             let hex = usize::from(matches!(digits.first(), Some(b'x' | b'X')));
             let (code @ ..=0x10ffff, len @ 1..) =
@@ -122,11 +128,18 @@ impl Rules {
             else {
                 return None;
             };
-            (char::from_u32(code as u32).into_iter().collect(), 2 + hex + len)
+            ([char::from_u32(code as u32), None], 2 + hex + len)
         } else {
             let name = &text[1..][..text[1..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
-            let entities = if name == b"apos" && self.standard() == ENT_XHTML { &XML } else { self.entities() };
-            (entities.by_name.get(name)?.clone(), 1 + name.len())
+            let entities = || if name == b"apos" && self.standard() == ENT_XHTML { &XML } else { self.entities() };
+            let meaning = match name {
+                b"amp" => [Some('&'), None],
+                b"lt" => [Some('<'), None],
+                b"gt" => [Some('>'), None],
+                b"quot" => [Some('"'), None],
+                _ => *entities().by_name.get(name)?,
+            };
+            (meaning, 1 + name.len())
         };
         (text.get(len) == Some(&b';')).then_some((meaning, len + 1))
     }
@@ -202,20 +215,24 @@ impl Rules {
             string,
             |byte| byte == b'&',
             |out, rest| {
-                let wanted = |(text, _): &(String, usize)| {
-                    let numeric_return = rest[1] == b'#' && text == "\r" && self.standard() == ENT_HTML5;
-                    let special = matches!(text.as_bytes(), [b'&' | b'<' | b'>' | b'"' | b'\'']);
-                    text.bytes().next().is_some_and(|first| !self.skips_quote(first))
-                        && text
-                            .chars()
-                            .all(|character| self.allows(character) && (!self.latin1 || character <= '\u{ff}'))
-                        && !numeric_return
-                        && (self.all || special)
+                let wanted = |character: char| {
+                    let numeric_return = character == '\r' && rest[1] == b'#' && self.standard() == ENT_HTML5;
+                    let is_special = matches!(character, '&' | '<' | '>' | '"' | '\'');
+                    let is_decoded = if is_special { !self.skips_quote(character as u8) } else { self.all };
+                    is_decoded && self.allows(character) && (!self.latin1 || character <= '\u{ff}') && !numeric_return
                 };
-                let (text, len) = self.reference(rest).filter(wanted).unwrap_or(("&".into(), 1));
-                text.chars().for_each(
-                    |character| if self.latin1 { out.push(character as u8) } else { out.push_char(character) },
-                );
+                let found = self.reference(rest).filter(|([first, second], _)| {
+                    first.is_some_and(wanted)
+                        && second.is_none_or(|second| !self.latin1 && self.all && self.allows(second))
+                });
+                let (meaning, len) = found.unwrap_or(([Some('&'), None], 1));
+                for character in meaning.into_iter().flatten() {
+                    if self.latin1 || character.is_ascii() {
+                        out.push(character as u8)
+                    } else {
+                        out.push_char(character)
+                    }
+                }
                 len
             },
         )
@@ -285,7 +302,7 @@ pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<St
     for name in allowed_tags.as_arr().into_iter().flat_map(Arr::values) {
         write!(allowed, "<{}>", to_str(cx, name)?);
     }
-    allowed.bytes_mut().make_ascii_lowercase();
+    let allowed = super::basic::strtolower(&allowed);
     Ok(rewritten(
         string,
         |byte| matches!(byte, b'<' | 0),
@@ -300,6 +317,9 @@ pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<St
                 _ => tag_len(rest),
             };
             let Some(len) = len else { return rest.len() };
+            if allowed.is_empty() {
+                return len;
+            }
             let name = super::trim_start_by(&rest[1..len], |byte| byte == b'/')
                 .split(|&byte| is_space(byte) || byte == b'>')
                 .next();

@@ -12,16 +12,17 @@ pub mod search;
 pub mod similarity;
 pub mod split;
 
+use crate::string::Builder;
 use crate::{Context, Result, Str};
 
 /// A set of bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct ByteSet([u64; 4]);
+pub(crate) struct ByteSet([bool; 256]);
 
 impl ByteSet {
     #[inline]
     pub(crate) const fn of(mut bytes: &[u8]) -> ByteSet {
-        let mut set = ByteSet([0; 4]);
+        let mut set = ByteSet([false; 256]);
         while let [byte, rest @ ..] = bytes {
             set.insert(*byte);
             bytes = rest;
@@ -50,12 +51,12 @@ impl ByteSet {
 
     #[inline(always)]
     pub(crate) const fn insert(&mut self, byte: u8) {
-        self.0[byte as usize / 64] |= 1 << (byte % 64);
+        self.0[byte as usize] = true;
     }
 
     #[inline(always)]
     pub(crate) const fn has(&self, byte: u8) -> bool {
-        self.0[byte as usize / 64] >> (byte % 64) & 1 != 0
+        self.0[byte as usize]
     }
 }
 
@@ -92,10 +93,14 @@ pub(crate) fn before_nul(bytes: &[u8]) -> &[u8] {
 
 #[inline]
 pub(crate) fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
-    if haystack.len() < 16 { haystack.iter().position(|&other| other == byte) } else { memchr::memchr(byte, haystack) }
+    // The C library's version has no slow path for short inputs.
+    // SAFETY: the pointer is valid for the length.
+    let found = unsafe { libc::memchr(haystack.as_ptr().cast(), byte.into(), haystack.len()) };
+    (!found.is_null()).then(|| found as usize - haystack.as_ptr() as usize)
 }
 
 /// The first occurrence of `needle`, in linear time, and without set-up when it is near.
+#[inline]
 pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     let [first, rest @ ..] = needle else { return Some(0) };
     let starts = &haystack[..haystack.len().checked_sub(rest.len())?];
@@ -106,7 +111,12 @@ pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
             return Some(at - 1);
         }
     }
-    memchr::memmem::find(&haystack[at..], needle).map(|found| at + found)
+    find_far(&haystack[at..], needle).map(|found| at + found)
+}
+
+#[inline(never)]
+fn find_far(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    memchr::memmem::find(haystack, needle)
 }
 
 /// The starts of the non-overlapping occurrences of a non-empty `needle`.
@@ -127,23 +137,36 @@ pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iter
 pub(crate) fn rewritten(
     text: &Str,
     special: impl Fn(u8) -> bool,
-    mut rewrite: impl FnMut(&mut Str, &[u8]) -> usize,
+    mut rewrite: impl FnMut(&mut Builder, &[u8]) -> usize,
 ) -> Str {
-    let Some(mut next) = text.iter().position(|&byte| special(byte)) else { return text.clone() };
-    let mut out = Str::with_capacity(text.len() + text.len() / 4 + 16);
-    let mut rest = text.as_bytes();
-    loop {
-        out.append(&rest[..next]);
-        if next == rest.len() {
-            return out;
+    let Some(first) = text.iter().position(|&byte| special(byte)) else { return text.clone() };
+    let mut out = Builder::with_capacity(text.len() + text.len() / 2 + 16);
+    let (plain, mut rest) = text.split_at(first);
+    out.append(plain);
+    while let [byte, after @ ..] = rest {
+        if special(*byte) {
+            rest = &rest[rewrite(&mut out, rest)..];
+        } else if let Some((chunk, after)) =
+            rest.split_first_chunk::<8>().filter(|(chunk, _)| !chunk.iter().any(|&byte| special(byte)))
+        {
+            out.append(chunk);
+            rest = after;
+        } else {
+            out.push(*byte);
+            rest = after;
+            while let [byte, after @ ..] = rest
+                && !special(*byte)
+            {
+                out.push(*byte);
+                rest = after;
+            }
         }
-        rest = &rest[next..];
-        rest = &rest[rewrite(&mut out, rest)..];
-        next = rest.iter().position(|&byte| special(byte)).unwrap_or(rest.len());
     }
+    out.finish()
 }
 
 /// The value of up to `limit` leading digits of `base`, and how many there are.
+#[inline(always)]
 pub(crate) fn leading_digits(bytes: &[u8], base: u32, limit: usize) -> (u64, usize) {
     let digits = bytes.iter().take(limit).map_while(|&byte| char::from(byte).to_digit(base));
     digits.fold((0, 0), |(value, count), digit| {

@@ -4,14 +4,22 @@ use super::basic::strtolower;
 use super::{ByteSet, occurrences, rewritten};
 use crate::convert::{to_int, to_str};
 use crate::library::{output, span};
-use crate::string::same_bytes;
+use crate::string::{Builder, same_bytes};
 use crate::{Arr, Context, Result, Str, Value};
 
 /// Replaces in `subject` where `needle` occurs in `searched`, which is `subject` or its lower-case form.
 fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8], count: &mut usize) -> Str {
     let mut found = occurrences(searched, needle);
     let Some(first) = (if needle.is_empty() { None } else { found.next() }) else { return subject.clone() };
-    let mut out = Str::with_capacity(subject.len() + replacement.len().saturating_sub(needle.len()) * 2);
+    if let ([from], [to], true) = (needle, replacement, searched.as_ptr() == subject.as_ptr()) {
+        let mut result = subject.clone();
+        *count += memchr::memchr_iter(*from, subject).count();
+        result.bytes_mut().iter_mut().for_each(|byte| *byte = if byte == from { *to } else { *byte });
+        return result;
+    }
+    let mut out = Builder::with_capacity(
+        subject.len() + replacement.len().saturating_sub(needle.len()) * (2 + subject.len() / 32).min(1024),
+    );
     let mut copied = 0;
     for at in std::iter::once(first).chain(found) {
         out.append(&subject[copied..at]);
@@ -20,7 +28,7 @@ fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8]
         *count += 1;
     }
     out.append(&subject[copied..]);
-    out
+    out.finish()
 }
 
 /// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
@@ -140,7 +148,7 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
     if string.is_empty() {
         return Ok(Str::empty());
     }
-    let (mut starts, mut lengths, mut longest) = ([false; 256], ByteSet::of(b""), 0);
+    let (mut starts, mut lengths, mut longest) = (ByteSet::of(b""), ByteSet::of(b""), 0);
     let mut few = [const { (Str::empty(), None) }; FEW];
     for (index, (key, replacement)) in pairs.iter().enumerate() {
         let key = key.to_str();
@@ -148,7 +156,7 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
             cx.warn_in_function("Ignoring replacement of empty string")?;
             continue;
         };
-        starts[usize::from(first)] = true;
+        starts.insert(first);
         lengths.insert(key.len() as u8);
         longest = longest.max(key.len());
         if let Some(pair) = few.get_mut(index) {
@@ -166,10 +174,13 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
     let mut outcome = Ok(());
     let result = rewritten(
         string,
-        |byte| starts[usize::from(byte)],
+        |byte| starts.has(byte),
         |out, rest| match longest_match(rest) {
             Some((len, replacement)) if outcome.is_ok() => {
-                outcome = crate::convert::push_value(cx, out, replacement);
+                match replacement.as_str() {
+                    Some(text) => out.append(text),
+                    None => outcome = to_str(cx, replacement).map(|text| out.append(&text)),
+                }
                 len
             }
             _ => {

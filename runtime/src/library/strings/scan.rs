@@ -10,7 +10,7 @@ enum Step {
     /// `target` is `None` for a conversion with `*`.
     Convert {
         letter: u8,
-        set: ByteSet,
+        set: Box<ByteSet>,
         width: usize,
         target: Option<usize>,
     },
@@ -132,7 +132,7 @@ fn parse_format(cx: &Context, mut format: &[u8], variables: usize) -> Result<(Ve
         } else {
             usize::MAX
         };
-        steps.push(Step::Convert { letter, set, width, target });
+        steps.push(Step::Convert { letter, set: set.into(), width, target });
     }
     if targets.len() < variables {
         return Err(cx.value_error("Variable is not assigned by any conversion specifiers"));

@@ -43,10 +43,18 @@ pub fn strpos_from_start(haystack: &Str, needle: &Str) -> Value {
     Value::or_false(find(haystack, needle))
 }
 
-/// Folds ever larger windows, so that the cost follows the distance to the match.
+/// After a few candidates it folds ever larger windows, so that the cost follows the distance to the match.
 fn find_ignoring_case(haystack: &[u8], needle: &Str) -> Option<usize> {
+    let Some(first) = needle.first() else { return Some(0) };
+    let mut start = 0;
+    for _ in 0..8 {
+        start += memchr::memchr2(first.to_ascii_lowercase(), first.to_ascii_uppercase(), &haystack[start..])? + 1;
+        if haystack.get(start - 1..start - 1 + needle.len())?.eq_ignore_ascii_case(needle) {
+            return Some(start - 1);
+        }
+    }
     let needle = strtolower(needle);
-    let (mut start, mut step) = (0, needle.len() + 256);
+    let (mut start, mut step) = (start, needle.len() + 256);
     loop {
         let end = haystack.len().min(start + step + needle.len());
         let found = find(&haystack[start..end].to_ascii_lowercase(), &needle);
@@ -67,11 +75,11 @@ pub fn stripos(cx: &Context, haystack: &Str, needle: &Str, offset: i64) -> Resul
 /// The last occurrence that starts at or after `bound`, or, if `backwards`, at or before it.
 pub(crate) fn find_last(haystack: &[u8], needle: &[u8], bound: usize, backwards: bool) -> Option<usize> {
     let (start, end) = if backwards { (0, haystack.len().min(bound + needle.len())) } else { (bound, haystack.len()) };
-    let found = match needle {
-        [byte] => memchr::memrchr(*byte, &haystack[start..end]),
-        _ => memchr::memmem::rfind(&haystack[start..end], needle),
-    };
-    found.map(|found| start + found)
+    let (window, Some(&first)) = (&haystack[start..end], needle.first()) else { return Some(end) };
+    let last_candidate = memchr::memrchr(first, &window[..(window.len() + 1).checked_sub(needle.len())?])?;
+    let window = &window[..last_candidate + needle.len()];
+    if window.ends_with(needle) { Some(last_candidate) } else { memchr::memmem::rfind(window, needle) }
+        .map(|found| start + found)
 }
 
 /// @php strrpos(string $haystack, string $needle, int $offset = 0): int|false
@@ -117,9 +125,8 @@ pub fn strpbrk(cx: &Context, string: &Str, characters: &Str) -> Result<Value> {
 
 #[inline]
 fn run_length(text: &[u8], characters: &[u8], inside: bool) -> i64 {
-    let mut set = [false; 256];
-    characters.iter().for_each(|&byte| set[usize::from(byte)] = true);
-    text.iter().position(|&byte| set[usize::from(byte)] != inside).unwrap_or(text.len()) as i64
+    let set = ByteSet::of(characters);
+    text.iter().position(|&byte| set.has(byte) != inside).unwrap_or(text.len()) as i64
 }
 
 /// @php strspn(string $string, string $characters, int $offset = 0, ?int $length = null): int

@@ -3,8 +3,9 @@
 use std::cell::RefCell;
 
 use super::{ByteSet, occurrences};
-use crate::convert::push_value;
+use crate::convert::to_str;
 use crate::library::{invalid, mistyped, non_empty, positive};
+use crate::string::Builder;
 use crate::{Arr, Context, Result, Str, Value};
 
 /// @php explode(string $separator, string $string, int $limit = PHP_INT_MAX): array
@@ -46,17 +47,25 @@ pub fn implode(cx: &Context, separator: &Value, array: Option<&Arr>) -> Result<S
 /// @effects objects
 pub fn join(cx: &Context, separator: &Str, array: &Arr) -> Result<Str> {
     if let [only] = array.list_slots() {
-        return crate::convert::to_str(cx, only);
+        return to_str(cx, only);
     }
     let estimate = |piece: &Value| piece.as_str().map_or(6, Str::len) + separator.len();
-    let mut out = Str::with_capacity(array.raw_slots().iter().map(estimate).sum());
-    for (index, piece) in array.values().enumerate() {
-        if index > 0 {
-            out.append(separator);
+    let mut out = Builder::with_capacity(array.raw_slots().iter().map(estimate).sum());
+    let (separator, mut pending) = (separator.as_bytes(), &[][..]);
+    for piece in array.raw_slots().iter().filter(|slot| !slot.is_undef()) {
+        if let [byte] = pending {
+            out.push(*byte)
+        } else {
+            out.append(pending)
         }
-        push_value(cx, &mut out, piece)?;
+        match (piece.as_str(), piece.as_int()) {
+            (Some(text), _) => out.append(text),
+            (_, Some(number)) => out.push_int(number),
+            _ => out.append(&to_str(cx, piece)?),
+        }
+        pending = separator;
     }
-    Ok(out)
+    Ok(out.finish())
 }
 
 /// @php str_split(string $string, int $length = 1): array
@@ -104,8 +113,17 @@ pub fn wordwrap(cx: &Context, text: &Str, width: i64, line_break: &Str, cut: boo
     }
     let in_place = line_break.len() == 1 && !cut;
     let mut out = Str::with_capacity(text.len() + text.len() / 8);
-    let (mut start, mut space, mut at) = (0, 0, 0);
+    let (mut start, mut space, mut at) = (0usize, 0, 0);
+    let (text, line_break) = (text.as_bytes(), line_break.as_bytes());
     while at < text.len() {
+        // Before the line is full, only a break matters, and where the last space is.
+        let early = &text[at..text.len().min(start.saturating_add(width.max(0) as usize)).max(at)];
+        let early = &early[..early.iter().position(|&byte| byte == line_break[0]).unwrap_or(early.len())];
+        space = early.iter().rposition(|&byte| byte == b' ').map_or(space, |last| at + last);
+        at += early.len();
+        if at == text.len() {
+            break;
+        }
         let full = at as i64 - start as i64 >= width;
         // Where the line ends, and where the next one starts.
         let mut ended = None;

@@ -1,0 +1,99 @@
+//! Making arrays from values, or from the keys of another array, without a lookup per element.
+
+use super::keys::{Keys, NO_INDEX};
+use super::{Arr, Key};
+use crate::Value;
+
+impl<T: Into<Value>> FromIterator<T> for Arr {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Arr {
+        let mut values = values.into_iter();
+        let promised = values.size_hint().0;
+        let mut list = Arr::with_capacity(promised);
+        let (slots, mut len) = (list.slot_ptr(0), 0);
+        while len < promised
+            && let Some(value) = values.next()
+        {
+            // SAFETY: the slot is within the capacity.
+            unsafe { slots.add(len).write(value.into()) };
+            len += 1;
+        }
+        list.set_list_len(len);
+        if len == promised {
+            values.for_each(|value| list.push(value.into()));
+        }
+        list
+    }
+}
+
+impl Arr {
+    /// An array with the same keys (sharing their table) and all values null.
+    pub fn with_same_keys(&self) -> Arr {
+        let array = Arr::allocate(self.end(), self.len(), self.keys().cloned());
+        for (position, slot) in self.raw_slots().iter().enumerate() {
+            // SAFETY: the block has room for `end` slots.
+            unsafe { array.slot_ptr(position).write(if slot.is_undef() { Value::UNDEF } else { Value::NULL }) };
+        }
+        array
+    }
+
+    /// This list under the keys of `template`, which has as many elements and has had none removed.
+    #[inline]
+    pub fn keyed_like(self, template: &Arr) -> Arr {
+        assert!(template.len() == template.end());
+        match template.keys() {
+            Some(keys) => self.under(keys.clone()),
+            None => self,
+        }
+    }
+
+    #[inline]
+    fn under(mut self, keys: Keys) -> Arr {
+        assert!(self.is_packed() && self.len() == keys.used());
+        self.separate();
+        let header = self.header_mut();
+        (header.keys, header.list_len) = (Some(keys), 0);
+        self
+    }
+
+    /// A table of the keys at these distinct, live positions.
+    fn keys_at(&self, positions: &[u32]) -> Keys {
+        let mut keys = Keys::with_capacity(positions.len());
+        match self.keys() {
+            Some(ours) => {
+                keys.hash_like(ours);
+                positions.iter().for_each(|&position| keys.append(ours.entries()[position as usize].key(), 0));
+            }
+            None => positions.iter().for_each(|&position| keys.append(Key::Int(position.into()), 0)),
+        }
+        keys
+    }
+
+    /// This list under the keys at the distinct, live `positions` of `source`, whose next index it takes over.
+    pub fn keyed_from(self, source: &Arr, positions: &[u32]) -> Arr {
+        let mut keys = source.keys_at(positions);
+        keys.set_next_index(source.keys().map_or(source.len() as i64, Keys::next_index));
+        self.under(keys)
+    }
+
+    /// The elements at these rising, live positions, under their own keys.
+    pub fn subset(&self, positions: &[u32]) -> Arr {
+        let Some(&last) = positions.last() else { return Arr::new() };
+        let (slots, is_prefix) = (self.raw_slots(), last as usize + 1 == positions.len());
+        let values: Arr = positions.iter().map(|&position| slots[position as usize].copy_slot()).collect();
+        match self.keys() {
+            None if is_prefix => values,
+            Some(keys) if positions.len() == slots.len() && keys.next_index() == NO_INDEX => values.under(keys.clone()),
+            _ => values.under(self.keys_at(positions)),
+        }
+    }
+
+    /// The keys, as a list.
+    pub fn key_list(&self) -> Arr {
+        match self.keys() {
+            None => (0..self.len()).collect(),
+            Some(keys) if keys.used() == self.len() => keys.entries().iter().map(|entry| entry.key()).collect(),
+            Some(_) => self.slots().map(|(key, _)| key).collect(),
+        }
+    }
+}
