@@ -8,6 +8,8 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
 
     /** A list: both of its ends change in constant time. The runtime reads it by position. */
     private array $__items = [];
+    /** Counts shifts less unshifts, so that a loop keeps its place. */
+    private int $__first = 0;
     private ?int $__mode = null;
     private int $__index = 0;
     private bool $__isRewound = false;
@@ -38,6 +40,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     }
 
     public function shift(): mixed {
+        $this->__first++;
         return __tine_list_remove($this, false);
     }
 
@@ -46,6 +49,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     }
 
     public function unshift(mixed $value): void {
+        $this->__first--;
         array_unshift($this->__items, $value);
     }
 
@@ -98,6 +102,22 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
 
     public function offsetUnset($index): void {
         array_splice($this->__items, $this->place('offsetUnset', $index), 1);
+    }
+
+    /** Each foreach has its own place, and ends if its element is taken off an end. */
+    public function __foreach(): Iterator {
+        return $this->mode() & self::IT_MODE_DELETE ? $this : $this->walk($this->mode() & self::IT_MODE_LIFO ? -1 : 1);
+    }
+
+    private function walk(int $step): Generator {
+        $key = $step > 0 ? 0 : count($this->__items) - 1;
+        for ($place = $this->__first + $key; array_key_exists($place - $this->__first, $this->__items); $place += $step) {
+            yield $key => $this->__items[$place - $this->__first];
+            if (!array_key_exists($place - $this->__first, $this->__items)) {
+                return;
+            }
+            $key += $step;
+        }
     }
 
     public function rewind(): void {

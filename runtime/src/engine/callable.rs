@@ -106,6 +106,8 @@ impl Callable {
         index: usize,
         scope: Scope,
     ) -> Result<Callable> {
+        // What the prelude passes on came from the user's code, and may name what only that can see.
+        let scope = if scope.is_some_and(|class| class.is(Class::PRELUDE)) { cx.calling_scope() } else { scope };
         Callable::resolve(cx, value, scope)?.map_err(|why| {
             let nullable = function.parameter_at(index).is_some_and(|parameter| parameter.hint.has(Hint::NULL));
             let (name, or_null) = (argument_name(function, index), if nullable { " or null" } else { "" });

@@ -179,7 +179,7 @@ pub fn class_uses(cx: &Context, value: &Value, autoload: bool) -> Result<Value> 
 
 /// Whether PHP's own class would have this method too.
 pub(super) fn is_listed(method: &Function) -> bool {
-    let is_hook = matches!(method.name, "__toArray" | "__compare" | "__offsetRef" | "__destruct");
+    let is_hook = matches!(method.name, "__toArray" | "__compare" | "__offsetRef" | "__foreach" | "__destruct");
     !method.is_internal() || !(is_hook || method.is(Function::PRIVATE) || method.name.starts_with("__tine"))
 }
 
@@ -226,10 +226,12 @@ pub fn get_mangled_object_vars(cx: &Context, object: &Obj) -> Arr {
     object.mangled_properties(cx)
 }
 
-/// The defaults of the instance and static properties that `wanted` picks.
+/// The defaults of the instance and static properties that `wanted` picks. One with no default gets
+/// `uninitialized`, unless that is `Undef`.
 pub(super) fn default_properties(
     cx: &Context,
     class: &'static Class,
+    uninitialized: &Value,
     wanted: &dyn Fn(&Property) -> bool,
 ) -> Result<Arr> {
     let sample = Obj::blank(cx, class);
@@ -241,9 +243,10 @@ pub(super) fn default_properties(
             _ if property.is(Property::HIDDEN | Property::VIRTUAL) || !wanted(property) => continue,
             _ if !property.is(Property::STATIC) => sample.slot(property.slot as usize).get(),
             Some(init) => static_property_slot(cx, property).and_then(|_| init(cx))?,
-            None if property.hint.is_declared() => continue,
+            None if property.hint.is_declared() => Value::UNDEF,
             None => Value::NULL,
         };
+        let value = if value.is_undef() { uninitialized.clone() } else { value };
         if !value.is_undef() {
             defaults.insert(property.name.into(), value);
         }
@@ -255,7 +258,7 @@ pub(super) fn default_properties(
 /// @effects user any_class
 pub fn get_class_vars(cx: &Context, scope: Scope, name: &Str) -> Result<Arr> {
     let invalid = || cx.argument_error("TypeError", 1, format_args!("must be a valid class name, {name} given"));
-    default_properties(cx, cx.load_class(name)?.ok_or_else(invalid)?, &|property| {
+    default_properties(cx, cx.load_class(name)?.ok_or_else(invalid)?, &Value::NULL, &|property| {
         is_visible(property.flags, property.class, scope)
     })
 }

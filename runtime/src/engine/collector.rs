@@ -8,7 +8,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use super::object::{DESTRUCTOR, ObjectTable};
+use super::object::{DESTRUCTOR, ObjectTable, WEAKLY_HELD};
+use super::weak;
 use crate::{Arr, Class, Context, Lent, Obj, Result, Tag, Value, lend};
 
 const MIN_GROWTH: usize = 10_000;
@@ -76,6 +77,9 @@ fn as_value<T: Into<Value>>(handle: &T) -> Lent<Value> {
 fn children(container: &Value, visit: &mut impl FnMut(&Value)) {
     if let Some(object) = container.as_obj() {
         object.slots().iter().for_each(|slot| visit(slot.peek()));
+        if object.has_flag(WEAKLY_HELD) {
+            weak::trace_entries(object, visit);
+        }
         if let Some(dynamic) = object.dynamic() {
             visit(&as_value::<Arr>(dynamic));
         }
@@ -139,7 +143,8 @@ impl Trial {
 /// Frees unreachable cycles, and gives the number of objects freed. Where destructors have to run first, they are
 /// queued instead, and what they can reach is left for the next run.
 pub(super) fn collect(table: &ObjectTable) -> usize {
-    let candidate = |id| table.peek(id).filter(|object| !object.class().is(Class::ACYCLIC));
+    let candidate =
+        |id| table.peek(id).filter(|object| !object.class().is(Class::ACYCLIC) || object.has_flag(WEAKLY_HELD));
     let objects = (0..table.end()).map(|id| candidate(id).map_or(ALIVE, |object| object.count().get())).collect();
     let mut trial = Trial { objects, shared: HashMap::default(), stack: Vec::new(), work: 0 };
     for object in (0..table.end()).filter_map(candidate) {

@@ -28,7 +28,7 @@ pub fn function_exists(cx: &Context, name: &Str) -> bool {
     cx.find_function(name).is_some()
 }
 
-/// @php is_callable(mixed $value, bool $syntax_only = false, string &$callable_name = null): bool
+/// @php is_callable(mixed $value, bool $syntax_only = false, mixed &$callable_name = null): bool
 /// @after $callable_name string
 /// @effects user any_function any_class any_method
 pub fn is_callable(

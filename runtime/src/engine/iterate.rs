@@ -61,7 +61,17 @@ fn start_object(cx: &Context, mut object: Obj, scope: Scope, by_ref: bool) -> Re
             let message = "You can only iterate a generator by-reference if it declared that it yields by-reference";
             return Err(cx.throw("Exception", message));
         }
-    } else if object.class().tables().iterator.is_some() {
+    } else if let Some(methods) = &object.class().tables().iterator {
+        // A prelude class whose iteration is not overridden can give its array, or an iterator for this loop alone.
+        let is_builtin = [methods.rewind, methods.valid, methods.current, methods.key, methods.next]
+            .iter()
+            .all(|method| method.is_internal());
+        if is_builtin && let Some(method) = object.class().method(if by_ref { "__tineStorage" } else { "__foreach" }) {
+            return match object.call_raw(cx, method, [])?.into_reference() {
+                Ok(array) => iter_start_by_ref(cx, array, scope),
+                Err(iterator) => Ok(iterator),
+            };
+        }
         return if by_ref {
             Err(cx.error("An iterator cannot be used with foreach by reference"))
         } else {
@@ -185,13 +195,15 @@ impl Cursor {
             return position;
         }
         let position_of = |key: &Slot| array.position_of(Key::of(key.peek())?);
-        if !array.is_packed() {
-            return position_of(&self.key)
-                .map(|found| found + 1)
-                .or_else(|| position_of(&self.upcoming))
-                .unwrap_or(position);
-        }
-        slots.iter().position(is_last).map_or(position, |found| found + 1)
+        let found = match array.is_packed() {
+            true => slots.iter().position(is_last).map(|found| found + 1),
+            false => position_of(&self.key).map(|found| found + 1).or_else(|| position_of(&self.upcoming)),
+        };
+        // The loop has left a reference in each element that it has been to; an array assigned since has none.
+        let visited =
+            || slots[..position.min(slots.len())].iter().rposition(Value::is_reference).map_or(0, |last| last + 1);
+        let was_at_end = !array.is_packed() && self.upcoming.peek().is_null();
+        found.unwrap_or_else(|| if self.by_ref && !was_at_end { visited() } else { position })
     }
 
     fn next_property(&self, cx: &Context, object: &Obj) -> Result<Value> {

@@ -254,6 +254,28 @@ pub fn ob_list_handlers(cx: &Context) -> Arr {
     cx.output.levels.borrow().iter().map(Level::name).collect()
 }
 
+/// @php ob_get_status(bool $full_status = false): array
+pub fn ob_get_status(cx: &Context, full: bool) -> Arr {
+    let (levels, innermost) = (cx.output.levels.borrow(), cx.output.buffer.borrow());
+    let mut statuses = levels.iter().enumerate().map(|(index, level)| {
+        let used = levels.get(index + 1).map_or(innermost.len(), |inner| inner.outer_buffer.len());
+        let is_user = i64::from(level.handler.is_some());
+        let mut status = Arr::new();
+        status.put("name", level.name());
+        status.put("type", is_user);
+        status.put("flags", level.flags | is_user | i64::from(level.started) << 12);
+        status.put("level", index);
+        status.put("chunk_size", level.chunk_size);
+        status.put(
+            "buffer_size",
+            if level.chunk_size > 1 { level.chunk_size } else { 16384 }.max(used).next_multiple_of(4096),
+        );
+        status.put("buffer_used", used);
+        status
+    });
+    if full { statuses.collect() } else { statuses.next_back().unwrap_or_default() }
+}
+
 /// @php ob_implicit_flush(bool $enable = true): void
 pub fn ob_implicit_flush(cx: &Context, enable: bool) {
     let limit = if enable { 1 } else { BLOCK };

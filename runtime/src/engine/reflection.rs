@@ -61,7 +61,10 @@ pub fn reflect_class(cx: &Context, subject: &Value) -> Result<Arr> {
     let is_inherited_private = |flags: u32, owner: &Class| flags & Property::PRIVATE != 0 && owner != class;
     let (mut methods, mut properties, mut constants) = (Arr::new(), Arr::new(), Arr::new());
     for method in class.methods.iter().filter(|method| is_listed(method)) {
-        methods.put(&method.name.to_ascii_lowercase(), modifiers(method.flags & MEMBER_MODIFIERS));
+        let is_inherited = method.is(Function::PRIVATE) && method.class != Some(class);
+        // No filter matches 0, but the method can still be asked for by name.
+        let flags = if is_inherited { 0i64.into() } else { modifiers(method.flags & MEMBER_MODIFIERS) };
+        methods.put(&method.name.to_ascii_lowercase(), flags);
     }
     for owner in class.lineage() {
         for property in
@@ -192,7 +195,7 @@ pub fn reflect_instance(cx: &Context, class: &Str) -> Result<Obj> {
 /// @effects user any_class
 pub fn reflect_defaults(cx: &Context, class: &Str) -> Result<Arr> {
     let class = cx.class_named(class)?;
-    default_properties(cx, class, &|property| property.class == class || !property.is(Property::PRIVATE))
+    default_properties(cx, class, &Value::UNDEF, &|property| property.class == class || !property.is(Property::PRIVATE))
 }
 
 /// @php __tine_reflect_constant(string $class, string $name): mixed

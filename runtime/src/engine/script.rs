@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 use std::rc::Rc;
@@ -53,6 +54,11 @@ fn out_of_memory(limit: usize, requested: usize) -> ! {
 
 fn set_superglobals(cx: &Context) {
     let script = cx.program().files.first().map(|file| file.path.clone()).unwrap_or_default();
+    // The name as typed, unless it is an executable's: scripts compare it with `__FILE__` to see if they were run.
+    let is_script =
+        |typed: &OsString| std::fs::canonicalize(typed).is_ok_and(|path| path.as_os_str().as_bytes() == &*script);
+    let script =
+        std::env::args_os().next().filter(is_script).map_or(script.clone(), |typed| Str::new(typed.as_bytes()));
     let arguments = std::env::args_os().skip(1).map(|argument| Str::new(argument.as_bytes()));
     let argv: Arr = std::iter::once(script.clone()).chain(arguments).collect();
     let mut environment = Arr::new();

@@ -15,9 +15,15 @@ pub(super) struct Registry(RefCell<HashMap<i64, Vec<Weak<Slot>>>>);
 
 struct WeakTable(Rc<Slot>);
 
-impl Native for WeakTable {
-    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
-        visit(self.0.peek());
+impl Native for WeakTable {}
+
+/// To the cycle collector an entry belongs to its key, so a value that refers to its own key keeps nothing alive.
+pub(super) fn trace_entries(key: &Obj, visit: &mut dyn FnMut(&Value)) {
+    let registry = key.table().weak.0.borrow();
+    for entries in registry.get(&key.id()).into_iter().flatten().filter_map(Weak::upgrade) {
+        // While somebody has a copy of the entries, they are all in use.
+        let own = entries.peek().as_arr().filter(|array| array.count().is_unique());
+        own.and_then(|array| array.get_int(key.id())).into_iter().for_each(&mut *visit);
     }
 }
 
