@@ -118,10 +118,11 @@ impl Context {
         });
     }
 
-    /// Runs user code while something may be pending. The result is that of `body` alone.
+    /// Runs user code while something may be pending. If something is, the caller is unwinding already: what
+    /// `body` throws then takes its place, and the result is `Ok`.
     pub(super) fn aside_from_pending(&self, body: impl FnOnce() -> Result<()>) -> Result<()> {
         let earlier = self.pending.take();
-        let result = body();
+        let result = body().or_else(|throw| if matches!(earlier, Pending::Nothing) { Err(throw) } else { Ok(()) });
         self.chain(earlier);
         result
     }
