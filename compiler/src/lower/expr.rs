@@ -93,8 +93,13 @@ impl Builder<'_, '_> {
                 }
             }
             E::Binary(op, left, right) => {
-                let (left, right) = (self.operand(left), self.operand(right));
-                self.binary(*op, left, right)
+                let (first, second) = (self.operand(left), self.operand(right));
+                // PHP swaps these operands by their kind, which shows in messages and in the order of warnings.
+                let commutes = matches!(op, BinaryOp::Mul | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
+                match commutes && operand_rank(left, &first) < operand_rank(right, &second) {
+                    true => self.binary(*op, second, first),
+                    false => self.binary(*op, first, second),
+                }
             }
             E::Unary(op, value) => {
                 let value = self.operand(value);
@@ -388,5 +393,14 @@ impl Builder<'_, '_> {
             operands.push(self.snapshot(captured));
         }
         self.value(Op::Closure(id), operands)
+    }
+}
+
+fn operand_rank(expr: &Expr, operand: &Operand) -> u8 {
+    match expr.kind {
+        _ if operand.literal().is_some() => 0,
+        ExprKind::Variable(_) => 3,
+        ExprKind::Call { .. } | ExprKind::New { .. } | ExprKind::Pipe { .. } => 2,
+        _ => 1,
     }
 }
