@@ -203,11 +203,14 @@ impl Program<'_> {
     pub(super) fn follow_names(&mut self) -> bool {
         let world = self.world;
         let known = self.facts.get_mut().reached.len();
+        let throwable = world.builtin_class("Throwable");
         if self.reaches(Reach::AnyFunctionName) {
             self.name_every_function();
         }
         for (id, class) in world.classes().filter(|(_, class)| class.error.is_none()) {
-            let is_meant = !self.is_prelude(id) || self.reaches(Reach::Mention(id));
+            // The prelude's classes are large, its exceptions aside, so one must be spelled somewhere to be found.
+            let is_exception = throwable.is_some_and(|throwable| world.is_subclass(id, throwable));
+            let is_meant = !self.is_prelude(id) || is_exception || self.reaches(Reach::Mention(id));
             if self.reaches(Reach::AnyClassName) {
                 self.reach(Reach::ClassName(id));
             }

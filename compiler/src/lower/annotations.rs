@@ -62,6 +62,7 @@ fn declarations(world: &World) -> Vec<Declaration<'_>> {
         }
         add(key, scope, function.doc.as_ref(), Some(function.end_line), &function.attributes);
     }
+    found.retain(|it| it.scope.is_none_or(|class| world[world[class].file()].origin != Origin::Prelude));
     found.sort_by(|left, right| left.key.cmp(&right.key));
     found.dedup_by(|later, first| later.key == first.key);
     found

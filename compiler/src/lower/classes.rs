@@ -177,7 +177,10 @@ impl Builder<'_, '_> {
             |function: &syntax::Function| matches!(function.kind, FunctionKind::Method | FunctionKind::Hook(_));
         match magic {
             Magic::Class => Operand::name(class_name(self.body.scope)),
-            Magic::Trait => Operand::name(class_name(self.from_trait)),
+            Magic::Trait => {
+                let own = self.body.scope.filter(|&class| world[class].kind == ClassKind::Trait);
+                Operand::name(class_name(self.from_trait.or(own)))
+            }
             Magic::Method if function.is_some_and(is_member) => {
                 Operand::name(&format!("{}::{function_name}", class_name(self.from_trait.or(self.body.scope))))
             }

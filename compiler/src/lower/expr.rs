@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
             | E::Index { .. }
             | E::Property { .. }
             | E::StaticProperty { .. } => {
-                let place = self.place(expr);
+                let place = self.place_for(expr, Access::Read);
                 self.read(&place, Access::Read)
             }
             E::NullsafeChain(chain) => self.chain(Operand::NULL, |builder| builder.operand(chain)),

@@ -87,8 +87,8 @@ impl Builder<'_, '_> {
             if tests_conditions {
                 self.condition(value, block, next);
             } else {
-                let value = self.operand(value);
-                self.branch(Op::Binary(BinaryOp::Equal), vec![subject.clone(), value], block, next);
+                let (span, value) = (value.span, self.operand(value));
+                self.at(span, |it| it.branch(Op::Binary(BinaryOp::Equal), vec![subject.clone(), value], block, next));
             }
             self.start(next);
         }

@@ -31,8 +31,18 @@ pub(super) fn is_place(expr: &Expr) -> bool {
 }
 
 impl Builder<'_, '_> {
+    /// A place that may be written to. One that starts at a call goes through the reference that this may return.
     pub fn place(&mut self, expr: &Expr) -> Place {
-        self.place_for(expr, Access::Read)
+        match &expr.kind {
+            ExprKind::Call { callee, arguments } => {
+                let result = self.at(expr.span, |builder| builder.call(callee, arguments, true));
+                Place::Variable(self.compute(Op::Copy, vec![result]))
+            }
+            ExprKind::Index { base, index } if matches!(base.kind, ExprKind::Call { .. } | ExprKind::Index { .. }) => {
+                Place::Element(Box::new(self.place(base)), index.as_ref().map(|index| self.operand(index)))
+            }
+            _ => self.place_for(expr, Access::Read),
+        }
     }
 
     /// `access` matters only for a link before `?->`, which has to be fetched at once.

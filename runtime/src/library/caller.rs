@@ -1,7 +1,7 @@
-//! The functions that look at their caller. The compiler lowers their calls itself, so these only serve to tell that
-//! they exist, and to refuse a call by name as PHP does.
+//! The functions that are part of the language. The compiler lowers their calls itself, so these serve calls by name,
+//! which PHP refuses for those that look at their caller.
 
-use crate::{Arr, Callable, Context, Result, Str, Value};
+use crate::{Arr, Callable, Context, Obj, Result, Scope, Str, Value, clone_with};
 
 #[cold]
 fn refuse<T>(cx: &Context) -> Result<T> {
@@ -71,4 +71,16 @@ pub fn share_all(array: &Arr) -> Arr {
     let mut shared = array.clone();
     array.slots().for_each(|(key, slot)| shared.insert(key, crate::compiled::boxed(slot.clone())));
     shared
+}
+
+/// @php exit(string|int $status = 0): never
+/// @alias die
+pub fn exit(cx: &Context, status: &Value) -> Result<()> {
+    Err(cx.exit(status))
+}
+
+/// @php clone(object $object, array $withProperties = []): object
+/// @effects user writes_properties
+pub fn clone(cx: &Context, scope: Scope, object: &Obj, properties: &Arr) -> Result<Obj> {
+    clone_with(cx, &object.into(), properties, scope)
 }
