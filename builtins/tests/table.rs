@@ -28,7 +28,10 @@ fn function_list(root: &Path) -> String {
     for path in fs::read_dir(root.join("runtime/prelude")).unwrap().map(|entry| entry.unwrap().path()) {
         let text = if path.is_file() { fs::read_to_string(path).unwrap() } else { continue };
         let names = text.lines().filter_map(|line| line.strip_prefix("function ")?.split('(').next());
-        groups.entry("prelude".into()).or_default().extend(names.filter(|name| !name.starts_with("__")).map(String::from));
+        groups
+            .entry("prelude".into())
+            .or_default()
+            .extend(names.filter(|name| !name.starts_with("__")).map(String::from));
     }
     let total: usize = groups.values().map(Vec::len).sum();
     let mut page = format!(

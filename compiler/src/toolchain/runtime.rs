@@ -62,7 +62,11 @@ impl Toolchain {
     fn build(&self, sources: &Path, target: &Path) -> Result<Vec<PathBuf>, Error> {
         let host = self.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
         let mut cargo = Command::new(&self.cargo);
-        cargo.current_dir(sources).env("RUSTC", &self.rustc).env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
+        cargo
+            .current_dir(sources)
+            .env("RUSTC", &self.rustc)
+            .env("PCRE2_SYS_STATIC", "1")
+            .env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
         cargo.args([
             "build",
             "--release",

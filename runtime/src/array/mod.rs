@@ -249,10 +249,12 @@ impl Arr {
         }
     }
 
+    #[inline]
     pub fn contains(&self, key: Key<'_>) -> bool {
         self.position_of(key).is_some()
     }
 
+    #[inline]
     pub fn position_of(&self, key: Key<'_>) -> Option<usize> {
         match (self.keys(), key) {
             (Some(keys), _) => keys.locate(key).ok(),

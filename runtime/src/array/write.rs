@@ -167,6 +167,16 @@ impl Arr {
         drop(mem::replace(self.slot(key), value));
     }
 
+    /// [`Arr::slot`] with the whole search inline, for a loop that adds many keys.
+    #[inline(always)]
+    pub(crate) fn slot_in_bulk(&mut self, key: Key<'_>) -> &mut Value {
+        let position = match key {
+            Key::Int(index) => self.find_or_add(Key::Int(index)),
+            Key::Str(name) => self.find_or_add(Key::Str(name)),
+        };
+        self.found_mut(position)
+    }
+
     /// [`Arr::insert`] for names in Rust source.
     pub fn put(&mut self, key: &str, value: impl Into<Value>) {
         self.insert(Key::from(&Str::from(key)), value.into());

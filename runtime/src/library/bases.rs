@@ -62,7 +62,7 @@ pub fn base_convert(cx: &Context, num: &Str, from: i64, to: i64) -> Result<Str> 
         return Err(cx.value_error(format_args!("An infinite value cannot be converted to base {to}")));
     }
     let mut digits = Str::empty();
-    while value >= 1.0 && digits.len() < 64 {
+    while value >= 1.0 {
         digits.push(DIGITS[(value % to as f64) as usize]);
         value = (value / to as f64).floor();
     }

@@ -104,14 +104,17 @@ pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
     if rounded.is_finite() { rounded.copysign(value) } else { value }
 }
 
-/// @php number_format(float $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
+/// @php number_format(int|float $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
 pub fn number_format(
-    num: f64,
+    num: &Value,
     decimals: i64,
     decimal_separator: Option<&Str>,
     thousands_separator: Option<&Str>,
 ) -> Str {
-    let rounded = round_float(num, decimals, PHP_ROUND_HALF_UP);
+    if let Some(num) = num.as_int() {
+        return number_format_int(num, decimals, decimal_separator, thousands_separator);
+    }
+    let rounded = round_float(number::to_f64(num), decimals, PHP_ROUND_HALF_UP);
     if !rounded.is_finite() {
         return (if rounded.is_nan() { "nan" } else { "inf" }).into();
     }
@@ -123,8 +126,7 @@ pub fn number_format(
     group_digits(rounded < 0.0, whole, fraction, decimals, decimal_separator, thousands_separator)
 }
 
-/// @special number_format(int $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
-pub fn number_format_int(
+fn number_format_int(
     num: i64,
     decimals: i64,
     decimal_separator: Option<&Str>,

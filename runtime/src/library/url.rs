@@ -262,8 +262,9 @@ pub fn register_variable(variables: &mut Arr, name: &[u8], value: Value) {
 }
 
 /// @php ip2long(string $ip): int|false
-pub fn ip2long(ip: &Str) -> Value {
-    Value::or_false(ip.lossy().parse::<Ipv4Addr>().ok().map(|ip| i64::from(ip.to_bits())))
+pub fn ip2long(cx: &Context, ip: &Str) -> Result<Value> {
+    super::files::path_argument(cx, 1, ip)?;
+    Ok(Value::or_false(ip.lossy().parse::<Ipv4Addr>().ok().map(|ip| i64::from(ip.to_bits()))))
 }
 
 /// @php long2ip(int $ip): string

@@ -169,7 +169,7 @@ pub fn all_keys(array: &Arr) -> Arr {
 pub fn array_count_values(cx: &Context, array: &Arr) -> Result<Arr> {
     let mut counts = Arr::hash_with_capacity(array.len().min(64));
     for value in array.values() {
-        match Key::of(value).map(|key| counts.slot(key)) {
+        match Key::of(value).map(|key| counts.slot_in_bulk(key)) {
             Some(slot) => *slot = Value::int(slot.as_int().unwrap_or(0) + 1),
             None => cx.warn_in_function("Can only count string and integer values, entry skipped")?,
         }

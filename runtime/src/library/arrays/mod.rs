@@ -42,7 +42,7 @@ fn filtered<'a>(array: &'a Arr, mut keep: impl FnMut(Key<'a>, &'a Value) -> Resu
 #[inline(always)]
 fn insert_by_value(cx: &Context, array: &mut Arr, key: &Value, value: Value) -> Result<()> {
     match Key::of(key) {
-        Some(key) => array.insert(key, value),
+        Some(key) => *array.slot_in_bulk(key) = value,
         None => array.insert((&crate::convert::to_str(cx, key)?).into(), value),
     }
     Ok(())

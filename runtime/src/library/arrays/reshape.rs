@@ -81,7 +81,7 @@ pub fn array_flip(cx: &Context, array: &Arr) -> Result<Arr> {
     let mut flipped = Arr::with_capacity(array.len());
     for (key, value) in array.iter() {
         match Key::of(value) {
-            Some(value) => flipped.insert(value, key.into()),
+            Some(value) => *flipped.slot_in_bulk(value) = key.into(),
             None => cx.warn_in_function("Can only flip string and integer values, entry skipped")?,
         }
     }

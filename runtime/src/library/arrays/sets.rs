@@ -26,7 +26,7 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
     if flags == SORT_STRING {
         let mut seen = Arr::hash_with_capacity(array.len());
         return filtered(array, |_, value| {
-            with_text_key(cx, value, |key| std::mem::replace(seen.slot(key), Value::TRUE).is_null())
+            with_text_key(cx, value, |key| std::mem::replace(seen.slot_in_bulk(key), Value::TRUE).is_null())
         });
     }
     let slots = array.raw_slots();
@@ -161,15 +161,13 @@ fn select_by_text(cx: &Context, array: &Arr, others: &[Value], intersect: bool) 
     let mut sets = Vec::new();
     for other in all_arrays(cx, 2, others)?.filter(|other| !array.is_empty() && (intersect || !other.is_empty())) {
         let mut set = Arr::hash_with_capacity(other.len());
-        other.values().try_for_each(|value| with_text_key(cx, value, |key| set.insert(key, Value::NULL)))?;
+        other.values().try_for_each(|value| with_text_key(cx, value, |key| _ = set.slot_in_bulk(key)))?;
         sets.push(set);
     }
     if sets.is_empty() {
         return Ok(array.clone());
     }
-    filtered(array, |_, value| {
-        with_text_key(cx, value, |key| sets.iter().all(|set| set.get(key).is_some() == intersect))
-    })
+    filtered(array, |_, value| with_text_key(cx, value, |key| sets.iter().all(|set| set.contains(key) == intersect)))
 }
 
 /// @php array_diff(array $array, array ...$arrays): array

@@ -5,6 +5,7 @@ mod calendar;
 pub mod classes;
 mod format;
 mod free_text;
+pub mod julian;
 mod parsed;
 mod zone;
 

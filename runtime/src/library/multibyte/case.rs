@@ -21,6 +21,10 @@ fn title_digraph(character: char) -> Option<char> {
     ['ǅ', 'ǈ', 'ǋ', 'ǲ'].into_iter().find(|&title| (title as u32).abs_diff(character as u32) <= 1)
 }
 
+fn is_cased(character: char) -> bool {
+    character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some()
+}
+
 fn is_case_ignorable(character: char) -> bool {
     "'.:^`¨¯´·¸‘’․‧".contains(character) || character.width() == Some(0)
 }
@@ -92,11 +96,14 @@ pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encod
         MB_CASE_LOWER => source.to_lowercase(),
         _ => {
             let (mut out, mut in_word) = (String::with_capacity(source.len()), false);
-            for character in source.chars() {
+            for (at, mut character) in source.char_indices() {
+                let next_letter = || source[at..].chars().skip(1).find(|&next| !is_case_ignorable(next));
+                if character == 'Σ' && in_word && mode == MB_CASE_TITLE && !next_letter().is_some_and(is_cased) {
+                    character = 'ς';
+                }
                 push_mapped(&mut out, character, if in_word && mode % 4 == MB_CASE_TITLE { mode - 1 } else { mode });
                 if !is_case_ignorable(character) {
-                    in_word =
-                        character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some();
+                    in_word = is_cased(character);
                 }
             }
             out

@@ -92,9 +92,7 @@ fn searching(
         engine.last_error.set(PREG_INTERNAL_ERROR);
         return Ok(Value::FALSE);
     }
-    let Some(mut matcher) = engine.matcher(&regex, subject, span(subject.len(), offset, None).start) else {
-        return Ok(Value::FALSE);
-    };
+    let mut matcher = engine.matcher(&regex, subject, span(subject.len(), offset, None).start);
     search(&mut matcher, matches).map(|result| if matcher.failed() { Value::FALSE } else { result })
 }
 
@@ -212,7 +210,7 @@ pub fn preg_grep(cx: &Context, pattern: &Str, array: &Arr, flags: i64) -> Result
     engine.last_error.set(PREG_NO_ERROR);
     for (key, slot) in array.slots() {
         let subject = to_str(cx, slot)?;
-        let found = engine.matcher(&regex, &subject, 0).is_some_and(|mut matcher| matcher.next_match(cx).is_some());
+        let found = engine.matcher(&regex, &subject, 0).next_match(cx).is_some();
         if engine.last_error.get() != PREG_NO_ERROR {
             break;
         }

@@ -88,12 +88,12 @@ impl Engine {
         unsafe { pcre2_set_match_limit_8(self.settings.as_ptr(), limit as u32) };
     }
 
-    /// Prepares to match `regex` against `subject` from `start`; `None` if the subject is not fit for it.
+    /// Prepares to match `regex` against `subject` from `start`. If the subject is not fit for it, it has failed already.
     #[inline]
-    pub(super) fn matcher<'a>(&'a self, regex: &'a Regex, subject: &'a Str, start: usize) -> Option<Matcher<'a>> {
+    pub(super) fn matcher<'a>(&'a self, regex: &'a Regex, subject: &'a Str, start: usize) -> Matcher<'a> {
         let error = if regex.utf { self.check_utf8(subject, start) } else { 0 };
         self.last_error.set(error);
-        (error == 0).then_some(Matcher { engine: self, regex, subject, next: start, after_empty: false })
+        Matcher { engine: self, regex, subject, next: if error == 0 { start } else { usize::MAX }, after_empty: false }
     }
 
     fn check_utf8(&self, subject: &Str, start: usize) -> i64 {

@@ -25,7 +25,7 @@ impl Job<'_> {
     fn replace(&mut self, pattern: &Str, subject: &Str, replacement: &Replacement<'_>) -> Result<Option<Str>> {
         let (cx, engine) = (self.cx, self.cx.state::<Engine>());
         let Some(regex) = engine.regex(cx, pattern)? else { return Ok(None) };
-        let Some(mut matcher) = engine.matcher(&regex, subject, 0) else { return Ok(None) };
+        let mut matcher = engine.matcher(&regex, subject, 0);
         let (mut out, mut copied, mut left) = (None, 0, self.limit as u64);
         while left > 0
             && let Some(found) = matcher.next_match(cx)
