@@ -16,6 +16,7 @@ function any(mixed $value): mixed { return $value; }
 function run(int $first): void {
     for ($number = $first; $number < COUNT; $number++) {
         echo "\n#next\n";
+        flush();
         Running::$program = $number;
         try { match ($number) { PROGRAMS }; } catch (Throwable $e) { failed($e); unset($e); }
         Running::$program = -1;
