@@ -38,7 +38,8 @@ const PURE_FUNCTIONS: [&str; 11] = [
 ];
 
 /// These keep state from one program of a batch to the next, or list what a build of PHP happens to have.
-const LEFT_OUT: [&str; 10] = [
+const LEFT_OUT: [&str; 11] = [
+    "filter_list",
     "bcscale",
     "json_last_error",
     "json_last_error_msg",
@@ -56,7 +57,10 @@ const ROWS: usize = 6;
 fn is_pure(function: &Function) -> bool {
     let module = function.path.strip_prefix("library::").and_then(|path| path.split("::").next());
     let is_listed = module.is_some_and(|it| PURE_MODULES.contains(&it)) || PURE_FUNCTIONS.contains(&function.name);
-    is_listed && !function.is_internal() && !LEFT_OUT.contains(&function.name)
+    // Callbacks that hide among variadic arguments would never be given.
+    let hides_callback =
+        ["array_udiff", "array_uintersect", "_uassoc", "_ukey"].iter().any(|it| function.name.contains(it));
+    is_listed && !hides_callback && !function.is_internal() && !LEFT_OUT.contains(&function.name)
 }
 
 /// One call whose arguments have known types, and one in a loop over rows of them.
@@ -108,7 +112,7 @@ fn argument(grower: &mut Grower, function: &Function, parameter: &Parameter) -> 
         format!("({kind}${})", parameter.name),
         format!("({kind})"),
     ];
-    let is_wrong_type = grower.rng.u8(..16) == 0;
+    let is_wrong_type = grower.rng.u8(..16) == 0 && !grower.grammar.has(&rules[0]);
     let rule = rules.iter().find(|rule| grower.grammar.has(rule) && !is_wrong_type);
     grower.grow(rule.map_or(if is_wrong_type { "wrong-argument" } else { "(mixed)" }, String::as_str)).render()
 }

@@ -20,6 +20,7 @@ function run(int $first): void {
         Running::$program = $number;
         try { match ($number) { PROGRAMS }; } catch (Throwable $e) { failed($e); unset($e); }
         Running::$program = -1;
+        restore_error_handler();
     }
     echo "\n#next\n";
 }

@@ -27,14 +27,11 @@ struct Options {
     #[arg(long, default_value_t = 1)]
     seed: u64,
     /// How many programs to compare
-    #[arg(long, default_value_t = 700)]
+    #[arg(long, default_value_t = 720)]
     count: usize,
     /// The kinds of program, which take turns by batch [default: all]
     #[arg(long, value_delimiter = ',')]
     mode: Vec<Mode>,
-    /// How many programs are built as one file
-    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..))]
-    batch: u16,
     /// How many of the programs that differ to reduce
     #[arg(long, default_value_t = 3)]
     reduce: usize,
@@ -55,7 +52,7 @@ fn fuzz(options: Options) -> Outcome<bool> {
     let modes = if options.mode.is_empty() { Mode::value_variants() } else { &options.mode };
     let (mut same, mut different, mut dropped, mut next_seed) = (0, 0, 0, options.seed);
     for mode in modes.iter().cycle() {
-        let size = (options.count - same - different).min(options.batch.into());
+        let size = (options.count - same - different).min(mode.batch_size());
         if size == 0 || dropped > options.count {
             break;
         }

@@ -14,21 +14,31 @@ pub enum Mode {
     /// Magic methods, hooks, and names that are known only at run time.
     Dynamic,
     Destructors,
-    /// An error handler that changes variables and throws.
+    /// An error handler that shares variables and writes to properties.
     Handlers,
     /// Edge arguments for built-in functions.
     Builtins,
 }
 
 impl Mode {
+    /// How many programs are built as one file. Where their classes meet in each other's types, cost grows faster.
+    pub fn batch_size(self) -> usize {
+        match self {
+            Mode::Dynamic => 20,
+            Mode::Destructors => 50,
+            Mode::Builtins => 250,
+            _ => 100,
+        }
+    }
+
     pub fn program(self, grammar: &Grammar, seed: u64) -> Node {
         let flags: &[&str] = match self {
             Mode::Typed => &[],
-            Mode::Mixed => &["mixed"],
+            Mode::Mixed => &["mixed", "odd-keys"],
             Mode::References => &["references"],
-            Mode::Dynamic => &["mixed", "references", "dynamic"],
+            Mode::Dynamic => &["mixed", "odd-keys", "references", "dynamic"],
             Mode::Destructors => &["destructors"],
-            Mode::Handlers => &["mixed", "references", "handlers"],
+            Mode::Handlers => &["mixed", "odd-keys", "references", "handlers"],
             Mode::Builtins => return builtins::program(&mut Grower::new(grammar, seed, &[])),
         };
         Grower::new(grammar, seed, flags).grow("program")
