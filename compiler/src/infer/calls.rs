@@ -268,6 +268,21 @@ impl Program<'_> {
         }
     }
 
+    /// Whether no method of these objects that may have this name takes anything by reference.
+    fn takes_only_values(&self, object: &Type, name: &Type) -> bool {
+        let is_meant = |method: &str| {
+            name.texts().is_none_or(|texts| texts.iter().any(|it| it.eq_ignore_ascii_case(method.as_bytes())))
+        };
+        let is_plain = |class: ClassKey| match class {
+            ClassKey::Closure(_) => false,
+            ClassKey::Declared(id) => {
+                let methods = self.world[id].methods.iter().filter(|(name, _)| is_meant(name));
+                methods.flat_map(|(_, &method)| &self.world[method].syntax.parameters).all(|it| !it.by_reference)
+            }
+        };
+        self.known_living(object).is_some_and(|classes| classes.into_iter().all(is_plain))
+    }
+
     /// Whether a callee takes an argument by reference: true, false or either.
     pub(super) fn takes_reference(
         &self,
@@ -289,6 +304,12 @@ impl Program<'_> {
         let mut answers: Type = meanings.direct.iter().map(answer).collect();
         if meanings.fallback == Fallback::Throws || !meanings.idle.is_empty() {
             answers = answers.join(&Type::boolean(Some(false)));
+        }
+        if meanings.fallback == Fallback::Calls
+            && matches!(callee, Callee::Method)
+            && self.takes_only_values(&types[0], &types[1])
+        {
+            return Type::boolean(Some(false));
         }
         if meanings.fallback == Fallback::Calls || answers.tags == Tags::BOOL {
             // The runtime will be asked, so it has to know these.

@@ -14,6 +14,7 @@ mod operators;
 mod reach;
 mod report;
 mod routines;
+mod simplify;
 mod speculate;
 mod state;
 mod transfer;
@@ -113,7 +114,8 @@ impl<'w> Program<'w> {
 
     fn analyze(&mut self, key: BodyKey) {
         let mut analysis = self.bodies.remove(&key).unwrap_or_else(|| {
-            let body = self.lowering.body(key);
+            let mut body = self.lowering.body(key);
+            simplify::forward_elements(&mut body);
             self.note_literals(&body);
             Analysis::new(body)
         });

@@ -3,7 +3,7 @@
 use super::state::{Holding, Holdings, Loan};
 use super::*;
 use crate::ir::Operand;
-use crate::select::{End, Held, Layout, Origin, Pass, Run, SelectedInstruction, Step, fill};
+use crate::select::{End, Heap, Held, Layout, Origin, Pass, Run, SelectedInstruction, Step, fill};
 
 pub(super) struct Walk<'a> {
     setting: &'a Setting<'a>,
@@ -53,7 +53,7 @@ impl<'a> Walk<'a> {
         let (block, state) = (setting.selected.blocks[id.index()].as_ref()?, entries[id.index()].clone()?);
         let entry = state.variables.keys().map(|&var| state.slot(var)).collect();
         let mut walk = Walk::new(setting, entries, changed, state, block.handler);
-        walk.settle();
+        walk.settle(&block.at);
         block.instructions.iter().for_each(|instruction| walk.instruction(instruction));
         let exit = walk.end(&block.end);
         Some(OwnedBlock { entry, statements: walk.statements, exit })
@@ -158,16 +158,21 @@ impl<'a> Walk<'a> {
             return Exit::Unwind(held);
         };
         let mut thrown = self.fork();
-        thrown.unsettle(true);
+        if thrown.setting.has_destructors {
+            // A handler runs the destructors that are due as it takes the exception.
+            thrown.end_loans(|loan| loan.heap != Heap::NONE, &|_| true);
+        }
+        thrown.conform(thrown.layout(handler));
+        thrown.state.is_unsettled = false;
         Exit::Jump(thrown.edge(handler))
     }
 
     /// Runs the destructors that are due.
-    fn settle(&mut self) {
+    fn settle(&mut self, at: &str) {
         if std::mem::take(&mut self.state.is_unsettled) {
-            self.end_loans(|loan| loan.heap != crate::select::Heap::NONE, &|_| true);
+            self.end_loans(|loan| loan.heap != Heap::NONE, &|_| true);
             let on_throw = Some(self.throw());
-            self.statements.push(Statement::Run { code: "cx.settle()".to_owned(), on_throw });
+            self.statements.push(Statement::Run { code: format!("cx.at({at}).settle()"), on_throw });
         }
     }
 
@@ -195,7 +200,7 @@ impl<'a> Walk<'a> {
             }
         }
         self.conform(&instruction.after);
-        self.settle();
+        self.settle(&instruction.at);
     }
 
     fn copy(&mut self, to: Var, from: &Operand, is_needed: &dyn Fn(Var) -> bool, is_last_use: &dyn Fn(Var) -> bool) {
@@ -261,7 +266,7 @@ impl<'a> Walk<'a> {
             }
         };
         let code = fill(&run.code, &run.arguments.iter().map(code_of).collect::<Vec<_>>());
-        self.unsettle(!moved.is_empty() || !run.callees.is_empty() || run.effects.writes != crate::select::Heap::NONE);
+        self.unsettle(!moved.is_empty() || !run.callees.is_empty() || run.effects.writes != Heap::NONE);
         moved.iter().for_each(|var| _ = self.state.variables.remove(var));
         let on_throw = run.effects.throws.then(|| self.throw());
         self.statements.push(Statement::Run { code, on_throw });

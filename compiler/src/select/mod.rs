@@ -50,8 +50,10 @@ fn layout(state: &State) -> Layout {
 fn select_block(mut selector: Selector, analysis: &Analysis, id: BlockId, mut state: State) -> SelectedBlock {
     let (program, body) = (selector.program, &*analysis.body);
     let block = &body.blocks[id.index()];
+    let at = selector.symbols.position(block.instructions.first().map_or(body.span, |first| first.span));
     let mut selected = SelectedBlock {
         entry: layout(&state),
+        at,
         instructions: Vec::new(),
         end: End::Unreachable,
         handler: block.handler,
@@ -68,7 +70,7 @@ fn select_block(mut selector: Selector, analysis: &Analysis, id: BlockId, mut st
         );
         let mut after = state.clone();
         program.forget_dead(body, live, &mut after);
-        selected.instructions.push(SelectedInstruction { steps, after: layout(&after) });
+        selected.instructions.push(SelectedInstruction { steps, at: selector.at.clone(), after: layout(&after) });
         if result.is_never() {
             return selected;
         }

@@ -231,7 +231,7 @@ impl Selector<'_, '_> {
         let object =
             self.give(format!("Obj::with_slots(cx, &{descriptor}, [const {{ Value::UNDEF }}; {count}])"), Repr::Obj);
         if self.signatures.contains_key(&BodyKey::Defaults(id)) {
-            let lent = self.lend(&object, Repr::Obj);
+            let lent = self.lend(&object, self.signatures[&BodyKey::Defaults(id)].inputs[0].0);
             self.calls(BodyKey::Defaults(id));
             self.perform(format!("{}(cx, {}, {lent})", self.symbols.function(BodyKey::Defaults(id)), self.at));
         }

@@ -115,6 +115,7 @@ impl<'a, 'w> Selector<'a, 'w> {
             Op::Cast(cast) => self.cast(*cast, &values[0]),
             Op::Stringify => self.stringify(&values[0]),
             Op::Concat => self.concat(values),
+            Op::List if !self.is_wanted => Value::literal(Literal::Null),
             Op::List => {
                 let code = self.list(values);
                 self.give(code, Repr::Arr)

@@ -13,6 +13,8 @@ pub type Layout = Vec<(Var, Repr)>;
 
 pub struct SelectedBlock {
     pub entry: Layout,
+    /// Where it starts, as Rust.
+    pub at: String,
     pub instructions: Vec<SelectedInstruction>,
     pub end: End,
     pub handler: Option<BlockId>,
@@ -20,6 +22,7 @@ pub struct SelectedBlock {
 
 pub struct SelectedInstruction {
     pub steps: Vec<Step>,
+    pub at: String,
     pub after: Layout,
 }
 

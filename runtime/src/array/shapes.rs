@@ -28,7 +28,7 @@ thread_local! {
 }
 
 /// The shared table with the keys of `base` and then `name`, which `base` does not have.
-#[inline]
+#[inline(always)]
 pub(super) fn with_key(base: Option<&Keys>, name: &Str) -> Option<Keys> {
     if !name.count().is_immortal() || base.is_some_and(|base| !base.count().is_immortal() || base.used() >= MAX_KEYS) {
         return None;

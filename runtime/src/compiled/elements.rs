@@ -73,6 +73,12 @@ keys! {
 pub trait Container: Copy {
     fn array(&self) -> Option<&Arr>;
 
+    /// The byte at an offset, if it is a string that has one there.
+    #[inline(always)]
+    fn byte(&self, _: Option<Key<'_>>) -> Option<u8> {
+        None
+    }
+
     unsafe fn value(self) -> Lent<Value>;
 }
 
@@ -92,6 +98,12 @@ impl Container for &Value {
     #[inline(always)]
     fn array(&self) -> Option<&Arr> {
         self.as_arr()
+    }
+
+    #[inline(always)]
+    fn byte(&self, key: Option<Key<'_>>) -> Option<u8> {
+        let Key::Int(offset) = key? else { return None };
+        self.as_str()?.get(offset as usize).copied()
     }
 
     #[inline(always)]
@@ -137,6 +149,11 @@ pub unsafe fn element<const TAGS: u32, C: Container, K: ArrayKey>(
 ) -> Result<Lent<Value>> {
     match find(&container, &key) {
         Some(slot) => Ok(known::<TAGS>(slot)),
+        None if access != Access::Destructure
+            && let Some(byte) = container.byte(key.key()) =>
+        {
+            Ok(Lent::new(Str::byte(byte).into()))
+        }
         None if access == Access::Quiet && container.array().is_some() && key.key().is_some() => Ok(NOTHING),
         None => read_lent(cx, at, access, container.value(), key.value()),
     }
@@ -166,6 +183,7 @@ pub unsafe fn owned_element(
 pub unsafe fn has_element(cx: &Context, at: At, container: impl Container, key: impl ArrayKey) -> Result<bool> {
     match (container.array(), key.key()) {
         (Some(array), Some(key)) => Ok(array.get(key).is_some_and(|slot| slot.plain().is_set())),
+        (None, key) if container.byte(key).is_some() => Ok(true),
         _ => isset_element(cx.at(at), &container.value(), &key.value()),
     }
 }
