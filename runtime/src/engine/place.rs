@@ -23,6 +23,16 @@ pub enum Root<'a> {
     Static(&'static Class, &'a Str, Scope),
 }
 
+impl Root<'_> {
+    fn reborrow(&mut self) -> Root<'_> {
+        match self {
+            Root::Variable(slot) => Root::Variable(slot),
+            Root::Property(object, name, scope) => Root::Property(object, name, *scope),
+            Root::Static(class, name, scope) => Root::Static(class, name, *scope),
+        }
+    }
+}
+
 /// Something to write to. Keys are plain values, and `None` is `[]`. Set the position with [`Context::at`] first.
 pub struct Place<'a> {
     pub root: Root<'a>,
@@ -52,7 +62,20 @@ impl<'a> Place<'a> {
                 check_set_visibility(cx, property, scope, "modify")?;
                 store_property(cx, static_property_slot(cx, property)?, property, value)
             }
-            (root, keys) => Walk::run(cx, root, keys, Purpose::Modify, |walk, end| walk.assign(end, value)),
+            (mut root, keys) => {
+                let assigned = Walk::run(cx, root.reborrow(), keys, Purpose::Modify, |walk, end| match end {
+                    End::StringOffset(Some(key)) if !key.is_int() || !value.is_str() => Ok(Err((key, value))),
+                    end => walk.assign(end, value).map(Ok),
+                })?;
+                assigned.or_else(|(key, value)| {
+                    // Converting can run user code, so the string is looked for again afterwards.
+                    let (offset, text) = (string_offset(cx, key)?, convert::to_str(cx, &value)?);
+                    Walk::run(cx, root, &keys[..keys.len() - 1], Purpose::Unset, |walk, end| match end {
+                        End::Slot => walk.assign_byte(offset, &text),
+                        _ => Ok(Value::NULL),
+                    })
+                })
+            }
         }
     }
 
@@ -353,7 +376,9 @@ impl<'a> Walk<'a> {
             End::Offset(object, key) => {
                 object.call_method(cx, array_access(cx, &object)?.set, [key.into(), value.clone()]).map(|_| value)
             }
-            End::StringOffset(key) => self.assign_byte(key.unwrap_or(&crate::NULL), &value),
+            End::StringOffset(key) => {
+                self.assign_byte(string_offset(cx, key.unwrap_or(&crate::NULL))?, &convert::to_str(cx, &value)?)
+            }
             End::Slot => match self.slot().as_reference().cloned() {
                 Some(reference) if let Some(guard) = reference.guard() => {
                     let value = coerce_guarded(cx, value, guard)?;
@@ -368,14 +393,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn assign_byte(&mut self, key: &Value, value: &Value) -> Result<Value> {
+    fn assign_byte(&mut self, offset: i64, text: &Str) -> Result<Value> {
         let cx = self.cx;
-        // Converting other operands can run user code, so the string is then reached through a reference.
-        if !key.is_int() || !(value.is_str() || value.is_int()) {
-            let reference = self.slot().make_reference();
-            self.go_to(Location::Temporary(reference.into()));
-        }
-        let (offset, text) = (string_offset(cx, key)?, convert::to_str(cx, value)?);
         let Some(string) = self.value().as_str_mut() else { return Ok(Value::NULL) };
         let Ok(index) = usize::try_from(if offset < 0 { offset + string.len() as i64 } else { offset }) else {
             return cx.warn(format_args!("Illegal string offset {offset}")).map(Value::from);
