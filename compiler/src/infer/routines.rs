@@ -12,7 +12,7 @@ impl Program<'_> {
             None => Classes::Any,
         };
         match routine {
-            Exit | Throw | Fail | Fatal | NoMatch | NoObject { .. } | Restore => Type::NEVER,
+            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
             Echo
             | Report
             | ReportAtCall

@@ -82,6 +82,7 @@ impl Program<'_> {
                     Access::Isset => Type::BOOL,
                     _ if found.is_partial => Type::MIXED,
                     Access::Quiet => held.join(&Type::NULL),
+                    _ if access.is_quiet() => held.or_rarely(Tags::NULL),
                     _ => held,
                 }
             }
@@ -160,7 +161,11 @@ impl Program<'_> {
         if self.may_have_method(container, &["offsetget"]) {
             return Type::MIXED;
         }
-        let byte = Type::of(if access == Access::Destructure { Tags::empty() } else { container.tags & Tags::STRING });
+        let byte = Type::of(if matches!(access, Access::Destructure | Access::Change { .. }) {
+            Tags::empty()
+        } else {
+            container.tags & Tags::STRING
+        });
         let found = container.element().join(&byte);
         match access {
             Access::Quiet => found.join(&Type::NULL),
@@ -176,6 +181,8 @@ impl Program<'_> {
             Type::MIXED
         } else if access == Access::Quiet {
             held.read().join(&Type::NULL)
+        } else if access.is_quiet() {
+            held.read().or_rarely(Tags::NULL)
         } else {
             held.read().or_rarely(if object.is(Tags::OBJECT) { Tags::empty() } else { Tags::NULL })
         }

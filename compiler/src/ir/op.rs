@@ -127,6 +127,26 @@ pub enum Access {
     Isset,
     /// As by `list()`.
     Destructure,
+    /// On the way to a write: `then` is done to what is found. If `is_read`, so is what is written.
+    Change {
+        then: Then,
+        is_read: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Then {
+    Compute,
+    Step,
+    Element,
+    Property,
+}
+
+impl Access {
+    /// Whether nothing at all is a value that it gives without a word.
+    pub fn is_quiet(self) -> bool {
+        !matches!(self, Access::Read | Access::Change { is_read: true, .. })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -255,10 +275,6 @@ pub enum Routine {
     IsAsserting,
     /// `[subject]`
     NoMatch,
-    /// `[value, name]`: throws, since it has no property to change in this way.
-    NoObject {
-        verb: &'static str,
-    },
     /// `[object or class, name]`: throws unless the property can hold the float that `++` or `--` has made.
     RefuseOverflow {
         increment: bool,

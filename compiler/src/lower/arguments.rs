@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
                 self.reference_to(&argument.value, NOT_A_VARIABLE)
             } else if parameter.form.mode == Mode::Mutable {
                 let place = self.referable(&argument.value, NOT_A_VARIABLE);
-                let place = self.pinned(place);
+                let place = self.pinned(place, false);
                 changed.push((place, position));
                 Operand::NULL
             } else if parameter.form.kind == Kind::Callable {

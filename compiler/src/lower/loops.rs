@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
     /// A reference to the subject, and then the subject if it is an object, since types do not see into references.
     fn subject_by_reference(&mut self, subject: &Expr) -> Vec<Operand> {
         let place = self.place(subject);
-        let place = self.pinned(place);
+        let place = self.pinned(place, false);
         let value = self.read(&place, Access::Quiet);
         let object = self.choose(
             |builder, yes, no| builder.branch(Op::Is(Tags::OBJECT), vec![value.clone()], yes, no),

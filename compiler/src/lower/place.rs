@@ -88,15 +88,19 @@ impl Builder<'_, '_> {
 
     /// The result may be a PHP variable, which is read when it is used.
     pub fn read(&mut self, place: &Place, access: Access) -> Operand {
-        let inner = if access == Access::Read { Access::Read } else { Access::Quiet };
+        let inner = |then: Then| match access {
+            Access::Read => Access::Read,
+            Access::Change { is_read, .. } => Access::Change { then, is_read },
+            _ => Access::Quiet,
+        };
         match place {
-            Place::Variable(var) if access == Access::Read && self.body.is_local(*var) => (*var).into(),
+            Place::Variable(var) if !access.is_quiet() && self.body.is_local(*var) => (*var).into(),
             Place::Variable(var) => {
                 let probe = if access == Access::Isset { Probe::IsSet } else { Probe::Quiet };
                 self.value(Op::Probe(probe), vec![(*var).into()])
             }
             Place::Entry { table, name } => {
-                let quiet = access != Access::Read;
+                let quiet = access.is_quiet();
                 let value = self.routine(Routine::TableRead { quiet }, vec![table.clone(), name.clone()]);
                 self.read(&Place::Value(value), access)
             }
@@ -104,11 +108,11 @@ impl Builder<'_, '_> {
             Place::Value(value) => value.clone(),
             Place::Element(_, None) => Operand::NULL,
             Place::Element(base, Some(key)) => {
-                let base = self.read(base, inner);
+                let base = self.read(base, inner(Then::Element));
                 self.value(Op::Element(access), vec![base, key.clone()])
             }
             Place::Property(object, name) => {
-                let object = self.read(object, inner);
+                let object = self.read(object, inner(Then::Property));
                 self.value(Op::Property(access), vec![object, name.clone()])
             }
             Place::StaticProperty { class, name } => {
@@ -149,7 +153,11 @@ impl Builder<'_, '_> {
             Place::Variable(var) => (Root::Variable(*var), vec![]),
             Place::Value(value) => (Root::Variable(self.compute(Op::Copy, vec![value.clone()])), vec![]),
             Place::Property(object, name) => {
-                let access = if action == Action::Unset { Access::Quiet } else { Access::Read };
+                let access = if action == Action::Unset {
+                    Access::Quiet
+                } else {
+                    Access::Change { then: Then::Property, is_read: false }
+                };
                 (Root::Property, vec![self.read(object, access), name.clone()])
             }
             Place::StaticProperty { class, name } => (Root::StaticProperty, vec![class.clone(), name.clone()]),
@@ -188,13 +196,13 @@ impl Builder<'_, '_> {
     }
 
     /// Fetches the object and the keys of a place that is read and then written, so that this happens once.
-    pub fn pinned(&mut self, place: Place) -> Place {
+    pub fn pinned(&mut self, place: Place, is_read: bool) -> Place {
         match place {
             Place::Element(base, key) => {
-                Place::Element(Box::new(self.pinned(*base)), key.map(|key| self.snapshot(key)))
+                Place::Element(Box::new(self.pinned(*base, is_read)), key.map(|key| self.snapshot(key)))
             }
             Place::Property(object, name) => {
-                let object = self.read(&object, Access::Read);
+                let object = self.read(&object, Access::Change { then: Then::Property, is_read });
                 Place::Property(Box::new(Place::Value(self.snapshot(object))), name)
             }
             other => other,
@@ -250,50 +258,28 @@ impl Builder<'_, '_> {
         let place = self.place(target);
         if op == BinaryOp::Concat {
             let mut parts = self.parts(value);
-            let place = self.pinned(place);
-            self.require_object(&place, "assign");
+            let place = self.pinned(place, true);
             let old = self.write(&place, Action::Take(Taken::String), None);
             parts.insert(0, self.value(Op::Stringify, vec![old]));
             let longer = self.value(Op::Concat, parts);
             return self.write(&place, Action::Assign, Some(longer));
         }
         let value = self.operand(value);
-        let place = self.pinned(place);
-        let old = self.read_to_change(&place, "Cannot use assign-op operators with string offsets", "assign");
+        let place = self.pinned(place, true);
+        let old = self.read(&place, Access::Change { then: Then::Compute, is_read: true });
         let new = self.binary(op, old, value);
         self.write(&place, Action::Assign, Some(new))
     }
 
     pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool) -> Operand {
         let place = self.place(target);
-        let place = self.pinned(place);
-        let old = self.read_to_change(&place, "Cannot increment/decrement string offsets", "increment/decrement");
+        let place = self.pinned(place, true);
+        let old = self.read(&place, Access::Change { then: Then::Step, is_read: true });
         let old = self.snapshot(old);
         let new = self.value(Op::Step { increment }, vec![old.clone()]);
         self.refuse_overflow(&place, old.clone(), new.clone(), increment);
         let stored = self.write(&place, Action::Assign, Some(new));
         if prefix { stored } else { old }
-    }
-
-    /// Reads a pinned place for `+=` or `++`, which refuse an offset into a string.
-    fn read_to_change(&mut self, place: &Place, refusal: &str, verb: &'static str) -> Operand {
-        self.require_object(place, verb);
-        let Place::Element(base, Some(key)) = place else { return self.read(place, Access::Read) };
-        let container = self.read(base, Access::Read);
-        let old = self.value(Op::Element(Access::Read), vec![container.clone(), key.clone()]);
-        self.when(true, Op::Is(Tags::STRING), vec![old.clone()], |builder| {
-            builder.when(true, Op::Is(Tags::STRING), vec![container], |builder| drop(builder.fail(refusal)));
-        });
-        old
-    }
-
-    /// Changing a property of what is no object throws, without the warning that reading it gives.
-    fn require_object(&mut self, place: &Place, verb: &'static str) {
-        let Place::Property(object, name) = place else { return };
-        let object = self.read(object, Access::Read);
-        self.when(false, Op::Is(Tags::OBJECT), vec![object.clone()], |builder| {
-            builder.perform(Routine::NoObject { verb }, vec![object, name.clone()]);
-        });
     }
 
     /// An `int` property that steps out of range has an error of its own.

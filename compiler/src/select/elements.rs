@@ -12,6 +12,16 @@ fn is_list(container: &Value, key: &Value) -> bool {
     key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING))
 }
 
+/// As Rust.
+impl std::fmt::Display for Access {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Access::Change { then, is_read } => write!(out, "Access::Change(Then::{then:?}, {is_read})"),
+            plain => write!(out, "Access::{plain:?}"),
+        }
+    }
+}
+
 impl Selector<'_, '_> {
     /// `[a, b, ...]` of owned values.
     pub fn owned_values(&mut self, values: &[Value]) -> String {
@@ -50,9 +60,7 @@ impl Selector<'_, '_> {
             self.runs_php();
             return match access {
                 Access::Isset => self.give(format!("{apart}has_element(cx, {at}, {held}, {key})"), Repr::Bool),
-                _ => {
-                    self.give(format!("{apart}owned_element(cx, {at}, Access::{access:?}, {held}, {key})"), Repr::Value)
-                }
+                _ => self.give(format!("{apart}owned_element(cx, {at}, {access}, {held}, {key})"), Repr::Value),
             };
         }
         if (container.repr(), key.repr(), access) == (Repr::Str, Repr::Int, Access::Read) {
@@ -82,7 +90,7 @@ impl Selector<'_, '_> {
                 through_references(&slot),
             ),
             (_, false) => {
-                let code = format!("{apart}element::<{tags}, _, _>(cx, {at}, Access::{access:?}, {held}, {key})");
+                let code = format!("{apart}element::<{tags}, _, _>(cx, {at}, {access}, {held}, {key})");
                 self.lend_from(code, Repr::Value, container, through_references(&slot))
             }
         }

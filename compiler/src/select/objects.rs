@@ -85,11 +85,11 @@ impl Selector<'_, '_> {
         let is_initialized = found.direct.iter().all(|(id, classes)| self.program.is_initialized(*id, classes));
         let is_certain =
             object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();
-        if is_certain && (access != Access::Read || is_initialized) {
+        if is_certain && (access.is_quiet() || is_initialized) {
             let slot = format!("{slot}.unwrap_unchecked().peek()");
             return match access {
                 Access::Isset => self.give(format!("{slot}.plain().is_set()"), Repr::Bool),
-                Access::Read => self.lend_from(format!("known::<{tags}>({slot})"), Repr::Value, object, heap),
+                _ if is_initialized => self.lend_from(format!("known::<{tags}>({slot})"), Repr::Value, object, heap),
                 _ => self.lend_from(format!("or_null({slot}.plain())"), Repr::Value, object, heap),
             };
         }
@@ -101,10 +101,10 @@ impl Selector<'_, '_> {
         match access {
             Access::Isset => self.give(format!("has_property(cx, {at}, {slot}, {member})"), Repr::Bool),
             _ if is_overloaded => {
-                self.give(format!("{apart}owned_property(cx, {at}, Access::{access:?}, {slot}, {member})"), Repr::Value)
+                self.give(format!("{apart}owned_property(cx, {at}, {access}, {slot}, {member})"), Repr::Value)
             }
             _ => self.lend_from(
-                format!("property::<{tags}>(cx, {at}, Access::{access:?}, {slot}, {member})"),
+                format!("property::<{tags}>(cx, {at}, {access}, {slot}, {member})"),
                 Repr::Value,
                 object,
                 heap,
@@ -136,7 +136,7 @@ impl Selector<'_, '_> {
     pub fn static_property(&mut self, access: Access, class: &Value, name: &Value) -> Value {
         let apart = self.apart;
         let found = self.program.static_properties(self.body, &class.ty, name.operand.as_name(), false);
-        let is_quiet = access != Access::Read;
+        let is_quiet = access.is_quiet();
         let value = if found.is_partial {
             let function = if is_quiet { "read_static_property_quietly" } else { "read_static_property" };
             let (class, name) = (self.read(class, Repr::Class), self.read(name, Repr::Str));

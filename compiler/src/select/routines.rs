@@ -34,15 +34,12 @@ impl Selector<'_, '_> {
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),
 
-            Exit | Throw | Fail | Fatal | NoMatch | NoObject { .. } | Restore => {
+            Exit | Throw | Fail | Fatal | NoMatch | Restore => {
                 let code = match routine {
                     Exit => format!("{cx}.exit({})", read(self, 0, Any)),
                     Throw => format!("{cx}.throw_value({})", take(self, 0, Any)),
                     Fail => format!("{cx}.error({})", read(self, 0, Str)),
                     Fatal => format!("{cx}.fatal({})", read(self, 0, Str)),
-                    NoObject { verb } => {
-                        format!("no_object({cx}, {verb:?}, {}, {})", self.lend(&values[0], Any), read(self, 1, Str))
-                    }
                     NoMatch => format!("unhandled_match({cx}, {})", read(self, 0, Any)),
                     _ => format!("cx.leave_finally({})", take(self, 0, Any)),
                 };

@@ -92,11 +92,6 @@ pub fn share_elements(callee: Result<Callable>, earlier: &Arr, source: &Value) -
     Ok(shared.into())
 }
 
-#[cold]
-pub fn no_object(cx: &Context, verb: &str, value: Lent<Value>, name: &Str) -> Throw {
-    cx.error(format_args!("Attempt to {verb} property \"{name}\" on {}", convert::value_name(&value)))
-}
-
 pub fn is_asserting(cx: &Context) -> bool {
     cx.ini("zend.assertions").is_none_or(|mode| &*mode == b"1")
 }

@@ -1,8 +1,8 @@
 //! Reading elements, and `foreach` over arrays.
 
-use super::{Access, NOTHING, known, lend_arr, lend_str, lend_value, still_held};
+use super::{Access, NOTHING, Then, known, lend_arr, lend_str, lend_value, still_held};
 use crate::{
-    Arr, At, Context, Key, Lent, Result, Str, Value, isset_element, iter_start, lend, read_element,
+    Arr, At, Context, Key, Lent, Result, Str, Value, View, convert, isset_element, iter_start, lend, read_element,
     read_element_quietly, read_list_element, read_string_offset,
 };
 
@@ -123,6 +123,32 @@ fn read(cx: &Context, at: At, access: Access, container: Lent<Value>, key: Lent<
         Access::Read => read_element(cx.at(at), &container, &key),
         Access::Quiet => read_element_quietly(cx.at(at), &container, &key),
         Access::Destructure => read_list_element(cx.at(at), &container, &key),
+        Access::Change(then, is_read) => read_to_change(cx.at(at), &container, &key, then, is_read),
+    }
+}
+
+/// Null and false are about to become arrays; no other scalar can.
+fn read_to_change(cx: &Context, container: &Value, key: &Value, then: Then, is_read: bool) -> Result<Value> {
+    let array = match container.view() {
+        View::Obj(_) => return read_element(cx, container, key),
+        View::Arr(array) => array.clone(),
+        View::Null | View::Bool(false) => Arr::new(),
+        View::Str(_) => {
+            crate::string_offset(cx, key)?;
+            return Err(cx.error(match then {
+                Then::Compute => "Cannot use assign-op operators with string offsets",
+                Then::Step => "Cannot increment/decrement string offsets",
+                Then::Element => "Cannot use string offset as an array",
+                Then::Property => "Cannot use string offset as an object",
+            }));
+        }
+        _ => return Err(cx.error("Cannot use a scalar value as an array")),
+    };
+    let key = convert::to_key(cx, key)?;
+    match array.get(key) {
+        Some(slot) => Ok(slot.into()),
+        None if is_read => crate::undefined_key(cx, key),
+        None => Ok(Value::NULL),
     }
 }
 

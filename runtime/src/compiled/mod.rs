@@ -55,6 +55,17 @@ pub enum Access {
     Read,
     Quiet,
     Destructure,
+    /// On the way to a write; with whether what is written is read first.
+    Change(Then, bool),
+}
+
+/// What is done to a value that is fetched on the way to a write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Then {
+    Compute,
+    Step,
+    Element,
+    Property,
 }
 
 const NOTHING: Lent<Value> = Lent::new(Value::NULL);

@@ -2,10 +2,11 @@
 
 use std::hint::cold_path;
 
-use super::{Access, NOTHING, is, known, still_held, tag};
+use super::{Access, NOTHING, Then, is, known, still_held, tag};
 use crate::{
-    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, property_overflow,
-    read_property, read_property_quietly, static_property_slot, store_property, uninitialized_property, write_property,
+    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, no_object,
+    property_overflow, read_property, read_property_quietly, static_property_slot, store_property,
+    uninitialized_property, write_property,
 };
 
 /// `$object->name` as seen from a scope, for the engine to look up.
@@ -39,8 +40,16 @@ fn initialized(slot: Option<&Slot>) -> Option<&Value> {
 
 #[inline(never)]
 fn read(cx: &Context, at: At, access: Access, object: Lent<Value>, name: &Str, scope: Scope) -> Result<Value> {
-    let read = if access == Access::Read { read_property } else { read_property_quietly };
-    read(cx.at(at), &object, name, scope)
+    let cx = cx.at(at);
+    match access {
+        Access::Read => read_property(cx, &object, name, scope),
+        Access::Change(Then::Compute, _) if !object.is_obj() => Err(no_object(cx, &object, name, "assign")),
+        Access::Change(Then::Step, _) if !object.is_obj() => Err(no_object(cx, &object, name, "increment/decrement")),
+        Access::Change(..) if !object.is_obj() => Err(no_object(cx, &object, name, "modify")),
+        Access::Change(_, true) => read_property(cx, &object, name, scope),
+        Access::Change(_, false) => crate::read_property_to_enter(cx, &object, name, scope),
+        _ => read_property_quietly(cx, &object, name, scope),
+    }
 }
 
 #[cold]

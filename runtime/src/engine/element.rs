@@ -108,7 +108,7 @@ fn quiet_byte(string: &[u8], key: &Value) -> Option<u8> {
     byte_at(string, offset)
 }
 
-pub(super) fn string_offset(cx: &Context, key: &Value) -> Result<i64> {
+pub fn string_offset(cx: &Context, key: &Value) -> Result<i64> {
     match key.view() {
         View::Int(offset) => Ok(offset),
         View::Str(text) => match convert::numeric_prefix(text).map(|prefix| (prefix.number, prefix.whole)) {

@@ -100,8 +100,8 @@ impl<'a> Place<'a> {
     /// `&PLACE`.
     pub fn make_ref(self, cx: &Context) -> Result<Ref> {
         Walk::run(cx, self.root, self.keys, Purpose::Modify, |walk, end| {
-            if let End::StringOffset(_) = end {
-                return Err(cx.error("Cannot create references to/from string offsets"));
+            if let End::StringOffset(key) = end {
+                return Err(refuse_string_offset(cx, key, "Cannot create references to/from string offsets"));
             }
             walk.enter(end)?;
             let property = walk.property;
@@ -114,7 +114,7 @@ impl<'a> Place<'a> {
         let purpose = if self.keys.is_empty() { Purpose::Rebind } else { Purpose::Modify };
         Walk::run(cx, self.root, self.keys, purpose, |walk, end| {
             match end {
-                End::StringOffset(_) => return Err(cx.error("Cannot create references to/from string offsets")),
+                End::StringOffset(key) => return Err(refuse_string_offset(cx, key, "Cannot create references to/from string offsets")),
                 End::Offset(..) => {
                     return Err(cx.error("Cannot assign by reference to an array dimension of an object"));
                 }
@@ -152,16 +152,28 @@ impl<'a> Place<'a> {
         }
         let mut value = match self.root {
             Root::Variable(slot) => or_null((&*slot).into()),
+            Root::Property(object, name, _) if !object.is_obj() => {
+                return Err(crate::no_object(
+                    cx,
+                    object,
+                    name,
+                    if quiet || !self.keys.is_empty() { "modify" } else { "assign" },
+                ));
+            }
             Root::Property(object, name, scope) if quiet => read_property_quietly(cx, object, name, scope)?,
             Root::Property(object, name, scope) => read_property(cx, object, name, scope)?,
             Root::Static(class, name, scope) => read_static_property(cx, class, name, scope)?,
         };
-        for key in self.keys {
+        for (level, key) in self.keys.iter().enumerate() {
             value = match (key, value.tag()) {
-                (Some(_), Tag::Str) if !quiet => {
-                    return Err(cx.error("Cannot use assign-op operators with string offsets"));
+                (Some(_), Tag::Str) if level + 1 < self.keys.len() => {
+                    return Err(refuse_string_offset(cx, *key, "Cannot use string offset as an array"));
                 }
-                (None, _) | (_, Tag::True | Tag::Int | Tag::Float) => Value::NULL,
+                (Some(_), Tag::Str) if !quiet => {
+                    return Err(refuse_string_offset(cx, *key, "Cannot use assign-op operators with string offsets"));
+                }
+                (_, Tag::True | Tag::Int | Tag::Float) => return Err(cx.error("Cannot use a scalar value as an array")),
+                (None, _) => Value::NULL,
                 (Some(key), _) if quiet => read_element_quietly(cx, &value, key)?,
                 (Some(key), Tag::Null | Tag::False) => read_element(cx, &Arr::new().into(), key)?,
                 (Some(key), _) => read_element(cx, &value, key)?,
@@ -297,7 +309,7 @@ impl<'a> Walk<'a> {
         let cx = self.cx;
         match end {
             End::Slot => Ok(()),
-            End::StringOffset(_) => Err(cx.error("Cannot use string offset as an array")),
+            End::StringOffset(key) => Err(refuse_string_offset(cx, key, "Cannot use string offset as an array")),
             End::Offset(object, key) => {
                 // A prelude container gives references to its elements through a method of its own.
                 let get = array_access(cx, &object)?.get;
@@ -434,4 +446,10 @@ impl<'a> Walk<'a> {
 #[cold]
 fn illegal_key(cx: &Context, key: &Value, verb: &str) -> Throw {
     cx.type_error(format_args!("Cannot {verb} offset of type {} on array", type_name(key)))
+}
+
+/// What is wrong with the key comes first.
+#[cold]
+fn refuse_string_offset(cx: &Context, key: Option<&Value>, message: &str) -> Throw {
+    key.and_then(|key| string_offset(cx, key).err()).unwrap_or_else(|| cx.error(message))
 }

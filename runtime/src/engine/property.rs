@@ -246,9 +246,25 @@ fn through_guard(cx: &Context, slot: &Value, value: Value) -> Result<Value> {
 }
 
 fn object_to_change<'a>(cx: &Context, object: &'a Value, name: &Str, verb: &str) -> Result<&'a Obj> {
-    object
-        .as_obj()
-        .ok_or_else(|| cx.error(format_args!("Attempt to {verb} property \"{name}\" on {}", value_name(object))))
+    object.as_obj().ok_or_else(|| no_object(cx, object, name, verb))
+}
+
+#[cold]
+pub fn no_object(cx: &Context, value: &Value, name: &Str, verb: &str) -> Throw {
+    cx.error(format_args!("Attempt to {verb} property \"{name}\" on {}", value_name(value)))
+}
+
+/// `$object->name` where something inside it is about to be written: null, without a word, if it has no value.
+pub fn read_property_to_enter(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<Value> {
+    let object = object_to_change(cx, value, name, "modify")?;
+    let found = find(object.class(), name, scope);
+    match stored_value(cx, object, name, &found)? {
+        Some(held) => Ok(held),
+        None if matches!(found, Found::Invisible(_)) || object.class().tables().get.is_some() => {
+            read_property(cx, value, name, scope)
+        }
+        None => Ok(Value::NULL),
+    }
 }
 
 /// `$object->name = $value`; gives the value of the expression.
