@@ -1,7 +1,7 @@
 <?php
 
 class ReflectionClass implements Reflector {
-    use __TineReflectedName;
+    use __TineAnnotated, __TineReflectedName;
 
     public const int IS_IMPLICIT_ABSTRACT = 16;
     public const int IS_EXPLICIT_ABSTRACT = 64;
@@ -20,6 +20,12 @@ class ReflectionClass implements Reflector {
             $this->__object = $objectOrClass;
         }
     }
+
+    private function __tineKey(): string { return $this->name; }
+
+    private function __tineTarget(): int { return Attribute::TARGET_CLASS; }
+
+    public function getEndLine(): int|false { return $this->isInternal() ? false : __tine_annotation('getEndLine', $this->__tineKey()); }
 
     public function isInternal(): bool {
         return $this->__info['internal'];
@@ -255,7 +261,7 @@ class ReflectionObject extends ReflectionClass {
 }
 
 class ReflectionProperty implements Reflector {
-    use __TineReflectedMember;
+    use __TineAnnotated, __TineReflectedMember;
 
     public const int IS_STATIC = 16;
     public const int IS_READONLY = 128;
@@ -282,6 +288,10 @@ class ReflectionProperty implements Reflector {
         $this->name = $property;
         $this->class = $this->__info['class'] ?? $owner['name'];
     }
+
+    private function __tineKey(): string { return "$this->class::\$$this->name"; }
+
+    private function __tineTarget(): int { return Attribute::TARGET_PROPERTY; }
 
     /** The object to access: none for a static property. */
     private function holder(string $method, mixed $object): ?object {
@@ -365,7 +375,7 @@ class ReflectionProperty implements Reflector {
 }
 
 class ReflectionClassConstant implements Reflector {
-    use __TineReflectedMember;
+    use __TineAnnotated, __TineReflectedMember;
 
     public const int IS_PUBLIC = 1;
     public const int IS_PROTECTED = 2;
@@ -394,6 +404,10 @@ class ReflectionClassConstant implements Reflector {
     public function getModifiers(): int {
         return $this->__info['modifiers'];
     }
+
+    private function __tineKey(): string { return "$this->class::$this->name"; }
+
+    private function __tineTarget(): int { return Attribute::TARGET_CLASS_CONSTANT; }
 
     public function isEnumCase(): bool {
         return $this->__info['case'];

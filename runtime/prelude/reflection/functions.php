@@ -61,7 +61,7 @@ class Reflection {
 }
 
 abstract class ReflectionFunctionAbstract implements Reflector {
-    use __TineReflectedName;
+    use __TineAnnotated, __TineReflectedName;
 
     public string $name;
     /** A closure, a name, or [class, method]. */
@@ -82,6 +82,12 @@ abstract class ReflectionFunctionAbstract implements Reflector {
     final public function __tineInfo(string $key): mixed {
         return $this->__info[$key];
     }
+
+    final public function __tineKey(): string { return $this->__tineTarget() === Attribute::TARGET_METHOD ? "{$this->__info['class']}::$this->name()" : "$this->name()"; }
+
+    private function __tineTarget(): int { return $this->__info['class'] === null || $this->__info['closure'] ? Attribute::TARGET_FUNCTION : Attribute::TARGET_METHOD; }
+
+    public function getEndLine(): int|false { return $this->isInternal() ? false : __tine_annotation('getEndLine', $this->__tineKey()); }
 
     public function isClosure(): bool {
         return $this->__subject instanceof Closure;
@@ -243,6 +249,8 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
 }
 
 class ReflectionParameter implements Reflector {
+    use __TineAnnotated;
+
     public string $name;
     private ReflectionFunctionAbstract $__function;
     private int $__position;
@@ -267,6 +275,10 @@ class ReflectionParameter implements Reflector {
     public function getName(): string {
         return $this->name;
     }
+
+    private function __tineKey(): string { return $this->__function->__tineKey() . $this->__position; }
+
+    private function __tineTarget(): int { return Attribute::TARGET_PARAMETER; }
 
     public function getPosition(): int {
         return $this->__position;

@@ -26,7 +26,7 @@ pub struct Class {
     /// The names of the traits that it uses directly.
     pub traits: &'static [&'static str],
     pub slot_count: u32,
-    /// Instance properties in slot order, with those inherited (private ones too) unless redeclared.
+    /// Instance properties in the order of their declarations, with those inherited (private ones too) unless redeclared.
     pub properties: &'static [&'static Property],
     /// Own, then inherited. An inherited one is the parent's own `Property`.
     pub static_properties: &'static [&'static Property],

@@ -175,9 +175,14 @@ impl Context {
     #[inline]
     pub fn end_silence(&self, saved: i64) {
         // A level that the silenced code has set stays.
-        if self.error_reporting.get() & !FATAL == 0 && saved & !FATAL != 0 {
+        if self.is_silenced() && saved & !FATAL != 0 {
             self.error_reporting.set(saved);
         }
+    }
+
+    #[inline]
+    pub(super) fn is_silenced(&self) -> bool {
+        self.error_reporting.get() & !FATAL == 0
     }
 }
 
@@ -188,7 +193,9 @@ fn append_to(path: &Str, bytes: &[u8]) -> std::io::Result<()> {
 
 /// @php error_reporting(?int $error_level = null): int
 pub fn error_reporting(cx: &Context, level: Option<i64>) -> i64 {
-    cx.error_reporting.replace(level.unwrap_or(cx.error_reporting.get()))
+    let previous = cx.error_reporting.get();
+    level.filter(|level| *level != previous).inspect(|level| _ = cx.set_ini("error_reporting", (*level).into()));
+    previous
 }
 
 /// @php set_error_handler(?callable $callback, int $error_levels = E_ALL): mixed

@@ -117,6 +117,10 @@ pub fn fiber_start(cx: &Context, fiber: &Obj, arguments: Arr) -> Result<Value> {
         let (cx, state) = (&*shared, unsafe { &*address });
         cx.frames.0.set(state.base.get());
         cx.flow.fiber.set(id);
+        // An `@` around `start` does not reach into the fiber.
+        if cx.is_silenced() {
+            cx.error_reporting.set(crate::convert::str_to_int(&cx.ini("error_reporting").unwrap_or_default()));
+        }
         state
             .callback
             .call_with(cx, cx.flow.transfer.take().into_arr().unwrap_or_default())

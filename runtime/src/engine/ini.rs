@@ -44,9 +44,6 @@ struct Changed(RefCell<Arr>);
 impl Context {
     /// The value of a setting that exists.
     pub fn ini(&self, name: &str) -> Option<Str> {
-        if name == "error_reporting" {
-            return Some(self.error_reporting.get().into());
-        }
         let changed = self.state::<Changed>().0.borrow().lookup(name).and_then(Value::as_str).cloned();
         changed.or_else(|| self.initial_ini(name))
     }

@@ -261,7 +261,10 @@ fn unpack(
     add: &mut dyn FnMut(Key<'_>, Value) -> Result<()>,
 ) -> Result<()> {
     if let Some(array) = source.as_arr() {
-        return array.clone().slots().try_for_each(|(key, slot)| add(key, slot.copy_slot()));
+        return array
+            .clone()
+            .slots()
+            .try_for_each(|(key, slot)| add(key, if what == "argument" { slot.clone() } else { slot.copy_slot() }));
     }
     if !is_iterable(source) {
         let class = if source.is_obj() { "TypeError" } else { class };

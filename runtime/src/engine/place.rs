@@ -88,7 +88,9 @@ impl<'a> Place<'a> {
                     Ok(())
                 }
                 Root::Property(object, name, scope) => unset_property(cx, object, name, scope),
-                Root::Static(..) => Err(cx.error("Attempt to unset static property")),
+                Root::Static(class, name, _) => {
+                    Err(cx.error(format_args!("Attempt to unset static property {class}::${name}")))
+                }
             };
         };
         Walk::run(cx, self.root, keys, Purpose::Unset, |walk, end| {
@@ -114,7 +116,9 @@ impl<'a> Place<'a> {
         let purpose = if self.keys.is_empty() { Purpose::Rebind } else { Purpose::Modify };
         Walk::run(cx, self.root, self.keys, purpose, |walk, end| {
             match end {
-                End::StringOffset(key) => return Err(refuse_string_offset(cx, key, "Cannot create references to/from string offsets")),
+                End::StringOffset(key) => {
+                    return Err(refuse_string_offset(cx, key, "Cannot create references to/from string offsets"));
+                }
                 End::Offset(..) => {
                     return Err(cx.error("Cannot assign by reference to an array dimension of an object"));
                 }

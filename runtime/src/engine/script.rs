@@ -143,7 +143,8 @@ impl Context {
                 with_symbols(self.globals(), |globals| globals.slots().map(|(name, _)| name.to_str()).collect());
             for name in names.iter().rev() {
                 let cell = symbol(self.globals(), name);
-                if cell.peek().as_obj().is_some_and(|object| object.count().is_unique()) {
+                // The table and `cell` count two. PHP passes over a variable that is a reference.
+                if cell.count().get() == 2 && cell.peek().as_obj().is_some_and(|object| object.count().is_unique()) {
                     cell.set(Value::UNDEF);
                     self.settle()?;
                     released = true;

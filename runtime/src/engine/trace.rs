@@ -87,7 +87,9 @@ fn to_array(cx: &Context, calls: &[Call]) -> Arr {
     let mut trace = Arr::new();
     for (index, Call { caller, function }) in calls.iter().enumerate() {
         let from_prelude = calls.get(index + 1).is_some_and(|outer| outer.function.is(Function::PRELUDE));
-        if function.name.starts_with("__tine_") || (function.is_internal() && caller.is_internal() && from_prelude) {
+        // PHP's own classes have no destructors to show.
+        let is_hidden = function.name.starts_with("__tine_") || function.is_internal() && function.name == "__destruct";
+        if is_hidden || (function.is_internal() && caller.is_internal() && from_prelude) {
             continue;
         }
         let mut entry = Arr::new();
