@@ -128,7 +128,7 @@ pub fn version_compare(cx: &Context, a: &Str, b: &Str, operator: Option<&Str>) -
         b"<=" | b"le" => order.is_le(),
         b">" | b"gt" => order.is_gt(),
         b">=" | b"ge" => order.is_ge(),
-        b"==" | b"eq" => order.is_eq(),
+        b"==" | b"=" | b"eq" => order.is_eq(),
         b"!=" | b"<>" | b"ne" => order.is_ne(),
         _ => return Err(invalid(cx, 3, "must be a valid comparison operator")),
     }))
