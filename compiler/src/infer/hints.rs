@@ -32,7 +32,7 @@ impl Program<'_> {
     /// The classes that a name in a hint can mean.
     pub fn hinted_classes(&self, name: &ClassName, scope: Option<ClassId>) -> Vec<ClassId> {
         match name {
-            ClassName::Named(name) => self.world.classes_named(name).to_vec(),
+            ClassName::Named(name) => self.world.classes_meant_by(name).to_vec(),
             ClassName::SelfClass | ClassName::Static => scope.into_iter().collect(),
             ClassName::Parent => scope.and_then(|scope| self.world[scope].parent).into_iter().collect(),
         }

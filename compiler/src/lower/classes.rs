@@ -8,7 +8,7 @@ use crate::world::{ClassId, Declared as When, FunctionId, World};
 
 /// The one usable class that has this name.
 pub(super) fn only_class(world: &World, name: &str) -> Option<ClassId> {
-    match *world.classes_named(name) {
+    match *world.classes_meant_by(name) {
         [class] if world[class].error.is_none() => Some(class),
         _ => None,
     }

@@ -100,6 +100,14 @@ impl World {
         self.classes_by_name.get(&*folded(name)).map_or(&[], Vec::as_slice)
     }
 
+    /// The classes that a name means in code: its own or, if it has none, those to which `class_alias` gives it.
+    pub fn classes_meant_by(&self, name: &str) -> &[ClassId] {
+        match (self.classes_named(name), self.class_aliases.get(&*folded(name))) {
+            ([], Some(original)) => self.classes_named(original),
+            (own, _) => own,
+        }
+    }
+
     /// All definitions of a fully qualified name, whose namespace may be in any case.
     pub fn global_constants_named(&self, name: &str) -> &[GlobalConstantId] {
         self.global_constants_by_name.get(&*constant_key(name)).map_or(&[], Vec::as_slice)

@@ -17,7 +17,8 @@ use tine_bench_php::{Finished, Outcome, Tools, files_under, is_selected, run, ta
 use verdict::{FATAL_STATUS, Verdict};
 
 /// For both sides. Warnings go to stdout, so that they are compared too.
-const SETTINGS: [&str; 4] = ["display_errors=1", "log_errors=0", "html_errors=0", "error_reporting=-1"];
+const SETTINGS: [&str; 5] =
+    ["include_path=.", "display_errors=1", "log_errors=0", "html_errors=0", "error_reporting=-1"];
 
 /// Our traces never show arguments. Whether PHP passes a test is decided without this.
 const AS_TINE: &str = "-dzend.exception_ignore_args=1";
