@@ -247,6 +247,15 @@ attempt(function (array $counts = []): array {
     return $counts;
 });
 
+class Copies implements ArrayAccess
+{
+    public function offsetExists(mixed $offset): bool { return true; }
+    public function offsetGet(mixed $offset): int { return 1; }
+    public function offsetSet(mixed $offset, mixed $value): void { echo "set $value\n"; }
+    public function offsetUnset(mixed $offset): void {}
+}
+attempt(fn(Copies $copies = new Copies()): array => [++$copies[0], $copies[0] += 5]);
+
 echo "-- attributes and doc comments\n";
 #[Attribute(Attribute::TARGET_METHOD | Attribute::IS_REPEATABLE)]
 class Route

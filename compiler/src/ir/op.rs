@@ -275,6 +275,8 @@ pub enum Routine {
     IsAsserting,
     /// `[subject]`
     NoMatch,
+    /// `[object]`: whether `++` on an element of it has no effect, which it then reports.
+    IgnoresStep,
     /// `[object or class, name]`: throws unless the property can hold the float that `++` or `--` has made.
     RefuseOverflow {
         increment: bool,

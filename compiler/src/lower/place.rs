@@ -274,12 +274,34 @@ impl Builder<'_, '_> {
     pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool) -> Operand {
         let place = self.place(target);
         let place = self.pinned(place, true);
-        let old = self.read(&place, Access::Change { then: Then::Step, is_read: true });
+        let access = Access::Change { then: Then::Step, is_read: true };
+        let (old, container) = match &place {
+            Place::Element(base, Some(key)) => {
+                let container = self.read(base, Access::Change { then: Then::Element, is_read: true });
+                (self.value(Op::Element(access), vec![container.clone(), key.clone()]), Some(container))
+            }
+            _ => (self.read(&place, access), None),
+        };
         let old = self.snapshot(old);
         let new = self.value(Op::Step { increment }, vec![old.clone()]);
         self.refuse_overflow(&place, old.clone(), new.clone(), increment);
-        let stored = self.write(&place, Action::Assign, Some(new));
-        if prefix { stored } else { old }
+        let done = self.new_block();
+        container.into_iter().for_each(|container| self.skip_if_step_is_ignored(container, done));
+        let stored = self.write(&place, Action::Assign, Some(new.clone()));
+        self.fall_into(done);
+        match place {
+            _ if !prefix => old,
+            Place::Element(..) => new,
+            _ => stored,
+        }
+    }
+
+    /// PHP does not hand the result of `++` or `--` to `offsetSet`.
+    fn skip_if_step_is_ignored(&mut self, container: Operand, done: BlockId) {
+        let container = self.value(Op::Probe(Probe::Quiet), vec![container]);
+        self.when(true, Op::Is(Tags::OBJECT), vec![container.clone()], |builder| {
+            builder.when(true, Op::Runtime(Routine::IgnoresStep), vec![container], |builder| builder.jump(done));
+        });
     }
 
     /// An `int` property that steps out of range has an error of its own.
