@@ -54,6 +54,9 @@ pub fn parse_numeric(bytes: &[u8]) -> Option<Number> {
 }
 
 pub fn numeric_prefix(bytes: &[u8]) -> Option<NumericPrefix> {
+    if let Some(value) = few_digits(bytes) {
+        return Some(NumericPrefix { number: Number::Int(value), whole: true, overflowed: false });
+    }
     let bytes = &bytes[bytes.iter().position(|&byte| !is_space(byte))?..];
     let (text, integral) = scan_number(bytes)?;
     let whole = bytes[text.len()..].iter().all(|&byte| is_space(byte));
@@ -88,7 +91,19 @@ pub fn scan_number(bytes: &[u8]) -> Option<(&str, bool)> {
 }
 
 /// `(int)$string`
+#[inline]
 pub fn str_to_int(bytes: &[u8]) -> i64 {
+    few_digits(bytes).unwrap_or_else(|| prefix_to_int(bytes))
+}
+
+/// The value of nothing but digits, too few to overflow.
+#[inline]
+fn few_digits(bytes: &[u8]) -> Option<i64> {
+    let step = |total: i64, byte: &u8| byte.is_ascii_digit().then(|| total * 10 + i64::from(byte - b'0'));
+    (1..19).contains(&bytes.len()).then(|| bytes.iter().try_fold(0, step))?
+}
+
+fn prefix_to_int(bytes: &[u8]) -> i64 {
     match numeric_prefix(bytes).map(|prefix| prefix.number) {
         Some(Number::Int(value)) => value,
         Some(Number::Float(value)) if value.is_finite() => value as i64,

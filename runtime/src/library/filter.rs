@@ -52,7 +52,7 @@ const FILTERS: [(&str, i64); 19] = [
 
 /// @php filter_list(): array
 pub fn filter_list() -> Arr {
-    FILTERS.iter().map(|filter| filter.0).chain(["callback"]).collect()
+    FILTERS.iter().map(|filter| filter.0).filter(|&name| name != "bool").chain(["callback"]).collect()
 }
 
 /// @php filter_id(string $name): int|false
@@ -99,6 +99,9 @@ pub fn filter_var_array(cx: &Context, scope: Scope, array: &Arr, options: &Value
     };
     let mut results = Arr::new();
     for (key, rule) in rules.iter() {
+        if let crate::Key::Int(_) = key {
+            return Err(cx.type_error("filter_var_array(): Argument #2 ($options) must contain only string keys"));
+        }
         let (id, options) = rule.as_arr().map_or((Some(rule), &crate::NULL), |fields| (fields.lookup("filter"), rule));
         match array.get(key) {
             Some(value) => results.insert(

@@ -181,7 +181,7 @@ pub fn str_shuffle(cx: &Context, mut string: Str) -> Str {
     string
 }
 
-/// @php array_rand(array $array, int $num = 1): int|string|array
+/// @php array_rand(array $array, int $num = 1): int|array|string
 /// @returns key($array)|list<key($array)>
 pub fn array_rand(cx: &Context, array: &Arr, num: i64) -> Result<Value> {
     let len = array.len();

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use crate::string::{hash_bytes, same_bytes};
+use super::strings::partial_word;
+use crate::string::same_bytes;
 use crate::{Arr, Context, Key, Str, Value};
 
 /// Recently seen names and sequences of them, and the members of the containers being read.
@@ -40,12 +41,14 @@ impl Shapes {
         Box::new(Shapes { names, templates, pending_names: Vec::new(), pending_values: Vec::new() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&mut self, bytes: &[u8]) -> Str {
         if bytes.len() > MAX_CACHED {
             return Str::new(bytes);
         }
-        let cached = &mut self.names[hash_bytes(bytes) as usize % 256];
+        let word = bytes.last_chunk().map_or_else(|| partial_word(bytes), |last| u64::from_le_bytes(*last));
+        let cached =
+            &mut self.names[(word.wrapping_add(bytes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
         if !same_bytes(cached, bytes) {
             *cached = Str::new(bytes);
         }

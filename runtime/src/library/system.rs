@@ -109,7 +109,7 @@ impl Default for Environment {
     }
 }
 
-/// @php getenv(?string $name = null, bool $local_only = false): string|array|false
+/// @php getenv(?string $name = null, bool $local_only = false): array|string|false
 /// @returns string|array<int|string,string>|false
 pub fn getenv(cx: &Context, name: Option<&Str>, _local_only: bool) -> Value {
     let variables = &*cx.state::<Environment>().0.borrow();
@@ -214,7 +214,7 @@ pub fn php_ini_loaded_file() -> Value {
     Value::FALSE
 }
 
-/// @php get_cfg_var(string $option): string|array|false
+/// @php get_cfg_var(string $option): array|string|false
 pub fn get_cfg_var(cx: &Context, option: &Str) -> Value {
     Value::or_false(cx.program().ini.iter().rfind(|(name, _)| **option == *name.as_bytes()).map(|setting| setting.1))
 }

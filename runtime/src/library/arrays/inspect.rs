@@ -1,5 +1,7 @@
 //! Counting, searching and summing.
 
+use std::collections::HashSet;
+
 use crate::convert::{self, Number, type_name};
 use crate::library::{invalid, mistyped};
 use crate::ops::{self, number};
@@ -16,7 +18,7 @@ pub fn count(cx: &Context, value: &Value, mode: i64) -> Result<i64> {
     match (value.view(), mode) {
         (_, ..COUNT_NORMAL | 2..) => Err(invalid(cx, 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
         (View::Arr(array), COUNT_NORMAL) => Ok(count_array(array)),
-        (View::Arr(array), _) => count_recursively(cx, array, &mut Vec::new()),
+        (View::Arr(array), _) => count_recursively(cx, array, &mut HashSet::new()),
         (View::Obj(object), _) => convert::to_int(cx, &object.call(cx, "count", [])?),
         _ => Err(mistyped(cx, 1, "Countable|array", value)),
     }
@@ -29,16 +31,15 @@ pub fn count_array(array: &Arr) -> i64 {
     array.len() as i64
 }
 
-fn count_recursively(cx: &Context, array: &Arr, open: &mut Vec<usize>) -> Result<i64> {
-    if open.contains(&array.address()) {
+fn count_recursively(cx: &Context, array: &Arr, open: &mut HashSet<usize>) -> Result<i64> {
+    if !open.insert(array.address()) {
         return cx.warn_in_function("Recursion detected").map(|()| 0);
     }
-    open.push(array.address());
     let mut total = count_array(array);
     for inner in array.values().filter_map(Value::as_arr) {
         total += cx.deeper(|| count_recursively(cx, inner, open))?;
     }
-    open.pop();
+    open.remove(&array.address());
     Ok(total)
 }
 

@@ -49,6 +49,7 @@ fn insert_by_value(cx: &Context, array: &mut Arr, key: &Value, value: Value) -> 
 }
 
 /// Appends, or throws if the next key is taken.
+#[inline]
 fn append(cx: &Context, array: &mut Arr, value: Value) -> Result<()> {
     match array.try_push(value) {
         true => Ok(()),

@@ -117,7 +117,7 @@ fn select(
 /// The positions in the first list that [`select`] drops, found by sorting every list and walking them together.
 fn rejected_by_merge(cx: &Context, lists: &[Vec<Value>], callback: &Callable, intersect: bool) -> Result<Vec<u32>> {
     let compare = |a: &Value, b: &Value| Ok(to_int(cx, &callback.call(cx, [a.into(), b.into()])?)?.cmp(&0));
-    let orders = lists.iter().map(|list| unstable_order_by(list, &mut |a, b| compare(&list[a], &list[b])));
+    let orders = lists.iter().map(|list| unstable_order_by(list, |a, b| compare(&list[a], &list[b])));
     let orders = orders.collect::<Result<Vec<_>>>()?;
     let item = |list: usize, rank: usize| orders[list].get(rank).map(|&position| &lists[list][position as usize]);
     let (mut ranks, mut rejected) = (vec![0; lists.len()], Vec::new());

@@ -33,12 +33,12 @@ pub(super) fn compare_by_flags(cx: &Context, a: &Value, b: &Value, flags: i64) -
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
 #[inline]
 fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
-    unstable_order_by(slots, &mut |a, b| Ok(compare(a, b)?.then(a.cmp(&b))))
+    unstable_order_by(slots, |a, b| Ok(compare(a, b)?.then(a.cmp(&b))))
 }
 
 pub(super) fn unstable_order_by(
     slots: &[Value],
-    compare: &mut dyn FnMut(usize, usize) -> Result<Ordering>,
+    mut compare: impl FnMut(usize, usize) -> Result<Ordering>,
 ) -> Result<Vec<u32>> {
     let mut order: Vec<u32> =
         (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();

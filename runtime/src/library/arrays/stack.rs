@@ -15,6 +15,14 @@ pub fn array_push(cx: &Context, array: &mut Arr, values: &[Value]) -> Result<i64
     Ok(array.len() as i64)
 }
 
+/// @special array_push(array &$array, mixed $value): int
+/// @returns index
+/// @after $array array<key($array)|int,elem($array)|$value>
+#[inline]
+pub fn push_one(cx: &Context, array: &mut Arr, value: Value) -> Result<i64> {
+    append(cx, array, value).map(|()| array.len() as i64)
+}
+
 /// @php array_pop(array &$array): mixed
 /// @returns elem($array)|null
 /// @after $array $array

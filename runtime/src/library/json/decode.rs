@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, is_name: bool) -> Outcome<Str> {
         let body = &self.rest[1..];
         let (plain, rest) = body.split_at(plain_run(body, *b"\"\\"));
@@ -152,6 +152,7 @@ impl<'a> Parser<'a> {
         Ok(if is_name { self.shapes.name(plain) } else { Str::new(plain) })
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, start: &[u8]) -> std::result::Result<Str, i64> {
         let mut out = Str::with_capacity(start.len() + 48);
         out.append(start);

@@ -79,7 +79,18 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    fn string(&mut self, mut text: &[u8], instead: &str) -> Outcome<()> {
+    #[inline(always)]
+    fn string(&mut self, text: &[u8], instead: &str) -> Outcome<()> {
+        if self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) || plain_run(text, *b"\"\\/") < text.len() {
+            return self.escaped_string(text, instead);
+        }
+        self.out.push(b'"');
+        self.out.append(text);
+        self.out.push(b'"');
+        Ok(())
+    }
+
+    fn escaped_string(&mut self, mut text: &[u8], instead: &str) -> Outcome<()> {
         let start = self.out.len();
         self.out.push(b'"');
         loop {
@@ -108,6 +119,14 @@ impl Encoder<'_> {
             Err(_) if self.has(JSON_INVALID_UTF8_SUBSTITUTE) => (char::REPLACEMENT_CHARACTER, malformed_len(text)),
             Err(_) => return None,
         };
+        let escaped_unit = |unit: u16| {
+            let digit = |shift: u16| b"0123456789abcdef"[usize::from(unit >> shift & 15)];
+            [b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]
+        };
+        if ('\u{80}'..'\u{800}').contains(&character) && !self.has(JSON_UNESCAPED_UNICODE) {
+            self.out.append(&escaped_unit(character as u16));
+            return Some(len);
+        }
         let short = match character {
             '"' if self.has(JSON_HEX_QUOT) => "\\u0022",
             '<' if self.has(JSON_HEX_TAG) => "\\u003C",
@@ -134,10 +153,7 @@ impl Encoder<'_> {
         } else if literal {
             self.out.push_char(character);
         } else {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                let digit = |shift: u16| b"0123456789abcdef"[usize::from(*unit >> shift & 15)];
-                self.out.append(&[b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]);
-            }
+            character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.out.append(&escaped_unit(unit)));
         }
         Some(len)
     }

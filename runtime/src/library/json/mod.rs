@@ -79,17 +79,20 @@ fn settle<T>(cx: &Context, outcome: Outcome<T>, flags: i64) -> Result<Option<T>>
 #[inline(always)]
 fn plain_run<const N: usize>(text: &[u8], special: [u8; N]) -> usize {
     const ONES: u64 = u64::MAX / 255;
+    // A subtraction borrows into the top bit of exactly the first byte that is below its bound.
+    let plain_bytes = |word: u64| {
+        let equal = |found: u64, &byte: &u8| found | (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+        (special.iter().fold(word | word.wrapping_sub(ONES * 0x20), equal) & (ONES * 0x80)).trailing_zeros() as usize
+            / 8
+    };
     let (words, tail) = text.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
-        // A subtraction borrows into the top bit of exactly the first byte that is below its bound.
-        let word = u64::from_le_bytes(*word);
-        let equal = |found: u64, &byte: &u8| found | (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        let found = special.iter().fold(word | word.wrapping_sub(ONES * 0x20), equal) & (ONES * 0x80);
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
+        if let len @ ..8 = plain_bytes(u64::from_le_bytes(*word)) {
+            return index * 8 + len;
         }
     }
-    words.len() * 8 + tail.iter().take_while(|byte| (0x20..0x80).contains(*byte) && !special.contains(byte)).count()
+    // The zeros after the tail end the run.
+    words.len() * 8 + plain_bytes(super::strings::partial_word(tail))
 }
 
 /// @php json_encode(mixed $value, int $flags = 0, int $depth = 512): string|false

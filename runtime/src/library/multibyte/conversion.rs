@@ -61,6 +61,9 @@ fn map_strings(cx: &Context, value: &Value, keys: bool, change: &mut dyn FnMut(&
 /// @php mb_check_encoding(array|string|null $value = null, ?string $encoding = null): bool
 pub fn mb_check_encoding(cx: &Context, value: &Value, encoding: Option<&Str>) -> Result<bool> {
     let (encoding, mut valid) = (chosen(cx, 2, encoding)?, true);
+    if value.is_null() {
+        cx.deprecated("mb_check_encoding(): Calling mb_check_encoding() without argument is deprecated")?;
+    }
     map_strings(cx, value, true, &mut |text| {
         valid &= is_valid(text, encoding);
         text.clone()

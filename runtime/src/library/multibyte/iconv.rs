@@ -66,6 +66,12 @@ fn in_utf8<const N: usize>(
     encoding: Option<&Str>,
     operation: impl FnOnce([Str; N]) -> Result<Value>,
 ) -> Result<Value> {
+    // PHP counts in UCS-4LE, and says so.
+    if let Some(encoding) = encoding
+        && iconv(cx, encoding, php_str!(b"UCS-4LE"), &Str::empty())?.is_false()
+    {
+        return Ok(Value::FALSE);
+    }
     let mut converted = [const { Str::empty() }; N];
     for (target, text) in converted.iter_mut().zip(texts) {
         let Ok(text) = iconv(cx, encoding.unwrap_or(utf8_name()), utf8_name(), text)?.into_str() else {
@@ -94,7 +100,7 @@ pub fn iconv_substr(
             cx,
             utf8_name(),
             encoding.unwrap_or(utf8_name()),
-            &mb_substr(cx, &text, offset, length, Some(utf8_name()))?,
+            &mb_substr(cx, &text, offset.max(-i64::MAX), length.map(|it| it.max(-i64::MAX)), Some(utf8_name()))?,
         )
     })
 }

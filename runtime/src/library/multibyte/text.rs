@@ -22,6 +22,13 @@ pub fn mb_strlen(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<i
 
 /// @php mb_substr(string $string, int $start, ?int $length = null, ?string $encoding = null): string
 pub fn mb_substr(cx: &Context, string: &Str, start: i64, length: Option<i64>, encoding: Option<&Str>) -> Result<Str> {
+    if let Some(index) = [Some(start), length].iter().position(|&it| it == Some(i64::MIN)) {
+        return Err(crate::library::invalid(
+            cx,
+            index + 2,
+            "must be between -9223372036854775807 and 9223372036854775807",
+        ));
+    }
     let encoding = chosen(cx, 4, encoding)?;
     let from_end = start < 0 || length.is_some_and(|length| length < 0);
     // No character is longer than 4 bytes, so the rest of a long string need not be looked at.

@@ -16,11 +16,15 @@ use crate::{Arr, Context, Key, Result, Str, Value};
 /// More cached patterns than this empty the cache.
 const MAX_CACHED: usize = 4096;
 
+type Recent = RefCell<Option<(Str, Rc<Regex>)>>;
+
 /// A context's patterns and matching resources.
 pub(super) struct Engine {
     /// Pattern text to its index in `patterns`.
     index: RefCell<Arr>,
     patterns: RefCell<Vec<Rc<Regex>>>,
+    /// By the address of the pattern's text, which is kept alive: a lookup with one comparison.
+    recent: [Recent; 256],
     settings: NonNull<pcre2_match_context_8>,
     jit_stack: *mut pcre2_jit_stack_8,
     /// The last long subject found to be UTF-8, so that matching at many offsets checks it once.
@@ -36,7 +40,15 @@ impl Default for Engine {
             let jit_stack = pcre2_jit_stack_create_8(32 * 1024, 192 * 1024, ptr::null_mut());
             pcre2_jit_stack_assign_8(settings.as_ptr(), None, jit_stack.cast());
             let (index, patterns, valid_subject, last_error) = Default::default();
-            Engine { index, patterns, settings, jit_stack, valid_subject, last_error }
+            Engine {
+                index,
+                patterns,
+                recent: [const { RefCell::new(None) }; 256],
+                settings,
+                jit_stack,
+                valid_subject,
+                last_error,
+            }
         }
     }
 }
@@ -53,13 +65,25 @@ impl Drop for Engine {
 
 impl Engine {
     /// The compiled pattern; `None`, after a warning, if it is malformed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn regex(&self, cx: &Context, pattern: &Str) -> Result<Option<Rc<Regex>>> {
-        let index = self.index.borrow().get_name(pattern).and_then(Value::as_int);
-        match index {
-            Some(index) => Ok(Some(self.patterns.borrow()[index as usize].clone())),
-            None => self.compile_and_keep(cx, pattern),
+        let recent = &self.recent[(pattern.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) & 255];
+        match &*recent.borrow() {
+            Some((text, regex)) if text.address() == pattern.address() => return Ok(Some(regex.clone())),
+            _ => {}
         }
+        self.regex_by_text(cx, pattern, recent)
+    }
+
+    #[inline(never)]
+    fn regex_by_text(&self, cx: &Context, pattern: &Str, recent: &Recent) -> Result<Option<Rc<Regex>>> {
+        let index = self.index.borrow().get_name(pattern).and_then(Value::as_int);
+        let regex = match index {
+            Some(index) => Some(self.patterns.borrow()[index as usize].clone()),
+            None => self.compile_and_keep(cx, pattern)?,
+        };
+        recent.replace(regex.clone().map(|regex| (pattern.clone(), regex)));
+        Ok(regex)
     }
 
     #[cold]
@@ -343,7 +367,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_match(&mut self, cx: &Context) -> Option<Match<'a>> {
         let prefix = &self.regex.prefix;
         if self.next > self.subject.len()

@@ -23,7 +23,13 @@ fn prefix(string: &[u8], length: usize) -> &[u8] {
 /// @php strcmp(string $string1, string $string2): int
 /// @returns int<-255,255>
 pub fn strcmp(a: &Str, b: &Str) -> i64 {
-    if a.len() > 64 && a == b {
+    let head =
+        |text: &[u8]| text.first_chunk().map_or_else(|| super::partial_word(text), |first| u64::from_le_bytes(*first));
+    let at = (head(a) ^ head(b)).trailing_zeros() as usize / 8;
+    if at < a.len().min(b.len()).min(8) {
+        return i64::from(a[at]) - i64::from(b[at]);
+    }
+    if a == b {
         return 0;
     }
     difference(a, b, |&byte| byte)

@@ -252,7 +252,19 @@ pub fn htmlspecialchars(
 
 /// @special htmlspecialchars(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
 pub fn escape_utf8(string: &Str, flags: i64) -> Str {
-    Rules { flags, latin1: false, all: false }.escape(string, true)
+    let rules = Rules { flags, latin1: false, all: false };
+    if flags & ENT_DISALLOWED != 0 || !(string.is_ascii() || simdutf8::basic::from_utf8(string).is_ok()) {
+        return rules.escape(string, true);
+    }
+    static SPECIAL: super::ByteSet = super::ByteSet::of(b"&<>\"'");
+    rewritten(
+        string,
+        |byte| SPECIAL.has(byte),
+        |out, rest| {
+            out.append(rules.special(rest[0]).map_or(&rest[..1], str::as_bytes));
+            1
+        },
+    )
 }
 
 /// @php htmlentities(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null, bool $double_encode = true): string

@@ -173,3 +173,16 @@ pub(crate) fn leading_digits(bytes: &[u8], base: u32, limit: usize) -> (u64, usi
         (value.saturating_mul(base.into()).saturating_add(digit.into()), count + 1)
     })
 }
+
+/// Fewer than 8 bytes as a little-endian word, with zeros after them.
+#[inline(always)]
+pub(crate) fn partial_word(bytes: &[u8]) -> u64 {
+    let len = bytes.len();
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(first), Some(last)) => {
+            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (len - 4))
+        }
+        _ if len == 0 => 0,
+        _ => [0, len / 2, len - 1].into_iter().fold(0, |word, at| word | u64::from(bytes[at]) << (8 * at)),
+    }
+}

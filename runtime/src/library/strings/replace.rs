@@ -81,7 +81,7 @@ fn replace(
     Ok(result)
 }
 
-/// @php str_replace(array|string $search, array|string $replace, string|array $subject, &$count = null): string|array
+/// @php str_replace(array|string $search, array|string $replace, array|string $subject, &$count = null): array|string
 /// @returns string|array<key($subject),string>
 /// @after $count int<0,max>
 /// @effects objects
@@ -106,7 +106,7 @@ pub fn str_replace_in_string(cx: &Context, search: &Value, with: &Value, subject
     to_str(cx, &replace(cx, search, with, subject, None, false)?)
 }
 
-/// @php str_ireplace(array|string $search, array|string $replace, string|array $subject, &$count = null): string|array
+/// @php str_ireplace(array|string $search, array|string $replace, array|string $subject, &$count = null): array|string
 /// @returns string|array<key($subject),string>
 /// @after $count int<0,max>
 /// @effects objects
@@ -120,7 +120,7 @@ pub fn str_ireplace(
     replace(cx, search, with, subject, count, true)
 }
 
-/// @php strtr(string $string, string|array $from, ?string $to = null): string
+/// @php strtr(string $string, array|string $from, ?string $to = null): string
 /// @effects objects
 pub fn strtr(cx: &Context, string: &Str, from: &Value, to: Option<&Str>) -> Result<Str> {
     match (from.as_arr(), from.as_str().zip(to)) {
@@ -198,7 +198,7 @@ pub fn splice(string: &Str, replace: &Str, offset: i64, length: Option<i64>) -> 
     Str::concat(&[string[..cut.start].into(), replace.into(), string[cut.end..].into()])
 }
 
-/// @php substr_replace(array|string $string, array|string $replace, array|int $offset, array|int|null $length = null): string|array
+/// @php substr_replace(array|string $string, array|string $replace, array|int $offset, array|int|null $length = null): array|string
 /// @effects objects
 pub fn substr_replace(cx: &Context, string: &Value, replace: &Value, offset: &Value, length: &Value) -> Result<Value> {
     if let Some(index) = [offset, length].iter().position(|argument| argument.is_arr() && !string.is_arr()) {

@@ -17,9 +17,13 @@ pub fn explode(cx: &Context, separator: &Str, string: &Str, limit: i64) -> Resul
     let cuts = if limit < 0 { usize::MAX } else { limit.max(1) as usize - 1 };
     let mut parts = Arr::with_capacity(6);
     let mut start = 0;
-    for at in occurrences(string, separator).take(cuts) {
+    let mut cut = |at: usize| {
         parts.push(string[start..at].into());
         start = at + separator.len();
+    };
+    match separator[..] {
+        [byte] if cuts >= string.len() && string.len() <= 256 => for_each_position(string, byte, cut),
+        _ => occurrences(string, separator).take(cuts).for_each(&mut cut),
     }
     parts.push(string.share_or_copy(&string[start..]).into());
     for _ in limit.max(-(parts.len() as i64))..0 {
@@ -28,7 +32,24 @@ pub fn explode(cx: &Context, separator: &Str, string: &Str, limit: i64) -> Resul
     Ok(parts)
 }
 
-/// @php implode(string|array $separator, ?array $array = null): string
+/// Scans a word at a time, which on short text beats a search per piece.
+#[inline(always)]
+fn for_each_position(text: &[u8], byte: u8, mut visit: impl FnMut(usize)) {
+    const LOW_BITS: u64 = u64::MAX / 255 * 0x7f;
+    let (words, tail) = text.as_chunks::<8>();
+    for index in 0..=words.len() {
+        let word = words.get(index).map_or_else(|| super::partial_word(tail), |word| u64::from_le_bytes(*word));
+        let differences = word ^ u64::from_le_bytes([byte; 8]);
+        // The top bit of each byte that is 0.
+        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+        while found != 0 && index * 8 + (found.trailing_zeros() as usize / 8) < text.len() {
+            visit(index * 8 + found.trailing_zeros() as usize / 8);
+            found &= found - 1;
+        }
+    }
+}
+
+/// @php implode(array|string $separator, ?array $array = null): string
 /// @alias join
 /// @effects objects
 pub fn implode(cx: &Context, separator: &Value, array: Option<&Arr>) -> Result<Str> {
