@@ -147,6 +147,8 @@ struct Cursor {
     /// The address of the `Ref` given last, and the key after it: they find the place again if elements move.
     last: Cell<u64>,
     upcoming: Slot,
+    /// The number of slots at that time.
+    length: Cell<usize>,
 }
 
 impl Native for Cursor {
@@ -158,7 +160,17 @@ impl Native for Cursor {
 impl Cursor {
     fn new(subject: Value, scope: Scope, by_ref: bool) -> Cursor {
         let (key, upcoming) = Default::default();
-        Cursor { subject, scope, by_ref, declared: 0.into(), position: 0.into(), key, last: 0.into(), upcoming }
+        Cursor {
+            subject,
+            scope,
+            by_ref,
+            declared: 0.into(),
+            position: 0.into(),
+            key,
+            last: 0.into(),
+            upcoming,
+            length: 0.into(),
+        }
     }
 
     fn next(&self, cx: &Context, is_first: bool) -> Result<Value> {
@@ -185,6 +197,7 @@ impl Cursor {
         let Some(slot) = array.slot_at(next - 1) else { return Value::UNDEF };
         let value = if self.by_ref { slot.make_reference().into() } else { Value::from(&*slot) };
         self.last.set(slot.bits());
+        self.length.set(array.end());
         value
     }
 
@@ -195,9 +208,17 @@ impl Cursor {
             return position;
         }
         let position_of = |key: &Slot| array.position_of(Key::of(key.peek())?);
-        let found = match array.is_packed() {
-            true => slots.iter().position(is_last).map(|found| found + 1),
-            false => position_of(&self.key).map(|found| found + 1).or_else(|| position_of(&self.upcoming)),
+        let found = if array.is_packed() {
+            // With the length unchanged, the elements were sorted, which leaves the position alone, or rotated.
+            let was_sorted = |next: usize| slots.len() == self.length.get() && next + 1 != position;
+            slots.iter().position(is_last).map(|found| if was_sorted(found + 1) { position } else { found + 1 })
+        } else {
+            // A key that was unset and set again is a new element, at the end.
+            let same_key = position_of(&self.key);
+            let same = same_key.filter(|found| !self.by_ref || is_last(&slots[*found]));
+            same.map(|found| found + 1)
+                .or_else(|| position_of(&self.upcoming))
+                .or(same_key.map(|found| found + usize::from(slots[found].is_reference())))
         };
         // The loop has left a reference in each element that it has been to; an array assigned since has none.
         let visited =

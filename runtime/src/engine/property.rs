@@ -49,12 +49,31 @@ pub(super) fn can_see(property: &'static Property, flags: u32, scope: Scope) -> 
 
 /// Calls of magic methods in progress: inside one, the same access to the same property is a plain one.
 #[derive(Default)]
-struct MagicCalls(RefCell<Vec<(i64, Str, *const Function)>>);
+struct MagicCalls(RefCell<Vec<CallsOnObject>>);
 
-fn can_call_magic(cx: &Context, object: &Obj, method: Method, name: &Str) -> Method {
-    let method = method?;
-    let calls = cx.state::<MagicCalls>().0.borrow();
-    (!calls.contains(&(object.id(), name.clone(), method))).then_some(method)
+/// At the index of the object's id.
+type CallsOnObject = Vec<(Str, *const Function)>;
+
+impl MagicCalls {
+    /// False if that call is running already.
+    fn begin(&self, id: usize, name: &Str, method: *const Function) -> bool {
+        let mut all = self.0.borrow_mut();
+        if id >= all.len() {
+            all.resize_with(id + 1, Vec::new);
+        }
+        let is_new = !all[id].iter().any(|call| call.1 == method && call.0 == *name);
+        if is_new {
+            all[id].push((name.clone(), method));
+        }
+        is_new
+    }
+
+    fn end(&self, id: usize, name: &Str, method: *const Function) {
+        let calls = &mut self.0.borrow_mut()[id];
+        if let Some(index) = calls.iter().rposition(|call| call.1 == method && call.0 == *name) {
+            calls.swap_remove(index);
+        }
+    }
 }
 
 /// `None` if there is no such method, or it is running for this property.
@@ -65,12 +84,13 @@ fn call_magic<const N: usize>(
     name: &Str,
     arguments: [Value; N],
 ) -> Result<Option<Value>> {
-    let Some(method) = can_call_magic(cx, object, method, name) else { return Ok(None) };
-    let (calls, object) = (&cx.state::<MagicCalls>().0, object.clone());
-    let call = (object.id(), name.clone(), std::ptr::from_ref(method));
-    calls.borrow_mut().push(call.clone());
+    let Some(method) = method else { return Ok(None) };
+    let (calls, object, name) = (cx.state::<MagicCalls>(), object.clone(), name.clone());
+    if !calls.begin(object.id() as usize, &name, method) {
+        return Ok(None);
+    }
     let result = object.call_raw(cx, method, arguments);
-    calls.borrow_mut().retain(|other| *other != call);
+    calls.end(object.id() as usize, &name, method);
     result.map(Some)
 }
 
