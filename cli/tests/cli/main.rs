@@ -1,5 +1,6 @@
 //! The `tine` binary as users run it.
 
 mod php_commands;
+mod php_rpc;
 mod rpc_commands;
 mod tl_check;
