@@ -175,7 +175,7 @@ pub unsafe fn element<const TAGS: u32, C: Container, K: ArrayKey>(
 ) -> Result<Lent<Value>> {
     match find(&container, &key) {
         Some(slot) => Ok(known::<TAGS>(slot)),
-        None if access != Access::Destructure
+        None if matches!(access, Access::Read | Access::Quiet)
             && let Some(byte) = container.byte(key.key()) =>
         {
             Ok(Lent::new(Str::byte(byte).into()))
