@@ -146,3 +146,18 @@ fn warnings_fail_only_on_request() {
     assert!(checked.status == Some(0) && checked.stderr.contains("byte order mark"), "{}", checked.stderr);
     folder.tine("check -W main.php").fails_with(&["byte order mark", "-W"]);
 }
+
+#[test]
+fn an_unknown_function_and_an_unsupported_construct_have_their_place() {
+    let folder = Folder::new(&[("typo.php", "<?php\necho strlne('a');\n"), ("eval.php", "<?php\n\neval('1;');\n")]);
+    folder.tine("run typo.php").fails_with(&["undefined function strlne()", "typo.php:2:6", "`strlen`"]);
+    folder.tine("run eval.php").fails_with(&["eval() is not supported", "eval.php:3:1", "eval('1;');"]);
+}
+
+#[test]
+fn the_example_compiles_without_a_warning() {
+    let (page, schema) =
+        (include_str!("../../../examples/feed/page.php"), include_str!("../../../examples/feed/feed.tl"));
+    let checked = Folder::new(&[("page.php", page), ("feed.tl", schema)]).tine("check -W --tl feed.tl page.php");
+    assert_eq!(checked.status, Some(0), "{}", checked.stderr);
+}

@@ -1,5 +1,6 @@
-//! Tests of `syntax` and `world`. They need no rustc.
+//! Tests of the stages up to Rust source. They need no rustc.
 
+mod generating;
 mod linking;
 mod loading;
 mod syntax;
