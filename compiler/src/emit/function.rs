@@ -30,15 +30,23 @@ struct Code<'a> {
     assigned: BTreeSet<Slot>,
     /// What is held at each of the ways out for an exception. Those that hold the same share their code.
     unwinds: IndexSet<Vec<Slot>>,
-    /// This is a generator's `resume`.
-    is_resumed: bool,
+    part: Part,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Function,
+    /// A generator's `resume`, with all of its regions.
+    Resume,
+    /// One region of any other body that has several. It gives the next state, or the body's result.
+    Region,
 }
 
 impl FunctionWriter<'_> {
     pub fn write(&self, out: &mut String) {
-        let structure = Structure::of(self.owned);
-        let name = self.symbols.function(self.body.key);
         let is_generator = self.program.is_generator(self.body.key);
+        let structure = Structure::of(self.owned, if is_generator { Vec::new() } else { self.cuts() });
+        let name = self.symbols.function(self.body.key);
         let states: Vec<BlockId> =
             structure.heads.iter().copied().filter(|&head| !is_generator || head != BlockId(0)).collect();
         let has_states = is_generator || states.len() > 1;
@@ -50,7 +58,7 @@ impl FunctionWriter<'_> {
             writeln!(out, "enum State_{name} {{ {}Done }}", states.iter().map(variant).collect::<String>()).unwrap();
         }
 
-        let mut code = Code::new(self, &structure, false);
+        let mut code = Code::new(self, &structure, Part::Function);
         let inputs = self.owned.inputs.iter().enumerate().filter(|(_, slot)| slot.repr > Repr::Null);
         inputs.for_each(|(position, &slot)| code.statement(&Statement::Assign(slot, format!("input{position}"))));
         self.owned.start.statements.iter().for_each(|statement| code.statement(statement));
@@ -73,6 +81,23 @@ impl FunctionWriter<'_> {
         if is_generator {
             self.write_generator(&name, &structure, &states, out);
         }
+    }
+
+    /// Where to cut a long body into regions, since rustc's time grows with the square of a function's length.
+    fn cuts(&self) -> Vec<BlockId> {
+        const REGION: usize = 700;
+        const SHORT_LOOP: usize = 400;
+        let flow = &self.program.bodies[&self.body.key].flow;
+        let (mut cuts, mut length) = (Vec::new(), 0);
+        for (&id, is_hot) in flow.order.iter().zip(flow.in_short_loops(self.body, SHORT_LOOP)) {
+            let Some(block) = &self.owned.blocks[id.index()] else { continue };
+            if length > REGION && !is_hot {
+                cuts.push(id);
+                length = 0;
+            }
+            length += block.statements.len();
+        }
+        if cuts.len() > 1 { cuts } else { Vec::new() }
     }
 
     /// LLVM counts the cold paths of PHP's checks, and so takes small functions for large ones.
@@ -142,7 +167,7 @@ impl FunctionWriter<'_> {
     }
 
     fn write_generator(&self, name: &str, structure: &Structure, states: &[BlockId], out: &mut String) {
-        let mut code = Code::new(self, structure, true);
+        let mut code = Code::new(self, structure, Part::Resume);
         code.line("let scope = self.1;".to_owned());
         code.line(format!("let mut state = std::mem::replace(&mut self.0, State_{name}::Done);"));
         code.machine(states);
@@ -165,7 +190,7 @@ impl FunctionWriter<'_> {
 }
 
 impl<'a> Code<'a> {
-    fn new(function: &'a FunctionWriter<'a>, structure: &'a Structure, is_resumed: bool) -> Code<'a> {
+    fn new(function: &'a FunctionWriter<'a>, structure: &'a Structure, part: Part) -> Code<'a> {
         Code {
             function,
             structure,
@@ -173,7 +198,7 @@ impl<'a> Code<'a> {
             depth: 2,
             assigned: BTreeSet::new(),
             unwinds: IndexSet::new(),
-            is_resumed,
+            part,
         }
     }
 
@@ -237,8 +262,21 @@ impl<'a> Code<'a> {
                 head.0,
                 names.join(", ")
             ));
-            saved.into_iter().zip(names).for_each(|(slot, name)| self.statement(&Statement::Assign(slot, name)));
-            self.tree(head);
+            let region = |code: &mut Code| {
+                saved.into_iter().zip(names).for_each(|(slot, name)| code.statement(&Statement::Assign(slot, name)));
+                code.tree(head);
+            };
+            if self.part == Part::Resume {
+                region(self);
+            } else {
+                let mut code = Code::new(self.function, self.structure, Part::Region);
+                region(&mut code);
+                self.line("let outcome = region(move || { unsafe {".to_owned());
+                code.finish(&format!("Break({})", self.function.unwinding()), &mut self.text);
+                self.line(
+                    "); match outcome { Continue(next) => state = next, Break(result) => return result }".to_owned(),
+                );
+            }
             self.close("");
         }
         self.line("_ => never(),".to_owned());
@@ -317,8 +355,10 @@ impl<'a> Code<'a> {
 
     /// Gives the block whose code goes here, if the exit does not jump.
     fn exit(&mut self, from: BlockId, exit: &Exit) -> Option<BlockId> {
+        let is_region = self.part == Part::Region;
         let wrapped = |value: String, throws: bool| {
-            if throws { format!("return Ok({value});") } else { format!("return {value};") }
+            let value = if throws { format!("Ok({value})") } else { value };
+            if is_region { format!("return Break({value});") } else { format!("return {value};") }
         };
         let throws = self.function.signature.effects.throws;
         let line = match exit {
@@ -334,7 +374,7 @@ impl<'a> Code<'a> {
                 self.close("");
                 return self.edge(from, rest);
             }
-            Exit::Return if self.is_resumed => wrapped(format!("Step::Return({RESULT})"), true),
+            Exit::Return if self.part == Part::Resume => wrapped(format!("Step::Return({RESULT})"), true),
             Exit::Return => wrapped(RESULT.to_owned(), throws),
             Exit::Unwind(held) => self.unwind(held) + ";",
             Exit::Unreachable => "never();".to_owned(),
@@ -379,6 +419,9 @@ impl<'a> Code<'a> {
         let (target, structure) = (edge.target, self.structure);
         let line = match target {
             _ if self.is_inline(from, target) => return Some(target),
+            _ if structure.heads.contains(&target) && self.part == Part::Region => {
+                format!("return Continue({});", self.state(target))
+            }
             _ if structure.heads.contains(&target) => format!("state = {}; continue 'machine;", self.state(target)),
             _ if structure.rank[&target] <= structure.rank[&from] => format!("continue 'loop{};", target.0),
             _ => format!("break 'block{};", target.0),

@@ -32,9 +32,10 @@ pub(super) struct Structure {
 }
 
 impl Structure {
-    pub fn of(owned: &Owned) -> Structure {
+    /// `cuts` are to be heads whether they have to or not.
+    pub fn of(owned: &Owned, cuts: Vec<BlockId>) -> Structure {
         let mut edges = Vec::new();
-        let mut heads = BTreeSet::from([BlockId(0)]);
+        let mut heads = BTreeSet::from_iter(cuts.into_iter().chain([BlockId(0)]));
         for (id, block) in (0..).map(BlockId).zip(&owned.blocks) {
             for exit in block.iter().flat_map(|block| block.exits()) {
                 heads.extend(if let Exit::Suspend(_, edge) = exit { Some(edge.target) } else { None });

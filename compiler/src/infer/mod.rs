@@ -116,6 +116,7 @@ impl<'w> Program<'w> {
         let mut analysis = self.bodies.remove(&key).unwrap_or_else(|| {
             let mut body = self.lowering.body(key);
             simplify::forward_elements(&mut body);
+            simplify::split_long_blocks(&mut body);
             self.note_literals(&body);
             Analysis::new(body)
         });

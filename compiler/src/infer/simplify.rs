@@ -1,11 +1,11 @@
-//! Takes the array out of `[$a, $b] = [$b, $a]`.
+//! Small rewrites of a body before it is analysed.
 
 use foldhash::HashMap;
 
 use crate::ir::*;
 
-/// Makes each `list()` of an array literal in the same block read the literal's operands. Selection then leaves the
-/// array out, unless something else reads it.
+/// Takes the array out of `[$a, $b] = [$b, $a]`: each `list()` of an array literal in the same block reads the
+/// literal's operands. Selection then leaves the array out, unless something else reads it.
 pub(super) fn forward_elements(body: &mut Body) {
     for block in &mut body.blocks {
         let mut lists: HashMap<Var, Vec<Operand>> = HashMap::default();
@@ -22,6 +22,21 @@ pub(super) fn forward_elements(body: &mut Body) {
                 (Some(result), Op::List) => _ = lists.insert(result, instruction.operands.clone()),
                 (result, _) => _ = result.and_then(|result| lists.remove(&result)),
             }
+        }
+    }
+}
+
+/// Cuts long runs of instructions into blocks, which gives emission places to cut a long body.
+pub(super) fn split_long_blocks(body: &mut Body) {
+    const PIECE: usize = 100;
+    for index in 0..body.blocks.len() {
+        while body.blocks[index].instructions.len() > 2 * PIECE {
+            let next = BlockId(body.blocks.len() as u32);
+            let block = &mut body.blocks[index];
+            let instructions = block.instructions.split_off(block.instructions.len() - PIECE);
+            let terminator = std::mem::replace(&mut block.terminator, Terminator::Jump(next));
+            let handler = block.handler;
+            body.blocks.push(Block { instructions, terminator, handler });
         }
     }
 }

@@ -128,6 +128,8 @@ impl Toolchain {
         let main = scratch.join("main.rs");
         fs::write(&main, source).map_err(failed_to("write", &main))?;
         let mut rustc = Command::new(&self.rustc);
+        // Deeply nested PHP makes deeply nested Rust.
+        rustc.env("RUST_MIN_STACK", (256 << 20).to_string());
         rustc.current_dir(&scratch).args([
             "main.rs",
             "-oprogram",
