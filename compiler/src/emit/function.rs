@@ -75,12 +75,32 @@ impl FunctionWriter<'_> {
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
         out.push_str(self.inlining());
         writeln!(out, "pub fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
-        out.push_str(&self.prologue(&name));
+        out.push_str(&self.prologue(&name, has_states));
         code.finish(&self.unwinding(), out);
 
         if is_generator {
             self.write_generator(&name, &structure, &states, out);
+        } else if has_states {
+            states
+                .iter()
+                .for_each(|&head| self.write_region(&format!("{result}, State_{name}"), &structure, head, out));
         }
+    }
+
+    fn region_name(&self, head: BlockId) -> String {
+        format!("{}_at{}", self.symbols.function(self.body.key), head.0)
+    }
+
+    fn write_region(&self, outcomes: &str, structure: &Structure, head: BlockId, out: &mut String) {
+        let parameter =
+            |(position, slot): (usize, Slot)| format!(", saved{position}: {}", slot.repr.rust_type(slot.is_owned));
+        let parameters: String = self.saved(head).enumerate().map(parameter).collect();
+        let signature =
+            format!("(cx: &Context, caller: At, scope: Scope, called: Scope{parameters}) -> ControlFlow<{outcomes}>");
+        writeln!(out, "#[inline(never)]\nfn {}{signature} {{ unsafe {{", self.region_name(head)).unwrap();
+        let mut code = Code::new(self, structure, Part::Region);
+        code.region(head);
+        code.finish(&format!("Break({})", self.unwinding()), out);
     }
 
     /// Where to cut a long body into regions, since rustc's time grows with the square of a function's length.
@@ -127,8 +147,11 @@ impl FunctionWriter<'_> {
         matches!(self.body.key, BodyKey::Function(_) | BodyKey::Closure(_))
     }
 
-    fn prologue(&self, name: &str) -> String {
+    fn prologue(&self, name: &str, has_states: bool) -> String {
         let mut lines = Vec::new();
+        if has_states {
+            lines.push("let (scope, called): (Scope, Scope) = (None, None);".to_owned());
+        }
         if self.signature.is_recursive {
             let inputs: String = (0..self.owned.inputs.len()).map(|position| format!(", input{position}")).collect();
             lines.push(format!(
@@ -254,34 +277,34 @@ impl<'a> Code<'a> {
         self.open("'machine: loop".to_owned());
         self.open("match state".to_owned());
         for &head in states {
-            let saved: Vec<Slot> = self.function.saved(head).collect();
-            let names: Vec<String> = (0..saved.len()).map(|position| format!("saved{position}")).collect();
+            let names: Vec<String> =
+                (0..self.function.saved(head).count()).map(|position| format!("saved{position}")).collect();
             self.open(format!(
                 "State_{}::At{}({}) =>",
                 self.function.symbols.function(self.function.body.key),
                 head.0,
                 names.join(", ")
             ));
-            let region = |code: &mut Code| {
-                saved.into_iter().zip(names).for_each(|(slot, name)| code.statement(&Statement::Assign(slot, name)));
-                code.tree(head);
-            };
             if self.part == Part::Resume {
-                region(self);
+                self.region(head);
             } else {
-                let mut code = Code::new(self.function, self.structure, Part::Region);
-                region(&mut code);
-                self.line("let outcome = region(move || { unsafe {".to_owned());
-                code.finish(&format!("Break({})", self.function.unwinding()), &mut self.text);
-                self.line(
-                    "); match outcome { Continue(next) => state = next, Break(result) => return result }".to_owned(),
-                );
+                let call =
+                    format!("{}(cx, caller, scope, called, {})", self.function.region_name(head), names.join(", "));
+                self.line(format!("match {call} {{ Continue(next) => state = next, Break(result) => return result }}"));
             }
             self.close("");
         }
         self.line("_ => never(),".to_owned());
         self.close("");
         self.close("");
+    }
+
+    /// Takes over the variables that the state machine brings to a head, and writes all that the head dominates.
+    fn region(&mut self, head: BlockId) {
+        for (position, slot) in self.function.saved(head).enumerate() {
+            self.statement(&Statement::Assign(slot, format!("saved{position}")));
+        }
+        self.tree(head);
     }
 
     /// Writes a block and all that it dominates. The code never falls out at the end.

@@ -95,12 +95,6 @@ pub unsafe fn release<const N: usize>(held: [Value; N]) {
     all(&mut *Lent::new(held));
 }
 
-/// Keeps one part of a long body a function of its own.
-#[inline(never)]
-pub fn region<T>(code: impl FnOnce() -> T) -> T {
-    code()
-}
-
 #[inline(always)]
 pub fn expected(condition: bool) -> bool {
     if !condition {
