@@ -65,6 +65,26 @@ function lengthy(array $items, int $failAt): string {
     try { $items[3] = str_repeat($log[38] ?? '-', 2 - $failAt % 2); } catch (ValueError) { $log .= 'E'; }
     foreach ($items as $key => $item) { $log .= $key . strrev("{$item}39") . intdiv(39, 39 - $failAt); }
     try { $items[0] = str_repeat($log[40] ?? '-', 1 - $failAt % 2); } catch (ValueError) { $log .= 'E'; }
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 1 + strlen($log)) . substr($log, -1, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 2 + strlen($log)) . substr($log, -2, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 3 + strlen($log)) . substr($log, -3, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 4 + strlen($log)) . substr($log, -4, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 5 + strlen($log)) . substr($log, -5, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 6 + strlen($log)) . substr($log, -6, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 7 + strlen($log)) . substr($log, -7, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 8 + strlen($log)) . substr($log, -8, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 9 + strlen($log)) . substr($log, -9, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 10 + strlen($log)) . substr($log, -10, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 11 + strlen($log)) . substr($log, -11, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 12 + strlen($log)) . substr($log, -12, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 13 + strlen($log)) . substr($log, -13, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 14 + strlen($log)) . substr($log, -14, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 15 + strlen($log)) . substr($log, -15, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 16 + strlen($log)) . substr($log, -16, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 17 + strlen($log)) . substr($log, -17, 2);
+    $log .= implode(',', array_slice($items, 0, 2)) . ($items['y'] * 18 + strlen($log)) . substr($log, -18, 2);
+    $log .= implode(',', array_slice($items, 1, 2)) . ($items['y'] * 19 + strlen($log)) . substr($log, -19, 2);
+    $log .= implode(',', array_slice($items, 2, 2)) . ($items['y'] * 20 + strlen($log)) . substr($log, -20, 2);
     return md5($log) . count($items);
 }
 

@@ -128,7 +128,7 @@ impl FunctionWriter<'_> {
         match statements.filter(|statement| matches!(statement, Statement::Run { .. })).count() {
             _ if self.signature.is_recursive => "",
             ..=TINY => "#[inline(always)]\n",
-            ..=SMALL => "#[inline]\n",
+            count if count <= SMALL => "#[inline]\n",
             _ => "",
         }
     }
