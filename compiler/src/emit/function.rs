@@ -109,9 +109,10 @@ impl FunctionWriter<'_> {
         const SHORT_LOOP: usize = 400;
         let flow = &self.program.bodies[&self.body.key].flow;
         let (mut cuts, mut length) = (Vec::new(), 0);
-        for (&id, is_hot) in flow.order.iter().zip(flow.in_short_loops(self.body, SHORT_LOOP)) {
+        let hot = flow.in_short_loops(self.body, SHORT_LOOP);
+        for &id in &flow.order {
             let Some(block) = &self.owned.blocks[id.index()] else { continue };
-            if length > REGION && !is_hot {
+            if length > REGION && !hot.contains(&id) {
                 cuts.push(id);
                 length = 0;
             }

@@ -21,33 +21,13 @@ fn likely(ty: &Type) -> Option<Tags> {
 
 /// The loops that hold no other and handle no exception, by header.
 fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
-    let (body, flow) = (&analysis.body, &analysis.flow);
-    let mut sources: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
-    for &id in &flow.order {
-        let block = &body.blocks[id.index()];
-        block.terminator.successors().chain(block.handler).for_each(|next| sources.entry(next).or_default().push(id));
-    }
-    let mut loops = BTreeMap::new();
-    for (&header, from) in &sources {
-        let mut pending: Vec<BlockId> =
-            from.iter().copied().filter(|it| flow.rank[it.index()] >= flow.rank[header.index()]).collect();
-        let mut members = BTreeSet::from_iter((!pending.is_empty()).then_some(header));
-        while let Some(id) = pending.pop() {
-            if members.insert(id) {
-                pending.extend(sources.get(&id).into_iter().flatten());
-            }
-        }
-        // A `goto` into the loop leads the search out of it, up to the entry.
-        if !members.is_empty() && !members.contains(&BlockId(0)) {
-            loops.insert(header, members);
-        }
-    }
+    let body = &analysis.body;
+    let mut loops = analysis.flow.loops(body, LONGEST_LOOP);
     let headers: BTreeSet<BlockId> = loops.keys().copied().collect();
     loops.retain(|header, members| {
         let blocks = || members.iter().map(|id| &body.blocks[id.index()]);
         analysis.entries[header.index()].is_some()
             && members.intersection(&headers).count() == 1
-            && blocks().map(|block| block.instructions.len()).sum::<usize>() <= LONGEST_LOOP
             && blocks().all(|block| !matches!(block.terminator, Terminator::Suspend { .. }))
             && blocks().all(|block| block.handler.is_none_or(|handler| !members.contains(&handler)))
     });

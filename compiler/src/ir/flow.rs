@@ -1,5 +1,7 @@
 //! Block order and liveness.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{BlockId, Body, Instruction, Var};
 
 /// A set of variables, sorted. Few are live at once even where a body has very many.
@@ -60,20 +62,37 @@ impl Flow {
         self.live_before(block, 0)
     }
 
-    /// The blocks, by rank, that lie in a loop of at most this many instructions.
-    pub fn in_short_loops(&self, body: &Body, longest: usize) -> Vec<bool> {
-        let mut found = vec![false; self.order.len()];
-        for (latch, id) in self.order.iter().enumerate() {
-            let headers = body.blocks[id.index()].terminator.successors().map(|next| self.rank[next.index()] as usize);
-            for ranks in headers.filter(|&header| header <= latch).map(|header| header..=latch) {
-                if self.order[ranks.clone()].iter().map(|id| body.blocks[id.index()].instructions.len()).sum::<usize>()
-                    <= longest
-                {
-                    found[ranks].fill(true);
+    /// The blocks of each loop that has at most this many instructions, by its header.
+    pub fn loops(&self, body: &Body, longest: usize) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
+        let mut sources: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
+        for &id in &self.order {
+            let block = &body.blocks[id.index()];
+            block
+                .terminator
+                .successors()
+                .chain(block.handler)
+                .for_each(|next| sources.entry(next).or_default().push(id));
+        }
+        let members = |header: BlockId| {
+            let is_latch = |from: &BlockId| self.rank[from.index()] >= self.rank[header.index()];
+            let mut pending: Vec<BlockId> = sources[&header].iter().copied().filter(is_latch).collect();
+            let mut members = BTreeSet::from([pending.first().map(|_| header)?]);
+            let mut length = body.blocks[header.index()].instructions.len();
+            while let Some(id) = pending.pop() {
+                if members.insert(id) {
+                    length += body.blocks[id.index()].instructions.len();
+                    // A `goto` into the loop leads the search out of it, up to the entry, which has no sources.
+                    pending.extend(sources.get(&id).filter(|_| length <= longest)?);
                 }
             }
-        }
-        found
+            Some((header, members))
+        };
+        sources.keys().copied().filter_map(members).collect()
+    }
+
+    /// The blocks that lie in a loop of at most this many instructions.
+    pub fn in_short_loops(&self, body: &Body, longest: usize) -> BTreeSet<BlockId> {
+        self.loops(body, longest).into_values().flatten().collect()
     }
 
     /// One backward pass. Returns whether anything changed.

@@ -32,7 +32,7 @@ pub fn select(program: &Program, signatures: &Signatures, symbols: &Symbols, ana
     let in_short_loop = analysis.flow.in_short_loops(&analysis.body, SHORT_LOOP);
     let block = |index: usize| {
         let state = analysis.entries[index].clone()?;
-        let is_inline = program.size <= SMALL_PROGRAM || in_short_loop[analysis.flow.rank[index] as usize];
+        let is_inline = program.size <= SMALL_PROGRAM || in_short_loop.contains(&BlockId(index as u32));
         Some(select_block(
             Selector::new(program, signatures, symbols, &analysis.body, is_inline),
             analysis,
