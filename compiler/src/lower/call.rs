@@ -226,6 +226,8 @@ impl Builder<'_, '_> {
             initialize(self);
         } else {
             self.guarded(initialize, |builder| builder.perform(Routine::Abandon, vec![object.clone()]));
+            // An object that nothing keeps is then destroyed on this line.
+            self.keep_alive(object.clone());
         }
         object
     }
