@@ -279,6 +279,8 @@ impl Program<'_> {
     pub(super) fn store(&self, id: PropertyId, value: &Type) {
         if value.may_be(Tags::REF) && self.world[id].syntax.hint.is_some() {
             self.reach(Reach::TypedReferences);
+            // The type binds the reference for as long as the object lives.
+            self.reach(Reach::Lifetimes);
         }
         self.add(Fact::Slot(self.topmost(id)), &self.stored(id, value));
     }

@@ -41,7 +41,7 @@ impl Selector<'_, '_> {
         }
         let is_plain_result = write.action == Action::Assign && (!self.is_wanted || self.result_type != Type::MIXED);
         let stored = value.first().filter(|_| is_plain_result && self.is_wanted).map(|value| self.snapshot(value));
-        if let (Root::Variable(var), Action::Take(Taken::String)) = (write.root, write.action)
+        if let (Root::Variable(var), Action::Take(Taken::String) | Action::Unset) = (write.root, write.action)
             && state.get(var).may_be(Tags::UNDEF)
         {
             self.fetch(Value { operand: var.into(), ty: state.get(var) });

@@ -143,7 +143,9 @@ impl Callable {
     fn rare_method(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Callable> {
         match object.as_obj() {
             Some(object) => on_object(object, name, scope).map_err(|why| why.throw(cx)),
-            None => Err(cx.error(format_args!("Call to a member function {name}() on {}", type_name(object)))),
+            None => Err(
+                cx.error(format_args!("Call to a member function {name}() on {}", crate::convert::value_name(object)))
+            ),
         }
     }
 
