@@ -133,7 +133,7 @@ function diagnostics(): void {
         ob_flush();
         ob_start();
         trigger_error('shown', E_USER_WARNING);
-        $log = [ob_get_level(), ob_get_status(), ob_get_clean()];
+        $log = [ob_get_level(), ['buffer_used' => ob_get_length() === ob_get_status()['buffer_used']] + ob_get_status(), ob_get_clean()];
         echo 'rest';
         ob_end_flush();
         return [...$log, ob_get_contents(), ini_set('precision', 5), (string)(1 / 3), ini_get('no.such')];
