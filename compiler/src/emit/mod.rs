@@ -32,7 +32,13 @@ fn main() -> std::process::ExitCode {
   run_main(&PROGRAM)
 }
 
+macro_rules! program { () => {
+
 ";
+
+/// The code stands in a macro because rustc's lint on needless parentheses skips those. Allowed or not, it copies
+/// all the source before each one that it finds, which takes minutes in a large program.
+const FOOTER: &str = "\n} }\nprogram!();\n";
 
 pub fn emit(program: &Program, options: &Options) -> String {
     // The first selection only finds the effects, so what it names is not kept.
@@ -64,7 +70,7 @@ pub fn emit(program: &Program, options: &Options) -> String {
         ("static_slots", symbols.static_slot_count().to_string()),
     ]);
     out += &format!("static PROGRAM: Program = {};\n", record("Program", &fields, "Program::empty()".to_owned()));
-    out + &symbols.literal_definitions()
+    out + &symbols.literal_definitions() + FOOTER
 }
 
 impl Tables<'_> {
