@@ -6,13 +6,13 @@ use std::io;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use tine_fibers::{Builder, yield_now};
+use tine_fibers::yield_now;
 use tine_rpc_link::{Buffer, Link};
 use tine_rpc_wire::{Outcome, Packet, Response, code, packet, split_query_id};
 use tine_tl_wire::Writer;
 
 use crate::calls::Route;
-use crate::engine::Engine;
+use crate::engine::{Engine, service};
 use crate::{Error, ErrorKind, Reply};
 
 /// Past this many unwritten bytes, calls stay in the queue, where they can still go elsewhere or be withdrawn.
@@ -68,8 +68,7 @@ impl Connection {
         engine.stats.borrow_mut().connections += 1;
         for job in [Self::write, Self::read] {
             let (own_engine, own_connection) = (engine.clone(), connection.clone());
-            let fiber =
-                Builder::new().background().name("RPC connection").fork(move || job(&own_connection, &own_engine));
+            let fiber = service("RPC connection").fork(move || job(&own_connection, &own_engine));
             fiber.inspect_err(|error| connection.end(engine, error.clone().into()))?;
         }
         Ok(connection)

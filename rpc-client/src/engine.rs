@@ -82,7 +82,7 @@ impl Engine {
                 return Ok(());
             }
             let engine = self.clone();
-            let fiber = Builder::new().background().name("RPC client").fork(move || {
+            let fiber = service("RPC client").fork(move || {
                 // These loops end only by cancellation.
                 let _ = match started.checked_sub(1) {
                     None => engine.keep_time(),
@@ -341,4 +341,10 @@ fn absorb_wrappers(call: &mut Buffer, wrappers: &mut Wrappers) -> Result<(), Err
         tl2: own.tl2 || wrappers.tl2,
     };
     Ok(())
+}
+
+/// A fork that serves a client, and that goes, with its socket, if the thread ends first.
+pub(crate) fn service(name: &'static str) -> Builder {
+    // SAFETY: these forks run only the client's own code, which never waits inside a thread-local's `with`.
+    unsafe { Builder::new().background().name(name).drop_with_thread() }
 }

@@ -257,3 +257,13 @@ fn a_shared_client_serves_threads_and_tokio() {
     drop(client);
     eventually(|| server.stats().open_connections == 0);
 }
+
+#[test]
+fn a_thread_that_ends_closes_its_connection() {
+    let (listener, address) = listen();
+    let thread = std::thread::spawn(move || client_of(&address, |_| {}).call_with(&NAP, &within(100)).is_err());
+    let (mut socket, _) = listener.accept().unwrap();
+    assert!(thread.join().unwrap());
+    let ended = with_timeout(PATIENCE, || std::io::Read::read_to_end(&mut socket, &mut Vec::new()));
+    assert!(ended.is_ok(), "{ended:?}");
+}
