@@ -140,14 +140,6 @@ impl<'a> Place<'a> {
         })
     }
 
-    /// The object of `PLACE->name` where that is written to: missing keys are created, as in PHP, without a warning.
-    pub fn fetch_for_write(self, cx: &Context) -> Result<Value> {
-        Walk::run(cx, self.root, self.keys, Purpose::Modify, |walk, end| match end {
-            End::StringOffset(_) => Err(cx.error("Cannot use string offset as an object")),
-            end => walk.enter(end).map(|()| or_null((&*walk.slot()).into())),
-        })
-    }
-
     /// Reads the place, with or without warnings (an undefined root variable gets none), for a change that the
     /// caller then assigns back. If it holds what `take` names, that is moved out and an empty one is left.
     pub fn take(mut self, cx: &Context, take: Take, quiet: bool) -> Result<Value> {

@@ -192,17 +192,6 @@ pub fn isset_property(cx: &Context, object: &Value, name: &Str, scope: Scope) ->
     Ok(probe(cx, object, name, scope)?.map_or_else(|answer| answer == Some(true), |value| value.is_set()))
 }
 
-/// `empty($object->name)`.
-pub fn is_property_empty(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<bool> {
-    let Some(object) = object.as_obj() else { return Ok(true) };
-    let value = match probe(cx, object, name, scope)? {
-        Ok(value) => value,
-        Err(Some(true)) => magic_get(cx, object, name)?.unwrap_or_default(),
-        Err(_) => return Ok(true),
-    };
-    Ok(!convert::to_bool(value.plain()))
-}
-
 impl Obj {
     /// The property's value, null included, if it exists or `__isset` says so.
     pub fn existing_property(&self, cx: &Context, name: &Str, scope: Scope) -> Result<Option<Value>> {

@@ -1,9 +1,7 @@
 //! Static properties, class constants and enum cases, found by name.
 
 use super::class::{is_visible, visibility_name};
-use crate::{
-    Arr, Class, ClassConstant, Context, Obj, Property, Result, Scope, Slot, Str, Value, ops, uninitialized_property,
-};
+use crate::{Class, ClassConstant, Context, Property, Result, Scope, Slot, Str, Value, uninitialized_property};
 
 pub(super) fn find_static_property(
     cx: &Context,
@@ -73,38 +71,4 @@ pub fn class_constant(cx: &Context, class: &'static Class, name: &[u8], scope: S
         None if name.eq_ignore_ascii_case(b"class") => Ok(class.name.into()),
         None => Err(cx.error(format_args!("Undefined constant {class}::{shown}"))),
     }
-}
-
-/// The object of an enum case, for its initialiser: slot 0 is `name` and, if the enum is backed, slot 1 is `value`.
-pub fn new_enum_case(cx: &Context, class: &'static Class, name: &Str, value: Option<Value>) -> Value {
-    let case = Obj::blank(cx, class);
-    case.slot(0).set(name.into());
-    if let Some(value) = value {
-        case.slot(1).set(value);
-    }
-    case.into()
-}
-
-/// `Enum::cases()`.
-pub fn enum_cases(cx: &Context, class: &'static Class) -> Result<Arr> {
-    class.cases().map(|case| case.value(cx)).collect()
-}
-
-/// `Enum::tryFrom($value)`, for a value already of the backing type.
-pub fn enum_try_from(cx: &Context, class: &'static Class, value: &Value) -> Result<Value> {
-    for case in class.cases() {
-        let case = case.value(cx)?;
-        if case.as_obj().is_some_and(|case| ops::identical(case.slot(1).peek(), value)) {
-            return Ok(case);
-        }
-    }
-    Ok(Value::NULL)
-}
-
-/// `Enum::from($value)`, for a value already of the backing type.
-pub fn enum_from(cx: &Context, class: &'static Class, value: &Value) -> Result<Value> {
-    Some(enum_try_from(cx, class, value)?).filter(Value::is_obj).ok_or_else(|| {
-        let shown = value.as_str().map_or_else(|| (value.bits() as i64).to_string(), |text| format!("\"{text}\""));
-        cx.value_error(format_args!("{shown} is not a valid backing value for enum {class}"))
-    })
 }

@@ -87,11 +87,6 @@ pub fn mul(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
     Ok(Lent::into_inner(number::mul(&a, &b)))
 }
 
-/// `-a`
-pub fn negate(cx: &Context, a: &Value) -> Result<Value> {
-    mul(cx, a, &Value::int(-1))
-}
-
 pub fn div(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
     let [a, b] = numbers(cx, a, "/", b)?;
     number::div(&a, &b).map(Lent::into_inner).ok_or_else(|| division_by_zero(cx))
