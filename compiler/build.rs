@@ -1,5 +1,8 @@
 //! Embeds the prelude, and a workspace with the runtime's sources.
 
+#[path = "../runtime/build/extensions.rs"]
+mod extensions;
+
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt::Write;
@@ -17,29 +20,31 @@ const NOT_NEEDED: [&str; 5] = ["benches", "examples", "prelude", "target", "test
 fn main() -> Outcome {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    embed_prelude(&root.join("runtime/prelude"), &out)?;
-    embed_runtime(&root, &out)
+    let libraries = [&["runtime"], extensions::EXTENSIONS].concat();
+    embed_prelude(&root, &libraries, &out)?;
+    embed_runtime(&root, &libraries, &out)
 }
 
-fn embed_prelude(folder: &Path, out: &Path) -> Outcome {
+fn embed_prelude(root: &Path, libraries: &[&str], out: &Path) -> Outcome {
     let mut table = String::new();
-    for file in files_under(folder)?.iter().filter(|file| file.extension().is_some_and(|extension| extension == "php"))
-    {
-        writeln!(table, "({:?}, include_str!({file:?})),", file.strip_prefix(folder)?)?;
+    for folder in libraries.iter().map(|library| root.join(library).join("prelude")) {
+        for file in files_under(&folder)?.iter().filter(|file| file.extension().is_some_and(|it| it == "php")) {
+            writeln!(table, "({:?}, include_str!({file:?})),", file.strip_prefix(&folder)?)?;
+        }
     }
     Ok(fs::write(out.join("prelude.rs"), format!("&[{table}]"))?)
 }
 
-fn embed_runtime(root: &Path, out: &Path) -> Outcome {
+fn embed_runtime(root: &Path, libraries: &[&str], out: &Path) -> Outcome {
     let mut workspace = read_manifest(root)?;
     workspace.retain(|section, _| section == "workspace");
-    workspace["workspace"]["members"] = vec!["runtime"].into();
+    workspace["workspace"]["members"] = libraries.to_vec().into();
     // A name, and the file that holds its contents.
     let mut files = vec![(PathBuf::from("Cargo.lock"), root.join("Cargo.lock"))];
     let mut manifests = vec![(root.to_owned(), workspace)];
 
     let mut seen = BTreeSet::new();
-    let mut pending = vec![root.join("runtime")];
+    let mut pending: Vec<PathBuf> = libraries.iter().map(|library| root.join(library)).collect();
     while let Some(folder) = pending.pop() {
         if !seen.insert(folder.clone()) {
             continue;

@@ -2,6 +2,8 @@
 
 #[path = "../../runtime/build/declarations.rs"]
 mod declarations;
+#[path = "../../runtime/build/extensions.rs"]
+mod extensions;
 mod types;
 
 use std::path::Path;
@@ -9,7 +11,7 @@ use std::path::Path;
 use declarations::{Declarations, Form, Function, Parameter};
 
 fn main() {
-    let all = Declarations::read(Path::new("../runtime/src"));
+    let all = Declarations::read(Path::new(".."), ["runtime"].iter().chain(extensions::EXTENSIONS).copied());
     let mut table = format!("use crate::*;\n{}pub static FUNCTIONS: &[Function] = &[\n", all.constant_items());
     for function in &all.functions {
         let specials = all.specials.iter().filter(|special| special.name == function.name);
@@ -27,6 +29,7 @@ fn row(all: &Declarations, function: &Function, specials: &str) -> String {
     let Function { name, signature, path, takes_context, takes_scope, fallible, .. } = function;
     let parameters: String = function.parameters.iter().map(|one| parameter(all, function, one)).collect();
     let returns = types::expression(function.lines("returns").next().unwrap_or(&function.return_hint), function);
+    let library = format!("tine_{}", function.library.replace('-', "_"));
     let (mut effects, mut flags) = ("None", String::from("0"));
     for word in function.words("effects") {
         match word {
@@ -40,7 +43,8 @@ fn row(all: &Declarations, function: &Function, specials: &str) -> String {
         effects = "User";
     }
     format!(
-        "Function {{ name: {name:?}, signature: {signature:?}, path: {path:?}, descriptor: \"builtins::{}\", \
+        "Function {{ name: {name:?}, signature: {signature:?}, path: {path:?}, library: {library:?}, \
+         descriptor: \"{library}::builtins::{}\", \
          parameters: &[{parameters}], returns: {returns}, result: {}, takes_context: {takes_context}, \
          takes_scope: {takes_scope}, fallible: {fallible}, effects: Effects::{effects}, flags: {}, uses: &{:?}, \
          specials: &[{specials}] }},\n",

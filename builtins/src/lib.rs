@@ -24,9 +24,11 @@ pub struct Function {
     pub name: &'static str,
     /// The PHP signature after the name.
     pub signature: &'static str,
-    /// The Rust function, from `tine_runtime::`.
+    /// The crate that has it: `tine_runtime`, or an extension.
+    pub library: &'static str,
+    /// The Rust function, from that crate's root.
     pub path: &'static str,
-    /// The static `tine_runtime::Function` for frames, `coerce_argument` and callables, from `tine_runtime::`.
+    /// The static `tine_runtime::Function` for frames, `coerce_argument` and callables.
     pub descriptor: &'static str,
     pub parameters: &'static [Parameter],
     /// A sound type of the result.
@@ -59,6 +61,11 @@ impl Function {
     /// Whether any of `flags` is set.
     pub fn is(&self, flags: u32) -> bool {
         self.flags & flags != 0
+    }
+
+    /// The crate that has it, unless that is the runtime.
+    pub fn extension(&self) -> Option<&'static str> {
+        Some(self.library).filter(|&library| library != "tine_runtime")
     }
 
     /// Whether only the prelude may call it.

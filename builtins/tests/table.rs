@@ -23,6 +23,7 @@ fn function_list(root: &Path) -> String {
     let mut groups = std::collections::BTreeMap::<String, Vec<String>>::new();
     for function in FUNCTIONS.iter().filter(|function| !function.is_internal()) {
         let topic = function.path.strip_prefix("library::").unwrap_or(function.path).split("::").next().unwrap();
+        let topic = function.extension().map_or(topic, |library| library.trim_start_matches("tine_"));
         groups.entry(topic.replace('_', " ")).or_default().push(function.name.into());
     }
     for path in fs::read_dir(root.join("runtime/prelude")).unwrap().map(|entry| entry.unwrap().path()) {

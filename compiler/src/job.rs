@@ -9,7 +9,7 @@ use tine_diagnostics::{Diagnostic, Report};
 use crate::inputs::{self, Inputs};
 use crate::toolchain::{self, Cache, Key, Profile, Toolchain};
 use crate::world::{self, Project};
-use crate::{Options, generate};
+use crate::{Generated, Options, generate};
 
 /// Enough for every stage to recurse over a tree [`crate::syntax::MAX_DEPTH`] deep. Only what is used takes memory.
 const STACK_SIZE: usize = 1 << 30;
@@ -74,7 +74,7 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Fa
 impl Job {
     /// The program as Rust. Needs no toolchain.
     pub fn rust(&self, observer: &mut dyn Observer) -> Result<String, Failure> {
-        Ok(self.translate(observer)?.0)
+        Ok(self.translate(observer)?.0.source)
     }
 
     /// The path of the executable, which is in the cache.
@@ -84,26 +84,26 @@ impl Job {
         if let Some(executable) = timed(observer, "cache", || cache.recall(key)) {
             return Ok(executable);
         }
-        let (source, inputs) = self.translate(observer)?;
+        let (Generated { source, extensions }, inputs) = self.translate(observer)?;
         let toolchain = Toolchain::find()?;
         let started = Instant::now();
-        let runtime = toolchain.runtime(cache, &mut |message| observer.progress(message))?;
+        let runtime = toolchain.runtime(cache, &extensions, &mut |message| observer.progress(message))?;
         observer.phase_done("runtime", started.elapsed());
         let program = timed(observer, "rustc", || toolchain.compile(cache, &runtime, &source, self.profile))?;
         Ok(cache.remember(key, program, &inputs)?)
     }
 
-    fn translate(&self, observer: &mut dyn Observer) -> Result<(String, Inputs), Failure> {
+    fn translate(&self, observer: &mut dyn Observer) -> Result<(Generated, Inputs), Failure> {
         with_deep_stack(|| {
             let world = timed(observer, "load", || world::load(&self.project)).map_err(Failure::Program)?;
-            let (source, problems) = timed(observer, "generate", || generate(&world, &self.options));
+            let (generated, problems) = timed(observer, "generate", || generate(&world, &self.options));
             let mut report = Report { sources: world.sources, diagnostics: [world.warnings, problems].concat() };
             if !report.has_errors() && self.warnings_fail && !report.diagnostics.is_empty() {
                 report.diagnostics.push(Diagnostic::error("warnings", "warnings fail the build, because of -W"));
             }
             if !report.has_errors() {
                 observer.warnings(&report);
-                return Ok((source, world.inputs));
+                return Ok((generated, world.inputs));
             }
             Err(Failure::Program(report))
         })?

@@ -36,9 +36,17 @@ impl Default for Options {
     }
 }
 
-/// The program's `main.rs`, and what is wrong with the code that can run. Spans point into `world.sources`.
-/// The source is of no use if there is an error.
-pub fn generate(world: &World, options: &Options) -> (String, Vec<Diagnostic>) {
+/// A program as Rust.
+pub struct Generated {
+    /// Its `main.rs`.
+    pub source: String,
+    /// The crates that it needs besides the runtime.
+    pub extensions: Vec<&'static str>,
+}
+
+/// Also gives what is wrong with the code that can run. Spans point into `world.sources`. The source is of no use if
+/// there is an error.
+pub fn generate(world: &World, options: &Options) -> (Generated, Vec<Diagnostic>) {
     let program = infer::Program::infer(world, options.inference);
-    (emit::emit(&program, options), program.unsupported())
+    (Generated { source: emit::emit(&program, options), extensions: program.extensions() }, program.unsupported())
 }

@@ -20,6 +20,8 @@ pub struct Function {
     pub name: String,
     pub signature: String,
     pub path: String,
+    /// The folder of its crate.
+    pub library: String,
     pub parameters: Vec<Parameter>,
     pub return_hint: String,
     pub result: Form,
@@ -72,11 +74,20 @@ impl Function {
 }
 
 impl Declarations {
-    pub fn read(source: &Path) -> Declarations {
-        println!("cargo::rerun-if-changed={}", source.display());
+    /// `libraries` are the folders of crates.
+    pub fn read<'a>(root: &Path, libraries: impl IntoIterator<Item = &'a str>) -> Declarations {
         let mut all = Declarations::default();
-        all.read_folder(source, "");
+        for library in libraries {
+            let source = root.join(library).join("src");
+            println!("cargo::rerun-if-changed={}", source.display());
+            all.read_folder(&source, "");
+            let added = all.functions.iter_mut().chain(&mut all.specials).filter(|it| it.library.is_empty());
+            added.for_each(|function| function.library = library.into());
+        }
         all.functions.sort_by(|a, b| a.name.cmp(&b.name));
+        if let Some([twice, _]) = all.functions.array_windows().find(|[a, b]| a.name == b.name) {
+            panic!("`{}` is declared twice", twice.name);
+        }
         all.constants.sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
@@ -211,7 +222,7 @@ fn parse_function(signature: &str, item: &str, module: &str) -> Option<Function>
         takes_context,
         takes_scope,
         fallible: fallible.is_some(),
-        tags: Vec::new(),
+        ..Function::default()
     })
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use declarations::{Declarations, Function, Parameter};
 
 fn main() {
-    let all = Declarations::read(Path::new("src"));
+    let all = Declarations::read(Path::new(""), ["."]);
     let mut writer = Writer { all: &all, defaults: Vec::new() };
     let mut code = all.constant_items();
     code.extend(all.functions.iter().map(|function| writer.descriptor(function) + &entry(function)));
@@ -17,7 +17,7 @@ fn main() {
     let public = all.functions.iter().filter(|function| !function.name.starts_with("__tine_"));
     let list: String = public.map(|function| format!("&{}, ", function.descriptor())).collect();
     code += &format!("/// Sorted by name.\npub static FUNCTIONS: &[&Function] = &[{list}];\n");
-    code += "static CONSTANTS: &[(&str, Constant)] = &[\n";
+    code += "pub static CONSTANTS: &[(&str, Constant)] = &[\n";
     for constant in &all.constants {
         let called = all.functions.iter().find(|function| format!("{:?}", function.name) == constant.value);
         let value =

@@ -2,38 +2,38 @@
 
 use crate::{Arr, At, Context, Entry, Function, Hint, Parameter, Result, Value, coerce_argument};
 
-#[allow(unused, non_snake_case, clippy::all, clippy::undocumented_unsafe_blocks)]
-mod generated {
-    use super::*;
-    use crate::{Callable, ClassRef};
+/// Defines a crate's descriptors and lookups from what `runtime/build` has written for it. An extension has
+/// `pub mod builtins { tine_runtime::declare_builtins!(); }`.
+#[macro_export]
+macro_rules! declare_builtins {
+    () => {
+        #[allow(unused, non_snake_case, clippy::all, clippy::undocumented_unsafe_blocks)]
+        mod generated {
+            use $crate::builtins::{ByReference, Constant, builtin, prepare};
+            use $crate::{Arr, At, Callable, ClassRef, Context, Function, Hint, Parameter, Result, Value};
 
-    include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
+            include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
+        }
 
-    pub(super) fn constants() -> &'static [(&'static str, Constant)] {
-        CONSTANTS
-    }
+        pub use generated::*;
+
+        /// Finds a built-in function by its lower-case name. Referring to this links all of them.
+        pub fn builtin_by_name(name: &[u8]) -> Option<&'static $crate::Function> {
+            let found = FUNCTIONS.binary_search_by_key(&name, |function| function.name.as_bytes());
+            found.ok().map(|index| FUNCTIONS[index])
+        }
+
+        pub fn builtin_constant(cx: &$crate::Context, name: &[u8]) -> Option<$crate::Value> {
+            let found = CONSTANTS.binary_search_by_key(&name, |(name, _)| name.as_bytes());
+            found.ok().map(|index| CONSTANTS[index].1.value(cx))
+        }
+    };
 }
 
-pub use generated::*;
-
-/// Finds a built-in function by its lower-case name. Referring to this links all of them.
-pub fn builtin_by_name(name: &[u8]) -> Option<&'static Function> {
-    FUNCTIONS.binary_search_by_key(&name, |function| function.name.as_bytes()).ok().map(|index| FUNCTIONS[index])
-}
-
-pub fn builtin_constant(cx: &Context, name: &[u8]) -> Option<Value> {
-    let index = constants().binary_search_by_key(&name, |(name, _)| name.as_bytes()).ok()?;
-    Some(match constants()[index].1 {
-        Constant::Bool(value) => value.into(),
-        Constant::Int(value) => value.into(),
-        Constant::Float(value) => value.into(),
-        Constant::Str(value) => value.into(),
-        Constant::Call(get) => get(cx),
-    })
-}
+declare_builtins!();
 
 #[derive(Clone, Copy)]
-enum Constant {
+pub enum Constant {
     Bool(bool),
     Int(i64),
     Float(f64),
@@ -41,14 +41,26 @@ enum Constant {
     Call(fn(&Context) -> Value),
 }
 
-const fn builtin(name: &'static str, parameters: &'static [Parameter], returns: Hint, entry: Entry) -> Function {
+impl Constant {
+    pub fn value(self, cx: &Context) -> Value {
+        match self {
+            Constant::Bool(value) => value.into(),
+            Constant::Int(value) => value.into(),
+            Constant::Float(value) => value.into(),
+            Constant::Str(value) => value.into(),
+            Constant::Call(get) => get(cx),
+        }
+    }
+}
+
+pub const fn builtin(name: &'static str, parameters: &'static [Parameter], returns: Hint, entry: Entry) -> Function {
     Function { flags: Function::BUILTIN, parameters, returns, entry: Some(entry), ..Function::named(name) }
 }
 
 /// Fills in defaults and coerces, leaving every argument of its parameter's type. Undef stays only for an omitted
 /// argument that is by reference or has no default value.
 #[inline]
-fn prepare<'a, const N: usize>(
+pub fn prepare<'a, const N: usize>(
     cx: &Context,
     caller: At,
     function: &'static Function,
@@ -98,7 +110,7 @@ fn coerce_all(
 }
 
 /// The values of by-reference arguments, out of their Refs for the length of a call.
-struct ByReference(Vec<Value>);
+pub struct ByReference(Vec<Value>);
 
 impl ByReference {
     /// The Refs of one parameter: its own, or those in a variadic's list.
@@ -107,7 +119,7 @@ impl ByReference {
     }
 
     #[inline(never)]
-    fn take(argument: &Value) -> ByReference {
+    pub fn take(argument: &Value) -> ByReference {
         // An array leaves an empty one behind, so that it is changed in place.
         let take = |slot: &Value| match slot.as_reference() {
             Some(reference) if reference.peek().is_arr() => reference.replace(Arr::new().into()),
@@ -117,20 +129,20 @@ impl ByReference {
         ByReference(ByReference::slots(argument).iter().map(take).collect())
     }
 
-    fn values(&mut self) -> &mut [Value] {
+    pub fn values(&mut self) -> &mut [Value] {
         &mut self.0
     }
 
-    fn value(&mut self) -> &mut Value {
+    pub fn value(&mut self) -> &mut Value {
         &mut self.0[0]
     }
 
-    fn arr(&mut self) -> &mut Arr {
+    pub fn arr(&mut self) -> &mut Arr {
         self.0[0].as_arr_mut().expect("checked against the hint")
     }
 
     #[inline(never)]
-    fn store(self, cx: &Context, argument: &Value) -> Result<()> {
+    pub fn store(self, cx: &Context, argument: &Value) -> Result<()> {
         for (slot, value) in ByReference::slots(argument).iter().zip(self.0) {
             if let Some(reference) = slot.as_reference() {
                 reference.assign(cx, value)?;

@@ -101,14 +101,18 @@ impl Tables<'_> {
             let init = self.compiled(BodyKey::Initializer(Static::Global(id)))?;
             Some(format!("Constant {{ name: {:?}, init: {init} }}", constant.name))
         });
-        let lookup =
-            |reach: Reach, function: &str| option(program.reaches(reach).then(|| format!("builtins::{function}")));
+        let lookup = |reach: Reach, function: &str, arguments: &str| {
+            let libraries = ["tine_runtime"].into_iter().chain(program.extensions());
+            let tries: String =
+                libraries.map(|library| format!(".or_else(|| {library}::builtins::{function}({arguments}))")).collect();
+            option(program.reaches(reach).then(|| format!("|{arguments}| None{tries}")))
+        };
         vec![
             ("files", slice(files)),
             ("functions", references(functions)),
             ("constants", slice(constants)),
-            ("builtin", lookup(Reach::AnyFunctionName, "builtin_by_name")),
-            ("builtin_constant", lookup(Reach::AnyStaticName, "builtin_constant")),
+            ("builtin", lookup(Reach::AnyFunctionName, "builtin_by_name", "name")),
+            ("builtin_constant", lookup(Reach::AnyStaticName, "builtin_constant", "cx, name")),
             (
                 "include_dirs",
                 slice(world.include_folders.iter().map(|folder| format!("{:?}", folder.to_string_lossy()))),

@@ -18,8 +18,11 @@ const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
 /// Whether calling a built-in changes what the rest of the program can do. Where any function may be called by name,
 /// these count only if some string spells them.
 pub(super) fn is_far_reaching(name: &str) -> bool {
-    let writes_properties = tine_builtins::function(name).is_some_and(|it| it.is(Builtin::WRITES_PROPERTIES));
-    writes_properties || name == "class_alias" || HANDLER_SETTERS.contains(&name) || SAMPLERS.contains(&name)
+    let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES) || builtin.extension().is_some();
+    tine_builtins::function(name).is_some_and(is_costly)
+        || name == "class_alias"
+        || HANDLER_SETTERS.contains(&name)
+        || SAMPLERS.contains(&name)
 }
 
 /// The tags of the values that a hint takes without looking further.
@@ -116,6 +119,7 @@ impl Program<'_> {
 
     /// Records what a call with arguments of these types lets the runtime reach.
     pub(super) fn note_builtin(&self, builtin: &Builtin, types: &[Type]) {
+        builtin.extension().inspect(|&extension| _ = self.reach(Reach::Extension(extension)));
         builtin.uses.iter().for_each(|class| drop(self.instantiate_named(class)));
         let shows_objects = builtin.name == "var_dump" || builtin.name == "debug_zval_dump";
         if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT)))

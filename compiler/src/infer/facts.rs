@@ -36,6 +36,8 @@ pub enum Reach {
     Mention(ClassId),
     FunctionName(FunctionId),
     BuiltinName(&'static str),
+    /// Calls a built-in of this crate.
+    Extension(&'static str),
     /// Looks methods up by this lower-case name.
     MethodName(Name),
     AnyClassName,

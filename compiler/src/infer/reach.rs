@@ -34,6 +34,12 @@ impl Program<'_> {
         }
     }
 
+    /// The crates, besides the runtime, that the program links.
+    pub fn extensions(&self) -> Vec<&'static str> {
+        let reached = self.reached().into_iter();
+        reached.filter_map(|reach| if let Reach::Extension(name) = reach { Some(name) } else { None }).collect()
+    }
+
     pub fn is_prelude(&self, class: ClassId) -> bool {
         self.world[self.world[class].file()].origin == Origin::Prelude
     }
@@ -258,6 +264,7 @@ impl Program<'_> {
         // Any built-in may now be called, with anything.
         tine_builtins::FUNCTIONS
             .iter()
+            .filter(|builtin| builtin.extension().is_none_or(|extension| self.reaches(Reach::Extension(extension))))
             .flat_map(|builtin| builtin.uses)
             .for_each(|name| drop(self.instantiate_named(name)));
         for reach in [Reach::AnyClassName, Reach::AnyMethodName, Reach::AnyStaticName, Reach::Lifetimes] {

@@ -118,7 +118,7 @@ impl Selector<'_, '_> {
             });
         }
         let takes_callable = builtin.parameters.iter().any(|parameter| parameter.form.kind == Kind::Callable);
-        let mut code = format!("tine_runtime::{}({})", builtin.path, arguments.join(", "));
+        let mut code = format!("{}::{}({})", builtin.library, builtin.path, arguments.join(", "));
         let mut repr = repr_of(builtin.result.kind);
         if builtin.result.optional {
             code = if builtin.fallible { format!("{code}.map(Value::from)") } else { format!("Value::from({code})") };

@@ -19,25 +19,32 @@ const PROFILE: [&str; 2] = ["--config=profile.release.panic='abort'", "--config=
 pub struct Runtime {
     pub(super) key: Key,
     folder: PathBuf,
+    /// The crates that generated code names.
+    libraries: Vec<&'static str>,
 }
 
 impl Runtime {
     /// For rustc.
-    pub(super) fn arguments(&self) -> [OsString; 2] {
+    pub(super) fn arguments(&self) -> impl Iterator<Item = OsString> {
         let joined = |flag: &str, path: &Path| OsString::from_iter([flag.as_ref(), path.as_os_str()]);
-        [
-            joined("-Ldependency=", &self.folder),
-            joined("--extern=tine_runtime=", &self.folder.join("libtine_runtime.rlib")),
-        ]
+        let named = move |name| joined(&format!("--extern={name}="), &self.folder.join(format!("lib{name}.rlib")));
+        self.libraries.iter().map(named).chain([joined("-Ldependency=", &self.folder)])
     }
 }
 
 impl Toolchain {
     /// Builds it if the cache does not have it, with cargo's progress on stderr.
-    pub fn runtime(&self, cache: &Cache, progress: &mut dyn FnMut(&str)) -> Result<Runtime, Error> {
+    pub fn runtime(
+        &self,
+        cache: &Cache,
+        extensions: &[&'static str],
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Runtime, Error> {
         let toolchain = Key::of((&self.version, &self.flags, PROFILE));
-        let key = Key::of((toolchain, env!("TINE_RUNTIME_HASH")));
-        let cached = || cache.find(Area::Runtimes, key).map(|folder| Runtime { key, folder });
+        let libraries = [&["tine_runtime"], extensions].concat();
+        let key = Key::of((toolchain, env!("TINE_RUNTIME_HASH"), &libraries));
+        let cached =
+            || cache.find(Area::Runtimes, key).map(|folder| Runtime { key, folder, libraries: libraries.clone() });
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
@@ -51,15 +58,15 @@ impl Toolchain {
         let sources = workspace.join("sources");
         write_sources(&sources)?;
         let scratch = cache.scratch()?;
-        for library in self.build(&sources, &workspace.join("target"))? {
+        for library in self.build(&sources, &libraries, &workspace.join("target"))? {
             fs::copy(&library, scratch.join(library.file_name().unwrap_or_default()))
                 .map_err(failed_to("copy", &library))?;
         }
-        Ok(Runtime { key, folder: cache.store(Area::Runtimes, key, &scratch)? })
+        Ok(Runtime { key, folder: cache.store(Area::Runtimes, key, &scratch)?, libraries })
     }
 
     /// Returns the libraries that rustc reads when it links a program.
-    fn build(&self, sources: &Path, target: &Path) -> Result<Vec<PathBuf>, Error> {
+    fn build(&self, sources: &Path, libraries: &[&str], target: &Path) -> Result<Vec<PathBuf>, Error> {
         let host = self.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
         let mut cargo = Command::new(&self.cargo);
         cargo
@@ -67,13 +74,8 @@ impl Toolchain {
             .env("RUSTC", &self.rustc)
             .env("PCRE2_SYS_STATIC", "1")
             .env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
-        cargo.args([
-            "build",
-            "--release",
-            "--lib",
-            "--package=tine-runtime",
-            "--message-format=json-render-diagnostics",
-        ]);
+        cargo.args(["build", "--release", "--lib", "--message-format=json-render-diagnostics"]);
+        cargo.args(libraries.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
         cargo.args(PROFILE).args(["--target", host, "--target-dir"]).arg(target);
         let output = cargo
             .stdin(Stdio::null())

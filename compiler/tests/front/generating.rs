@@ -6,7 +6,8 @@ use tine_diagnostics::{Diagnostic, Severity};
 use super::load;
 
 fn generated(code: &str, inference: bool) -> (String, Vec<Diagnostic>) {
-    generate(&load(code).unwrap(), &Options { inference, ..Options::default() })
+    let (generated, problems) = generate(&load(code).unwrap(), &Options { inference, ..Options::default() });
+    (generated.source, problems)
 }
 
 /// The Rust functions made for a PHP function, each without its name.

@@ -33,8 +33,13 @@
 //! (variadic by reference), `&Arr` (variadic that keeps named arguments). `Option<&Value>` with the default `UNKNOWN` is `None` only when omitted.
 //! The result is `()`, `bool`, `i64`, `f64`, `Str`, `Arr`, `Obj`, `Value` or an `Option` (nullable) of them, in a
 //! `Result` if the function can throw or warn.
+//!
+//! A part of the library with heavy dependencies is an *extension*: a crate that is listed in `build/extensions.rs`,
+//! has `build = "../runtime/build/main.rs"`, and calls [`declare_builtins!`](crate::declare_builtins). A default
+//! there can name only the extension's own constants.
 
 /// Declares PHP's int constants, which are Rust constants too.
+#[macro_export]
 macro_rules! constants {
     ($($name:ident = $value:expr),* $(,)?) => { $(pub const $name: i64 = $value;)* };
 }
@@ -77,13 +82,13 @@ use crate::{Context, Result, Throw, Value, convert};
 
 /// The `ValueError` for the argument at `position`, counted from 1.
 #[cold]
-pub(crate) fn invalid(cx: &Context, position: usize, problem: impl Display) -> Throw {
+pub fn invalid(cx: &Context, position: usize, problem: impl Display) -> Throw {
     cx.argument_error("ValueError", position, problem)
 }
 
 /// The `TypeError` for an argument that is not of the `expected` type.
 #[cold]
-pub(crate) fn mistyped(cx: &Context, position: usize, expected: &str, given: &Value) -> Throw {
+pub fn mistyped(cx: &Context, position: usize, expected: &str, given: &Value) -> Throw {
     cx.argument_error(
         "TypeError",
         position,
