@@ -41,8 +41,8 @@ fn has_effects(expr: &Expr) -> bool {
 impl Builder<'_, '_> {
     pub fn with_arguments(&mut self, callee: Callee, mut operands: Vec<Operand>, arguments: &[Argument]) -> Prepared {
         let own = operands.clone();
-        let is_method = matches!(callee, Callee::Method | Callee::Static | Callee::Constructor);
-        if is_method && arguments.iter().any(|argument| has_effects(&argument.value)) {
+        let may_be_missing = !matches!(callee, Callee::Function(_) | Callee::Builtin(_));
+        if may_be_missing && arguments.iter().any(|argument| has_effects(&argument.value)) {
             self.push(None, Op::CheckMethod(callee.clone()), own.clone());
         }
         let pass =
@@ -91,7 +91,7 @@ impl Builder<'_, '_> {
             Callee::Method | Callee::Static => own[1].as_name().is_none(),
             _ => false,
         };
-        if !self.may_want_reference(callee, own) || is_computed && !is_place(value) {
+        if !self.may_want_reference(callee, own) || is_computed && !is_place(value) && !self.lowering.reference_positions.contains(&position) {
             return self.expr(value);
         }
         let test = Op::TakesReference(callee.clone(), position as u32, name.clone());

@@ -31,7 +31,7 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     if id == world.entry() {
         builder.start_program(table);
     }
-    builder.warn_of_continues(&file.statements);
+    builder.report_all(&file.notices);
     for &function in &file.hoisted_functions {
         builder.perform(Routine::DeclareFunction(function), Vec::new());
     }
@@ -232,7 +232,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.body.parameters.push(passed);
             self.passed_arguments = Some(passed);
         }
-        self.warn_of_deprecated_function(function);
+        self.warn_caller(function);
         for (index, parameter) in function.parameters.iter().enumerate() {
             self.at(parameter.span, |builder| builder.receive(index, parameter));
         }

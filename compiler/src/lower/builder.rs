@@ -34,6 +34,8 @@ pub(super) struct Builder<'l, 'w> {
     pub passed_arguments: Option<Var>,
     /// For a method that PHP has in C: a place in the prelude, so that its errors are reported at the call.
     pub internal_span: Option<Span>,
+    /// The latest expression whose value is dropped.
+    pub discarded: Option<Span>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +69,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             labels: HashMap::new(),
             short_circuit: None,
             passed_arguments: None,
-            internal_span: None,
+            internal_span: None, discarded: None,
         }
     }
 

@@ -56,6 +56,14 @@ impl Builder<'_, '_> {
     }
 
     pub fn finish_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
+        if self.discarded != Some(self.span) {
+            return self.make_call(prepared, keeps_reference);
+        }
+        let (callee, own) = (prepared.callee.clone(), prepared.operands.clone());
+        self.discarding(&callee, &own, |builder| builder.make_call(prepared, keeps_reference))
+    }
+
+    fn make_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
         let Prepared { callee, arguments, mut operands, changed } = prepared;
         let runs_php = matches!(callee, Callee::Builtin(builtin) if builtin.effects == Effects::User);
         let op = Op::Call(Call { callee, arguments, keeps_reference });
@@ -77,7 +85,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn find_function(&self, name: &GlobalName) -> Found {
-        let in_prelude = self.world[self.file()].origin != Origin::Program;
+        let in_prelude = self.world[self.file()].origin != Origin::Program || self.world[self.file()].is_stand_in;
         let builtin = |name: &str| tine_builtins::function(&folded(name)).filter(|it| in_prelude || !it.is_internal());
         for candidate in [Some(&name.name), name.fallback.as_ref()].into_iter().flatten() {
             match (self.world.functions_named(candidate), builtin(candidate)) {

@@ -108,6 +108,10 @@ impl Builder<'_, '_> {
 
     fn named_class(&mut self, name: &Name) -> Operand {
         match only_class(self.world, name) {
+            Some(class) if self.world.is_alias(name) => {
+                self.require_alias(name);
+                Operand::class(class)
+            }
             Some(class) => {
                 let is_running = self.body.scope.is_some_and(|scope| self.world.is_subclass(scope, class));
                 if self.world[class].declared != When::Always && !is_running {
@@ -126,12 +130,17 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// Throws unless `class_alias` has given a class this name by now.
+    fn require_alias(&mut self, name: &str) {
+        self.call_builtin("__tine_require_class", vec![Operand::name(name)]);
+    }
+
     /// The right side of `instanceof` or a class in `catch`, which loads nothing.
     pub fn class_to_test(&mut self, class: &ClassRef) -> Operand {
         match class {
             ClassRef::Dynamic(value) => self.operand(value),
             ClassRef::Name(ClassName::Named(name), _) => {
-                only_class(self.world, name).map_or(Operand::name(name), Operand::class)
+                only_class(self.world, name).filter(|_| !self.world.is_alias(name)).map_or(Operand::name(name), Operand::class)
             }
             ClassRef::Name(..) => self.class(class),
         }
@@ -158,6 +167,9 @@ impl Builder<'_, '_> {
             Some(error) => self.perform(Routine::Fatal, vec![Operand::name(&error.diagnostic.message)]),
             None if class.declared == When::Always => {}
             None => {
+                let (world, syntax) = (self.world, &class.syntax);
+                let inherited = syntax.parent.iter().chain(&syntax.traits).chain(&syntax.interfaces);
+                inherited.filter(|(name, _)| world.is_alias(name)).for_each(|(name, _)| self.require_alias(name));
                 for needed in class.dependencies().filter(|&needed| self.world[needed].declared != When::Always) {
                     self.perform(Routine::EnsureClass, vec![Operand::class(needed)]);
                 }

@@ -30,9 +30,9 @@ impl Builder<'_, '_> {
             E::Array(items) => self.fold(expr).map_or_else(|| self.array(items), Operand::Literal),
             E::Constant(name) => self.fold(expr).map_or_else(|| self.global_constant(name), Operand::Literal),
             E::ClassConstant { class, name } => {
-                self.warn_of_deprecated_constant(class, name);
                 self.fold(expr).map(Operand::Literal).unwrap_or_else(|| {
                     let operands = vec![self.class(class), self.member(name)];
+self.warn_of_class_constant(&operands[0], &operands[1]);
                     self.value(Op::ClassConstant, operands)
                 })
             }
@@ -60,6 +60,7 @@ impl Builder<'_, '_> {
             E::NewAnonymous { class, arguments } => {
                 let class = self.world.class_declared(class.id);
                 self.declare_class(class);
+self.report_linking(class);
                 self.construct(Operand::class(class), arguments)
             }
             E::Closure(function) => self.closure(function),
@@ -171,7 +172,8 @@ impl Builder<'_, '_> {
                 self.routine(Routine::Throw, vec![value])
             }
             E::Include { path, required, once } => {
-                let operands = vec![self.string(path), self.table()];
+                let is_apart = self.world[self.file()].is_stand_in;
+                let operands = vec![self.string(path), if is_apart { self.routine(Routine::NewTable, Vec::new()) } else { self.table() }];
                 let is_in_class = self.function.is_some() && (self.body.scope.is_some() || self.body.is_rebindable);
                 if is_in_class && self.lowering.files_see_includers {
                     let includer =

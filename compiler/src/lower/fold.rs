@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::builder::Builder;
 use super::classes::only_class;
+use super::notices::is_deprecated;
 use crate::ir::{Literal, Op, Operand, Routine, Static};
 use crate::syntax::{
     ArrayItem, BinaryOp, Bytes, ClassKind, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility,
@@ -124,7 +125,7 @@ impl Builder<'_, '_> {
             ExprKind::Binary(op, left, right) => binary(*op, &self.fold_at(left, site)?, &self.fold_at(right, site)?),
             ExprKind::Constant(name) => match self.definition(name) {
                 Definition::Builtin(value) => builtin_literal(value),
-                Definition::Always(id) if site.depth < DEPTH_LIMIT => {
+                Definition::Always(id) if site.depth < DEPTH_LIMIT && !is_deprecated(&self.world[id].attributes) => {
                     self.fold_at(&self.world[id].value, Site { scope: None, depth: site.depth + 1 })
                 }
                 _ => None,
@@ -135,7 +136,7 @@ impl Builder<'_, '_> {
             ExprKind::ClassConstant { class: ClassRef::Name(class, _), name: Member::Name(name) } => {
                 let world = self.world;
                 let class = match class {
-                    ClassName::Named(name) => only_class(world, name)?,
+                    ClassName::Named(name) => only_class(world, name).filter(|_| !world.is_alias(name))?,
                     ClassName::SelfClass => site.scope?,
                     ClassName::Parent => world[site.scope?].parent?,
                     ClassName::Static => return None,
@@ -160,7 +161,7 @@ impl Builder<'_, '_> {
         // A constant that names itself finds this entry, and is left to fail at run time.
         self.lowering.folded_constants.insert(id, None);
         let constant = &self.world[id];
-        let value = constant.syntax.value.as_ref().filter(|_| !constant.syntax.is_case)?;
+        let value = constant.syntax.value.as_ref().filter(|_| !constant.syntax.is_case && !is_deprecated(&constant.syntax.attributes))?;
         let folded = self.fold_at(value, Site { scope: Some(constant.class), depth: 0 });
         let may_widen =
             constant.syntax.hint.as_ref().is_some_and(|hint| hint.kinds.contains(crate::syntax::Kinds::FLOAT));
@@ -215,6 +216,7 @@ impl Builder<'_, '_> {
 
     /// A global constant that could not be folded.
     pub fn global_constant(&mut self, name: &GlobalName) -> Operand {
+self.warn_of_global_constant(name);
         match self.definition(name) {
             Definition::Builtin(tine_builtins::Literal::Call(getter)) => self.call_builtin(getter, Vec::new()),
             Definition::Nowhere if !self.world.facts.has_dynamic_define => {

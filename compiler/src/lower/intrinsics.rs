@@ -6,7 +6,7 @@ use super::call::{Found, Prepared};
 use super::place::{Place, is_place};
 use crate::ir::*;
 use crate::syntax::{
-    self, Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span, name_bytes,
+    self, Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span,
 };
 use crate::types::Tags;
 use crate::world::{Declared as When, Origin, folded};
@@ -64,6 +64,11 @@ impl Builder<'_, '_> {
             ("__tine_annotation", [method, key]) if self.world[self.file()].origin == Origin::Prelude => {
                 self.annotation(method.as_literal_text()?, key)
             }
+            ("constant", [name]) => {
+                let name = self.expr(name);
+                self.warn_of_constant_named(&name);
+                self.call_builtin("constant", vec![name])
+            }
             ("fork", _) => self.fork(&arguments),
             ("define", [_, _]) if self.is_folded_definition(self.span) => Operand::boolean(true),
             ("get_called_class", []) => self.class_name(&ClassRef::Name(ClassName::Static, self.span)),
@@ -96,21 +101,12 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// The arguments are evaluated only while assertions are on, and the message defaults to the code.
+    /// The arguments are evaluated only while assertions are on.
     fn assertion(&mut self, name: &GlobalName, arguments: &[Argument]) -> Operand {
-        let mut arguments = arguments.to_vec();
-        if let [only] = arguments.as_slice() {
-            let source = self.world.sources.text(self.span.into());
-            let code = source.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(|it| it != ')'));
-            let words: Vec<&str> = code.strip_suffix(')').unwrap_or(code).lines().map(str::trim).collect();
-            let text = format!("assert({})", words.join(" ").trim());
-            let value = Expr { kind: ExprKind::String(name_bytes(&text).into()), span: self.span };
-            arguments.push(Argument { name: only.name.as_ref().map(|_| "description".into()), spread: false, value });
-        }
         self.choose(
             |builder, yes, no| builder.branch(Op::Runtime(Routine::IsAsserting), Vec::new(), yes, no),
             |builder| {
-                let prepared = builder.prepare(&syntax::Callee::Function(name.clone()), &arguments);
+                let prepared = builder.prepare(&syntax::Callee::Function(name.clone()), arguments);
                 builder.finish_call(prepared, false)
             },
             |_| Operand::boolean(true),

@@ -26,7 +26,7 @@ pub use fold::builtin_literal;
 
 use crate::ir::{Body, BodyKey, ClosureId, ForkId, Literal, Static};
 use crate::syntax::{self, DeclarationId, Name};
-use crate::world::{ClassId, ConstantId, World};
+use crate::world::{ClassId, ConstantId, Origin, World};
 
 /// Lowers bodies, and numbers the closures and forks that it meets in them.
 pub struct Lowering<'w> {
@@ -40,6 +40,12 @@ pub struct Lowering<'w> {
     methods_with_references: foldhash::HashSet<Name>,
     /// Some included file uses the `$this` or the class of the code that includes it.
     files_see_includers: bool,
+    /// The functions, methods and closures with `#[\NoDiscard]`.
+    no_discard: Vec<(Option<ClassId>, Rc<syntax::Function>)>,
+    /// Each class constant with `#[\Deprecated]`, with each class that has it.
+    deprecated_constants: Vec<(ClassId, ConstantId)>,
+    /// The positions at which something that the program may call by a computed name takes a reference.
+    reference_positions: foldhash::HashSet<usize>,
 }
 
 #[derive(Clone)]
@@ -70,7 +76,21 @@ impl<'w> Lowering<'w> {
             .filter(|(_, function)| function.syntax.parameters.iter().any(|parameter| parameter.by_reference))
             .map(|(_, function)| crate::world::folded(&function.name).into())
             .collect();
+        let written = written_functions(world);
+        let builtins = world.facts.spelled_builtins.iter().filter_map(|name| tine_builtins::function(name));
+        let reference_positions = (written.iter().filter(|(_, it)| world[it.id.file].origin == Origin::Program))
+            .flat_map(|(_, function)| function.parameters.iter().map(|it| it.by_reference).enumerate())
+            .chain(builtins.flat_map(|builtin| builtin.parameters.iter().map(|it| it.by_ref).enumerate()))
+            .filter_map(|(position, by_reference)| by_reference.then_some(position))
+            .collect();
+        let deprecated_constants = (world.classes())
+            .flat_map(|(id, class)| class.constants.values().map(move |&constant| (id, constant)))
+            .filter(|&(_, constant)| notices::is_deprecated(&world[constant].syntax.attributes))
+            .collect();
         Lowering {
+            no_discard: written.into_iter().filter(|(class, it)| notices::wants_result_used(world, *class, it)).collect(),
+            deprecated_constants,
+            reference_positions,
             world,
             closures: Vec::new(),
             closure_ids: HashMap::new(),
@@ -135,4 +155,18 @@ impl<'w> Lowering<'w> {
         self.forks.push(Some(make(id)));
         id
     }
+}
+
+/// Every function, method and closure, with the class of a method.
+fn written_functions(world: &World) -> Vec<(Option<ClassId>, Rc<syntax::Function>)> {
+    let mut all: Vec<_> = world.functions().map(|(_, function)| (function.class, function.syntax.clone())).collect();
+    for (_, file) in world.files().filter(|(_, file)| file.origin == Origin::Program) {
+        syntax::walk_block(&file.statements, &mut |node| {
+            if let syntax::Node::Expr(syntax::Expr { kind: syntax::ExprKind::Closure(closure), .. }) = node {
+                all.push((None, closure.clone()));
+            }
+            true
+        });
+    }
+    all
 }

@@ -1,98 +1,202 @@
 //! The warnings, notices and deprecations that the source text alone decides.
 
 use super::builder::Builder;
-use crate::ir::{Literal, Operand, Routine};
-use crate::syntax::{self, Attribute, ClassRef, FunctionKind, Member, Node, Stmt, StmtKind};
-use crate::world::Origin;
+use crate::ir::*;
+use crate::syntax::{self, Attribute, BinaryOp, ClassKind, ClassRef, FunctionKind, GlobalName, Level, Notice};
+use crate::world::{ClassId, Constant, Origin, World};
 
-const NOTICE: i64 = 8;
-const COMPILE_WARNING: i64 = 128;
-const DEPRECATED: i64 = 8192;
-const USER_DEPRECATED: i64 = 16384;
+/// The methods of `DateTimeImmutable` whose result PHP wants used.
+const DATE_CHANGES: [&str; 9] =
+    ["modify", "add", "sub", "setTimezone", "setTime", "setDate", "setISODate", "setTimestamp", "setMicrosecond"];
+
+fn attribute<'a>(attributes: &'a [Attribute], class: &str) -> Option<&'a Attribute> {
+    attributes.iter().find(|it| it.class.eq_ignore_ascii_case(class))
+}
+
+pub(super) fn is_deprecated(attributes: &[Attribute]) -> bool {
+    attribute(attributes, "Deprecated").is_some()
+}
+
+fn is_date_change(world: &World, class: Option<ClassId>, function: &syntax::Function) -> bool {
+    class.is_some_and(|class| &*world[class].name == "DateTimeImmutable") && DATE_CHANGES.contains(&&*function.name)
+}
+
+/// Whether it has `#[\NoDiscard]`.
+pub(super) fn wants_result_used(world: &World, class: Option<ClassId>, function: &syntax::Function) -> bool {
+    attribute(&function.attributes, "NoDiscard").is_some() || is_date_change(world, class, function)
+}
 
 impl Builder<'_, '_> {
     /// PHP's own code gives none.
-    fn report(&mut self, level: i64, message: &str) {
+    fn report(&mut self, level: Level, message: &str) {
         if self.world[self.file()].origin == Origin::Program {
-            self.perform(Routine::Report, vec![Operand::int(level), Operand::name(message)]);
+            self.perform(Routine::Report, vec![Operand::int(level as i64), Operand::name(message)]);
         }
     }
 
     pub fn notice(&mut self, message: &str) {
-        self.report(NOTICE, message);
+        self.report(Level::Notice, message);
     }
 
     pub fn deprecated(&mut self, message: &str) {
-        self.report(DEPRECATED, message);
+        self.report(Level::Deprecated, message);
+    }
+
+    pub fn report_all(&mut self, notices: &[Notice]) {
+        notices.iter().for_each(|notice| self.at(notice.span, |it| it.report(notice.level, &notice.message)));
+    }
+
+    /// What PHP says as it links a class. An anonymous one is linked only the first time.
+    pub fn report_linking(&mut self, id: ClassId) {
+        let class = &self.world[id];
+        let mut notices = Vec::new();
+        for &used in &class.traits {
+            notices.extend(self.deprecation(&self.world[used].syntax.attributes).map(|deprecation| {
+                let message = format!("Trait {} used by {} {deprecation}", self.world[used].name, syntax::shown(&class.name));
+                Notice { level: Level::UserDeprecated, message, span: class.syntax.span }
+            }));
+        }
+        notices.extend_from_slice(&class.notices);
+        if class.syntax.is_anonymous && !notices.is_empty() {
+            let is_first = self.call_builtin("__tine_is_first_use", vec![Operand::int(id.0.into())]);
+            self.when(true, Op::Copy, vec![is_first], |builder| builder.report_all(&notices));
+        } else {
+            self.report_all(&notices);
+        }
+    }
+
+    /// An argument of an attribute after `lead`, or nothing.
+    fn attribute_text(&mut self, attribute: &Attribute, position: usize, name: &str, lead: &str) -> String {
+        let is_it = |(index, it): &(usize, &syntax::Argument)| it.name.as_deref().map_or(*index == position, |given| given == name);
+        match attribute.arguments.iter().enumerate().find(is_it).and_then(|(_, it)| self.fold(&it.value)) {
+            Some(Literal::String(text)) if !text.is_empty() => format!("{lead}{}", String::from_utf8_lossy(&text)),
+            _ => String::new(),
+        }
     }
 
     /// What `#[\Deprecated]` says after the name, if it is among these.
     fn deprecation(&mut self, attributes: &[Attribute]) -> Option<String> {
-        let attribute = attributes.iter().find(|it| it.class.eq_ignore_ascii_case("Deprecated"))?;
-        let mut message = "is deprecated".to_owned();
-        for (position, name, lead) in [(1, "since", " since "), (0, "message", ", ")] {
-            let is_it = |(index, it): &(usize, &syntax::Argument)| {
-                it.name.as_deref().map_or(*index == position, |given| given == name)
-            };
-            let argument = attribute.arguments.iter().enumerate().find(is_it);
-            if let Some(Literal::String(text)) = argument.and_then(|(_, it)| self.fold(&it.value))
-                && !text.is_empty()
-            {
-                message += &format!("{lead}{}", String::from_utf8_lossy(&text));
-            }
-        }
-        Some(message)
+        let attribute = attribute(attributes, "Deprecated")?;
+        let since = self.attribute_text(attribute, 1, "since", " since ");
+        Some(format!("is deprecated{since}{}", self.attribute_text(attribute, 0, "message", ", ")))
     }
 
-    pub fn warn_of_deprecated_function(&mut self, function: &syntax::Function) {
-        let Some(deprecation) = self.deprecation(&function.attributes) else { return };
-        let kind = match (self.body.scope, function.kind) {
+    /// What the attributes of a function say to its caller.
+    pub fn warn_caller(&mut self, function: &syntax::Function) {
+        let (kind, name) = match (self.body.scope, function.kind) {
             (Some(class), FunctionKind::Method | FunctionKind::Hook(_)) => {
-                format!("Method {}::", syntax::shown(&self.world[class].name))
+                ("Method", format!("{}::{}()", syntax::shown(&self.world[class].name), function.name))
             }
-            _ => "Function ".to_owned(),
+            _ => ("Function", format!("{}()", function.name)),
         };
-        let message = format!("{kind}{}() {deprecation}", function.name);
-        self.perform(Routine::ReportAtCall, vec![Operand::int(USER_DEPRECATED), Operand::name(&message)]);
-    }
-
-    pub fn warn_of_deprecated_constant(&mut self, class: &ClassRef, name: &Member) {
-        let (world, ClassRef::Name(class, _), Member::Name(name)) = (self.world, class, name) else { return };
-        let Some(constant) = self.known_class(class).and_then(|class| world[class].constant(name)) else { return };
-        let constant = &world[constant];
-        if self.internal_span.is_none()
-            && let Some(deprecation) = self.deprecation(&constant.syntax.attributes)
-        {
-            let kind = if constant.syntax.is_case { "Enum case" } else { "Constant" };
-            self.report(USER_DEPRECATED, &format!("{kind} {}::{name} {deprecation}", world[constant.class].name));
+        let report = |builder: &mut Self, level: Level, message: String| {
+            builder.perform(Routine::ReportAtCall, vec![Operand::int(level as i64), Operand::name(&message)]);
+        };
+        if let Some(deprecation) = self.deprecation(&function.attributes) {
+            report(self, Level::UserDeprecated, format!("{kind} {name} {deprecation}"));
+        }
+        if wants_result_used(self.world, self.body.scope, function) {
+            let (level, reason) = match attribute(&function.attributes, "NoDiscard") {
+                Some(attribute) => (Level::UserWarning, self.attribute_text(attribute, 0, "message", ", ")),
+                None => (Level::Warning, format!(", as {name} does not modify the object itself")),
+            };
+            let message = format!(
+                "The return value of {} {name} should either be used or intentionally ignored by casting it as (void){reason}",
+                kind.to_ascii_lowercase()
+            );
+            let is_discarded = self.call_builtin("__tine_is_discarded", Vec::new());
+            self.when(true, Op::Copy, vec![is_discarded], |builder| report(builder, level, message));
         }
     }
 
-    /// What PHP says when it compiles a `continue` that ends a `switch`.
-    pub fn warn_of_continues(&mut self, statements: &[Stmt]) {
-        // The end of each enclosing loop or switch, and whether it is a switch. A `continue` cannot leave its function.
-        let mut enclosing: Vec<(u32, bool)> = Vec::new();
-        syntax::walk_block(statements, &mut |node| {
-            let Node::Stmt(Stmt { kind, span }) = node else { return true };
-            enclosing.retain(|&(end, _)| end > span.start);
-            match *kind {
-                StmtKind::Switch { .. } => enclosing.push((span.end, true)),
-                StmtKind::While { .. } | StmtKind::DoWhile { .. } | StmtKind::For { .. } | StmtKind::Foreach(_) => {
-                    enclosing.push((span.end, false));
-                }
-                StmtKind::Continue(levels)
-                    if matches!(enclosing.iter().rev().nth(levels as usize - 1), Some((_, true))) =>
-                {
-                    let count = if levels > 1 { format!(" {levels}") } else { String::new() };
-                    let mut message = format!("\"continue{count}\" targeting switch is equivalent to \"break{count}\"");
-                    if enclosing.len() > levels as usize {
-                        message += &format!(". Did you mean to use \"continue {}\"?", levels + 1);
-                    }
-                    self.at(*span, |builder| builder.report(COMPILE_WARNING, &message));
-                }
-                _ => {}
+    /// Makes a call whose result is dropped. A callee that may mind is told.
+    pub fn discarding(&mut self, callee: &Callee, own: &[Operand], call: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        let world = self.world;
+        let is_meant = |name: &str| own[1].as_name().is_none_or(|called| called.eq_ignore_ascii_case(name));
+        let mut minding = self.lowering.no_discard.iter().filter(|(class, function)| match callee {
+            Callee::Function(called) => world[*called].syntax.id == function.id,
+            Callee::Method | Callee::Static => class.is_some() && is_meant(&function.name),
+            Callee::Value => !is_date_change(world, *class, function),
+            Callee::Builtin(_) | Callee::Constructor => false,
+        }).map(|(class, _)| *class).collect::<Vec<_>>();
+        minding.dedup();
+        if minding.is_empty() || world[self.file()].origin != Origin::Program {
+            return call(self);
+        }
+        let tell = |builder: &mut Self, is_discarded: bool| {
+            let tell = |it: &mut Self| drop(it.call_builtin("__tine_discard", vec![Operand::boolean(is_discarded)]));
+            if !matches!(callee, Callee::Method) {
+                return tell(builder);
             }
-            true
-        });
+            for &class in minding.iter().flatten() {
+                builder.when(true, Op::InstanceOf, vec![own[0].clone(), Operand::class(class)], tell);
+            }
+        };
+        tell(self, true);
+        let result = self.guarded(call, |builder| tell(builder, false));
+        tell(self, false);
+        result
+    }
+
+    fn constant_deprecation(&mut self, constant: &Constant) -> Option<String> {
+        let kind = if constant.syntax.is_case { "Enum case" } else { "Constant" };
+        let deprecation = self.deprecation(&constant.syntax.attributes)?;
+        Some(format!("{kind} {}::{} {deprecation}", self.world[constant.class].name, constant.name))
+    }
+
+    /// Runs `then` if two names are the same.
+    fn when_named(&mut self, name: &Operand, text: &str, then: impl FnOnce(&mut Self)) {
+        match name.as_name() {
+            Some(known) if known == text => then(self),
+            Some(_) => {}
+            None => self.when(true, Op::Binary(BinaryOp::Identical), vec![name.clone(), Operand::name(text)], then),
+        }
+    }
+
+    pub fn warn_of_class_constant(&mut self, class: &Operand, name: &Operand) {
+        let world = self.world;
+        for (owner, id) in self.lowering.deprecated_constants.clone() {
+            let is_other = class.literal().is_some_and(|known| *known != Literal::Class(owner));
+            if self.internal_span.is_none() && !is_other && let Some(message) = self.constant_deprecation(&world[id]) {
+                self.when_named(name, &world[id].name, |builder| {
+                    let class = builder.routine(Routine::ClassName, vec![class.clone()]);
+                    builder.when_named(&class, &world[owner].name, |it| it.report(Level::UserDeprecated, &message));
+                });
+            }
+        }
+    }
+
+    pub fn warn_of_global_constant(&mut self, name: &GlobalName) {
+        let own = if self.world.global_constants_named(&name.name).is_empty() { name.global() } else { &name.name };
+        if let Some(&constant) = self.world.global_constants_named(own).first()
+            && let Some(deprecation) = self.deprecation(&self.world[constant].attributes)
+        {
+            self.report(Level::UserDeprecated, &format!("Constant {} {deprecation}", self.world[constant].name));
+        }
+    }
+
+    /// For the argument of `constant()`.
+    pub fn warn_of_constant_named(&mut self, name: &Operand) {
+        let world = self.world;
+        for (owner, id) in self.lowering.deprecated_constants.clone() {
+            let message = self.constant_deprecation(&world[id]).unwrap_or_default();
+            let text = format!("{}::{}", world[owner].name, world[id].name);
+            self.when_named(name, &text, |builder| builder.report(Level::UserDeprecated, &message));
+        }
+        for (_, constant) in world.global_constants().filter(|(_, constant)| is_deprecated(&constant.attributes)) {
+            let global = GlobalName { name: constant.name.clone(), fallback: None };
+            self.when_named(name, &constant.name, |builder| builder.warn_of_global_constant(&global));
+        }
+    }
+
+    pub fn warn_of_trait_property(&mut self, class: &ClassRef, name: &Operand) {
+        let (ClassRef::Name(class, _), Some(name)) = (class, name.as_name()) else { return };
+        let Some(class) = self.known_class(class).map(|class| &self.world[class]) else { return };
+        if class.kind == ClassKind::Trait && class.property(name).is_some() {
+            self.deprecated(&format!(
+                "Accessing static trait property {}::${name} is deprecated, it should only be accessed on a class using the trait",
+                class.name
+            ));
+        }
     }
 }

@@ -72,7 +72,9 @@ impl Builder<'_, '_> {
                 Place::Property(Box::new(object), self.member(name))
             }
             ExprKind::StaticProperty { class, name } => {
-                Place::StaticProperty { class: self.class(class), name: self.member(name) }
+                let (found, name) = (self.class(class), self.member(name));
+                self.warn_of_trait_property(class, &name);
+                Place::StaticProperty { class: found, name }
             }
             _ => Place::Value(self.expr(expr)),
         }

@@ -16,6 +16,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn discard(&mut self, expr: &Expr) {
+        self.discarded = Some(if let ExprKind::Silence(inner) = &expr.kind { inner.span } else { expr.span });
         self.operand(expr);
     }
 
@@ -65,7 +66,7 @@ impl Builder<'_, '_> {
                 self.write(&place, Action::Bind, Some(reference));
             }
             StmtKind::Static { name, initial } => self.static_variable(name, initial.as_ref()),
-            StmtKind::Const { name, value } => {
+            StmtKind::Const { name, value, .. } => {
                 if !self.is_folded_definition(statement.span) {
                     let value = self.expr(value);
                     self.perform(Routine::DefineConstant, vec![Operand::name(name), value]);
@@ -82,6 +83,7 @@ impl Builder<'_, '_> {
                 if self.world[id].declared == When::ByStatement {
                     self.declare_class(id);
                 }
+                self.report_linking(id);
             }
         }
     }

@@ -72,7 +72,7 @@ fn stands_for(character: char) -> Option<u8> {
     u8::try_from(u32::from(character).checked_sub(STAND_INS)?).ok()
 }
 
-fn with_stand_ins(bytes: &[u8]) -> String {
+pub(super) fn with_stand_ins(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {

@@ -42,6 +42,27 @@ pub struct SourceFile {
     /// About the top-level code only.
     pub facts: Facts,
     pub warnings: Vec<Diagnostic>,
+    /// To report each time that the file is loaded.
+    pub notices: Vec<Notice>,
+}
+
+/// Something that PHP says as it compiles a file or links a class.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    pub level: Level,
+    pub message: String,
+    pub span: Span,
+}
+
+/// PHP's `E_` constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Warning = 2,
+    Notice = 8,
+    CompileWarning = 128,
+    UserWarning = 512,
+    Deprecated = 8192,
+    UserDeprecated = 16384,
 }
 
 // Names
@@ -399,6 +420,7 @@ pub enum StmtKind {
     Const {
         name: Name,
         value: Expr,
+        attributes: Vec<Attribute>,
     },
     Function(Rc<Function>),
     Class(Rc<Class>),

@@ -7,9 +7,9 @@ use std::path::Path;
 use super::folded;
 use crate::syntax::name_bytes;
 
-/// Registers an autoloader that runs the file of each class.
-pub(super) fn class_loader<'c>(classes: impl Iterator<Item = (&'c str, &'c Path)>) -> String {
-    let mut code = String::from("<?php\nspl_autoload_register(static function (string $class): void {\n");
+/// Hands the function `register` an autoloader that runs the file of each class.
+pub(super) fn class_loader<'c>(register: &str, classes: impl Iterator<Item = (&'c str, &'c Path)>) -> String {
+    let mut code = format!("<?php\n{register}(static function (string $class): void {{\n");
     code += "    switch (strtolower($class)) {\n";
     for (class, file) in classes {
         _ = writeln!(code, "        case {}: {} break;", literal(&name_bytes(&folded(class))), require_once(file));

@@ -9,6 +9,9 @@ use super::{mentions, paths};
 use crate::inputs::Inputs;
 use crate::syntax::{self, ExprKind, FileId, StmtKind, Text};
 
+/// In the vendor folder. It runs first, and stops a program whose packages need another PHP.
+pub(super) const PLATFORM_CHECK: &str = "composer/platform_check.php";
+
 #[derive(Default)]
 pub(super) struct Autoload {
     pub classes: Vec<(String, PathBuf)>,

@@ -183,6 +183,9 @@ impl Loader<'_> {
             }
         }
         link::link_all(world);
+        let mapped: HashSet<FileId> = self.mapped.values().copied().collect();
+        let noisy = world.classes.iter().filter(|class| class.declared == Declared::Always && !class.notices.is_empty());
+        self.visible.files.extend(noisy.map(Class::file).filter(|file| mapped.contains(file)).map(|file| world[file].path.clone()));
         files.iter().for_each(|&file| self.hoist(file));
         certain
     }
@@ -231,16 +234,9 @@ impl Loader<'_> {
 
     /// Autoloading a file that only declares classes has no effect but that they exist, so they may as well from the start.
     fn declare_mapped(&mut self) {
+        let files = self.mapped.values().copied().filter(|&file| !self.is_loading_visible(file));
+        let mut waiting: Vec<ClassId> = files.flat_map(|file| self.world.top_level_classes(file)).collect();
         let world = &mut self.world;
-        let only_declares =
-            |file: &FileId| world[*file].statements.iter().all(|it| matches!(it.kind, StmtKind::Class(_)));
-        let mut waiting: Vec<ClassId> = self
-            .mapped
-            .values()
-            .copied()
-            .filter(only_declares)
-            .flat_map(|file| world.top_level_classes(file))
-            .collect();
         waiting.retain(|&class| world.classes_named(&world[class].name) == [class]);
         loop {
             let ready: Vec<_> =
@@ -289,6 +285,11 @@ impl Loader<'_> {
             world.functions[function.0 as usize].declared = Declared::WithFile;
         }
         let mut classes = world.hoistable_classes(file);
+        for class in &classes {
+            let (class, notices) = (&mut world.classes[class.0 as usize], &mut world.files[file.0 as usize].notices);
+            let position = notices.iter().rposition(|it| it.span.start < class.syntax.span.end).map_or(0, |at| at + 1);
+            notices.splice(position..position, class.notices.drain(..));
+        }
         classes.retain(|&class| world[class].declared != Declared::Always && world[class].error.is_none());
         if classes
             .iter()
@@ -334,7 +335,8 @@ impl Start<'_, '_> {
         if self.loader.repeated.contains(&file) {
             return false;
         }
-        self.entered.contains(&file) || {
+        let is_check = self.loader.world[file].path.ends_with(composer::PLATFORM_CHECK);
+        is_check || self.entered.contains(&file) || {
             self.enter(file);
             self.run(file)
         }

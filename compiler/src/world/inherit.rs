@@ -34,7 +34,7 @@ impl Linker<'_> {
         Ok(())
     }
 
-    fn side(&self, class: ClassId) -> Side<'_> {
+    pub(super) fn side(&self, class: ClassId) -> Side<'_> {
         Side { world: self.world, class }
     }
 
@@ -155,7 +155,8 @@ impl Linker<'_> {
             return conflict(child.syntax.span, parent.syntax.span, message);
         }
         self.check_signature(own, contract)?;
-        if child.class == Some(self.id) {
+        self.check_tentative_type(own, contract);
+        if self.world[own].class == Some(self.id) {
             self.world.functions[own.0 as usize].prototype.get_or_insert(prototype);
         }
         Ok(())

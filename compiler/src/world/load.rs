@@ -10,6 +10,7 @@ use tine_tl_codegen::Schema;
 use tine_tl_codegen::php::Classes;
 
 use super::composer::{self, Autoload};
+use super::loading::Visible;
 use super::mentions::{self, Include};
 use super::paths::{self, Definitions, Pattern, as_path};
 use super::roots::{self, ClassMap, Rule};
@@ -42,13 +43,24 @@ pub fn load(project: &Project) -> Result<World, Report> {
     let mut inputs = Inputs::default();
     project.schemas.iter().for_each(|path| inputs.watch_all(path));
     let schema = (!project.schemas.is_empty()).then(|| Schema::load(&project.schemas, None)).transpose()?;
-    let mut loader = Loader {
-        world: World { inputs, include_folders: project.include_folders.clone(), ..World::default() },
-        kphp: project.kphp,
-        schema_classes: schema.as_ref().map(|schema| Rc::new(Classes::for_compiler(schema))),
-        ..Loader::default()
+    let schema_classes = schema.as_ref().map(|schema| Rc::new(Classes::for_compiler(schema)));
+    let mut visible = Visible::default();
+    let (loader, outcome) = loop {
+        let mut loader = Loader {
+            world: World { inputs, include_folders: project.include_folders.clone(), ..World::default() },
+            kphp: project.kphp,
+            schema_classes: schema_classes.clone(),
+            visible: visible.clone(),
+            ..Loader::default()
+        };
+        let outcome = loader.load(project);
+        let lacks_composer = loader.visible.composer && !visible.composer && !loader.vendors.is_empty();
+        if outcome.is_err() || !lacks_composer && loader.visible.files == visible.files {
+            break (loader, outcome);
+        }
+        (inputs, visible) = (loader.world.inputs, loader.visible);
     };
-    match loader.load(project) {
+    match outcome {
         Ok(()) if !loader.world.warnings.iter().any(Diagnostic::is_error) => Ok(loader.world),
         outcome => {
             let World { sources, warnings: mut diagnostics, .. } = loader.world;
@@ -67,6 +79,10 @@ pub(super) struct Loader<'s> {
     pub repeated: HashSet<FileId>,
     /// What is wrong in each file, to report if it is reached by name.
     pub findings: BTreeMap<FileId, Vec<Diagnostic>>,
+    pub visible: Visible,
+    has_composer: bool,
+    /// Composer's own loader is compiled in.
+    has_stock_composer: bool,
     kphp: bool,
     schema_classes: Option<Rc<Classes<'s>>>,
     by_path: HashMap<PathBuf, FileId>,
@@ -140,23 +156,54 @@ impl Loader<'_> {
         }
     }
 
+    fn add_stand_in(&mut self, path: PathBuf, code: String) -> FileId {
+        let visible = self.visible.clone();
+        let file = self.add(path, Origin::Program, code.into());
+        self.visible = visible;
+        self.world.files[file.0 as usize].is_stand_in = true;
+        file
+    }
+
     fn add_startup_file(&mut self, name: &str, code: String) {
-        let file = self.add(Path::new(STARTUP_FOLDER).join(name), Origin::Program, code.into());
+        let file = self.add_stand_in(Path::new(STARTUP_FOLDER).join(name), code);
         self.world.files[file.0 as usize].is_included = true;
         self.world.startup_files.insert(0, file);
     }
 
     fn add_class_loader(&mut self) -> Result<(), String> {
-        let world = &self.world;
-        let is_needed =
-            |name: &Name| world.classes_named(name).iter().all(|&class| world[class].declared != Declared::Always);
-        let mut late = self.mapped.iter().filter(|(name, _)| is_needed(name)).peekable();
-        if late.peek().is_some() {
-            let code = autoload::class_loader(late.map(|(name, &file)| (&**name, &*world[file].path)));
-            self.add_startup_file("autoload.php", code);
-            self.follow_constant_includes()?;
+        for (name, register, is_first) in [("composer.php", "spl_autoload_register", true), ("autoload.php", "__tine_autoload_last", false)] {
+            let world = &self.world;
+            let is_needed = |&(name, &file): &(&Name, &FileId)| {
+                (self.is_composers(file) && !self.has_stock_composer) == is_first
+                    && world.classes_named(name).iter().all(|&class| world[class].declared != Declared::Always)
+            };
+            let mut late = self.mapped.iter().filter(is_needed).peekable();
+            if late.peek().is_some() {
+                let code = autoload::class_loader(register, late.map(|(name, &file)| (&**name, &*world[file].path)));
+                self.add_startup_file(name, code);
+                self.follow_constant_includes()?;
+            }
         }
         Ok(())
+    }
+
+    /// Whether it is Composer that maps a class to this file.
+    fn is_composers(&self, file: FileId) -> bool {
+        self.has_composer && !self.include_folders.iter().any(|folder| self.world[file].path.starts_with(folder))
+    }
+
+    /// Whether the program could tell if the classes of a mapped file existed from the start.
+    pub fn is_loading_visible(&self, id: FileId) -> bool {
+        let (visible, file) = (&self.visible, &self.world[id]);
+        let is_visible = |statement: &syntax::Stmt| match &statement.kind {
+            syntax::StmtKind::Class(class) => visible.classes.contains(&*folded(&class.name)),
+            _ => true,
+        };
+        visible.all_classes
+            || visible.calls_of_autoloaders && !self.is_composers(id)
+            || visible.files.contains(&file.path)
+            || !file.notices.is_empty()
+            || file.statements.iter().any(is_visible)
     }
 
     /// An error is only a warning in a file that may not run.
@@ -288,9 +335,18 @@ impl Loader<'_> {
     fn include(&mut self, path: &Path, is_result_used: bool) -> Result<FileId, String> {
         let real = path.canonicalize().map_err(|error| unreadable(path, error))?;
         if let Some(vendor) = composer::vendor_of_autoloader(&real, &mut self.world.inputs) {
-            let files = self.add_vendor(vendor)?;
-            if !is_result_used && !self.by_path.contains_key(&real) {
-                self.add(real, Origin::Program, autoload::file_loader(&files).into());
+            let mut files = self.add_vendor(vendor)?;
+            let is_stock = is_result_used || self.visible.composer;
+            match self.by_path.get(&real) {
+                Some(_) => self.visible.composer |= is_result_used && !self.has_stock_composer,
+                None if is_stock => self.has_stock_composer = true,
+                None => {
+                    let check = vendor.join(composer::PLATFORM_CHECK);
+                    if self.world.inputs.is_file(&check) {
+                        files.insert(0, check);
+                    }
+                    self.add_stand_in(real, autoload::file_loader(&files));
+                }
             }
         }
         let file = self.file(path)?;
@@ -318,6 +374,7 @@ impl Loader<'_> {
     }
 
     fn add_autoload(&mut self, autoload: Autoload) -> Result<Vec<PathBuf>, String> {
+self.has_composer = true;
         self.class_map.add_rules(autoload.rules);
         self.class_map.exact.extend(autoload.classes);
         for path in autoload.unlisted {
@@ -349,7 +406,7 @@ impl Loader<'_> {
         let mut findings = std::mem::take(&mut text.diagnostics);
         let parsed =
             if findings.iter().any(Diagnostic::is_error) { Err(Vec::new()) } else { syntax::parse(id, &path, &text) };
-        let SourceFile { strict_types, statements, facts, warnings } = parsed.unwrap_or_else(|errors| {
+        let SourceFile { strict_types, statements, facts, warnings, notices } = parsed.unwrap_or_else(|errors| {
             findings.extend(errors);
             SourceFile::default()
         });
@@ -371,6 +428,9 @@ impl Loader<'_> {
             true
         });
         self.note_mentions(&statements, origin);
+        if origin == Origin::Program && !self.vendors.keys().any(|vendor| path.parent() == Some(&vendor.join("composer"))) {
+            self.visible.scan(&statements);
+        }
         let (hoisted_functions, hoisted_classes, is_included) = (Vec::new(), Vec::new(), false);
         let file = File {
             path,
@@ -382,6 +442,7 @@ impl Loader<'_> {
             hoisted_functions,
             hoisted_classes,
             is_included,
+ is_stand_in: false, notices,
         };
         self.world.files.push(file);
         id
@@ -391,9 +452,9 @@ impl Loader<'_> {
         let mut ignored = ProgramFacts::default();
         let found =
             mentions::scan(statements, if origin == Origin::Program { &mut self.world.facts } else { &mut ignored });
-        for (name, value, span) in found.constants {
+        for (name, value, attributes, span) in found.constants {
             self.constants.set_constant(&name, &value);
-            self.world.add_global_constant(GlobalConstant { name, value, span, declared: Declared::ByStatement });
+            self.world.add_global_constant(GlobalConstant { name, value, attributes, span, declared: Declared::ByStatement });
         }
         if origin != Origin::Program {
             let classes = self.schema_classes.as_deref();

@@ -43,7 +43,7 @@ pub(super) struct Mentions {
     pub includes: Vec<Include>,
     /// Only of a file that has includes.
     pub variables: Definitions,
-    pub constants: Vec<(Name, Expr, Span)>,
+    pub constants: Vec<(Name, Expr, Vec<Attribute>, Span)>,
 }
 
 pub(super) fn scan(statements: &[Stmt], facts: &mut ProgramFacts) -> Mentions {
@@ -124,7 +124,7 @@ impl Scanner<'_> {
                 _ = self.facts.global_names.insert(name.clone())
             }
             StmtKind::Global(_) => self.facts.has_dynamic_globals = true,
-            StmtKind::Const { name, value } => self.found.constants.push((name.clone(), value.clone(), statement.span)),
+            StmtKind::Const { name, value, attributes } => self.found.constants.push((name.clone(), value.clone(), attributes.clone(), statement.span)),
             StmtKind::Try { catches, .. } => {
                 catches.iter().flat_map(|catch| &catch.classes).for_each(|name| self.name(name))
             }
@@ -136,7 +136,10 @@ impl Scanner<'_> {
         let is_globals = |expr: &Expr| matches!(&expr.kind, ExprKind::Variable(name) if &**name == "GLOBALS");
         match &expr.kind {
             ExprKind::String(_) => {
-                self.found.classes.extend(expr.as_literal_text().and_then(class_in_text).map(Name::from))
+                let name = expr.as_literal_text().and_then(class_in_text);
+                self.found.classes.extend(name.map(Name::from));
+                let builtin = name.and_then(tine_builtins::function);
+                self.facts.spelled_builtins.extend(builtin.filter(|it| it.parameters.iter().any(|it| it.by_ref)).map(|it| it.name));
             }
             ExprKind::Index { base, index: Some(index) } if is_globals(base) => {
                 if let Some(name) = index.as_literal_text() {
@@ -195,7 +198,7 @@ impl Scanner<'_> {
             self.found.aliases.extend(class(alias).map(|alias| super::folded(&alias).into()).zip(class(original)));
         }
         if let Some((name, value)) = literal_define(call) {
-            self.found.constants.push((name.into(), value.clone(), call.span));
+            self.found.constants.push((name.into(), value.clone(), Vec::new(), call.span));
         } else if call.as_call_of("define").is_some() {
             self.facts.has_dynamic_define = true;
         } else if let Some(name) = AUTOLOADING_FUNCTIONS.into_iter().find(|name| call.as_call_of(name).is_some()) {

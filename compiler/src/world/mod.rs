@@ -6,8 +6,10 @@ mod declare;
 mod inherit;
 mod link;
 mod load;
+mod loading;
 mod mentions;
 mod model;
+mod notices;
 mod paths;
 mod roots;
 mod signatures;
@@ -106,6 +108,11 @@ impl World {
             ([], Some(original)) => self.classes_named(original),
             (own, _) => own,
         }
+    }
+
+    /// Whether only `class_alias` makes it the name of a class.
+    pub fn is_alias(&self, name: &str) -> bool {
+        self.classes_named(name).is_empty() && self.class_aliases.contains_key(&*folded(name))
     }
 
     /// All definitions of a fully qualified name, whose namespace may be in any case.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use tine_diagnostics::Diagnostic;
 
-use crate::syntax::{self, Block, ClassKind, Expr, Facts, FileId, Modifiers, Name, Span, Visibility};
+use crate::syntax::{self, Block, ClassKind, Expr, Facts, FileId, Modifiers, Name, Notice, Span, Visibility};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -59,6 +59,10 @@ pub struct File {
     pub hoisted_classes: Vec<ClassId>,
     /// Some `include` may run it, or it is the entry or one of `World::startup_files`.
     pub is_included: bool,
+    /// Written by us in place of an autoloader. The files that it includes do not share its variables.
+    pub is_stand_in: bool,
+    /// To report before it runs, with those of the classes that PHP declares by then.
+    pub notices: Vec<Notice>,
 }
 
 /// When a name starts to exist.
@@ -125,6 +129,8 @@ pub struct Class {
     pub methods: Table<FunctionId>,
     /// `#[AllowDynamicProperties]` is on it or an ancestor.
     pub allows_dynamic_properties: bool,
+    /// To report when its statement runs.
+    pub notices: Vec<Notice>,
     pub syntax: Rc<syntax::Class>,
 }
 
@@ -197,6 +203,7 @@ pub struct GlobalConstant {
     /// Fully qualified.
     pub name: Name,
     pub value: Expr,
+    pub attributes: Vec<syntax::Attribute>,
     /// The span of the `const` statement or of the `define()` call expression.
     pub span: Span,
     /// `Always` if it is the only one of its name, is at the top level of a file that always runs, its value is made
@@ -216,6 +223,8 @@ pub struct ProgramFacts {
     pub may_rebind_closures: bool,
     /// `define()` is called with a computed name.
     pub has_dynamic_define: bool,
+    /// The built-ins with a parameter by reference that some string spells.
+    pub spelled_builtins: HashSet<&'static str>,
     /// The file that each `include` with a constant path names, by the span of the `Include` expression.
     pub includes: HashMap<Span, FileId>,
 }

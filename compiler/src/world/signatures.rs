@@ -114,9 +114,7 @@ impl<'w> Side<'w> {
     }
 }
 
-/// The declaration as PHP's messages show it.
-pub(super) fn describe(world: &World, function: FunctionId) -> String {
-    let syntax = &world[function].syntax;
+pub(super) fn describe_parameters(syntax: &syntax::Function) -> String {
     let parameter = |parameter: &Parameter| {
         let hint = parameter.hint.as_ref().map(|hint| format!("{hint} ")).unwrap_or_default();
         let default =
@@ -125,7 +123,13 @@ pub(super) fn describe(world: &World, function: FunctionId) -> String {
             (if parameter.by_reference { "&" } else { "" }, if parameter.variadic { "..." } else { "" });
         format!("{hint}{reference}{dots}${}{default}", parameter.name)
     };
-    let parameters = syntax.parameters.iter().map(parameter).collect::<Vec<_>>().join(", ");
+    syntax.parameters.iter().map(parameter).collect::<Vec<_>>().join(", ")
+}
+
+/// The declaration as PHP's messages show it.
+pub(super) fn describe(world: &World, function: FunctionId) -> String {
+    let syntax = &world[function].syntax;
+    let parameters = describe_parameters(syntax);
     let result = syntax.return_hint.as_ref().map(|hint| format!(": {hint}")).unwrap_or_default();
     format!(
         "{}{}({parameters}){result}",

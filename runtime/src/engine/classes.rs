@@ -1,5 +1,8 @@
 //! The built-ins about classes and objects.
 
+use std::collections::HashMap;
+
+use super::include::Included;
 use super::callable::can_call;
 use super::class::is_visible;
 use super::declare::Declarations;
@@ -63,7 +66,14 @@ pub fn enum_exists(cx: &Context, name: &Str, autoload: bool) -> Result<bool> {
 
 fn declared(cx: &Context, test: fn(&Class) -> bool) -> Arr {
     let is_listed = |class: &Class| cx.is_declared(class) && test(class) && !class.name.starts_with(b"__Tine");
-    cx.program().classes.iter().filter(|class| is_listed(class)).map(|class| class.name).collect()
+    let files = cx.state::<Included>().paths.borrow();
+    let ranks: HashMap<&[u8], usize> = files.iter().map(|path| path.as_bytes()).zip(1..).collect();
+    // PHP lists classes in the order in which it compiled them.
+    let rank = |class: &Class| if class.is(Class::PRELUDE) { Some(0) } else { ranks.get(cx.file_name(class.at).as_bytes()).copied() };
+    let listed = cx.program().classes.iter().filter(|class| is_listed(class));
+    let mut classes: Vec<_> = listed.map(|class| (rank(class), class)).filter(|(rank, class)| rank.is_some() || !class.is(Class::ANONYMOUS)).collect();
+    classes.sort_by_key(|(rank, class)| (rank.unwrap_or(usize::MAX), class.index));
+    classes.into_iter().map(|(_, class)| class.name).collect()
 }
 
 /// @php get_declared_classes(): array
@@ -288,6 +298,18 @@ pub fn spl_autoload_register(cx: &Context, callback: Option<&Callable>, _throw: 
         autoloaders.insert(index, callback.clone());
     }
     Ok(true)
+}
+
+/// @php __tine_autoload_last(callable $callback): void
+/// @effects user
+pub fn autoload_last(cx: &Context, callback: &Callable) {
+    cx.state::<Declarations>().last_autoloader.replace(Some(callback.clone()));
+}
+
+/// @php __tine_require_class(string $class): void
+/// @effects user
+pub fn require_class(cx: &Context, class: &Str) -> Result<()> {
+    cx.class_named(class).map(drop)
 }
 
 /// @php spl_autoload_unregister(callable $callback): bool

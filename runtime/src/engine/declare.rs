@@ -12,6 +12,8 @@ pub(super) struct Declarations {
     pub constants: RefCell<Arr>,
     pub aliases: RefCell<HashMap<Vec<u8>, &'static Class>>,
     pub autoloaders: RefCell<Vec<Callable>>,
+    /// Finds what `-I` gives. The program cannot see it.
+    pub last_autoloader: RefCell<Option<Callable>>,
     /// The folded names that autoloaders are looking for now.
     loading: RefCell<Vec<Vec<u8>>>,
 }
@@ -92,9 +94,9 @@ impl Context {
     }
 
     pub(super) fn run_autoloaders(&self, name: &[u8]) -> Result<Option<&'static Class>> {
-        let autoloaders = &self.state::<Declarations>().autoloaders;
+        let Declarations { autoloaders, last_autoloader, .. } = self.state();
         for index in 0.. {
-            let Some(autoloader) = autoloaders.borrow().get(index).cloned() else { break };
+            let Some(autoloader) = autoloaders.borrow().iter().chain(&*last_autoloader.borrow()).nth(index).cloned() else { break };
             self.keeping_position(|| self.deeper(|| autoloader.invoke(self, self.position(), &mut [name.into()])))?;
             if let Some(class) = self.find_class(name) {
                 return Ok(Some(class));

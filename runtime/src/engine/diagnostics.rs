@@ -1,6 +1,7 @@
 //! Warnings and fatal errors, their handlers, and `@`.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::Write;
 
@@ -49,6 +50,9 @@ pub(super) struct Handlers {
     errors: RefCell<Vec<Option<(Callable, i64)>>>,
     pub exceptions: RefCell<Vec<Option<Callable>>>,
     last_error: RefCell<Option<Arr>>,
+    /// The frame that drops the result of the call that it is making.
+    discarding: Cell<Option<usize>>,
+    used_classes: RefCell<HashSet<i64>>,
 }
 
 impl Context {
@@ -96,7 +100,7 @@ impl Context {
         let (file, line) = (self.file_name(at), i64::from(at.line()));
         let handlers = &self.state::<Handlers>().errors;
         let handler =
-            handlers.borrow_mut().last_mut().and_then(|last| last.take_if(|(_, levels)| *levels & level != 0));
+            handlers.borrow_mut().last_mut().and_then(|last| last.take_if(|(_, levels)| *levels & level & !E_COMPILE_WARNING != 0));
         if let Some(handler) = handler {
             let depth = handlers.borrow().len();
             let mut arguments = [level.into(), (&message).into(), (&file).into(), line.into()];
@@ -257,6 +261,25 @@ pub fn trigger_error(cx: &Context, message: &Str, level: i64) -> Result<bool> {
 /// @effects user
 pub fn report(cx: &Context, level: i64, message: &Str) -> Result<()> {
     cx.report(level, message.clone())
+}
+
+/// Says whether the result of the caller's next call is dropped, for `#[\NoDiscard]`.
+///
+/// @php __tine_discard(bool $isDiscarded): void
+/// @effects user
+pub fn discard(cx: &Context, is_discarded: bool) {
+    cx.state::<Handlers>().discarding.set(is_discarded.then(|| cx.frames.address(1)));
+}
+
+/// @php __tine_is_discarded(): bool
+/// @effects user
+pub fn is_discarded(cx: &Context) -> bool {
+    cx.state::<Handlers>().discarding.take() == Some(cx.frames.address(2))
+}
+
+/// @php __tine_is_first_use(int $class): bool
+pub fn is_first_use(cx: &Context, class: i64) -> bool {
+    cx.state::<Handlers>().used_classes.borrow_mut().insert(class)
 }
 
 /// @php error_get_last(): ?array

@@ -100,12 +100,20 @@ impl Default for FrameList {
 impl FrameList {
     /// Innermost first. The iterator is used up before any frame is unlinked.
     pub(super) fn calls(&self) -> impl Iterator<Item = Call> + Clone {
+        self.with_addresses().map(|(_, call)| call)
+    }
+
+    /// Identifies the call that is `depth` frames out, for as long as it lasts. The top level is 0.
+    pub(super) fn address(&self, depth: usize) -> usize {
+        self.with_addresses().nth(depth).map_or(0, |(address, _)| address)
+    }
+
+    pub(super) fn with_addresses(&self) -> impl Iterator<Item = (usize, Call)> + Clone {
         let mut next = self.0.get();
         std::iter::from_fn(move || {
             // SAFETY: linked frames are alive, by the contract of `Frame::link`.
             let frame = unsafe { next.as_ref() }?;
-            next = frame.outer;
-            Some(frame.call)
+            Some((std::mem::replace(&mut next, frame.outer).addr(), frame.call))
         })
     }
 }

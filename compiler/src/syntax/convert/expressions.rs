@@ -84,11 +84,12 @@ impl Converter<'_> {
             Parsed::Null => ExprKind::Null,
             Parsed::Bool(value) => ExprKind::Bool(*value),
             Parsed::Int(value) => ExprKind::Int(*value),
-            Parsed::Float(value) => ExprKind::Float(*value),
+            Parsed::Float(value) => ExprKind::Float(overflowed_integer(self.source(span)).unwrap_or(*value)),
             Parsed::String(literal) => ExprKind::String(self.bytes(literal)),
             Parsed::Nowdoc { value, .. } => ExprKind::String(self.bytes(value.as_bytes())),
             Parsed::InterpolatedString(parts) | Parsed::Heredoc { parts, .. } => self.interpolation(parts, span),
             Parsed::ShellExec(parts) => {
+ self.notice(Level::Deprecated, "The backtick (`) operator is deprecated, use shell_exec() instead", span);
                 let value = Expr { kind: self.interpolation(parts, span), span: self.span(span) };
                 let callee = Callee::Function(GlobalName { name: "shell_exec".into(), fallback: None });
                 ExprKind::Call { callee, arguments: vec![Argument { name: None, spread: false, value }] }
@@ -116,9 +117,14 @@ impl Converter<'_> {
                 ExprKind::ClassConstant { class: self.class_ref(class), name: Member::Dynamic(self.boxed(member)) }
             }
             Parsed::FunctionCall(call) => {
-                let (callee, arguments) = (self.function_callee(call.name), self.arguments(&call.args));
+                let (callee, mut arguments) = (self.function_callee(call.name), self.arguments(&call.args));
                 if let Callee::Function(name) = &callee {
                     self.note_call(name, &arguments);
+ if let [only @ Argument { spread: false, .. }] = &*arguments && name.global().eq_ignore_ascii_case("assert") && self.error.is_none() {
+ let kind = ExprKind::String(name_bytes(&self.assertion_text(&call.args)).into());
+ let name = only.name.as_ref().map(|_| "description".into());
+ arguments.push(Argument { name, spread: false, value: Expr { kind, span: self.span(span) } });
+ }
                 }
                 ExprKind::Call { callee, arguments }
             }
@@ -200,6 +206,7 @@ impl Converter<'_> {
     fn interpolation(&mut self, parsed: &[ast::StringPart], span: ast::Span) -> ExprKind {
         let mut parts = Vec::new();
         let mut text = Vec::new();
+        let mut previous = span;
         let literal = |this: &Self, text: &mut Vec<u8>| ExprKind::String(this.bytes(&std::mem::take(text)));
         for part in parsed {
             match part {
@@ -208,6 +215,7 @@ impl Converter<'_> {
                     if !text.is_empty() {
                         parts.push(Expr { kind: literal(self, &mut text), span: self.span(span) });
                     }
+                    self.check_interpolated(expr, std::mem::replace(&mut previous, expr.span));
                     parts.push(self.expr(expr));
                 }
                 _ => self.unsupported(span, ()),
@@ -401,6 +409,7 @@ impl Converter<'_> {
     }
 
     fn cast(&mut self, kind: ast::CastKind, span: ast::Span) -> Cast {
+ self.check_cast(span);
         match kind {
             ast::CastKind::Bool => Cast::Bool,
             ast::CastKind::Int => Cast::Int,
@@ -412,6 +421,19 @@ impl Converter<'_> {
             _ => self.unsupported(span, Cast::Void),
         }
     }
+}
+
+/// A hexadecimal, octal or binary literal that is too large for an integer. PHP rounds after each digit, and adds
+/// an octal or binary digit as its character's code, from which it then takes that of `0`.
+fn overflowed_integer(literal: &str) -> Option<f64> {
+    let literal = literal.replace('_', "").to_ascii_lowercase();
+    let (radix, digits) = [(16, "0x"), (2, "0b"), (8, "0o"), (8, "0")]
+        .into_iter()
+        .find_map(|(radix, prefix)| Some((radix, literal.strip_prefix(prefix)?)))?;
+    let zero = if radix == 16 { 0 } else { u32::from('0') };
+    digits.chars().try_fold(0.0, |value, digit| {
+        Some(value * f64::from(radix) + f64::from(digit.to_digit(radix)? + zero) - f64::from(zero))
+    })
 }
 
 pub(super) fn holds_reference(target: &Expr) -> bool {

@@ -71,7 +71,9 @@ impl Converter<'_> {
     /// Runs `convert` with a body of its own, and returns that too.
     pub(super) fn in_body<T>(&mut self, label: Option<String>, convert: impl FnOnce(&mut Self) -> T) -> (T, Body) {
         let outer = mem::replace(&mut self.body, Body { label, ..Body::default() });
+        let loops = mem::take(&mut self.breakable);
         let converted = convert(self);
+        self.breakable = loops;
         (converted, mem::replace(&mut self.body, outer))
     }
 
@@ -83,6 +85,14 @@ impl Converter<'_> {
             (_, Some(class)) => format!("{class}::{name}()"),
         };
         let id = self.next_id();
+        // PHP's messages lose all that follows the name of an anonymous class.
+        let shown = format!("{}()", crate::syntax::shown(label.strip_suffix("()").unwrap_or(&label)));
+        let return_hint = self.hint(header.return_hint);
+        if returns_reference && return_hint == Some(Kinds::VOID.into()) {
+            let message = format!("{shown}: Returning by reference from a void function is deprecated");
+            self.notice(Level::Deprecated, message, header.anchor);
+        }
+        self.check_parameters(&shown, header.parameters);
         let ((parameters, body), inner) =
             self.in_body(Some(label), |this| (this.parameters(header.parameters), body(this)));
         let implicit = inner.variables.iter().skip(parameters.len()).filter(|&(_, &is_written)| is_written);
@@ -98,7 +108,7 @@ impl Converter<'_> {
             name,
             modifiers,
             parameters,
-            return_hint: self.hint(header.return_hint),
+            return_hint,
             returns_reference,
             captures,
             body,
@@ -170,6 +180,7 @@ impl Converter<'_> {
             span,
             anchor: parsed.name.span,
         };
+        self.check_method(parsed, header.modifiers);
         let mut method = self.build(header, |this| parsed.body.map(|body| this.block(&body.stmts)));
         if method.name.eq_ignore_ascii_case("__toString") {
             method.return_hint.get_or_insert(Kinds::STRING.into());

@@ -63,6 +63,9 @@ impl Converter<'_> {
 
     pub(super) fn declared_class(&mut self, written: ast::Ident) -> Name {
         let name = self.declared_name(written);
+        if written.or_error() == "_" {
+            self.notice(Level::Deprecated, r#"Using "_" as a class name is deprecated since 8.4"#, written.span);
+        }
         let imported = self.imports.classes.get(&written.or_error().to_ascii_lowercase());
         if imported.is_some_and(|imported| !imported.eq_ignore_ascii_case(&name)) {
             let message = format!("Cannot redeclare class {name} (previously declared as local import)");
@@ -113,7 +116,10 @@ impl Converter<'_> {
         match &written.kind {
             TypeHintKind::Named(name) => match self.class_name(name) {
                 ClassName::Static => hint.kinds |= Kinds::STATIC,
-                class => hint.classes.push(vec![class]),
+                class => {
+                    self.check_type_name(name, self.imports.classes.contains_key(&*name.join_parts()));
+                    hint.classes.push(vec![class]);
+                }
             },
             TypeHintKind::Keyword(BuiltinType::Self_, _) => hint.classes.push(vec![ClassName::SelfClass]),
             TypeHintKind::Keyword(BuiltinType::Parent_, _) => hint.classes.push(vec![ClassName::Parent]),
