@@ -15,7 +15,7 @@ pub mod rpc;
 mod string;
 mod value;
 
-pub use array::{Arr, Key, Slots, integer_key};
+pub use array::{Arr, Key, Site, Slots, integer_key};
 pub use counted::{Count, Lent, lend};
 pub use engine::exports::*;
 pub use reference::Ref;

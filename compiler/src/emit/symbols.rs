@@ -249,6 +249,12 @@ impl<'a> Symbols<'a> {
         literals.map(item).collect::<Vec<_>>().join(", ")
     }
 
+    /// The static `Site` of a literal key in a body.
+    pub fn site(&self, body: BodyKey, key: &Literal) -> String {
+        let prefix = format!("SITE_{:x}", xxh3_64(format!("{} {key:?}", self.function(body)).as_bytes()));
+        self.define(&prefix, "Site", "Site::new()".to_owned())
+    }
+
     /// The `&Arr` whose keys a record shares.
     pub fn template(&self, keys: &[Literal]) -> String {
         let value = format!("ConstantArray::new(Item::Keys(&[{}]))", self.items(keys.iter()));

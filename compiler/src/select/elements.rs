@@ -4,6 +4,7 @@ use super::Repr;
 use super::repr::mask;
 use super::selector::{Selector, Value, through_references};
 use crate::ir::{Access, Literal};
+use crate::syntax::Bytes;
 use crate::types::Tags;
 
 /// A guess: arrays whose keys count up from 0 are nearly always lists, and so are unknown ones that get an integer.
@@ -39,7 +40,10 @@ impl Selector<'_, '_> {
     /// Something that implements the runtime's `ArrayKey`.
     pub fn key(&mut self, key: &Value) -> String {
         match key.operand.literal().and_then(Literal::as_key) {
-            Some(name @ Literal::String(_)) => format!("Name({})", self.read(&Value::literal(name), Repr::Str)),
+            Some(name @ Literal::String(_)) => {
+                let site = self.symbols.site(self.body.key, &name);
+                format!("Name({}, &{site})", self.read(&Value::literal(name), Repr::Str))
+            }
             _ if matches!(key.repr(), Repr::Int | Repr::Str) => self.read(key, key.repr()),
             _ => self.read(key, Repr::Value),
         }
@@ -47,7 +51,16 @@ impl Selector<'_, '_> {
 
     /// [`Selector::key`], for reading.
     fn key_of(&mut self, container: &Value, key: &Value) -> String {
-        if is_list(container, key) { format!("Index({})", self.key(key)) } else { self.key(key) }
+        let is_name = |text: &Bytes| matches!(Literal::String(text.clone()).as_key(), Some(Literal::String(_)));
+        match (key.operand.var(), key.ty.texts()) {
+            _ if is_list(container, key) => format!("Index({})", self.key(key)),
+            // A column's name, as a rule, which stays the same for many rows.
+            (Some(var), Some(texts)) if key.repr() == Repr::Str && texts.iter().all(is_name) => {
+                let site = self.symbols.site(self.body.key, &Literal::Int(var.0.into()));
+                format!("Name({}, &{site})", self.read(key, Repr::Str))
+            }
+            _ => self.key(key),
+        }
     }
 
     pub fn element(&mut self, access: Access, container: &Value, key: &Value) -> Value {

@@ -110,7 +110,7 @@ impl Toolchain {
             return Err(Error::MissingCc);
         }
         let extra = env::var("TINE_RUSTFLAGS").unwrap_or_default();
-        let flags = ["-Cpanic=abort", "--cap-lints=allow"]
+        let flags = ["-Cpanic=abort", "-Crelocation-model=pie", "--cap-lints=allow"]
             .into_iter()
             .chain(extra.split_whitespace())
             .map(Into::into)

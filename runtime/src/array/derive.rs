@@ -1,7 +1,7 @@
 //! Making arrays from values, or from the keys of another array, without a lookup per element.
 
 use super::keys::{Keys, NO_INDEX};
-use super::{Arr, Key};
+use super::{Arr, Key, shapes};
 use crate::Value;
 
 impl<T: Into<Value>> FromIterator<T> for Arr {
@@ -60,11 +60,8 @@ impl Arr {
     fn keys_at(&self, positions: &[u32]) -> Keys {
         let mut keys = Keys::with_capacity(positions.len());
         match self.keys() {
-            Some(ours) => {
-                keys.hash_like(ours);
-                positions.iter().for_each(|&position| keys.append(ours.entries()[position as usize].key(), 0));
-            }
-            None => positions.iter().for_each(|&position| keys.append(Key::Int(position.into()), 0)),
+            Some(ours) => positions.iter().for_each(|&position| keys.append(ours.entries()[position as usize].key())),
+            None => positions.iter().for_each(|&position| keys.append(Key::Int(position.into()))),
         }
         keys
     }
@@ -86,6 +83,23 @@ impl Arr {
             Some(keys) if positions.len() == slots.len() && keys.next_index() == NO_INDEX => values.under(keys.clone()),
             _ => values.under(self.keys_at(positions)),
         }
+    }
+
+    /// The elements of both, with `second`'s winning, if they are records whose keys are literal strings.
+    pub fn merged_records(&self, second: &Arr) -> Option<Arr> {
+        let (ours, theirs) = (self.keys()?, second.keys()?);
+        let has_no_gaps = ours.used() == self.len() && theirs.used() == second.len();
+        let keys = has_no_gaps.then(|| shapes::with_keys(ours, theirs))??;
+        let mut merged = Arr::with_capacity(keys.used());
+        merged.extend_packed(self.raw_slots());
+        if keys.used() == self.len() + second.len() {
+            merged.extend_packed(second.raw_slots());
+            return Some(merged.under(keys.clone()));
+        }
+        (self.len()..keys.used()).for_each(|_| merged.push(Value::NULL));
+        let mut merged = merged.under(keys.clone());
+        second.slots().for_each(|(key, slot)| merged.insert(key, slot.copy_slot()));
+        Some(merged)
     }
 
     /// The keys, as a list.

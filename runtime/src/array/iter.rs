@@ -1,7 +1,10 @@
 //! Walking an array in order.
 
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+
 use super::keys::Keys;
-use super::{Arr, Key};
+use super::{Arr, Header, Key};
 use crate::Value;
 
 impl Arr {
@@ -23,6 +26,29 @@ impl Arr {
             }
             position = keys.first().max(position + 1);
         }
+    }
+
+    /// [`Arr::next_from`] without the key, and so, unless there are gaps, without the key table.
+    #[inline(always)]
+    pub fn next_slot(&self, position: usize) -> Option<(usize, &Value)> {
+        #[inline(never)]
+        fn past_gap(block: NonNull<Header>, position: usize) -> Option<usize> {
+            ManuallyDrop::new(Arr(block)).next_from(position).map(|(next, ..)| next - 1)
+        }
+        let is_listed = position < self.list_slots().len();
+        if is_listed || position < self.len() && !self.found(position).is_undef() {
+            return Some((position + 1, self.found(position)));
+        }
+        self.keys().filter(|keys| position < keys.used())?;
+        past_gap(self.0, position).map(|position| (position + 1, self.found(position)))
+    }
+
+    /// # Safety
+    /// There is an element at `position`.
+    #[inline(always)]
+    pub unsafe fn key_at(&self, position: usize) -> Key<'_> {
+        // SAFETY: the caller's contract.
+        self.keys().map_or(Key::Int(position as i64), |keys| unsafe { (*keys.entry_ptr(position)).key() })
     }
 
     /// The last element before `position`: its own position, its key and its slot.

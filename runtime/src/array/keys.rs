@@ -1,28 +1,36 @@
-//! The key table of a hash array: keys in insertion order, and a chained index over them.
+//! The key table of a hash array: keys in insertion order, and an index over them.
 //!
 //! It is counted on its own, so arrays with the same keys (records, copies, mapped arrays) share one.
 //!
 //! ```text
-//! | buckets: u32 x (mask + 1) | Table | entries: Entry x capacity |
-//!                             ^ Keys
+//! | groups: Group x (mask + 1) | Table | entries: Entry x capacity |
+//!                              ^ Keys
 //! ```
-//! Bucket `n` lies `n + 1` words before the table. Buckets and `next` hold a position or `NONE`.
+//! Group `n` lies `n + 1` groups before the table. The groups hold the positions of the live entries, each once. A key
+//! that finds its home full goes on by 1, 2, 3... groups, which visits them all.
 
 use std::hash::{BuildHasher, RandomState};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use super::Key;
+use super::group::{Group, Probe};
+use super::{Key, Site};
 use crate::counted::Count;
-use crate::string::{hash_bytes, same_bytes, seeded_hash};
+use crate::string::{hash_bytes, same_bytes, same_if_short, seeded_hash, twins};
 use crate::{Str, alloc};
 
-const NONE: u32 = u32::MAX;
 /// The marks that take the place of a string's hash, whose top bit is set.
 const INT: u32 = 1;
 const REMOVED: u32 = 2;
-/// A chain this long makes the table switch to a secret hash.
-const LONG_CHAIN: usize = 12;
+/// The entries for each group, which leaves a third of its lanes free.
+const PER_GROUP: usize = 8;
+/// Passing this many full groups makes the table switch to a secret hash.
+const LONG_PROBE: u32 = 10;
+/// The fixed multipliers of int keys, which are even. `DENSE` keeps neighbours together, so that walking through a large
+/// range of keys stays in the cache.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c16;
+const DENSE: u64 = 1 << 56 | 1 << (32 - PER_GROUP.ilog2());
+const SMALLEST_DENSE: usize = 1 << 12;
 /// `next_index` when no int key has been used.
 pub(super) const NO_INDEX: i64 = i64::MIN;
 
@@ -38,8 +46,8 @@ struct Table {
     /// No entry before this position is live.
     first: u32,
     next_index: i64,
-    /// 0 while the fixed hashes are used.
-    seed: u64,
+    /// For int keys. An odd one is secret, and is also the seed for strings.
+    multiplier: u64,
 }
 
 #[repr(C)]
@@ -48,7 +56,6 @@ pub(super) struct Entry {
     /// An int, or an owned `Str`.
     bits: u64,
     mark: u32,
-    next: u32,
 }
 
 impl Entry {
@@ -56,6 +63,11 @@ impl Entry {
     fn string(&self) -> Option<&Str> {
         // SAFETY: with a hash for a mark, the bits are a `Str`.
         (self.mark > REMOVED).then(|| unsafe { &*(&raw const self.bits).cast::<Str>() })
+    }
+
+    #[inline(always)]
+    fn is_int(&self, index: i64) -> bool {
+        self.bits == index as u64 && self.mark == INT
     }
 
     /// The key of a live entry.
@@ -75,17 +87,17 @@ impl Entry {
 
 impl Keys {
     pub(super) fn with_capacity(capacity: usize) -> Keys {
-        let buckets = capacity.max(4).next_power_of_two() * 2;
-        if buckets > 1 << 31 {
-            alloc::exhausted(block_size(buckets));
+        let groups = capacity.div_ceil(PER_GROUP).next_power_of_two();
+        if groups > 1 << 28 {
+            alloc::exhausted(groups.saturating_mul(block_size(1)));
         }
-        let block = alloc::allocate(block_size(buckets)).cast::<u32>();
-        let mask = buckets as u32 - 1;
-        // SAFETY: the block has room for the buckets and the table.
+        let block = alloc::allocate(block_size(groups)).cast::<Group>();
+        let mask = groups as u32 - 1;
+        // SAFETY: the block has room for the groups and the table.
         unsafe {
-            block.write_bytes(0xff, buckets);
-            let table = block.add(buckets).cast();
-            table.write(Table { count: Count::one(), mask, used: 0, first: 0, next_index: NO_INDEX, seed: 0 });
+            if groups == 1 { block.write_bytes(0, 1) } else { block.write_bytes(0, groups) }
+            let table = block.add(groups).cast();
+            table.write(Table { count: Count::one(), mask, used: 0, first: 0, next_index: NO_INDEX, multiplier: SPREAD });
             Keys(table)
         }
     }
@@ -130,7 +142,7 @@ impl Keys {
 
     #[inline(always)]
     pub(super) fn capacity(&self) -> usize {
-        (self.table().mask as usize).div_ceil(2)
+        (self.table().mask as usize + 1) * PER_GROUP
     }
 
     #[inline(always)]
@@ -154,172 +166,265 @@ impl Keys {
     }
 
     #[inline(always)]
-    fn bucket(&self, hash: u32) -> *mut u32 {
-        self.0.as_ptr().cast::<u32>().wrapping_sub((hash & self.table().mask) as usize + 1)
+    fn group_ptr(&self, number: u32) -> *mut Group {
+        self.0.as_ptr().cast::<Group>().wrapping_sub((number & self.table().mask) as usize + 1)
     }
 
-    /// Walks the chain of `hash`; on a miss, gives the chain's length.
     #[inline(always)]
-    fn search(&self, hash: u32, matches: impl Fn(&Entry) -> bool) -> Result<usize, usize> {
-        // SAFETY: the bucket is in the block, and chains hold only positions of live entries.
-        unsafe {
-            let mut position = *self.bucket(hash);
-            let mut length = 0;
-            while position != NONE {
-                let entry = &*self.entry_ptr(position as usize);
-                if matches(entry) {
-                    return Ok(position as usize);
+    fn group(&self, number: u32) -> &Group {
+        // SAFETY: the masked number is that of a group in the block.
+        unsafe { &*self.group_ptr(number) }
+    }
+
+    #[inline(always)]
+    fn group_mut(&mut self, number: u32) -> &mut Group {
+        // SAFETY: as in `group`; the array makes its table unique before changing it.
+        unsafe { &mut *self.group_ptr(number) }
+    }
+
+    /// The entry at a position that a group has given.
+    #[inline(always)]
+    fn indexed(&self, position: usize) -> &Entry {
+        debug_assert!(position < self.used());
+        // SAFETY: groups hold only the positions of live entries.
+        unsafe { &*self.entry_ptr(position) }
+    }
+
+    #[inline(always)]
+    fn search(&self, probe: Probe, matches: impl Fn(&Entry) -> bool) -> Option<usize> {
+        let (mut number, mut step) = (probe.home, 0);
+        loop {
+            let group = self.group(number);
+            for position in group.candidates(probe) {
+                if matches(self.indexed(position)) {
+                    return Some(position);
                 }
-                position = entry.next;
-                length += 1;
             }
-            Err(length)
+            if !group.is_passed_by(probe) || step == self.table().mask {
+                return None;
+            }
+            step += 1;
+            number = number.wrapping_add(step);
         }
     }
 
     #[inline(always)]
-    fn hash_of(&self, key: Key<'_>) -> u32 {
-        match (self.table().seed, key) {
-            (0, Key::Int(index)) => index as u32,
-            (0, Key::Str(name)) => name.hash_code(),
-            (seed, Key::Int(index)) => secret_hash(&index.to_le_bytes(), seed),
-            (seed, Key::Str(name)) => secret_hash(name, seed),
+    fn is_secret(&self) -> bool {
+        self.table().multiplier % 2 == 1
+    }
+
+    #[inline(always)]
+    fn int_probe(&self, index: i64) -> Probe {
+        let product = u128::from(index as u64) * u128::from(self.table().multiplier);
+        Probe::of_wide(product as u64 ^ (product >> 64) as u64)
+    }
+
+    /// `mark` is the fixed hash of the bytes.
+    #[inline(always)]
+    fn text_probe<'a>(&self, mark: u32, bytes: impl FnOnce() -> &'a [u8]) -> Probe {
+        match self.is_secret() {
+            false => Probe::of_narrow(mark),
+            true => Probe::of_wide(secret_hash(bytes(), self.table().multiplier)),
         }
     }
 
-    /// The position of `key`, or the length of the chain that it would join.
     #[inline(always)]
-    pub(super) fn locate(&self, key: Key<'_>) -> Result<usize, usize> {
-        let hash = self.hash_of(key);
+    fn entry_probe(&self, entry: &Entry) -> Probe {
+        match entry.string() {
+            Some(name) => self.text_probe(entry.mark, || name),
+            None => self.int_probe(entry.bits as i64),
+        }
+    }
+
+    /// The position of `key`, with the whole search inline.
+    #[inline(always)]
+    pub(super) fn find(&self, key: Key<'_>) -> Option<usize> {
         match key {
-            Key::Int(index) => self.search(hash, |entry| entry.bits == index as u64 && entry.mark == INT),
+            Key::Int(index) => self.search(self.int_probe(index), |entry| entry.is_int(index)),
             Key::Str(name) => {
                 let mark = name.hash_code();
-                self.search(hash, |entry| entry.mark == mark && entry.string() == Some(name))
+                self.search(self.text_probe(mark, || name), |entry| entry.mark == mark && entry.string() == Some(name))
             }
         }
     }
 
+    /// Inline, this tries only the first candidate in the key's home.
     #[inline(always)]
     pub(super) fn find_int(&self, index: i64) -> Option<usize> {
-        match self.table().seed {
-            0 => self.search(index as u32, |entry| entry.bits == index as u64 && entry.mark == INT).ok(),
-            _ => find_int_fully(self.0, index),
-        }
+        self.find_quickly(Key::Int(index)).unwrap_or_else(|| find_int_fully(self.0, index))
     }
 
-    /// Inline, this tries only the head of the chain, and only for the very same string.
     #[inline(always)]
     pub(super) fn find_name(&self, name: &Str) -> Option<usize> {
         // SAFETY: `name` outlives the call.
-        self.find_same(name).or_else(|| find_name_fully(self.0, unsafe { crate::lend(name) }))
+        find_name(self.0, unsafe { crate::lend(name) })
     }
 
-    /// The position of this very string, if it is at the head of its chain.
+    /// The usual cases of [`Keys::find`], which make no call and so save no registers. `None` for the others.
     #[inline(always)]
-    pub(super) fn find_same(&self, name: &Str) -> Option<usize> {
-        let hash = name.cached_hash();
-        // SAFETY: as in `search`.
-        unsafe {
-            let position = *self.bucket(hash);
-            let entry = (position != NONE).then(|| &*self.entry_ptr(position as usize))?;
-            (entry.bits == name.address() as u64 && entry.mark == hash).then_some(position as usize)
+    pub(super) fn find_quickly(&self, key: Key<'_>) -> Option<Option<usize>> {
+        let name = match key {
+            Key::Int(index) => return self.first_candidate(self.int_probe(index), |entry, _| entry.is_int(index)),
+            Key::Str(name) => name,
+        };
+        if let Some(last) = twins::recall(name)
+            && self.holds_at(last.position, last.found)
+        {
+            return Some(Some(last.position));
+        }
+        let mark = Some(name.cached_hash()).filter(|&mark| mark != 0).unwrap_or_else(|| name.fresh_hash());
+        let probe = (!self.is_secret()).then(|| Probe::of_narrow(mark))?;
+        self.first_candidate(probe, |entry, position| {
+            let is_equal = |found: &&Str| found.address() == name.address() || same_if_short(found, name) == Some(true);
+            let found = entry.string().filter(is_equal);
+            found.inspect(|found| twins::remember(name, found, position)).is_some()
+        })
+    }
+
+    #[inline(always)]
+    fn first_candidate(&self, probe: Probe, matches: impl Fn(&Entry, usize) -> bool) -> Option<Option<usize>> {
+        let group = self.group(probe.home);
+        match group.candidates(probe).next() {
+            Some(position) => matches(self.indexed(position), position).then_some(Some(position)),
+            None => (!group.is_passed_by(probe)).then_some(None),
         }
     }
 
-    pub(super) fn find_bytes(&self, bytes: &[u8]) -> Option<usize> {
-        let (mark, seed) = (hash_bytes(bytes), self.table().seed);
-        let hash = if seed == 0 { mark } else { secret_hash(bytes, seed) };
-        self.search(hash, |entry| entry.mark == mark && entry.string().is_some_and(|name| same_bytes(name, bytes))).ok()
+    #[inline(always)]
+    fn holds_at(&self, position: usize, string_address: usize) -> bool {
+        self.entries().get(position).is_some_and(|entry| entry.bits == string_address as u64 && entry.mark > REMOVED)
     }
 
-    /// Appends a key that is absent, to a unique table with room. `chain` is what `locate` said.
+    /// The position of this very string, if it is where the site last found it.
     #[inline(always)]
-    pub(super) fn append(&mut self, key: Key<'_>, chain: usize) {
+    pub(super) fn find_as_before(&self, name: &Str, site: &Site) -> Option<usize> {
+        Some(site.position()).filter(|&position| self.holds_at(position, name.address()))
+    }
+
+    #[inline(always)]
+    pub(super) fn find_at(&self, name: &Str, site: &Site) -> Option<usize> {
+        // SAFETY: `name` outlives the call.
+        self.find_as_before(name, site).or_else(|| find_and_remember(self.0, unsafe { crate::lend(name) }, site))
+    }
+
+    pub(super) fn find_bytes(&self, bytes: &[u8]) -> Option<usize> {
+        let mark = hash_bytes(bytes);
+        let matches = |entry: &Entry| entry.mark == mark && entry.string().is_some_and(|name| same_bytes(name, bytes));
+        self.search(self.text_probe(mark, || bytes), matches)
+    }
+
+    /// Appends a key that is absent, to a unique table with room.
+    #[inline(always)]
+    pub(super) fn append(&mut self, key: Key<'_>) {
         assert!(self.used() < self.capacity());
-        let (bits, mark) = match key {
-            Key::Int(index) => {
-                let table = self.table_mut();
-                table.next_index = table.next_index.max(index.saturating_add(1));
-                (index as u64, INT)
-            }
-            Key::Str(name) => (ManuallyDrop::new(name.clone()).address() as u64, name.hash_code()),
-        };
-        self.link(Entry { bits, mark, next: NONE }, self.hash_of(key));
-        if chain >= LONG_CHAIN && self.table().seed == 0 {
+        let position = self.used();
+        // SAFETY: just checked.
+        unsafe { self.push_entry(key, Str::hash_code) };
+        if !self.link(self.entry_probe(self.indexed(position)), position as u32) {
             self.switch_to_secret_hash();
         }
     }
 
+    /// [`Keys::append`], unless the key's home is full, or it is a string and the hash is secret or not yet known.
     #[inline(always)]
-    fn link(&mut self, entry: Entry, hash: u32) {
-        let position = self.table().used;
-        // SAFETY: callers leave room for one more entry.
-        unsafe {
-            let next = self.bucket(hash).replace(position);
-            self.entry_ptr(position as usize).write(Entry { next, ..entry });
+    pub(super) fn append_quickly(&mut self, key: Key<'_>) -> bool {
+        let (position, probe) = (self.table().used, match key {
+            Key::Int(index) => self.int_probe(index),
+            Key::Str(name) if self.is_secret() || name.cached_hash() == 0 => return false,
+            Key::Str(name) => Probe::of_narrow(name.cached_hash()),
+        });
+        let is_done = (position as usize) < self.capacity() && self.group_mut(probe.home).insert(probe, position);
+        if is_done {
+            // SAFETY: just checked.
+            unsafe { self.push_entry(key, Str::cached_hash) };
         }
-        self.table_mut().used += 1;
+        is_done
     }
 
-    /// Adds an entry of another table, or an earlier state of this one, without counting its string.
+    /// # Safety
+    /// The table is unique and has room.
     #[inline(always)]
-    fn relink(&mut self, entry: Entry) {
-        if entry.mark == REMOVED {
-            // SAFETY: callers leave room for one more entry.
-            unsafe { self.entry_ptr(self.used()).write(entry) };
-            self.table_mut().used += 1;
-        } else if entry.mark != INT && self.table().seed == 0 {
-            self.link(entry, entry.mark);
-        } else {
-            self.link(entry, self.hash_of(entry.key()));
-        }
+    unsafe fn push_entry(&mut self, key: Key<'_>, hash: fn(&Str) -> u32) {
+        let (next, table) = (self.entry_ptr(self.used()), self.table_mut());
+        let entry = match key {
+            Key::Int(index) => {
+                table.next_index = table.next_index.max(index.saturating_add(1));
+                Entry { bits: index as u64, mark: INT }
+            }
+            Key::Str(name) => Entry { bits: ManuallyDrop::new(name.clone()).address() as u64, mark: hash(name) },
+        };
+        table.used += 1;
+        // SAFETY: the caller's contract.
+        unsafe { next.write(entry) };
     }
 
-    /// Makes an empty table use the hash function of `other`.
-    pub(super) fn hash_like(&mut self, other: &Keys) {
-        self.table_mut().seed = other.table().seed;
+    /// False if that took so long that the keys must have been chosen to collide.
+    #[inline(always)]
+    fn link(&mut self, probe: Probe, position: u32) -> bool {
+        let (mut number, mut step) = (probe.home, 0);
+        while !self.group_mut(number).insert(probe, position) {
+            step += 1;
+            number = number.wrapping_add(step);
+        }
+        step < LONG_PROBE || self.is_secret()
+    }
+
+    /// Fills the empty groups from the entries.
+    fn link_all(&mut self) {
+        for position in self.first()..self.used() {
+            let entry = self.entries()[position];
+            if entry.mark != REMOVED && !self.link(self.entry_probe(&entry), position as u32) {
+                return self.switch_to_secret_hash();
+            }
+        }
     }
 
     #[cold]
     fn switch_to_secret_hash(&mut self) {
-        self.table_mut().seed = RandomState::new().hash_one(0) | 1;
-        *self = self.rebuilt(self.capacity(), false);
+        self.table_mut().multiplier = RandomState::new().hash_one(0) | 1;
+        let mask = self.table().mask;
+        // SAFETY: the groups start with the one that has the highest number.
+        unsafe { self.group_ptr(mask).write_bytes(0, mask as usize + 1) };
+        self.link_all();
     }
 
     /// A unique table with these keys and room for `capacity`, which covers them. Positions change only if `compact`.
     /// A unique `self` is left empty.
     pub(super) fn rebuilt(&mut self, capacity: usize, compact: bool) -> Keys {
         let mut copy = Keys::with_capacity(capacity);
-        let Table { next_index, seed, first, .. } = *self.table();
-        let table = copy.table_mut();
-        (table.next_index, table.seed, table.first) = (next_index, seed, if compact { 0 } else { first });
-        let shared = !self.count().is_unique();
+        let Table { next_index, multiplier, first, .. } = *self.table();
+        let is_dense = (SMALLEST_DENSE as i64..=copy.capacity() as i64 * 2).contains(&next_index);
+        let multiplier = if self.is_secret() { multiplier } else if is_dense { DENSE } else { SPREAD };
+        let mut used = 0;
         for entry in self.entries().iter().filter(|entry| !compact || entry.mark != REMOVED) {
-            assert!(copy.used() < copy.capacity());
-            if shared && let Some(string) = entry.string() {
-                string.count().retain();
-            }
-            copy.relink(*entry);
+            assert!(used < copy.capacity());
+            // SAFETY: just checked.
+            unsafe { copy.entry_ptr(used).write(*entry) };
+            used += 1;
         }
-        if !shared {
+        let table = copy.table_mut();
+        (table.next_index, table.multiplier, table.used) = (next_index, multiplier, used as u32);
+        table.first = if compact { 0 } else { first };
+        if self.count().is_unique() {
             self.table_mut().used = 0;
+        } else {
+            copy.entries().iter().filter_map(Entry::string).for_each(|string| string.count().retain());
         }
+        copy.link_all();
         copy
     }
 
     /// Removes the live entry at `position` from a unique table.
     pub(super) fn remove(&mut self, position: usize) {
         let entry = self.entries()[position];
-        // SAFETY: a live entry is on the chain of its hash, so the walk ends at it.
-        unsafe {
-            let mut link = self.bucket(self.hash_of(entry.key()));
-            while *link as usize != position {
-                link = &raw mut (*self.entry_ptr(*link as usize)).next;
-            }
-            *link = entry.next;
-            (*self.entry_ptr(position)).mark = REMOVED;
+        let probe = self.entry_probe(&entry);
+        let (mut number, mut step) = (probe.home, 0);
+        while !self.group_mut(number).remove(probe, position as u32) {
+            step += 1;
+            number = number.wrapping_add(step);
         }
+        // SAFETY: the entry is in use.
+        unsafe { (*self.entry_ptr(position)).mark = REMOVED };
         entry.release();
         let entries = self.entries();
         let used = entries.iter().rposition(|entry| entry.mark != REMOVED).map_or(0, |last| last + 1);
@@ -336,33 +441,46 @@ impl Keys {
     }
 }
 
-fn block_size(buckets: usize) -> usize {
-    buckets * size_of::<u32>() + size_of::<Table>() + buckets / 2 * size_of::<Entry>()
+fn block_size(groups: usize) -> usize {
+    size_of::<Table>() + groups * (size_of::<Group>() + PER_GROUP * size_of::<Entry>())
 }
 
+#[cold]
 #[inline(never)]
-fn secret_hash(bytes: &[u8], seed: u64) -> u32 {
-    seeded_hash(bytes, seed) as u32
+fn secret_hash(bytes: &[u8], seed: u64) -> u64 {
+    seeded_hash(bytes, seed)
 }
 
 #[cold]
 #[inline(never)]
 fn find_int_fully(table: NonNull<Table>, index: i64) -> Option<usize> {
-    ManuallyDrop::new(Keys(table)).locate(Key::Int(index)).ok()
+    ManuallyDrop::new(Keys(table)).find(Key::Int(index))
 }
 
 #[inline(never)]
+fn find_name(table: NonNull<Table>, name: ManuallyDrop<Str>) -> Option<usize> {
+    ManuallyDrop::new(Keys(table)).find_quickly(Key::Str(&name)).unwrap_or_else(|| find_name_fully(table, name))
+}
+
+#[cold]
+#[inline(never)]
 fn find_name_fully(table: NonNull<Table>, name: ManuallyDrop<Str>) -> Option<usize> {
-    ManuallyDrop::new(Keys(table)).locate(Key::Str(&name)).ok()
+    ManuallyDrop::new(Keys(table)).find(Key::Str(&name))
+}
+
+#[cold]
+#[inline(never)]
+fn find_and_remember(table: NonNull<Table>, name: ManuallyDrop<Str>, site: &Site) -> Option<usize> {
+    ManuallyDrop::new(Keys(table)).find(Key::Str(&name)).inspect(|&position| site.found_at(position))
 }
 
 #[inline(never)]
 fn free(table: NonNull<Table>) {
     let keys = ManuallyDrop::new(Keys(table));
     keys.entries().iter().for_each(Entry::release);
-    let buckets = keys.table().mask as usize + 1;
-    // SAFETY: the last reference is gone, and the block starts with the buckets.
-    unsafe { alloc::free(table.cast::<u32>().sub(buckets).cast(), block_size(buckets)) };
+    let groups = keys.table().mask as usize + 1;
+    // SAFETY: the last reference is gone, and the block starts with the groups.
+    unsafe { alloc::free(table.cast::<Group>().sub(groups).cast(), block_size(groups)) };
 }
 
 impl Clone for Keys {

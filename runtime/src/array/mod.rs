@@ -11,10 +11,12 @@
 //! [`Value::plain`]); [`Arr::iter`], [`Arr::values`] and [`Arr::lookup`] give plain values.
 
 mod derive;
+mod group;
 mod iter;
 mod key;
 mod keys;
 mod shapes;
+mod site;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -25,6 +27,7 @@ use std::ptr::NonNull;
 pub use iter::Slots;
 pub use key::{Key, integer_key};
 use keys::Keys;
+pub use site::Site;
 
 use crate::counted::{self, Count};
 use crate::{Str, Tag, Value, alloc};
@@ -96,8 +99,7 @@ impl Arr {
 
     /// An immortal array with these keys and null values, for [`Arr::record`].
     pub fn template(keys: &[Key<'_>]) -> Arr {
-        // Spare buckets keep most keys at the head of their chain.
-        let mut template = Arr::allocate(keys.len(), 0, Some(Keys::with_capacity(keys.len() * 4)));
+        let mut template = Arr::hash_with_capacity(keys.len());
         keys.iter().for_each(|&key| template.insert(key, Value::NULL));
         template.make_immortal();
         template
@@ -224,6 +226,12 @@ impl Arr {
         Some(self.found(self.keys()?.find_name(name)?))
     }
 
+    /// [`Arr::get_name`] for the literal that `site` is used with.
+    #[inline(always)]
+    pub fn get_at(&self, name: &Str, site: &Site) -> Option<&Value> {
+        Some(self.found(self.keys()?.find_at(name, site)?))
+    }
+
     #[inline]
     pub fn get_str(&self, key: &Str) -> Option<&Value> {
         self.get(key.into())
@@ -249,15 +257,15 @@ impl Arr {
         }
     }
 
-    #[inline]
     pub fn contains(&self, key: Key<'_>) -> bool {
         self.position_of(key).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position_of(&self, key: Key<'_>) -> Option<usize> {
         match (self.keys(), key) {
-            (Some(keys), _) => keys.locate(key).ok(),
+            (Some(keys), Key::Int(index)) => keys.find_int(index),
+            (Some(keys), Key::Str(name)) => keys.find_name(name),
             (None, Key::Int(index)) => usize::try_from(index).ok().filter(|&position| position < self.len()),
             (None, Key::Str(_)) => None,
         }

@@ -1,69 +1,92 @@
-//! Records that are built key by key share their key tables, as literal ones do.
+//! Records that are built key by key, or merged, share their key tables, as literal ones do.
 //!
-//! Adding a literal key to an immortal table leads to another immortal table, which is made once and remembered.
+//! Adding literal keys to an immortal table leads to another immortal table, which is made once and remembered.
 
 use std::cell::RefCell;
-use std::mem::ManuallyDrop;
 
 use super::Key;
-use super::keys::Keys;
+use super::keys::{Keys, NO_INDEX};
 use crate::Str;
 
 /// Past these an array gets a table of its own, so the tables that are never freed take about 2 MB at most.
-const MAX_KEYS: usize = 24;
-const MAX_SHAPES: usize = 1024;
+const MAX_KEYS: usize = 32;
+const MAX_SHAPES: usize = 2048;
 const PLACES: usize = MAX_SHAPES * 2;
 
-/// The addresses of a table, or 0, and of a key; and the table that has that key too.
-type Transition = Option<((usize, usize), ManuallyDrop<Keys>)>;
+pub(super) struct Transition {
+    /// The address of a table, or 0 for the empty list.
+    pub(super) from: usize,
+    /// The address of a key, or of a table of keys.
+    added: usize,
+    /// Immortal.
+    pub(super) to: Keys,
+}
 
 struct Shapes {
     count: usize,
     /// Open addressing, never more than half full.
-    transitions: [Transition; PLACES],
+    transitions: [Option<&'static Transition>; PLACES],
 }
 
 thread_local! {
     static SHAPES: RefCell<Option<&'static mut Shapes>> = const { RefCell::new(None) };
 }
 
-/// The shared table with the keys of `base` and then `name`, which `base` does not have.
+fn can_grow(base: &Keys) -> bool {
+    base.count().is_immortal() && base.used() < MAX_KEYS
+}
+
+/// To the shared table with the keys of `base` and then `name`, which `base` does not have.
 #[inline(always)]
-pub(super) fn with_key(base: Option<&Keys>, name: &Str) -> Option<Keys> {
-    if !name.count().is_immortal() || base.is_some_and(|base| !base.count().is_immortal() || base.used() >= MAX_KEYS) {
+pub(super) fn with_key(base: Option<&Keys>, name: &Str) -> Option<&'static Transition> {
+    if !name.count().is_immortal() || !base.is_none_or(can_grow) {
         return None;
     }
-    let wanted = (base.map_or(0, Keys::address), name.address());
+    transition(base, name.address(), &mut [Key::Str(name)].into_iter())
+}
+
+/// The shared table with the keys of `base` and then those of `more` that it lacks, if all of them are strings.
+/// Neither has had a key removed.
+pub(super) fn with_keys(base: &Keys, more: &Keys) -> Option<&'static Keys> {
+    let is_record = |keys: &Keys| can_grow(keys) && keys.next_index() == NO_INDEX;
+    let mut added = more.entries().iter().map(|entry| entry.key()).filter(|&key| base.find(key).is_none());
+    (is_record(base) && is_record(more)).then(|| transition(Some(base), more.address(), &mut added))?.map(|it| &it.to)
+}
+
+fn transition<'a>(
+    base: Option<&Keys>,
+    added: usize,
+    keys: &mut dyn Iterator<Item = Key<'a>>,
+) -> Option<&'static Transition> {
+    let from = base.map_or(0, Keys::address);
     SHAPES.with_borrow_mut(|shapes| {
         let shapes = shapes.get_or_insert_with(no_shapes);
         let mut place =
-            (wanted.0 ^ wanted.1.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
-        while let Some((known, keys)) = &shapes.transitions[place] {
-            if *known == wanted {
-                return Some(Keys::clone(keys));
+            (from ^ added.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
+        while let Some(known) = shapes.transitions[place] {
+            if (known.from, known.added) == (from, added) {
+                return Some(known);
             }
             place = (place + 1) % PLACES;
         }
         (shapes.count < MAX_SHAPES).then(|| {
-            let keys = extended(base, name);
             shapes.count += 1;
-            shapes.transitions[place] = Some((wanted, ManuallyDrop::new(keys.clone())));
-            keys
+            *shapes.transitions[place].insert(Box::leak(Box::new(Transition { from, added, to: extended(base, keys) })))
         })
     })
 }
 
 #[cold]
 fn no_shapes() -> &'static mut Shapes {
-    Box::leak(Box::new(Shapes { count: 0, transitions: [const { None }; PLACES] }))
+    Box::leak(Box::new(Shapes { count: 0, transitions: [None; PLACES] }))
 }
 
 #[cold]
-fn extended(base: Option<&Keys>, name: &Str) -> Keys {
-    // Spare buckets keep most keys at the head of their chain.
-    let mut keys =
-        base.map_or_else(|| Keys::with_capacity(1), |base| base.clone().rebuilt((base.used() + 1) * 3, false));
-    keys.append(Key::Str(name), 0);
+fn extended<'a>(base: Option<&Keys>, added: &mut dyn Iterator<Item = Key<'a>>) -> Keys {
+    let added: Vec<Key> = added.collect();
+    let with_room = |base: &Keys| base.clone().rebuilt(base.used() + added.len(), false);
+    let mut keys = base.map_or_else(|| Keys::with_capacity(added.len()), with_room);
+    added.into_iter().for_each(|key| keys.append(key));
     keys.make_immortal();
     keys
 }

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use super::keys::Keys;
 use super::shapes;
-use super::{Arr, HEADER_SLOTS, Header, Key, block_size, free_block};
+use super::{Arr, HEADER_SLOTS, Header, Key, Site, block_size, free_block};
 use crate::{Lent, Str, Value, alloc, lend};
 
 type Block = NonNull<Header>;
@@ -28,12 +28,27 @@ fn separated(block: Block) -> Block {
 
 #[inline(never)]
 fn with_int_slot(block: Block, index: i64) -> (Block, usize) {
-    changed(block, |array| array.find_or_add(Key::Int(index)))
+    #[inline(never)]
+    fn fully(block: Block, index: i64) -> (Block, usize) {
+        changed(block, |array| array.find_or_add(Key::Int(index)))
+    }
+    let quick = ManuallyDrop::new(Arr(block)).find_or_add_quickly(Key::Int(index));
+    quick.map_or_else(|| fully(block, index), |position| (block, position))
 }
 
 #[inline(never)]
 fn with_name_slot(block: Block, name: Lent<Str>) -> (Block, usize) {
-    changed(block, |array| array.find_or_add(Key::Str(&name)))
+    #[inline(never)]
+    fn fully(block: Block, name: Lent<Str>) -> (Block, usize) {
+        changed(block, |array| array.find_or_add(Key::Str(&name)))
+    }
+    let quick = ManuallyDrop::new(Arr(block)).find_or_add_quickly(Key::Str(&name));
+    quick.map_or_else(|| fully(block, name), |position| (block, position))
+}
+
+#[inline(never)]
+fn with_slot_at(block: Block, name: Lent<Str>, site: &Site) -> (Block, usize) {
+    changed(block, |array| array.find_or_add_at(&name, site))
 }
 
 /// The position is `usize::MAX` if the next key is taken.
@@ -113,12 +128,21 @@ impl Arr {
     #[inline(always)]
     pub fn slot_name(&mut self, name: &Str) -> &mut Value {
         let position;
-        (self.0, position) =
-            match self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_same(name)) {
-                Some(position) => (self.0, position),
-                // SAFETY: `name` outlives the call.
-                None => with_name_slot(self.0, unsafe { lend(name) }),
-            };
+        // SAFETY: `name` outlives the call.
+        (self.0, position) = with_name_slot(self.0, unsafe { lend(name) });
+        self.found_mut(position)
+    }
+
+    /// [`Arr::slot_name`] for the literal that `site` is used with.
+    #[inline(always)]
+    pub fn slot_of(&mut self, name: &Str, site: &Site) -> &mut Value {
+        let found = self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_as_before(name, site));
+        let position;
+        (self.0, position) = match found {
+            Some(position) => (self.0, position),
+            // SAFETY: `name` outlives the call.
+            None => with_slot_at(self.0, unsafe { lend(name) }, site),
+        };
         self.found_mut(position)
     }
 
@@ -251,51 +275,94 @@ impl Arr {
         }
     }
 
+    /// The cases of [`Arr::find_or_add`] that need no call and leave the block where it is.
+    #[inline(always)]
+    fn find_or_add_quickly(&mut self, key: Key<'_>) -> Option<usize> {
+        let keys = self.keys().filter(|_| self.count().is_unique())?;
+        if let Some(position) = keys.find_quickly(key)? {
+            return Some(position);
+        }
+        let (position, slot) = (keys.used(), self.slot_ptr(keys.used()));
+        let Header { len, capacity, keys: Some(keys), .. } = self.header_mut() else { return None };
+        (position < *capacity as usize && keys.count().is_unique() && keys.append_quickly(key)).then(|| {
+            // SAFETY: the slot is within the capacity.
+            unsafe { slot.write(Value::NULL) };
+            *len += 1;
+            position
+        })
+    }
+
     #[inline(always)]
     fn find_or_add(&mut self, key: Key<'_>) -> usize {
-        let found = match (self.keys(), key) {
-            (Some(keys), _) => keys.locate(key),
-            (None, Key::Int(index)) if (index as u64) < self.len() as u64 => Ok(index as usize),
-            (None, _) => Err(0),
-        };
-        match found {
-            Ok(position) => {
-                self.separate();
-                position
+        if let Some(position) = self.keys().map_or_else(|| self.position_of(key), |keys| keys.find(key)) {
+            self.separate();
+            return position;
+        }
+        let Header { count, capacity, keys, .. } = self.header();
+        let has_room = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity().min(*capacity as usize);
+        if !(count.is_unique() && keys.as_ref().is_some_and(has_room)) {
+            return self.make_room_and_add(key);
+        }
+        self.add(key, None)
+    }
+
+    #[inline(always)]
+    fn find_or_add_at(&mut self, name: &Str, site: &Site) -> usize {
+        // An immortal table is never freed, so its address stands for its keys.
+        let shape = self.keys().map_or(self.is_empty().then_some(0), |keys| Some(keys.address()));
+        if let Some(known) = site.transition().filter(|known| Some(known.from) == shape) {
+            return self.take_shape(name, &known.to);
+        }
+        if let Some(position) = self.position_of(Key::Str(name)) {
+            site.found_at(position);
+            self.separate();
+            return position;
+        }
+        match self.transition(name) {
+            Some(transition) => {
+                site.added_by(transition);
+                self.take_shape(name, &transition.to)
             }
-            Err(chain) => {
-                let Header { count, capacity, keys, .. } = self.header();
-                let has_room =
-                    |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity().min(*capacity as usize);
-                if !(count.is_unique() && keys.as_ref().is_some_and(has_room)) {
-                    return self.make_room_and_add(key, chain);
-                }
-                self.add(key, chain, None)
-            }
+            None => self.find_or_add(Key::Str(name)),
         }
     }
 
+    #[inline(always)]
+    fn transition(&self, absent: &Str) -> Option<&'static shapes::Transition> {
+        let is_record = self.len() == self.end() && (self.is_empty() || !self.is_packed());
+        is_record.then(|| shapes::with_key(self.keys(), absent))?
+    }
+
+    /// Adds an absent key with a null slot. `shape` is the table that has that key too.
+    #[inline(always)]
+    fn take_shape(&mut self, name: &Str, shape: &Keys) -> usize {
+        /// A record that grows by one key mostly goes on growing.
+        const FIELDS: usize = 8;
+        if !self.count().is_unique() || self.len() == self.header().capacity as usize {
+            self.reallocate((self.len() + 1).next_multiple_of(FIELDS));
+        }
+        self.add(Key::Str(name), Some(shape.clone()))
+    }
+
     #[inline(never)]
-    fn make_room_and_add(&mut self, key: Key<'_>, chain: usize) -> usize {
-        let len = self.len();
-        let stays_list = self.is_packed() && key == Key::Int(len as i64);
-        let shape = match key {
-            Key::Str(name) if len == self.end() && (len == 0 || !self.is_packed()) => {
-                shapes::with_key(self.keys(), name)
-            }
-            _ => None,
-        };
+    fn make_room_and_add(&mut self, key: Key<'_>) -> usize {
+        if let Key::Str(name) = key
+            && let Some(transition) = self.transition(name)
+        {
+            return self.take_shape(name, &transition.to);
+        }
+        let stays_list = self.is_packed() && key == Key::Int(self.len() as i64);
         let has_room = |keys: &Keys| keys.count().is_unique() && keys.used() < keys.capacity();
-        if !(stays_list || shape.is_some() || (self.count().is_unique() && self.keys().is_some_and(has_room))) {
+        if !(stays_list || (self.count().is_unique() && self.keys().is_some_and(has_room))) {
             self.make_room_for_key();
         }
         self.reserve(1);
-        self.add(key, chain, shape)
+        self.add(key, None)
     }
 
     /// Adds an absent key with a null slot, to a unique array that has room for both. `shape` is a table that has the key.
     #[inline(always)]
-    fn add(&mut self, key: Key<'_>, chain: usize, shape: Option<Keys>) -> usize {
+    fn add(&mut self, key: Key<'_>, shape: Option<Keys>) -> usize {
         let position = self.end();
         // SAFETY: the array is unique and has room.
         unsafe { self.slot_ptr(position).write(Value::NULL) };
@@ -303,7 +370,7 @@ impl Arr {
         header.len += 1;
         match &mut header.keys {
             keys if shape.is_some() => *keys = shape,
-            Some(keys) => keys.append(key, chain),
+            Some(keys) => keys.append(key),
             None => header.list_len += 1,
         }
         position
@@ -313,7 +380,7 @@ impl Arr {
     #[inline(never)]
     fn make_room_for_key(&mut self) {
         if !self.count().is_unique() {
-            self.reserve(1);
+            self.reserve(if self.is_empty() { 8 } else { 1 });
         }
         let (len, end) = (self.len(), self.end());
         let Some(keys) = &mut self.header_mut().keys else { return self.convert_to_hash() };
@@ -341,7 +408,7 @@ impl Arr {
 
     fn convert_to_hash(&mut self) {
         let mut keys = Keys::with_capacity((self.len() + 1).max(self.header().capacity as usize));
-        (0..self.len() as i64).for_each(|index| keys.append(Key::Int(index), 0));
+        (0..self.len() as i64).for_each(|index| keys.append(Key::Int(index)));
         let header = self.header_mut();
         (header.keys, header.list_len) = (Some(keys), 0);
     }
@@ -365,9 +432,11 @@ impl Arr {
     }
 
     fn remove_at(&mut self, position: usize) -> Value {
-        self.own_keys();
+        if !self.count().is_unique() || self.keys().is_none_or(|keys| !keys.count().is_unique()) {
+            self.own_keys();
+        }
         let removed = mem::replace(self.found_mut(position), Value::UNDEF);
-        self.own_keys().remove(position);
+        self.header_mut().keys.as_mut().expect("made a hash above").remove(position);
         let end = self.end() as u32;
         let header = self.header_mut();
         header.len -= 1;

@@ -2,7 +2,7 @@
 
 use super::{Access, NOTHING, Then, known, lend_arr, lend_str, lend_value, still_held};
 use crate::{
-    Arr, At, Context, Key, Lent, Result, Str, Value, View, convert, isset_element, iter_start, lend, read_element,
+    Arr, At, Context, Key, Lent, Result, Site, Str, Value, View, convert, isset_element, iter_start, lend, read_element,
     read_element_quietly, read_list_element, read_string_offset,
 };
 
@@ -16,6 +16,12 @@ pub trait ArrayKey: Copy {
     #[inline(always)]
     fn find<'a>(&self, array: &'a Arr) -> Option<&'a Value> {
         array.get(self.key()?)
+    }
+
+    /// The slot, made if it is missing.
+    #[inline(always)]
+    fn slot<'a>(&self, array: &'a mut Arr) -> Option<&'a mut Value> {
+        Some(array.slot(self.key()?))
     }
 }
 
@@ -40,9 +46,31 @@ impl ArrayKey for Index {
     }
 }
 
-/// A literal string that is not the decimal form of an integer.
+/// A string that is not the decimal form of an integer. For writing, it is a literal.
 #[derive(Clone, Copy)]
-pub struct Name<'a>(pub &'a Str);
+pub struct Name<'a>(pub &'a Str, pub &'a Site);
+
+impl ArrayKey for Name<'_> {
+    #[inline(always)]
+    fn key(&self) -> Option<Key<'_>> {
+        Some(Key::Str(self.0))
+    }
+
+    #[inline(always)]
+    unsafe fn value(self) -> Lent<Value> {
+        lend_str(self.0)
+    }
+
+    #[inline(always)]
+    fn find<'a>(&self, array: &'a Arr) -> Option<&'a Value> {
+        array.get_at(self.0, self.1)
+    }
+
+    #[inline(always)]
+    fn slot<'a>(&self, array: &'a mut Arr) -> Option<&'a mut Value> {
+        Some(array.slot_of(self.0, self.1))
+    }
+}
 
 macro_rules! keys {
     ($($kind:ty, |$own:ident| $key:expr, $value:expr;)*) => {$(
@@ -64,7 +92,6 @@ macro_rules! keys {
 
 keys! {
     i64, |index| Some(Key::Int(index)), Lent::new(Value::int(index));
-    Name<'_>, |name| Some(Key::Str(name.0)), lend_str(name.0);
     &Str, |string| Some(Key::from(string)), lend_str(string);
     &Value, |value| Key::of(value), lend(value);
 }
@@ -241,7 +268,7 @@ pub unsafe fn array_to_iterate(cx: &Context, at: At, subject: &Value) -> Result<
 /// The value at or after `position`, which then moves past it; `Undef` at the end.
 #[inline(always)]
 pub unsafe fn next_element<const TAGS: u32>(array: &Arr, position: &mut i64) -> Lent<Value> {
-    let Some((next, _, slot)) = array.next_from(*position as usize) else { return Lent::new(Value::UNDEF) };
+    let Some((next, slot)) = array.next_slot(*position as usize) else { return Lent::new(Value::UNDEF) };
     *position = next as i64;
     let value = known::<TAGS>(slot);
     std::hint::assert_unchecked(!value.is_undef());
@@ -251,7 +278,7 @@ pub unsafe fn next_element<const TAGS: u32>(array: &Arr, position: &mut i64) -> 
 /// The key of the value that [`next_element`] last gave.
 #[inline(always)]
 pub unsafe fn key_before(array: &Arr, position: i64) -> Lent<Value> {
-    match array.next_from(position as usize - 1).unwrap_unchecked().1 {
+    match array.key_at(position as usize - 1) {
         Key::Int(index) => lend_value(&Value::int(index)),
         Key::Str(name) => lend_str(name),
     }

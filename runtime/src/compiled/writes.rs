@@ -157,7 +157,7 @@ impl<K: ArrayKey, Rest: Path> Path for (K, Rest) {
 
     #[inline(always)]
     unsafe fn descend<const CREATE: bool>(self, array: &mut Arr) -> Option<&mut Value> {
-        let mut slot = if CREATE { array.slot(self.0.key()?) } else { array.get_mut(self.0.key()?)? };
+        let mut slot = if CREATE { self.0.slot(array)? } else { array.get_mut(self.0.key()?)? };
         if Rest::DEPTH == 0 {
             return Some(slot);
         }

@@ -1,9 +1,11 @@
 //! The string hash: multiply and fold, the same at compile time and at run time.
 
+use super::halves;
+
 const SPREAD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xd1b5_4a32_d192_ed03];
 
 /// The fixed hash. Its top bit is set, so it differs from "not computed" and from the marks of array entries.
-#[inline]
+#[inline(always)]
 pub(crate) const fn hash_bytes(bytes: &[u8]) -> u32 {
     seeded_hash(bytes, 0) as u32 | 1 << 31
 }
@@ -13,15 +15,16 @@ pub(crate) const fn seeded_hash(bytes: &[u8], seed: u64) -> u64 {
     let len = bytes.len();
     let key = SPREAD[1] ^ seed.rotate_left(29);
     let mut state = SPREAD[0] ^ seed;
-    let (first, last) = if len >= 8 {
+    let (first, last) = if len >= 4 && len <= 16 {
+        // SAFETY: the length is right.
+        unsafe { halves(bytes) }
+    } else if len > 16 {
         let mut at = 0;
         while at + 16 < len {
             state = fold(word(bytes, at) ^ key, word(bytes, at + 8) ^ state);
             at += 16;
         }
-        (word(bytes, len.saturating_sub(16)), word(bytes, len - 8))
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        (u32::from_le_bytes(*first) as u64, u32::from_le_bytes(*last) as u64)
+        (word(bytes, len - 16), word(bytes, len - 8))
     } else if len > 0 {
         (bytes[0] as u64 | (bytes[len / 2] as u64) << 8, bytes[len - 1] as u64)
     } else {

@@ -8,6 +8,7 @@ mod builder;
 mod concat;
 mod hash;
 mod literal;
+pub(crate) mod twins;
 
 use std::cell::Cell;
 use std::fmt;
@@ -119,6 +120,15 @@ impl Str {
             0 => compute_hash(self.0),
             hash => hash,
         }
+    }
+
+    /// Computes the hash, and keeps it.
+    #[inline(always)]
+    pub(crate) fn fresh_hash(&self) -> u32 {
+        let hash = hash_bytes(self);
+        self.header().hash.set(hash);
+        twins::forget();
+        hash
     }
 
     /// The hash, or 0 if it has not been computed.
@@ -259,10 +269,7 @@ fn block_size(capacity: usize) -> usize {
 
 #[inline(never)]
 fn compute_hash(header: NonNull<Header>) -> u32 {
-    let string = std::mem::ManuallyDrop::new(Str(header));
-    let hash = hash_bytes(&string);
-    string.header().hash.set(hash);
-    hash
+    std::mem::ManuallyDrop::new(Str(header)).fresh_hash()
 }
 
 /// Trades one reference to `header` for a unique string with room for `extra` more bytes.
@@ -284,6 +291,8 @@ unsafe fn grow(header: NonNull<Header>, extra: usize) -> NonNull<Header> {
     unsafe {
         let mut moved = alloc::resize(header.cast(), HEADER + capacity, size).cast::<Header>();
         moved.as_mut().capacity = (size - HEADER) as u32;
+        // `twins` knows a string that has a hash by its address.
+        moved.as_mut().hash.set(0);
         moved
     }
 }
@@ -295,38 +304,65 @@ unsafe fn grow(header: NonNull<Header>, extra: usize) -> NonNull<Header> {
 #[inline(always)]
 unsafe fn copy_bytes(source: &[u8], target: *mut u8) {
     let (len, source) = (source.len(), source.as_ptr());
-    // SAFETY: each branch copies two possibly overlapping pieces that together cover exactly `len` bytes.
+    // SAFETY: each branch copies possibly overlapping pieces that together cover exactly `len` bytes.
     unsafe {
-        let ends = |width: usize| {
-            target.copy_from_nonoverlapping(source, width);
-            target.add(len - width).copy_from_nonoverlapping(source.add(len - width), width);
-        };
-        if len > 16 {
-            target.copy_from_nonoverlapping(source, len);
-        } else if len >= 8 {
-            ends(8);
-        } else if len >= 4 {
-            ends(4);
+        let piece = |at: usize, width: usize| target.add(at).copy_from_nonoverlapping(source.add(at), width);
+        if (4..=16).contains(&len) {
+            quarters(len).into_iter().for_each(|at| piece(at, 4));
+        } else if len > 32 {
+            piece(0, len);
+        } else if len > 16 {
+            [0, len - 16].into_iter().for_each(|at| piece(at, 16));
         } else if len > 0 {
-            ends(1);
-            *target.add(len / 2) = *source.add(len / 2);
+            [0, len / 2, len - 1].into_iter().for_each(|at| piece(at, 1));
         }
     }
+}
+
+/// Where four pieces of 4 bytes cover a run of 4 to 16, so that its length costs no branch.
+#[inline(always)]
+const fn quarters(len: usize) -> [usize; 4] {
+    let inner = len >> 3 << 2;
+    [0, inner, len - 4 - inner, len - 4]
+}
+
+/// The [`quarters`] of a run, in two words.
+///
+/// # Safety
+/// It has 4 to 16 bytes.
+#[inline(always)]
+const unsafe fn halves(bytes: &[u8]) -> (u64, u64) {
+    #[inline(always)]
+    const unsafe fn quarter(bytes: &[u8], at: usize) -> u64 {
+        // SAFETY: the quarter lies within the bytes.
+        u32::from_le(unsafe { bytes.as_ptr().add(at).cast::<u32>().read_unaligned() }) as u64
+    }
+    let [a, b, c, d] = quarters(bytes.len());
+    // SAFETY: the caller's contract.
+    unsafe { (quarter(bytes, a) | quarter(bytes, b) << 32, quarter(bytes, c) | quarter(bytes, d) << 32) }
 }
 
 /// `memcmp` for equality without the call for short runs.
 #[inline(always)]
 pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && same_if_short(a, b).unwrap_or_else(|| a == b)
+}
+
+/// `None` unless both have the same length, of at most 32.
+#[inline(always)]
+pub(crate) fn same_if_short(a: &[u8], b: &[u8]) -> Option<bool> {
     let len = a.len();
-    if len != b.len() {
-        return false;
-    }
     match len {
-        0 => true,
-        1..4 => a[0] == b[0] && a[len / 2] == b[len / 2] && a[len - 1] == b[len - 1],
-        4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
-        8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
-        _ => a == b,
+        _ if len != b.len() => None,
+        4..=16 => {
+            // SAFETY: the quarters lie within both.
+            let [a, b] = [a, b].map(|bytes| unsafe { halves(bytes) });
+            Some((a.0 ^ b.0) | (a.1 ^ b.1) == 0)
+        }
+        0 => Some(true),
+        1..4 => Some((a[0] ^ b[0]) | (a[len / 2] ^ b[len / 2]) | (a[len - 1] ^ b[len - 1]) == 0),
+        17..=32 => Some(a.first_chunk::<16>() == b.first_chunk() && a.last_chunk::<16>() == b.last_chunk()),
+        _ => None,
     }
 }
 

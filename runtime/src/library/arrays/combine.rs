@@ -18,6 +18,9 @@ pub fn array_merge(cx: &Context, arrays: &[Value]) -> Result<Arr> {
 /// @special array_merge(array $first, array $second): array
 /// @returns array<key($first)|key($second)|index,elem($first)|elem($second)>
 pub fn merge_two(mut first: Arr, second: &Arr) -> Arr {
+    if let Some(merged) = first.merged_records(second) {
+        return merged;
+    }
     let keeps_keys =
         first.is_packed() || (first.next_index() == 0 && first.slots().all(|(key, _)| matches!(key, Key::Str(_))));
     if !keeps_keys {
