@@ -180,7 +180,10 @@ impl Value {
     #[inline(always)]
     pub fn count(&self) -> Option<&Count> {
         // SAFETY: the invariant of `Value`.
-        self.is_counted().then(|| unsafe { &*(self.bits as *const Count) })
+        self.is_counted().then(|| unsafe {
+            std::hint::assert_unchecked(self.bits != 0);
+            &*(self.bits as *const Count)
+        })
     }
 
     #[inline(always)]

@@ -197,7 +197,8 @@ impl FunctionWriter<'_> {
         code.machine(states);
         writeln!(out, "struct Generator_{name}(State_{name}, Scope);\nimpl GeneratorBody for Generator_{name} {{")
             .unwrap();
-        out.push_str("fn resume(&mut self, cx: &Context, mut sent: Result<Value>) -> Result<Step> { unsafe {\n");
+        out.push_str("#[inline(always)]\nfn resume(&mut self, cx: &Context, generator: &GeneratorState, mut sent: Result<Value>) \
+             -> Result<Value> { unsafe {\n");
         code.finish("Err(Throw)", out);
         out.push_str("fn trace(&self, visit: &mut dyn FnMut(&Value)) { unsafe { match &self.0 {\n");
         for &head in states {
@@ -398,7 +399,7 @@ impl<'a> Code<'a> {
                 self.close("");
                 return self.edge(from, rest);
             }
-            Exit::Return if self.part == Part::Resume => wrapped(format!("Step::Return({RESULT})"), true),
+            Exit::Return if self.part == Part::Resume => wrapped(format!("generator.returns({RESULT})"), true),
             Exit::Return => wrapped(RESULT.to_owned(), throws),
             Exit::Unwind(held) => self.unwind(held) + ";",
             Exit::Unreachable => "never();".to_owned(),
@@ -406,9 +407,9 @@ impl<'a> Code<'a> {
                 edge.statements.iter().for_each(|statement| self.statement(statement));
                 let step = match kind {
                     Suspension::Start => return self.start_generator(edge.target),
-                    Suspension::Value => format!("Step::Yield({RESULT})"),
-                    Suspension::Pair => format!("Step::YieldPair({RESULT}.0, {RESULT}.1)"),
-                    Suspension::From => format!("Step::From({RESULT})"),
+                    Suspension::Value => format!("generator.yields({RESULT})"),
+                    Suspension::Pair => format!("generator.yields_pair({RESULT})"),
+                    Suspension::From => format!("generator.yields_from({RESULT})"),
                 };
                 format!("(&raw mut self.0).write({}); {}", self.state(edge.target), wrapped(step, true))
             }

@@ -53,6 +53,7 @@ pub fn builtin_for(
     let applies = |special: &&Builtin| {
         let count = special.parameters.len();
         count <= types.len()
+            && !special.is(Builtin::DECLINES)
             && !special.parameters.iter().any(|parameter| parameter.variadic)
             && (count..types.len()).all(&is_default)
             && special.parameters.iter().zip(types).all(|(parameter, ty)| ty.is(accepted_tags(&parameter.accepts)))

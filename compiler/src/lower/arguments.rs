@@ -91,7 +91,9 @@ impl Builder<'_, '_> {
             Callee::Method | Callee::Static => own[1].as_name().is_none(),
             _ => false,
         };
-        if !self.may_want_reference(callee, own) || is_computed && !is_place(value) && !self.lowering.reference_positions.contains(&position) {
+        if !self.may_want_reference(callee, own)
+            || is_computed && !is_place(value) && !self.lowering.reference_positions.contains(&position)
+        {
             return self.expr(value);
         }
         let test = Op::TakesReference(callee.clone(), position as u32, name.clone());

@@ -69,7 +69,8 @@ impl<'l, 'w> Builder<'l, 'w> {
             labels: HashMap::new(),
             short_circuit: None,
             passed_arguments: None,
-            internal_span: None, discarded: None,
+            internal_span: None,
+            discarded: None,
         }
     }
 

@@ -139,9 +139,9 @@ impl Builder<'_, '_> {
     pub fn class_to_test(&mut self, class: &ClassRef) -> Operand {
         match class {
             ClassRef::Dynamic(value) => self.operand(value),
-            ClassRef::Name(ClassName::Named(name), _) => {
-                only_class(self.world, name).filter(|_| !self.world.is_alias(name)).map_or(Operand::name(name), Operand::class)
-            }
+            ClassRef::Name(ClassName::Named(name), _) => only_class(self.world, name)
+                .filter(|_| !self.world.is_alias(name))
+                .map_or(Operand::name(name), Operand::class),
             ClassRef::Name(..) => self.class(class),
         }
     }

@@ -29,13 +29,11 @@ impl Builder<'_, '_> {
             }
             E::Array(items) => self.fold(expr).map_or_else(|| self.array(items), Operand::Literal),
             E::Constant(name) => self.fold(expr).map_or_else(|| self.global_constant(name), Operand::Literal),
-            E::ClassConstant { class, name } => {
-                self.fold(expr).map(Operand::Literal).unwrap_or_else(|| {
-                    let operands = vec![self.class(class), self.member(name)];
-self.warn_of_class_constant(&operands[0], &operands[1]);
-                    self.value(Op::ClassConstant, operands)
-                })
-            }
+            E::ClassConstant { class, name } => self.fold(expr).map(Operand::Literal).unwrap_or_else(|| {
+                let operands = vec![self.class(class), self.member(name)];
+                self.warn_of_class_constant(&operands[0], &operands[1]);
+                self.value(Op::ClassConstant, operands)
+            }),
             E::ClassNameOf(class) => self.fold(expr).map_or_else(|| self.class_name(class), Operand::Literal),
             E::Magic(magic) => self.magic(*magic),
             E::This => self.this(),
@@ -60,7 +58,7 @@ self.warn_of_class_constant(&operands[0], &operands[1]);
             E::NewAnonymous { class, arguments } => {
                 let class = self.world.class_declared(class.id);
                 self.declare_class(class);
-self.report_linking(class);
+                self.report_linking(class);
                 self.construct(Operand::class(class), arguments)
             }
             E::Closure(function) => self.closure(function),
@@ -173,7 +171,10 @@ self.report_linking(class);
             }
             E::Include { path, required, once } => {
                 let is_apart = self.world[self.file()].is_stand_in;
-                let operands = vec![self.string(path), if is_apart { self.routine(Routine::NewTable, Vec::new()) } else { self.table() }];
+                let operands = vec![
+                    self.string(path),
+                    if is_apart { self.routine(Routine::NewTable, Vec::new()) } else { self.table() },
+                ];
                 let is_in_class = self.function.is_some() && (self.body.scope.is_some() || self.body.is_rebindable);
                 if is_in_class && self.lowering.files_see_includers {
                     let includer =

@@ -161,7 +161,11 @@ impl Builder<'_, '_> {
         // A constant that names itself finds this entry, and is left to fail at run time.
         self.lowering.folded_constants.insert(id, None);
         let constant = &self.world[id];
-        let value = constant.syntax.value.as_ref().filter(|_| !constant.syntax.is_case && !is_deprecated(&constant.syntax.attributes))?;
+        let value = constant
+            .syntax
+            .value
+            .as_ref()
+            .filter(|_| !constant.syntax.is_case && !is_deprecated(&constant.syntax.attributes))?;
         let folded = self.fold_at(value, Site { scope: Some(constant.class), depth: 0 });
         let may_widen =
             constant.syntax.hint.as_ref().is_some_and(|hint| hint.kinds.contains(crate::syntax::Kinds::FLOAT));
@@ -216,7 +220,7 @@ impl Builder<'_, '_> {
 
     /// A global constant that could not be folded.
     pub fn global_constant(&mut self, name: &GlobalName) -> Operand {
-self.warn_of_global_constant(name);
+        self.warn_of_global_constant(name);
         match self.definition(name) {
             Definition::Builtin(tine_builtins::Literal::Call(getter)) => self.call_builtin(getter, Vec::new()),
             Definition::Nowhere if !self.world.facts.has_dynamic_define => {

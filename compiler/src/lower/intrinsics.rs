@@ -5,9 +5,7 @@ use super::builder::{Builder, This};
 use super::call::{Found, Prepared};
 use super::place::{Place, is_place};
 use crate::ir::*;
-use crate::syntax::{
-    self, Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span,
-};
+use crate::syntax::{self, Argument, BinaryOp, Cast, ClassName, ClassRef, Expr, ExprKind, GlobalName, Span};
 use crate::types::Tags;
 use crate::world::{Declared as When, Origin, folded};
 

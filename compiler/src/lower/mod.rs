@@ -88,7 +88,10 @@ impl<'w> Lowering<'w> {
             .filter(|&(_, constant)| notices::is_deprecated(&world[constant].syntax.attributes))
             .collect();
         Lowering {
-            no_discard: written.into_iter().filter(|(class, it)| notices::wants_result_used(world, *class, it)).collect(),
+            no_discard: written
+                .into_iter()
+                .filter(|(class, it)| notices::wants_result_used(world, *class, it))
+                .collect(),
             deprecated_constants,
             reference_positions,
             world,

@@ -52,7 +52,8 @@ impl Builder<'_, '_> {
         let mut notices = Vec::new();
         for &used in &class.traits {
             notices.extend(self.deprecation(&self.world[used].syntax.attributes).map(|deprecation| {
-                let message = format!("Trait {} used by {} {deprecation}", self.world[used].name, syntax::shown(&class.name));
+                let message =
+                    format!("Trait {} used by {} {deprecation}", self.world[used].name, syntax::shown(&class.name));
                 Notice { level: Level::UserDeprecated, message, span: class.syntax.span }
             }));
         }
@@ -67,7 +68,9 @@ impl Builder<'_, '_> {
 
     /// An argument of an attribute after `lead`, or nothing.
     fn attribute_text(&mut self, attribute: &Attribute, position: usize, name: &str, lead: &str) -> String {
-        let is_it = |(index, it): &(usize, &syntax::Argument)| it.name.as_deref().map_or(*index == position, |given| given == name);
+        let is_it = |(index, it): &(usize, &syntax::Argument)| {
+            it.name.as_deref().map_or(*index == position, |given| given == name)
+        };
         match attribute.arguments.iter().enumerate().find(is_it).and_then(|(_, it)| self.fold(&it.value)) {
             Some(Literal::String(text)) if !text.is_empty() => format!("{lead}{}", String::from_utf8_lossy(&text)),
             _ => String::new(),
@@ -113,12 +116,18 @@ impl Builder<'_, '_> {
     pub fn discarding(&mut self, callee: &Callee, own: &[Operand], call: impl FnOnce(&mut Self) -> Operand) -> Operand {
         let world = self.world;
         let is_meant = |name: &str| own[1].as_name().is_none_or(|called| called.eq_ignore_ascii_case(name));
-        let mut minding = self.lowering.no_discard.iter().filter(|(class, function)| match callee {
-            Callee::Function(called) => world[*called].syntax.id == function.id,
-            Callee::Method | Callee::Static => class.is_some() && is_meant(&function.name),
-            Callee::Value => !is_date_change(world, *class, function),
-            Callee::Builtin(_) | Callee::Constructor => false,
-        }).map(|(class, _)| *class).collect::<Vec<_>>();
+        let mut minding = self
+            .lowering
+            .no_discard
+            .iter()
+            .filter(|(class, function)| match callee {
+                Callee::Function(called) => world[*called].syntax.id == function.id,
+                Callee::Method | Callee::Static => class.is_some() && is_meant(&function.name),
+                Callee::Value => !is_date_change(world, *class, function),
+                Callee::Builtin(_) | Callee::Constructor => false,
+            })
+            .map(|(class, _)| *class)
+            .collect::<Vec<_>>();
         minding.dedup();
         if minding.is_empty() || world[self.file()].origin != Origin::Program {
             return call(self);
@@ -157,7 +166,10 @@ impl Builder<'_, '_> {
         let world = self.world;
         for (owner, id) in self.lowering.deprecated_constants.clone() {
             let is_other = class.literal().is_some_and(|known| *known != Literal::Class(owner));
-            if self.internal_span.is_none() && !is_other && let Some(message) = self.constant_deprecation(&world[id]) {
+            if self.internal_span.is_none()
+                && !is_other
+                && let Some(message) = self.constant_deprecation(&world[id])
+            {
                 self.when_named(name, &world[id].name, |builder| {
                     let class = builder.routine(Routine::ClassName, vec![class.clone()]);
                     builder.when_named(&class, &world[owner].name, |it| it.report(Level::UserDeprecated, &message));

@@ -73,8 +73,9 @@ impl Selector<'_, '_> {
             self.affects(super::Effects { throws: false, ..super::Effects::ALL });
         }
         let is_default = |index| is_default(declared, &operands, index);
-        let likely = likely_specials(declared, builtin, &types, is_default);
-        if likely.is_empty() || !self.apart.is_empty() {
+        let mut likely = likely_specials(declared, builtin, &types, is_default);
+        likely.retain(|special| self.apart.is_empty() || special.is(Builtin::DECLINES));
+        if likely.is_empty() {
             return self.give(code, natural);
         }
         let repr = Repr::of(&self.result_type);
@@ -86,8 +87,12 @@ impl Selector<'_, '_> {
                 taken.iter().zip(tags.clone()).map(|(it, tags)| Value { ty: it.ty.only(tags), ..it.clone() }).collect();
             let tests: Vec<String> = taken.iter().zip(tags).map(|(value, tags)| self.has_tags(value, tags)).collect();
             let (cheap, natural, _) = self.builtin_call(declared, special, &narrowed);
+            let (attempt, cheap) = match special.is(Builtin::DECLINES) {
+                true => (format!(" && let Some(cheap) = {cheap}"), "cheap".to_owned()),
+                false => (String::new(), cheap),
+            };
             let cheap = self.unified(cheap, false, |value| Held::new(value, natural).moved(repr));
-            code = format!("(if {} {{ {cheap} }} else {{ {code} }})", tests.join(" && "));
+            code = format!("(if {}{attempt} {{ {cheap} }} else {{ {code} }})", tests.join(" && "));
         }
         self.give(code, repr)
     }
@@ -120,7 +125,7 @@ impl Selector<'_, '_> {
         let takes_callable = builtin.parameters.iter().any(|parameter| parameter.form.kind == Kind::Callable);
         let mut code = format!("{}::{}({})", builtin.library, builtin.path, arguments.join(", "));
         let mut repr = repr_of(builtin.result.kind);
-        if builtin.result.optional {
+        if builtin.result.optional && !builtin.is(Builtin::DECLINES) {
             code = if builtin.fallible { format!("{code}.map(Value::from)") } else { format!("Value::from({code})") };
             repr = Repr::Value;
         }

@@ -3,7 +3,8 @@
 use super::Repr;
 use super::repr::mask;
 use super::selector::{Selector, Value, through_references};
-use crate::ir::{Access, Literal};
+use crate::infer::Reach;
+use crate::ir::{Access, ClassKey, Literal};
 use crate::syntax::Bytes;
 use crate::types::Tags;
 
@@ -128,6 +129,12 @@ impl Selector<'_, '_> {
         self.give(code, Repr::Value)
     }
 
+    /// Whether a `foreach` that is not known to be over an array is more likely to be over a generator.
+    fn iterates_generators(&self) -> bool {
+        let class = self.program.world.builtin_class("Generator").map(ClassKey::Declared);
+        self.apart.is_empty() && class.is_some_and(|class| self.program.reaches(Reach::Instance(class)))
+    }
+
     pub fn advance(&mut self, iterated: &Value, position: &Value) -> Value {
         let position = self.change(position, Repr::Int);
         if iterated.repr() == Repr::Arr {
@@ -135,7 +142,8 @@ impl Selector<'_, '_> {
             let code = format!("next_element::<{}>({}, {position})", mask(slot.tags), self.read(iterated, Repr::Arr));
             return self.lend_from(code, Repr::Value, iterated, through_references(&slot));
         }
-        let code = format!("iter_next({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
+        let function = if self.iterates_generators() { "next_of_generator" } else { "next_of_any" };
+        let code = format!("{function}({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
         self.runs_php();
         self.give(code, Repr::Value)
     }
@@ -146,7 +154,8 @@ impl Selector<'_, '_> {
             let code = format!("key_before({}, {position})", self.read(iterated, Repr::Arr));
             return self.lend_from(code, Repr::Value, iterated, super::Heap::NONE);
         }
-        let code = format!("iter_key({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
+        let function = if self.iterates_generators() { "key_of_generator" } else { "key_of_any" };
+        let code = format!("{function}({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
         self.runs_php();
         self.give(code, Repr::Value)
     }

@@ -184,8 +184,11 @@ impl Loader<'_> {
         }
         link::link_all(world);
         let mapped: HashSet<FileId> = self.mapped.values().copied().collect();
-        let noisy = world.classes.iter().filter(|class| class.declared == Declared::Always && !class.notices.is_empty());
-        self.visible.files.extend(noisy.map(Class::file).filter(|file| mapped.contains(file)).map(|file| world[file].path.clone()));
+        let noisy =
+            world.classes.iter().filter(|class| class.declared == Declared::Always && !class.notices.is_empty());
+        self.visible
+            .files
+            .extend(noisy.map(Class::file).filter(|file| mapped.contains(file)).map(|file| world[file].path.clone()));
         files.iter().for_each(|&file| self.hoist(file));
         certain
     }

@@ -42,7 +42,7 @@ impl Class {
                 .attributes
                 .iter()
                 .any(|it| it.class.eq_ignore_ascii_case("AllowDynamicProperties")),
-notices: Vec::new(),
+            notices: Vec::new(),
             syntax: syntax.clone(),
         }
     }
@@ -195,7 +195,7 @@ impl Linker<'_> {
         }
         self.check_special_interfaces()?;
         self.check_nothing_is_abstract()?;
-self.check_serializable();
+        self.check_serializable();
         for ancestor in ancestors {
             self.world.classes[ancestor.0 as usize].children.push(self.id);
         }

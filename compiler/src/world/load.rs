@@ -171,7 +171,9 @@ impl Loader<'_> {
     }
 
     fn add_class_loader(&mut self) -> Result<(), String> {
-        for (name, register, is_first) in [("composer.php", "spl_autoload_register", true), ("autoload.php", "__tine_autoload_last", false)] {
+        for (name, register, is_first) in
+            [("composer.php", "spl_autoload_register", true), ("autoload.php", "__tine_autoload_last", false)]
+        {
             let world = &self.world;
             let is_needed = |&(name, &file): &(&Name, &FileId)| {
                 (self.is_composers(file) && !self.has_stock_composer) == is_first
@@ -374,7 +376,7 @@ impl Loader<'_> {
     }
 
     fn add_autoload(&mut self, autoload: Autoload) -> Result<Vec<PathBuf>, String> {
-self.has_composer = true;
+        self.has_composer = true;
         self.class_map.add_rules(autoload.rules);
         self.class_map.exact.extend(autoload.classes);
         for path in autoload.unlisted {
@@ -428,7 +430,9 @@ self.has_composer = true;
             true
         });
         self.note_mentions(&statements, origin);
-        if origin == Origin::Program && !self.vendors.keys().any(|vendor| path.parent() == Some(&vendor.join("composer"))) {
+        if origin == Origin::Program
+            && !self.vendors.keys().any(|vendor| path.parent() == Some(&vendor.join("composer")))
+        {
             self.visible.scan(&statements);
         }
         let (hoisted_functions, hoisted_classes, is_included) = (Vec::new(), Vec::new(), false);
@@ -442,7 +446,8 @@ self.has_composer = true;
             hoisted_functions,
             hoisted_classes,
             is_included,
- is_stand_in: false, notices,
+            is_stand_in: false,
+            notices,
         };
         self.world.files.push(file);
         id
@@ -454,7 +459,13 @@ self.has_composer = true;
             mentions::scan(statements, if origin == Origin::Program { &mut self.world.facts } else { &mut ignored });
         for (name, value, attributes, span) in found.constants {
             self.constants.set_constant(&name, &value);
-            self.world.add_global_constant(GlobalConstant { name, value, attributes, span, declared: Declared::ByStatement });
+            self.world.add_global_constant(GlobalConstant {
+                name,
+                value,
+                attributes,
+                span,
+                declared: Declared::ByStatement,
+            });
         }
         if origin != Origin::Program {
             let classes = self.schema_classes.as_deref();

@@ -13,9 +13,28 @@ const LOADER_LISTINGS: [&str; 3] = ["get_included_files", "get_required_files", 
 
 /// What an autoloader may call and still do nothing but find a file.
 const PATH_FUNCTIONS: [&str; 22] = [
-    "array_pop", "array_shift", "dirname", "explode", "file_exists", "implode", "is_file", "is_readable", "ltrim",
-    "preg_replace", "realpath", "sprintf", "str_replace", "str_starts_with", "strlen", "strncmp", "strpos", "strrpos",
-    "strtolower", "strtr", "substr", "trim",
+    "array_pop",
+    "array_shift",
+    "dirname",
+    "explode",
+    "file_exists",
+    "implode",
+    "is_file",
+    "is_readable",
+    "ltrim",
+    "preg_replace",
+    "realpath",
+    "sprintf",
+    "str_replace",
+    "str_starts_with",
+    "strlen",
+    "strncmp",
+    "strpos",
+    "strrpos",
+    "strtolower",
+    "strtr",
+    "substr",
+    "trim",
 ];
 
 /// Loading a program adds to this. If it adds what the loading had to know at its start, it is done again.
@@ -56,8 +75,7 @@ impl Visible {
             self.calls_of_autoloaders |= is_visible;
             self.all_classes |= is_visible && (rest.len() > 1 || rest.iter().any(|it| it.name.is_some()));
         } else if let ExprKind::Call { callee: Callee::Static { class, .. }, .. } = &expr.kind {
-            self.composer |=
-                matches!(class, ClassRef::Name(ClassName::Named(name), _) if &**name == r"Composer\Autoload\ClassLoader");
+            self.composer |= matches!(class, ClassRef::Name(ClassName::Named(name), _) if &**name == r"Composer\Autoload\ClassLoader");
         } else if call_of(&LOADER_LISTINGS).is_some() {
             (self.composer, self.all_classes) = (true, true);
         } else {

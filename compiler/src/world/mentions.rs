@@ -124,7 +124,9 @@ impl Scanner<'_> {
                 _ = self.facts.global_names.insert(name.clone())
             }
             StmtKind::Global(_) => self.facts.has_dynamic_globals = true,
-            StmtKind::Const { name, value, attributes } => self.found.constants.push((name.clone(), value.clone(), attributes.clone(), statement.span)),
+            StmtKind::Const { name, value, attributes } => {
+                self.found.constants.push((name.clone(), value.clone(), attributes.clone(), statement.span))
+            }
             StmtKind::Try { catches, .. } => {
                 catches.iter().flat_map(|catch| &catch.classes).for_each(|name| self.name(name))
             }
@@ -139,7 +141,9 @@ impl Scanner<'_> {
                 let name = expr.as_literal_text().and_then(class_in_text);
                 self.found.classes.extend(name.map(Name::from));
                 let builtin = name.and_then(tine_builtins::function);
-                self.facts.spelled_builtins.extend(builtin.filter(|it| it.parameters.iter().any(|it| it.by_ref)).map(|it| it.name));
+                self.facts
+                    .spelled_builtins
+                    .extend(builtin.filter(|it| it.parameters.iter().any(|it| it.by_ref)).map(|it| it.name));
             }
             ExprKind::Index { base, index: Some(index) } if is_globals(base) => {
                 if let Some(name) = index.as_literal_text() {

@@ -43,7 +43,12 @@ impl Linker<'_> {
         }
         let declared = |ancestor: ClassId| Some((ancestor, tentative_type(&world[ancestor].name, &parent.name)?));
         let Some((owner, hint)) = world.ancestry(owner).find_map(declared) else { return };
-        if child.syntax.return_hint.as_ref().is_some_and(|own| self.side(class).is_subtype(own, self.side(owner), &hint)) {
+        if child
+            .syntax
+            .return_hint
+            .as_ref()
+            .is_some_and(|own| self.side(class).is_subtype(own, self.side(owner), &hint))
+        {
             return;
         }
         let message = format!(

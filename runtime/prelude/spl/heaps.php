@@ -12,7 +12,9 @@ trait __TineHeap {
         if ($this->__isCorrupted) {
             throw new RuntimeException('Heap is corrupted, heap properties are no longer ensured.');
         }
-        return ($this->__direction ??= __tine_heap_direction($this)) ?: fn(mixed $a, mixed $b): mixed => $this->compare($a, $b);
+        // Naming the method keeps it in the class's table, where the runtime sees whose it is.
+        $this->__direction ??= method_exists($this, 'compare') ? __tine_heap_direction($this) : 0;
+        return $this->__direction ?: fn(mixed $a, mixed $b): mixed => $this->compare($a, $b);
     }
 
     public function top(): mixed {

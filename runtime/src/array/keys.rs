@@ -95,9 +95,20 @@ impl Keys {
         let mask = groups as u32 - 1;
         // SAFETY: the block has room for the groups and the table.
         unsafe {
-            if groups == 1 { block.write_bytes(0, 1) } else { block.write_bytes(0, groups) }
+            if groups == 1 {
+                block.write_bytes(0, 1)
+            } else {
+                block.write_bytes(0, groups)
+            }
             let table = block.add(groups).cast();
-            table.write(Table { count: Count::one(), mask, used: 0, first: 0, next_index: NO_INDEX, multiplier: SPREAD });
+            table.write(Table {
+                count: Count::one(),
+                mask,
+                used: 0,
+                first: 0,
+                next_index: NO_INDEX,
+                multiplier: SPREAD,
+            });
             Keys(table)
         }
     }
@@ -156,7 +167,8 @@ impl Keys {
 
     #[inline(always)]
     pub(super) fn entry_ptr(&self, position: usize) -> *mut Entry {
-        self.0.as_ptr().wrapping_add(1).cast::<Entry>().wrapping_add(position)
+        // SAFETY: callers name an entry of the block, or its end.
+        unsafe { self.0.add(1).cast::<Entry>().add(position).as_ptr() }
     }
 
     #[inline(always)]
@@ -167,12 +179,13 @@ impl Keys {
 
     #[inline(always)]
     fn group_ptr(&self, number: u32) -> *mut Group {
-        self.0.as_ptr().cast::<Group>().wrapping_sub((number & self.table().mask) as usize + 1)
+        // SAFETY: the masked number is that of a group in the block.
+        unsafe { self.0.cast::<Group>().sub((number & self.table().mask) as usize + 1).as_ptr() }
     }
 
     #[inline(always)]
     fn group(&self, number: u32) -> &Group {
-        // SAFETY: the masked number is that of a group in the block.
+        // SAFETY: our reference keeps the block alive.
         unsafe { &*self.group_ptr(number) }
     }
 
@@ -328,11 +341,14 @@ impl Keys {
     /// [`Keys::append`], unless the key's home is full, or it is a string and the hash is secret or not yet known.
     #[inline(always)]
     pub(super) fn append_quickly(&mut self, key: Key<'_>) -> bool {
-        let (position, probe) = (self.table().used, match key {
-            Key::Int(index) => self.int_probe(index),
-            Key::Str(name) if self.is_secret() || name.cached_hash() == 0 => return false,
-            Key::Str(name) => Probe::of_narrow(name.cached_hash()),
-        });
+        let (position, probe) = (
+            self.table().used,
+            match key {
+                Key::Int(index) => self.int_probe(index),
+                Key::Str(name) if self.is_secret() || name.cached_hash() == 0 => return false,
+                Key::Str(name) => Probe::of_narrow(name.cached_hash()),
+            },
+        );
         let is_done = (position as usize) < self.capacity() && self.group_mut(probe.home).insert(probe, position);
         if is_done {
             // SAFETY: just checked.
@@ -394,7 +410,13 @@ impl Keys {
         let mut copy = Keys::with_capacity(capacity);
         let Table { next_index, multiplier, first, .. } = *self.table();
         let is_dense = (SMALLEST_DENSE as i64..=copy.capacity() as i64 * 2).contains(&next_index);
-        let multiplier = if self.is_secret() { multiplier } else if is_dense { DENSE } else { SPREAD };
+        let multiplier = if self.is_secret() {
+            multiplier
+        } else if is_dense {
+            DENSE
+        } else {
+            SPREAD
+        };
         let mut used = 0;
         for entry in self.entries().iter().filter(|entry| !compact || entry.mark != REMOVED) {
             assert!(used < copy.capacity());

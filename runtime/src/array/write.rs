@@ -64,6 +64,24 @@ fn with_next_slot(block: Block) -> (Block, usize) {
     })
 }
 
+/// # Safety
+/// `target` has room for the slots, and holds nothing.
+#[inline(always)]
+unsafe fn copy_slots(slots: &[Value], target: *mut Value) {
+    for (offset, slot) in slots.iter().enumerate() {
+        // SAFETY: the caller's contract. What is not counted is copied whole, in one move.
+        unsafe {
+            target.add(offset).copy_from_nonoverlapping(slot, 1);
+            if slot.is_reference() {
+                std::hint::cold_path();
+                target.add(offset).write(slot.copy_slot());
+            } else {
+                mem::forget(slot.clone());
+            }
+        }
+    }
+}
+
 impl Arr {
     #[inline(always)]
     pub(super) fn header_mut(&mut self) -> &mut Header {
@@ -266,10 +284,7 @@ impl Arr {
                 copy.slot_ptr(0).copy_from_nonoverlapping(self.slot_ptr(0), end);
                 drop(free_block(ManuallyDrop::new(mem::replace(self, copy)).0));
             } else {
-                let target = copy.slot_ptr(0);
-                for (position, slot) in self.raw_slots().iter().enumerate() {
-                    target.add(position).write(slot.copy_slot());
-                }
+                copy_slots(self.raw_slots(), copy.slot_ptr(0));
                 *self = copy;
             }
         }
@@ -546,11 +561,8 @@ impl Arr {
         assert!(self.is_packed());
         self.reserve(slots.len());
         let len = self.len();
-        let target = self.slot_ptr(len);
-        for (offset, slot) in slots.iter().enumerate() {
-            // SAFETY: just reserved.
-            unsafe { target.add(offset).write(slot.copy_slot()) };
-        }
+        // SAFETY: just reserved.
+        unsafe { copy_slots(slots, self.slot_ptr(len)) };
         self.set_list_len(len + slots.len());
     }
 

@@ -1,9 +1,9 @@
 //! Reading elements, and `foreach` over arrays.
 
-use super::{Access, NOTHING, Then, known, lend_arr, lend_str, lend_value, still_held};
+use super::{Access, NOTHING, Then, known, lend_arr, lend_str, lend_value, still_held, tag};
 use crate::{
-    Arr, At, Context, Key, Lent, Result, Site, Str, Value, View, convert, isset_element, iter_start, lend, read_element,
-    read_element_quietly, read_list_element, read_string_offset,
+    Arr, At, Context, Key, Lent, Result, Site, Str, Value, View, convert, isset_element, iter_key, iter_next,
+    iter_start, lend, read_element, read_element_quietly, read_list_element, read_string_offset,
 };
 
 /// An operand that is used as a key.
@@ -281,5 +281,24 @@ pub unsafe fn key_before(array: &Arr, position: i64) -> Lent<Value> {
     match array.key_at(position as usize - 1) {
         Key::Int(index) => lend_value(&Value::int(index)),
         Key::Str(name) => lend_str(name),
+    }
+}
+
+/// [`iter_next`], inline for an array.
+#[inline(always)]
+pub unsafe fn next_of_any(cx: &Context, iterator: &Value, position: &mut i64) -> Result<Value> {
+    let Some(array) = iterator.as_arr() else {
+        let mut moved = *position;
+        return iter_next(cx, iterator, &mut moved).inspect(|_| *position = moved);
+    };
+    Ok(Value::clone(&next_element::<{ tag::MIXED | tag::REF }>(array, position)))
+}
+
+/// [`iter_key`], inline for an array.
+#[inline(always)]
+pub unsafe fn key_of_any(cx: &Context, iterator: &Value, position: i64) -> Result<Value> {
+    match iterator.as_arr() {
+        Some(array) => Ok(Value::clone(&key_before(array, position))),
+        None => iter_key(cx, iterator, position),
     }
 }

@@ -39,12 +39,12 @@ fn resolve_and_call(cx: &Context, at: At, callee: &Value, scope: Scope, argument
 
 impl Callable {
     /// Calls it as a built-in calls a callback, then runs the destructors that are due. The result is plain.
-    #[inline]
+    #[inline(always)]
     pub fn call<const N: usize>(&self, cx: &Context, arguments: [Value; N]) -> Result<Value> {
         self.call_at(cx, At::INTERNAL, arguments)
     }
 
-    #[inline]
+    #[inline(always)]
     fn call_at<const N: usize>(&self, cx: &Context, caller: At, mut arguments: [Value; N]) -> Result<Value> {
         let result = cx.keeping_position(|| self.invoke(cx, caller, &mut arguments));
         drop(arguments);

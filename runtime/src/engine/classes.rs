@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::include::Included;
 use super::callable::can_call;
 use super::class::is_visible;
 use super::declare::Declarations;
+use super::include::Included;
 use super::lookup::folded;
 use crate::convert::value_name;
 use crate::{
@@ -69,9 +69,14 @@ fn declared(cx: &Context, test: fn(&Class) -> bool) -> Arr {
     let files = cx.state::<Included>().paths.borrow();
     let ranks: HashMap<&[u8], usize> = files.iter().map(|path| path.as_bytes()).zip(1..).collect();
     // PHP lists classes in the order in which it compiled them.
-    let rank = |class: &Class| if class.is(Class::PRELUDE) { Some(0) } else { ranks.get(cx.file_name(class.at).as_bytes()).copied() };
+    let rank = |class: &Class| {
+        if class.is(Class::PRELUDE) { Some(0) } else { ranks.get(cx.file_name(class.at).as_bytes()).copied() }
+    };
     let listed = cx.program().classes.iter().filter(|class| is_listed(class));
-    let mut classes: Vec<_> = listed.map(|class| (rank(class), class)).filter(|(rank, class)| rank.is_some() || !class.is(Class::ANONYMOUS)).collect();
+    let mut classes: Vec<_> = listed
+        .map(|class| (rank(class), class))
+        .filter(|(rank, class)| rank.is_some() || !class.is(Class::ANONYMOUS))
+        .collect();
     classes.sort_by_key(|(rank, class)| (rank.unwrap_or(usize::MAX), class.index));
     classes.into_iter().map(|(_, class)| class.name).collect()
 }

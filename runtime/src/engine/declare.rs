@@ -96,7 +96,10 @@ impl Context {
     pub(super) fn run_autoloaders(&self, name: &[u8]) -> Result<Option<&'static Class>> {
         let Declarations { autoloaders, last_autoloader, .. } = self.state();
         for index in 0.. {
-            let Some(autoloader) = autoloaders.borrow().iter().chain(&*last_autoloader.borrow()).nth(index).cloned() else { break };
+            let Some(autoloader) = autoloaders.borrow().iter().chain(&*last_autoloader.borrow()).nth(index).cloned()
+            else {
+                break;
+            };
             self.keeping_position(|| self.deeper(|| autoloader.invoke(self, self.position(), &mut [name.into()])))?;
             if let Some(class) = self.find_class(name) {
                 return Ok(Some(class));

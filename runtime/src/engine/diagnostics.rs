@@ -99,8 +99,10 @@ impl Context {
         let at = self.user_position();
         let (file, line) = (self.file_name(at), i64::from(at.line()));
         let handlers = &self.state::<Handlers>().errors;
-        let handler =
-            handlers.borrow_mut().last_mut().and_then(|last| last.take_if(|(_, levels)| *levels & level & !E_COMPILE_WARNING != 0));
+        let handler = handlers
+            .borrow_mut()
+            .last_mut()
+            .and_then(|last| last.take_if(|(_, levels)| *levels & level & !E_COMPILE_WARNING != 0));
         if let Some(handler) = handler {
             let depth = handlers.borrow().len();
             let mut arguments = [level.into(), (&message).into(), (&file).into(), line.into()];

@@ -1,6 +1,6 @@
 //! Generators: keys, delegation and the `Generator` class, over the state machines that the compiler emits.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 
 use super::exception::Pending;
 use super::iterate::is_iterable;
@@ -13,21 +13,19 @@ use crate::{
 ///
 /// The runtime links the function's frame around `resume`, so the body links none and does not call `unwound`.
 pub trait GeneratorBody: 'static {
-    /// Runs to the next step. `sent` is the value of the `yield` or `yield from` where it stopped (null at the
-    /// start); `Err` is a throw or the generator's destruction there, and never comes before the start.
-    /// It is not called again after `Return` or `Err`.
-    fn resume(&mut self, cx: &Context, sent: Result<Value>) -> Result<Step>;
+    /// Runs to the next step, and gives what one of the methods of [`State`] has made of it. `sent` is the
+    /// value of the `yield` or `yield from` where it stopped (null at the start); `Err` is a throw or the generator's
+    /// destruction there, and never comes before the start. It is not called again after a return or an `Err`.
+    fn resume(&mut self, cx: &Context, state: &State, sent: Result<Value>) -> Result<Value>;
 
     /// Shows the cycle collector each counted value held, exactly once. Leaving one out is safe.
     fn trace(&self, visit: &mut dyn FnMut(&Value));
-}
 
-pub enum Step {
-    /// The value is a `Ref` if the function returns by reference.
-    Yield(Value),
-    YieldPair(Value, Value),
-    From(Value),
-    Return(Value),
+    /// Here, and not in the runtime, so that a step is one call.
+    fn step(&mut self, cx: &Context, state: &State, sent: Result<Value>) -> Result<Value> {
+        state.status.set(Status::Running);
+        cx.keeping_position(|| cx.in_frame(cx.position(), state.function, || self.resume(cx, state, sent)))
+    }
 }
 
 // The slots that prelude/Generator.php declares: what owns the state, and a short cut to it.
@@ -38,12 +36,14 @@ const ADDRESS: usize = 1;
 enum Status {
     Fresh,
     Suspended,
+    /// Suspended in a `yield from`.
+    Delegating,
     Running,
     Returned,
     Aborted,
 }
 
-struct State {
+pub struct State {
     status: Cell<Status>,
     /// Whether it has gone past its first `yield`.
     advanced: Cell<bool>,
@@ -59,14 +59,18 @@ struct State {
     /// The state of the last in `path`, which keeps it alive, or else this one.
     last_leaf: Cell<*const State>,
     function: &'static Function,
-    body: RefCell<Option<Box<dyn GeneratorBody>>>,
+    /// Borrowed mutably while the status is `Running`, and `None` once it has finished.
+    body: UnsafeCell<Option<Box<dyn GeneratorBody>>>,
 }
 
 impl Native for State {
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {
         [&self.key, &self.value, &self.delegate].into_iter().for_each(|slot| visit(slot.peek()));
         self.path.borrow().iter().for_each(&mut *visit);
-        if let Ok(Some(body)) = self.body.try_borrow().as_deref() {
+        if self.status.get() != Status::Running
+            // SAFETY: it is not running.
+            && let Some(body) = unsafe { &*self.body.get() }
+        {
             body.trace(visit);
         }
     }
@@ -92,7 +96,7 @@ pub fn new_generator(
         path: RefCell::default(),
         last_leaf: Cell::new(std::ptr::null()),
         function,
-        body: RefCell::new(Some(body)),
+        body: UnsafeCell::new(Some(body)),
     };
     let generator = Obj::blank(cx, class);
     let owner = Resource::new(state);
@@ -124,7 +128,48 @@ pub(super) fn function(object: &Obj) -> Option<&'static Function> {
     try_state(object).map(|state| state.function)
 }
 
+/// The ways for a body to stop. A `yield` gives its value, and the others `Undef`.
 impl State {
+    /// The value is a `Ref` if the function returns by reference.
+    #[inline(always)]
+    pub fn yields(&self, value: Value) -> Value {
+        self.stop_at(self.next_key.replace(self.next_key.get().wrapping_add(1)).into(), value)
+    }
+
+    #[inline(always)]
+    pub fn yields_pair(&self, (key, value): (Value, Value)) -> Value {
+        if let Some(index) = key.as_int().filter(|index| *index >= self.next_key.get()) {
+            self.next_key.set(index.wrapping_add(1));
+        }
+        self.stop_at(key, value)
+    }
+
+    #[inline(always)]
+    fn stop_at(&self, key: Value, value: Value) -> Value {
+        self.key.set(key);
+        self.value.set(value.clone());
+        self.status.set(Status::Suspended);
+        value
+    }
+
+    pub fn yields_from(&self, source: Value) -> Value {
+        self.delegate.set(source);
+        self.status.set(Status::Delegating);
+        Value::UNDEF
+    }
+
+    pub fn returns(&self, value: Value) -> Value {
+        self.value.set(value);
+        self.status.set(Status::Returned);
+        Value::UNDEF
+    }
+}
+
+impl State {
+    fn is_suspended(&self) -> bool {
+        matches!(self.status.get(), Status::Suspended | Status::Delegating)
+    }
+
     #[inline(always)]
     fn is_finished(&self) -> bool {
         matches!(self.status.get(), Status::Returned | Status::Aborted)
@@ -151,40 +196,41 @@ impl State {
     }
 
     /// Runs this generator's own body once. `Ok(None)` is a `yield` or the end; `Some` is what it delegates to.
-    #[inline(always)]
     fn run(&self, cx: &Context, sent: Result<Value>) -> Result<Option<Value>> {
-        let Ok(mut body) = self.body.try_borrow_mut() else { return Err(already_running(cx)) };
-        let Some(machine) = body.as_mut() else { return sent.map(|_| None) };
-        self.status.set(Status::Running);
-        let step = cx.keeping_position(|| cx.in_frame(cx.position(), self.function, || machine.resume(cx, sent)));
-        drop(body);
-        self.status.set(Status::Suspended);
-        match step {
-            Ok(Step::Yield(value)) => {
-                self.key.set(self.next_key.replace(self.next_key.get().wrapping_add(1)).into());
-                self.value.set(value);
-            }
-            Ok(Step::YieldPair(key, value)) => {
-                if let Some(index) = key.as_int().filter(|index| *index >= self.next_key.get()) {
-                    self.next_key.set(index.wrapping_add(1));
-                }
-                self.key.set(key);
-                self.value.set(value);
-            }
-            Ok(Step::From(source)) => return Ok(Some(source)),
-            Ok(Step::Return(value)) => self.finish(Status::Returned, value),
-            Err(throw) => {
-                self.finish(Status::Aborted, Value::NULL);
-                return Err(throw);
-            }
+        match self.status.get() {
+            Status::Running => Err(already_running(cx)),
+            _ if self.is_finished() => sent.map(|_| None),
+            // SAFETY: just checked.
+            _ => self.after_step(unsafe { self.step(cx, sent) }.map(drop)),
         }
-        Ok(None)
     }
 
-    #[inline(never)]
+    /// # Safety
+    /// It is neither running nor finished.
+    #[inline(always)]
+    unsafe fn step(&self, cx: &Context, sent: Result<Value>) -> Result<Value> {
+        // SAFETY: so it has a body, which nothing else borrows.
+        unsafe { (*self.body.get()).as_mut().unwrap_unchecked().step(cx, self, sent) }
+    }
+
+    fn after_step(&self, outcome: Result<()>) -> Result<Option<Value>> {
+        match (&outcome, self.status.get()) {
+            (Err(_), _) => self.finish(Status::Aborted, Value::NULL),
+            (_, Status::Returned) => self.finish(Status::Returned, self.value.take()),
+            (_, Status::Delegating) => {
+                self.status.set(Status::Suspended);
+                return Ok(Some(self.delegate.take()));
+            }
+            _ => {}
+        }
+        outcome.map(|()| None)
+    }
+
+    /// The body is not on the stack.
     fn finish(&self, status: Status, value: Value) {
         self.status.set(status);
-        drop(self.body.take());
+        // SAFETY: so nothing borrows it.
+        drop(unsafe { (*self.body.get()).take() });
         self.drop_delegate();
         self.key.set(Value::NULL);
         self.value.set(value);
@@ -200,7 +246,7 @@ impl State {
     fn ready_leaf(&self) -> Option<&State> {
         // SAFETY: the invariant of `last_leaf`.
         let leaf = unsafe { &*self.last_leaf.get() };
-        (leaf.status.get() == Status::Suspended && leaf.delegate.peek().is_null()).then_some(leaf)
+        (leaf.status.get() == Status::Suspended).then_some(leaf)
     }
 
     /// Runs to the next value, wherever in the chain that comes from, and gives it as [`State::current`] does.
@@ -209,13 +255,23 @@ impl State {
         let Some(leaf) = self.ready_leaf().filter(|_| !cx.stack_is_low()) else {
             return self.resume_slowly(cx, sent, None);
         };
-        match leaf.run(cx, sent) {
-            Ok(None) if leaf.status.get() == Status::Suspended => Ok(leaf.value.peek().clone()),
+        // SAFETY: it is suspended.
+        match unsafe { leaf.step(cx, sent) } {
+            Ok(value) if !value.is_undef() => Ok(value),
+            other => self.resume_after(cx, leaf, other.map(std::mem::forget)),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn resume_after(&self, cx: &Context, leaf: &State, outcome: Result<()>) -> Result<Value> {
+        match leaf.after_step(outcome) {
             Ok(source) => self.resume_slowly(cx, Ok(Value::NULL), source),
             Err(throw) => self.resume_slowly(cx, Err(throw), None),
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn resume_slowly(&self, cx: &Context, sent: Result<Value>, source: Option<Value>) -> Result<Value> {
         self.resume_chain(cx, sent, source)?;
@@ -276,7 +332,8 @@ impl State {
         }
         self.delegate.set(source);
         self.delegate_position.set(0);
-        Ok(status == Some(Status::Suspended))
+        self.status.set(Status::Delegating);
+        Ok(matches!(status, Some(Status::Suspended | Status::Delegating)))
     }
 
     /// `None` if the delegate gave another value; else the value of the `yield from`.
@@ -363,9 +420,28 @@ pub(super) fn following(cx: &Context, generator: &Obj) -> Result<Value> {
     state(generator).advance(cx, Ok(Value::NULL))
 }
 
+/// [`iter_next`], inline where it resumes a generator.
+#[inline(always)]
+pub fn next_of_generator(cx: &Context, iterator: &Value, position: &mut i64) -> Result<Value> {
+    match iterator.as_obj().and_then(try_state) {
+        Some(state) if *position != 0 => state.advance(cx, Ok(Value::NULL)).map(Value::into_plain),
+        _ => {
+            let mut moved = *position;
+            iter_next(cx, iterator, &mut moved).inspect(|_| *position = moved)
+        }
+    }
+}
+
+/// [`iter_key`], inline for a generator.
+#[inline(always)]
+pub fn key_of_generator(cx: &Context, iterator: &Value, position: i64) -> Result<Value> {
+    let leaf = iterator.as_obj().and_then(try_state).and_then(State::ready_leaf);
+    leaf.map_or_else(|| iter_key(cx, iterator, position), |leaf| Ok(leaf.key.peek().into()))
+}
+
 /// Runs the `finally` blocks of a generator that is going away.
 pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
-    let Some(state) = try_state(object).filter(|state| state.status.get() == Status::Suspended) else { return Ok(()) };
+    let Some(state) = try_state(object).filter(|state| state.is_suspended()) else { return Ok(()) };
     state.drop_delegate();
     cx.settle()?;
     let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));

@@ -53,7 +53,9 @@ pub(crate) mod exports {
     pub use super::fork::fork;
     pub use super::function::{Entry, Function, Parameter};
     pub use super::futures::Promise;
-    pub use super::generator::{GeneratorBody, Step, new_generator};
+    pub use super::generator::{
+        GeneratorBody, State as GeneratorState, key_of_generator, new_generator, next_of_generator,
+    };
     pub use super::hint::*;
     pub use super::include::Include;
     pub use super::instance::*;

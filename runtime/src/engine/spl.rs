@@ -117,9 +117,7 @@ impl<const WIDTH: usize> Heap<'_, WIDTH> {
             let mut child = 2 * place + 1;
             // PHP compares with the old last element, which is the one sinking, where there is no second child.
             let sibling = if child + 1 < count { child + 1 } else { place };
-            if self.compare(sibling, child)?.is_gt() {
-                child = sibling;
-            }
+            child = std::hint::select_unpredictable(self.compare(sibling, child)?.is_gt(), sibling, child);
             if child == place || self.compare(place, child)?.is_ge() {
                 break;
             }
@@ -185,9 +183,10 @@ pub fn heap_remove(cx: &Context, heap: &Obj, is_queue: bool, order: &Value) -> R
 ///
 /// @php __tine_heap_direction(object $heap): int
 pub fn heap_direction(heap: &Obj) -> i64 {
-    match heap.class().lineage().find(|class| class.method("compare").is_some_and(|own| own.class == Some(class))) {
-        Some(class) if class.name.as_bytes() == b"SplMinHeap" => -1,
-        Some(class) if class.is(crate::Class::PRELUDE) => 1,
-        _ => 0,
+    let class = heap.class();
+    match class.method("compare") {
+        Some(compare) if !compare.is_internal() => 0,
+        _ if class.lineage().any(|class| class.name.as_bytes() == b"SplMinHeap") => -1,
+        _ => 1,
     }
 }

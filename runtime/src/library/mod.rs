@@ -24,7 +24,7 @@
 //! | `@uses CLASS...` | Classes that it creates by name, other than `Error` and its subclasses. |
 //! | `@php-const` | On `pub const NAME: i64`, `f64`, `bool` or `&str` whose value names no Rust item but other such constants. `constants! { A = 1, ... }` declares ints without it. |
 //! | `@php-const NAME` | Beside `@php`, on `fn(&Context) -> Value`: a constant computed at run time. |
-//! | `@special SIGNATURE` | In place of `@php`: a cheaper form of that function for these exact argument types. |
+//! | `@special SIGNATURE` | In place of `@php`: a cheaper form of that function for these exact argument types. With `@effects declines` it needs no `cx`, and gives `None` for what the general one must do. |
 //!
 //! The Rust parameters are `cx: &Context` if needed, `scope: Scope` if the caller's class is needed, then one for each
 //! of PHP's: `i64`, `f64`, `bool`, `&Str`, `&Arr`, `&Obj`, `&Callable`, `&Value` (unions, mixed, resources), owned

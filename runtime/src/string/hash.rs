@@ -7,14 +7,19 @@ const SPREAD: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xd1b5_4a32_d192_ed03];
 /// The fixed hash. Its top bit is set, so it differs from "not computed" and from the marks of array entries.
 #[inline(always)]
 pub(crate) const fn hash_bytes(bytes: &[u8]) -> u32 {
-    seeded_hash(bytes, 0) as u32 | 1 << 31
+    absorbed(bytes, 0) as u32 | 1 << 31
 }
 
-#[inline(always)]
 pub(crate) const fn seeded_hash(bytes: &[u8], seed: u64) -> u64 {
+    fold(absorbed(bytes, seed), SPREAD[0])
+}
+
+/// A short string takes one multiplication, since a lookup has to wait for it.
+#[inline(always)]
+const fn absorbed(bytes: &[u8], seed: u64) -> u64 {
     let len = bytes.len();
     let key = SPREAD[1] ^ seed.rotate_left(29);
-    let mut state = SPREAD[0] ^ seed;
+    let mut state = (SPREAD[0] ^ seed).rotate_left(len as u32);
     let (first, last) = if len >= 4 && len <= 16 {
         // SAFETY: the length is right.
         unsafe { halves(bytes) }
@@ -30,7 +35,7 @@ pub(crate) const fn seeded_hash(bytes: &[u8], seed: u64) -> u64 {
     } else {
         (0, 0)
     };
-    fold(fold(first ^ key, last ^ state) ^ len as u64, SPREAD[0])
+    fold(first ^ key, last ^ state)
 }
 
 #[inline(always)]

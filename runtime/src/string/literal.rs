@@ -95,6 +95,12 @@ impl Str {
     /// The immortal string of one byte.
     #[inline(always)]
     pub const fn byte(byte: u8) -> Str {
-        Literal::new(&SINGLE_BYTES[byte as usize]).to_str()
+        let block = &SINGLE_BYTES[byte as usize];
+        // SAFETY: that is how the table was made. Told so, the optimiser keeps `$text[$i]` in a register.
+        unsafe {
+            std::hint::assert_unchecked(block.len == 1);
+            std::hint::assert_unchecked(block.bytes[0] == byte);
+        }
+        Literal::new(block).to_str()
     }
 }

@@ -84,7 +84,8 @@ impl Str {
 
     #[inline(always)]
     fn data(&self) -> *mut u8 {
-        self.0.as_ptr().wrapping_add(1).cast()
+        // SAFETY: the bytes follow the header in its block.
+        unsafe { self.0.add(1).cast().as_ptr() }
     }
 
     #[inline(always)]

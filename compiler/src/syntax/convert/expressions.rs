@@ -89,7 +89,11 @@ impl Converter<'_> {
             Parsed::Nowdoc { value, .. } => ExprKind::String(self.bytes(value.as_bytes())),
             Parsed::InterpolatedString(parts) | Parsed::Heredoc { parts, .. } => self.interpolation(parts, span),
             Parsed::ShellExec(parts) => {
- self.notice(Level::Deprecated, "The backtick (`) operator is deprecated, use shell_exec() instead", span);
+                self.notice(
+                    Level::Deprecated,
+                    "The backtick (`) operator is deprecated, use shell_exec() instead",
+                    span,
+                );
                 let value = Expr { kind: self.interpolation(parts, span), span: self.span(span) };
                 let callee = Callee::Function(GlobalName { name: "shell_exec".into(), fallback: None });
                 ExprKind::Call { callee, arguments: vec![Argument { name: None, spread: false, value }] }
@@ -120,11 +124,14 @@ impl Converter<'_> {
                 let (callee, mut arguments) = (self.function_callee(call.name), self.arguments(&call.args));
                 if let Callee::Function(name) = &callee {
                     self.note_call(name, &arguments);
- if let [only @ Argument { spread: false, .. }] = &*arguments && name.global().eq_ignore_ascii_case("assert") && self.error.is_none() {
- let kind = ExprKind::String(name_bytes(&self.assertion_text(&call.args)).into());
- let name = only.name.as_ref().map(|_| "description".into());
- arguments.push(Argument { name, spread: false, value: Expr { kind, span: self.span(span) } });
- }
+                    if let [only @ Argument { spread: false, .. }] = &*arguments
+                        && name.global().eq_ignore_ascii_case("assert")
+                        && self.error.is_none()
+                    {
+                        let kind = ExprKind::String(name_bytes(&self.assertion_text(&call.args)).into());
+                        let name = only.name.as_ref().map(|_| "description".into());
+                        arguments.push(Argument { name, spread: false, value: Expr { kind, span: self.span(span) } });
+                    }
                 }
                 ExprKind::Call { callee, arguments }
             }
@@ -409,7 +416,7 @@ impl Converter<'_> {
     }
 
     fn cast(&mut self, kind: ast::CastKind, span: ast::Span) -> Cast {
- self.check_cast(span);
+        self.check_cast(span);
         match kind {
             ast::CastKind::Bool => Cast::Bool,
             ast::CastKind::Int => Cast::Int,

@@ -43,7 +43,7 @@ pub(super) fn parse(file: FileId, path: &Path, text: &Text) -> Result<SourceFile
             statements,
             facts: converter.body.finish(),
             warnings: converter.warnings,
-notices: [converter.scanner_notices, converter.notices].concat(),
+            notices: [converter.scanner_notices, converter.notices].concat(),
         }),
     }
 }
@@ -66,8 +66,8 @@ struct Converter<'t> {
     /// For each loop or switch around the statement being converted, whether it is a switch.
     breakable: Vec<bool>,
     warnings: Vec<Diagnostic>,
-notices: Vec<Notice>,
-scanner_notices: Vec<Notice>,
+    notices: Vec<Notice>,
+    scanner_notices: Vec<Notice>,
     /// The first one. Conversion goes on with placeholders.
     error: Option<Diagnostic>,
 }
@@ -92,8 +92,8 @@ impl<'t> Converter<'t> {
             depth: 0,
             breakable: Vec::new(),
             warnings: Vec::new(),
-notices: Vec::new(),
-scanner_notices: Vec::new(),
+            notices: Vec::new(),
+            scanner_notices: Vec::new(),
             error: None,
         }
     }

@@ -8,8 +8,19 @@ use crate::syntax::shown;
 use crate::syntax::tree::*;
 
 const PUBLIC_MAGIC_METHODS: [&str; 13] = [
-    "__get", "__set", "__isset", "__unset", "__call", "__callStatic", "__toString", "__debugInfo", "__serialize",
-    "__unserialize", "__set_state", "__invoke", "__sleep",
+    "__get",
+    "__set",
+    "__isset",
+    "__unset",
+    "__call",
+    "__callStatic",
+    "__toString",
+    "__debugInfo",
+    "__serialize",
+    "__unserialize",
+    "__set_state",
+    "__invoke",
+    "__sleep",
 ];
 
 impl Converter<'_> {

@@ -34,7 +34,10 @@ impl Converter<'_> {
         match &parsed.kind {
             Parsed::Nop | Parsed::HaltCompiler(_) | Parsed::InlineHtml("") => {}
             Parsed::Block(inner) => self.append(block, &inner.stmts),
-            Parsed::Use(declaration) => {self.check_use(declaration); self.imports.add(declaration);}
+            Parsed::Use(declaration) => {
+                self.check_use(declaration);
+                self.imports.add(declaration);
+            }
             Parsed::Namespace(namespace) => {
                 self.imports = Imports::of_namespace(namespace.name.as_ref());
                 if let ast::NamespaceBody::Braced(inner) = &namespace.body {
@@ -43,9 +46,9 @@ impl Converter<'_> {
             }
             Parsed::Declare(declare) => {
                 for (name, value) in declare.directives.iter() {
- if !["strict_types", "ticks", "encoding"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
- self.notice(Level::CompileWarning, format!("Unsupported declare '{}'", &**name), parsed.span);
- }
+                    if !["strict_types", "ticks", "encoding"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
+                        self.notice(Level::CompileWarning, format!("Unsupported declare '{}'", &**name), parsed.span);
+                    }
                     self.strict_types |=
                         name.eq_ignore_ascii_case("strict_types") && matches!(value.kind, ast::ExprKind::Int(1));
                 }
@@ -62,7 +65,7 @@ impl Converter<'_> {
             })),
             Parsed::Const(items) => block.extend(items.iter().map(|item| {
                 let (name, attributes) = (self.declared_name(item.name), self.attributes(&item.attributes));
-let kind = StmtKind::Const { name, value: self.expr(&item.value), attributes };
+                let kind = StmtKind::Const { name, value: self.expr(&item.value), attributes };
                 Stmt { kind, span: self.span(item.span) }
             })),
             _ => {
@@ -121,13 +124,16 @@ let kind = StmtKind::Const { name, value: self.expr(&item.value), attributes };
             Parsed::Switch(parsed) => StmtKind::Switch {
                 subject: self.expr(&parsed.expr),
                 cases: (parsed.body.cases.iter())
-                    .map(|case| {self.check_case(case); SwitchCase { value: self.optional(case.value.as_ref()), body: self.block(&case.body) }})
+                    .map(|case| {
+                        self.check_case(case);
+                        SwitchCase { value: self.optional(case.value.as_ref()), body: self.block(&case.body) }
+                    })
                     .collect(),
             },
             Parsed::Break(levels) => StmtKind::Break(self.levels(*levels)),
             Parsed::Continue(levels) => {
                 let levels = self.levels(*levels);
-self.check_continue(levels, span);
+                self.check_continue(levels, span);
                 StmtKind::Continue(levels)
             }
             Parsed::TryCatch(parsed) => StmtKind::Try {

@@ -17,12 +17,22 @@ pub fn strlen(string: &Str) -> i64 {
 
 /// @php ord(string $character): int
 /// @returns int<0,255>
-#[inline(always)]
 pub fn ord(cx: &Context, character: &Str) -> Result<i64> {
-    match character.as_bytes() {
-        [byte] => Ok((*byte).into()),
-        other => ord_of_other(cx, other.first().copied()),
-    }
+    ord_of_byte(character).map_or_else(|| ord_of_other(cx, character.first().copied()), Ok)
+}
+
+/// @special ord(string $character): int
+/// @effects declines
+#[inline(always)]
+pub fn ord_of_byte(character: &Str) -> Option<i64> {
+    if let [byte] = character.as_bytes() { Some((*byte).into()) } else { None }
+}
+
+/// @special chr(int $codepoint): string
+/// @effects declines
+#[inline(always)]
+pub fn chr_of_byte(codepoint: i64) -> Option<Str> {
+    codepoint.try_into().ok().map(Str::byte)
 }
 
 #[cold]
@@ -35,7 +45,6 @@ fn ord_of_other(cx: &Context, first: Option<u8>) -> Result<i64> {
 }
 
 /// @php chr(int $codepoint): string
-#[inline(always)]
 pub fn chr(cx: &Context, codepoint: i64) -> Result<Str> {
     if !(0..=255).contains(&codepoint) {
         deprecated(
