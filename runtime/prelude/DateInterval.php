@@ -114,7 +114,50 @@ class DatePeriod implements IteratorAggregate {
     public readonly bool $include_start_date;
     public readonly bool $include_end_date;
 
-    public function __construct(DateTimeInterface $start, DateInterval $interval, DateTimeInterface|int $end, int $options = 0) {
+    public function __construct($start, $interval = null, $end = null, $options = null) {
+        if (is_scalar($start) && $end === null && !is_object($interval)) {
+            __tine_report(E_DEPRECATED, 'Calling DatePeriod::__construct(string $isostr, int $options = 0) is deprecated, use DatePeriod::createFromISO8601String() instead');
+            $this->__fillFromIso((string)$start, (int)$interval, DateTime::class, '__construct');
+        } elseif ($start instanceof DateTimeInterface && $interval instanceof DateInterval && ($end instanceof DateTimeInterface || is_numeric($end))) {
+            $this->__fill($start, $interval, is_object($end) ? $end : (int)$end, (int)$options);
+        } else {
+            throw new TypeError('DatePeriod::__construct() accepts (DateTimeInterface, DateInterval, int [, int]), or (DateTimeInterface, DateInterval, DateTime [, int]), or (string [, int]) as arguments');
+        }
+    }
+
+    public static function createFromISO8601String(string $specification, int $options = 0): static {
+        $period = __tine_reflect_instance(static::class);
+        $period->__fillFromIso($specification, $options, DateTimeImmutable::class, 'createFromISO8601String');
+        return $period;
+    }
+
+    private function __fillFromIso(string $text, int $options, string $class, string $method): void {
+        [$dates, $interval, $recurrences] = [[], null, null];
+        foreach (explode('/', $text) as $part) {
+            if (preg_match('/^R\d+$/D', $part)) {
+                $recurrences = (int)substr($part, 1);
+            } elseif (preg_match('/^(\d{8}T\d{6}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)Z$/D', $part, $found)) {
+                $utc = new DateTimeZone('+00:00');
+                $dates[] = $class === DateTime::class ? new DateTime($found[1], $utc) : new DateTimeImmutable($found[1], $utc);
+            } else {
+                try {
+                    $interval = new DateInterval($part);
+                } catch (DateMalformedIntervalStringException) {
+                    throw new DateMalformedPeriodStringException("Unknown or bad format ($text)");
+                }
+            }
+        }
+        $missing = static fn (string $what): Exception
+            => new DateMalformedPeriodStringException("DatePeriod::$method(): ISO interval must contain $what, \"$text\" given");
+        $this->__fill(
+            $dates[0] ?? throw $missing('a start date'),
+            $interval ?? throw $missing('an interval'),
+            $dates[1] ?? ($recurrences ?: throw $missing('an end date or a recurrence count')),
+            $options,
+        );
+    }
+
+    private function __fill(DateTimeInterface $start, DateInterval $interval, DateTimeInterface|int $end, int $options): void {
         if (is_int($end) && $end < 1) {
             throw new DateMalformedPeriodStringException('DatePeriod::__construct(): Recurrence count must be greater or equal to 1 and lower than 2147483640');
         }

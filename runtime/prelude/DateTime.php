@@ -210,12 +210,7 @@ final class __TineDates {
 
     /** Keeps a parser's problem for `getLastErrors`, and gives its moment. */
     public static function note(array $outcome): ?array {
-        [$moment, $position, $problem] = $outcome;
-        $problems = $problem === null ? [] : [$position => $problem];
-        [$warnings, $errors] = $moment === null ? [[], $problems] : [$problems, []];
-        self::$lastErrors = $problem === null
-            ? false
-            : ['warning_count' => count($warnings), 'warnings' => $warnings, 'error_count' => count($errors), 'errors' => $errors];
+        [$moment, , , self::$lastErrors] = $outcome;
         return $moment;
     }
 
@@ -233,8 +228,20 @@ final class __TineDates {
 }
 
 class DateTimeZone {
+    public const int AFRICA = 1;
+    public const int AMERICA = 2;
+    public const int ANTARCTICA = 4;
+    public const int ARCTIC = 8;
+    public const int ASIA = 16;
+    public const int ATLANTIC = 32;
+    public const int AUSTRALIA = 64;
+    public const int EUROPE = 128;
+    public const int INDIAN = 256;
+    public const int PACIFIC = 512;
     public const int UTC = 1024;
     public const int ALL = 2047;
+    public const int ALL_WITH_BC = 4095;
+    public const int PER_COUNTRY = 4096;
 
     private string $__name;
 
@@ -243,8 +250,16 @@ class DateTimeZone {
             ?? throw new DateInvalidTimeZoneException("DateTimeZone::__construct(): Unknown or bad timezone ($timezone)");
     }
 
-    public static function listIdentifiers(): array {
-        return timezone_identifiers_list();
+    public static function listIdentifiers(int $timezoneGroup = DateTimeZone::ALL, ?string $countryCode = null): array {
+        return timezone_identifiers_list($timezoneGroup, $countryCode);
+    }
+
+    public function getTransitions(int $timestampBegin = PHP_INT_MIN, int $timestampEnd = 2147483647): array|false {
+        return __tine_zone_transitions($this->__name, $timestampBegin, $timestampEnd);
+    }
+
+    public function getLocation(): array|false {
+        return __tine_zone_location($this->__name);
     }
 
     public static function __set_state(array $array): DateTimeZone {

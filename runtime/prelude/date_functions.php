@@ -111,3 +111,11 @@ function timezone_name_get(DateTimeZone $object): string {
 function timezone_offset_get(DateTimeZone $object, DateTimeInterface $datetime): int {
     return $object->getOffset($datetime);
 }
+
+function timezone_transitions_get(DateTimeZone $object, int $timestampBegin = PHP_INT_MIN, int $timestampEnd = 2147483647): array|false {
+    return $object->getTransitions($timestampBegin, $timestampEnd);
+}
+
+function timezone_location_get(DateTimeZone $object): array|false {
+    return $object->getLocation();
+}

@@ -224,3 +224,37 @@ impl Context {
         Err(self.error(format_args!("Undefined constant \"{}\"", String::from_utf8_lossy(name))))
     }
 }
+
+/// @php get_defined_functions(bool $exclude_disabled = true): array
+/// @effects any_function
+pub fn get_defined_functions(cx: &Context, _exclude_disabled: bool) -> Arr {
+    let declared = cx.state::<Declarations>().functions.borrow();
+    let mut declared: Vec<_> = declared.values().copied().collect();
+    declared.sort_by_key(|function| function.at.0);
+    let always = cx.program().functions.iter().copied().filter(|function| !function.is(Function::CONDITIONAL));
+    let all = crate::builtins::FUNCTIONS.iter().copied().chain(always).chain(declared);
+    let names = |is_internal: bool| {
+        let part = all.clone().filter(|function| function.is_internal() == is_internal);
+        part.map(|function| function.name.to_ascii_lowercase()).collect::<Arr>()
+    };
+    crate::library::record([("internal", names(true)), ("user", names(false))])
+}
+
+/// With `categorize`, all built-in constants are under `Core`.
+///
+/// @php get_defined_constants(bool $categorize = false): array
+/// @effects user any_constant
+pub fn get_defined_constants(cx: &Context, categorize: bool) -> Result<Arr> {
+    let mut core = crate::library::record([("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)]);
+    crate::builtins::CONSTANTS.iter().for_each(|(name, constant)| core.put(name, constant.value(cx)));
+    let mut user = if categorize { Arr::new() } else { std::mem::take(&mut core) };
+    for constant in cx.program().constants {
+        user.put(constant.name, cx.keeping_position(|| (constant.init)(cx))?);
+    }
+    cx.state::<Declarations>().constants.borrow().iter().for_each(|(name, value)| user.insert(name, value.clone()));
+    Ok(match (categorize, user.is_empty()) {
+        (false, _) => user,
+        (true, true) => crate::library::record([("Core", core)]),
+        (true, false) => crate::library::record([("Core", core), ("user", user)]),
+    })
+}

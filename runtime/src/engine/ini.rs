@@ -124,3 +124,19 @@ pub fn get_include_path(cx: &Context) -> Value {
 pub fn set_include_path(cx: &Context, path: &Str) -> Result<Value> {
     if path.is_empty() { Ok(Value::FALSE) } else { ini_set(cx, &"include_path".into(), &path.into()) }
 }
+
+/// @php ini_get_all(?string $extension = null, bool $details = true): array|false
+pub fn ini_get_all(cx: &Context, extension: Option<&Str>, details: bool) -> Result<Value> {
+    if let Some(extension) = extension.filter(|extension| !crate::library::system::extension_loaded(extension)) {
+        return crate::library::failed(cx, format_args!("Extension \"{extension}\" cannot be found"));
+    }
+    let mut all = Arr::new();
+    for (name, _) in DEFAULTS {
+        if extension.is_none_or(|extension| name.as_bytes().starts_with(extension)) {
+            let (initial, current) = (Value::from(cx.initial_ini(name)), Value::from(cx.ini(name)));
+            let fields = [("global_value", initial), ("local_value", current.clone()), ("access", Value::int(7))];
+            all.put(name, if details { crate::library::record(fields).into() } else { current });
+        }
+    }
+    Ok(all.into())
+}

@@ -7,7 +7,7 @@ pub mod classes;
 pub mod closure;
 pub mod collector;
 mod context;
-mod declare;
+pub mod declare;
 pub mod diagnostics;
 mod element;
 pub(crate) mod exception;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use super::diagnostics::E_NOTICE;
 use super::exception::Pending;
-use crate::{Arr, Callable, Context, Result, Str, Value, convert};
+use crate::{Arr, At, Callable, Context, Result, Str, Value, convert};
 
 /// @php-const
 pub const PHP_OUTPUT_HANDLER_WRITE: i64 = 0;
@@ -38,6 +38,8 @@ pub(super) struct Output {
     /// The length at which the buffer is passed on.
     limit: Cell<usize>,
     levels: RefCell<Vec<Level>>,
+    /// Where the first byte passed all `ob_start` buffers.
+    start: Cell<Option<At>>,
     sink: RefCell<Box<dyn Write>>,
 }
 
@@ -66,6 +68,7 @@ impl Default for Output {
             buffer: RefCell::default(),
             limit,
             levels: RefCell::default(),
+            start: Cell::new(None),
             sink: RefCell::new(Box::new(io::stdout())),
         }
     }
@@ -74,11 +77,19 @@ impl Default for Output {
 impl Context {
     /// It fails only if an output handler throws, or the reader has gone.
     pub fn echo(&self, bytes: &[u8]) -> Result<()> {
+        if self.output.start.get().is_none() && !bytes.is_empty() && self.output.levels.borrow().is_empty() {
+            self.output.start.set(Some(self.user_position()));
+        }
         let mut buffer = self.output.buffer.borrow_mut();
         buffer.extend_from_slice(bytes);
         let is_full = buffer.len() >= self.output.limit.get();
         drop(buffer);
         if is_full { self.overflow() } else { Ok(()) }
+    }
+
+    /// Where output began, after which headers count as sent.
+    pub fn output_start(&self) -> Option<At> {
+        self.output.start.get()
     }
 
     /// `echo $value`.

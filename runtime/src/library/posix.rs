@@ -19,7 +19,7 @@ constants! {
 struct LastError(Cell<i32>);
 
 /// Whether a call that returned `status` succeeded; if not, keeps its `errno`.
-fn succeeded(cx: &Context, status: i32) -> bool {
+pub(super) fn succeeded(cx: &Context, status: i32) -> bool {
     if status < 0 {
         cx.state::<LastError>().0.set(io::Error::last_os_error().raw_os_error().unwrap_or(0));
     }

@@ -1,14 +1,16 @@
 //! `DateTime::createFromFormat`.
 
-use super::calendar::{MONTHS, WEEKDAYS, days_in_month};
-use super::free_text::Failure;
+use super::calendar::{MONTHS, WEEKDAYS};
 use super::parsed::*;
+use super::report::Report;
 use super::zone::Zone;
 use crate::library::strings::{leading_digits, trim_start_by};
 
-/// What the text says, and a warning if its date or time does not exist.
-pub(super) fn parse(format: &[u8], text: &[u8]) -> Result<(Parsed, Option<Failure>), Failure> {
-    let (mut parsed, mut rest, mut warning) = (Parsed::default(), text, None);
+const NUMERIC: &[u8] = b"djmnyYgGhHisuvz";
+
+/// What the text says, its errors, and warnings if its date or time does not exist.
+pub(super) fn parse(format: &[u8], text: &[u8]) -> Report {
+    let (mut parsed, mut rest, mut errors, mut warnings) = (Parsed::default(), text, Vec::new(), Vec::new());
     let mut letters = format.iter().copied();
     while let Some(letter) = letters.next() {
         let at = text.len() - rest.len();
@@ -25,27 +27,43 @@ pub(super) fn parse(format: &[u8], text: &[u8]) -> Result<(Parsed, Option<Failur
                 Ok(0)
             }
             b'+' => Ok(0),
-            _ if rest.is_empty() && letter != b'*' => Err("Not enough data available to satisfy format"),
+            _ if rest.is_empty() && letter != b'*' => {
+                errors.push((at, "Not enough data available to satisfy format"));
+                break;
+            }
             b'\\' => (letters.next() == Some(rest[0])).then_some(1).ok_or("The escaped character could not be found"),
+            _ if NUMERIC.contains(&letter) && !rest[0].is_ascii_digit() => {
+                errors.push((at, "Unexpected data found."));
+                match rest.iter().position(u8::is_ascii_digit) {
+                    Some(start) => read_field(&mut parsed, letter, &rest[start..]).map(|len| start + len),
+                    None => read_field(&mut parsed, letter, rest),
+                }
+            }
             _ => read_field(&mut parsed, letter, rest),
         };
-        rest = &rest[len.map_err(|reason| (at, reason))?..];
+        let len = len.unwrap_or_else(|reason| {
+            errors.push((at, reason));
+            length_skipped(letter, rest)
+        });
+        rest = &rest[len..];
     }
     if !rest.is_empty() {
-        warning = Some((text.len() - rest.len(), "Trailing data"));
-        warning.filter(|_| !format.contains(&b'+')).map_or(Ok(()), Err)?;
+        if format.contains(&b'+') { &mut warnings } else { &mut errors }
+            .push((text.len() - rest.len(), "Trailing data"));
     }
     parsed.midnight = parsed.fields[HOUR..].iter().any(Option::is_some);
-    let [year, month, day, hour, minute, second, _] = parsed.fields;
-    if hour > Some(23) || minute > Some(59) || second > Some(59) {
-        warning = Some((text.len(), "The parsed time was invalid"));
+    warnings.extend(parsed.impossibilities().map(|warning| (text.len() - rest.len(), warning)));
+    Report { parsed, errors, warnings }
+}
+
+/// How much of `text` a letter that does not fit it uses up.
+fn length_skipped(letter: u8, text: &[u8]) -> usize {
+    let run = |from: usize, test: fn(&u8) -> bool| from + text[from..].iter().take_while(|byte| test(byte)).count();
+    match letter {
+        _ if NUMERIC.contains(&letter) => run(run(0, |byte| !byte.is_ascii_digit()), u8::is_ascii_digit),
+        b'M' | b'F' | b'D' | b'l' | b'e' | b'T' | b'P' | b'p' | b'O' => run(0, u8::is_ascii_alphabetic),
+        _ => usize::from(!b"#;:/.,-()aAU\\".contains(&letter)),
     }
-    if let (Some(year), Some(month), Some(day)) = (year, month, day)
-        && !((1..=12).contains(&month) && (1..=days_in_month(year, month)).contains(&day))
-    {
-        warning = Some((text.len(), "The parsed date was invalid"));
-    }
-    Ok((parsed, warning))
 }
 
 /// Reads what one letter stands for, and gives its length.

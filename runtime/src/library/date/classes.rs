@@ -2,6 +2,7 @@
 
 use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january};
 use super::parsed::{DATE, MICRO, MONTH, Parsed};
+use super::report::Report;
 use super::zone::Zone;
 use super::{Moment, by_format, format, free_text};
 use crate::library::clock;
@@ -37,12 +38,14 @@ pub fn formatted(moment: &Arr, format: &Str) -> Str {
     format::format(format, Moment::read(moment))
 }
 
-/// `[moment or null, problem's position or null, problem]`
-fn outcome(moment: Option<Moment>, problem: Option<free_text::Failure>) -> Arr {
+/// `[moment or null, first error's position or null, first error, what getLastErrors gives]`
+fn outcome(report: &Report, moment: &Arr) -> Arr {
+    let error = report.errors.first();
     Arr::list([
-        moment.map(Moment::list).into(),
-        problem.map(|problem| problem.0).into(),
-        problem.map(|problem| problem.1).into(),
+        error.is_none().then(|| report.parsed.resolve(Moment::read(moment)).list()).into(),
+        error.map(|error| error.0).into(),
+        error.map(|error| error.1).into(),
+        Value::or_false((error.is_some() || !report.warnings.is_empty()).then(|| report.with_problems(Arr::new()))),
     ])
 }
 
@@ -50,20 +53,15 @@ fn outcome(moment: Option<Moment>, problem: Option<free_text::Failure>) -> Arr {
 ///
 /// @php __tine_date_parse(array $moment, string $text, bool $modifying): array
 pub fn parse(moment: &Arr, text: &Str, modifying: bool) -> Arr {
-    let parsed = free_text::parse(text).map(|parsed| {
-        let zone = parsed.zone.filter(|_| text.contains(&b'@'));
-        let parsed = if modifying { Parsed { zone, ..parsed } } else { parsed.standing_alone() };
-        parsed.resolve(Moment::read(moment))
-    });
-    outcome(parsed.ok(), parsed.err())
+    let mut report = Report::of_free_text(text);
+    let zone = report.parsed.zone.filter(|_| text.contains(&b'@'));
+    report.parsed = if modifying { Parsed { zone, ..report.parsed } } else { report.parsed.standing_alone() };
+    outcome(&report, moment)
 }
 
 /// @php __tine_date_from_format(array $moment, string $format, string $text): array
 pub fn from_format(moment: &Arr, format: &Str, text: &Str) -> Arr {
-    match by_format::parse(format, text) {
-        Ok((parsed, warning)) => outcome(Some(parsed.resolve(Moment::read(moment))), warning),
-        Err(error) => outcome(None, Some(error)),
-    }
+    outcome(&by_format::parse(format, text), moment)
 }
 
 /// The amounts, from years to microseconds, in a relative string; null if it is malformed.

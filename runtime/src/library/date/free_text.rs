@@ -37,43 +37,60 @@ const UNITS: [(&str, usize, i64); 10] = [
     ("usec microsecond", MICRO, 1),
 ];
 
+/// A text with this many faults is not read further.
+const MAX_FAILURES: usize = 100;
+
 /// The position and the reason.
 pub(super) type Failure = (usize, &'static str);
 
-pub(super) fn parse(original: &[u8]) -> Result<Parsed, Failure> {
-    let (mut parsed, text) = (Parsed::default(), original.to_ascii_lowercase());
+pub(super) fn parse(text: &[u8]) -> Result<Parsed, Failure> {
+    let (parsed, failures) = parse_leniently(text);
+    failures.first().map_or(Ok(parsed), |&failure| Err(failure))
+}
+
+/// Skips the parts that are wrong, and lists them.
+pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>) {
+    let (mut parsed, mut failures, text) = (Parsed::default(), Vec::new(), original.to_ascii_lowercase());
     let mut rest = &text[..];
     loop {
         rest = trim_start_by(rest, |byte| b" \t\n,.\0".contains(&byte));
         let at = text.len() - rest.len();
         if rest.is_empty() {
-            return Ok(parsed);
+            return (parsed, failures);
         }
         if let Some((fields, len)) = standard_form(rest).and_then(|form| absolute(form, rest)) {
-            merge(&mut parsed, fields, &rest[..len]).map_err(|reason| (at, reason))?;
+            failures.extend(merge(&mut parsed, fields, &rest[..len]).err().map(|reason| (at, reason)));
             rest = &rest[len..];
             continue;
         }
         let mut changed = parsed;
         let relative_len = relative(&mut changed, rest).map_or(0, |after| rest.len() - after.len());
         let absolute = FORMS.iter().rev().filter_map(|form| absolute(form, rest)).max_by_key(|found| found.1);
-        let len = match absolute.filter(|found| found.1 > relative_len) {
-            Some((fields, len)) => merge(&mut parsed, fields, &rest[..len]).map(|()| len),
+        let (len, reason) = match absolute.filter(|found| found.1 > relative_len) {
+            Some((fields, len)) => (len, merge(&mut parsed, fields, &rest[..len]).err()),
             None if relative_len > 0 => {
                 parsed = changed;
-                Ok(relative_len)
+                (relative_len, None)
             }
             None => match Zone::at_start_of(&original[at..]) {
-                Some(_) if parsed.zone.is_some() && rest[0] == b'-' => Err("Double timezone specification"),
+                Some((_, len)) if parsed.zone.is_some() && rest[0] == b'-' => {
+                    (len, Some("Double timezone specification"))
+                }
                 Some((zone, len)) => {
                     parsed.zone.get_or_insert(zone);
-                    Ok(len)
+                    (len, None)
                 }
-                None if rest[0].is_ascii_alphabetic() => Err("The timezone could not be found in the database"),
-                None => Err("Unexpected character"),
+                None if rest[0].is_ascii_alphabetic() => {
+                    (split_word(rest).0.len(), Some("The timezone could not be found in the database"))
+                }
+                None => (1, Some("Unexpected character")),
             },
         };
-        rest = &rest[len.map_err(|reason| (at, reason))?..];
+        failures.extend(reason.map(|reason| (at, reason)));
+        if failures.len() == MAX_FAILURES {
+            return (parsed, failures);
+        }
+        rest = &rest[len..];
     }
 }
 

@@ -1,5 +1,6 @@
 //! Dates and times.
 
+mod abbreviations;
 mod by_format;
 mod calendar;
 pub mod classes;
@@ -7,6 +8,9 @@ mod format;
 mod free_text;
 pub mod julian;
 mod parsed;
+pub mod regions;
+pub mod report;
+pub mod strftime;
 mod zone;
 
 use std::cell::Cell;
@@ -196,9 +200,4 @@ pub fn localtime(cx: &Context, timestamp: Option<i64>, associative: bool) -> Arr
         parts.renumber();
     }
     parts
-}
-
-/// @php timezone_identifiers_list(): array
-pub fn timezone_identifiers_list() -> Arr {
-    zone::identifiers().into_iter().collect()
 }

@@ -44,6 +44,18 @@ impl Parsed {
         Parsed { midnight: self.midnight || self.fields[MONTH].is_some() || self.fields[DATE].is_some(), ..self }
     }
 
+    /// The warnings for a time or date that does not exist.
+    pub(super) fn impossibilities(&self) -> impl Iterator<Item = &'static str> {
+        let [year, month, day, hour, minute, second, _] = self.fields;
+        let bad_time = hour > Some(23) || minute > Some(59) || second > Some(59);
+        let bad_date = month.zip(day).is_some_and(|(month, day)| {
+            !((1..=12).contains(&month) && (1..=days_in_month(year.unwrap_or(2000), month)).contains(&day))
+        });
+        [bad_time.then_some("The parsed time was invalid"), bad_date.then_some("The parsed date was invalid")]
+            .into_iter()
+            .flatten()
+    }
+
     pub(super) fn clear_time(&mut self) {
         self.midnight = true;
         self.fields[HOUR..].fill(None);

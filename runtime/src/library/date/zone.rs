@@ -3,24 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
+use super::abbreviations::{ABBREVIATIONS, Abbreviation};
 use super::calendar::DAY;
 use crate::Str;
 use crate::library::strings::leading_digits;
 
-const DATABASE: &str = "/usr/share/zoneinfo";
-
-/// Abbreviation, minutes east of UTC, and whether it is summer time.
-#[rustfmt::skip]
-const ABBREVIATIONS: [(&str, i32, bool); 38] = [
-    ("Z", 0, false), ("GMT", 0, false), ("UT", 0, false), ("WET", 0, false), ("WEST", 60, true), ("BST", 60, true),
-    ("CET", 60, false), ("CEST", 120, true), ("MET", 60, false), ("MEST", 120, true), ("EET", 120, false),
-    ("EEST", 180, true), ("MSK", 180, false), ("MSD", 240, true), ("SAST", 120, false), ("IST", 120, false),
-    ("HKT", 480, false), ("AWST", 480, false), ("JST", 540, false), ("KST", 510, false), ("AEST", 600, false),
-    ("AEDT", 660, true), ("NZST", 720, false), ("NZDT", 780, true), ("HST", -600, false), ("AKST", -540, false),
-    ("AKDT", -480, true), ("PST", -480, false), ("PDT", -420, true), ("MST", -420, false), ("MDT", -360, true),
-    ("CST", -360, false), ("CDT", -300, true), ("EST", -300, false), ("EDT", -240, true), ("AST", -240, false),
-    ("ADT", -180, true), ("NST", -210, false),
-];
+pub(super) const DATABASE: &str = "/usr/share/zoneinfo";
 
 pub(super) struct Region {
     name: String,
@@ -34,7 +22,7 @@ pub(super) enum Zone {
     Gmt,
     /// Seconds east of UTC.
     Offset(i32),
-    Abbreviation(&'static (&'static str, i32, bool)),
+    Abbreviation(&'static Abbreviation),
     Region(&'static Region),
 }
 
@@ -64,15 +52,6 @@ fn load_region(name: &[u8]) -> Option<Region> {
     let name =
         path.strip_prefix(DATABASE).ok()?.to_str().filter(|name| name.starts_with(char::is_uppercase))?.to_owned();
     Some(Region { name, rules: tz::TimeZone::from_tz_data(&std::fs::read(path).ok()?).ok()? })
-}
-
-/// The canonical names, sorted.
-pub(super) fn identifiers() -> Vec<String> {
-    let table = std::fs::read_to_string(format!("{DATABASE}/zone.tab")).unwrap_or_default();
-    let mut names: Vec<_> =
-        table.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split('\t').nth(2)).collect();
-    names.sort_by_key(|name| name.to_ascii_lowercase());
-    names.into_iter().chain(["UTC"]).map(String::from).collect()
 }
 
 impl Zone {
@@ -105,16 +84,23 @@ impl Zone {
                 text.len() - digits.len() + len,
             ));
         }
+        if text == b"UTC" {
+            return Some((Zone::Utc, 3));
+        }
         let word = &text[..text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count()];
         let long =
             &text[..text.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(byte)).count()];
-        let abbreviation =
-            ABBREVIATIONS.iter().find(|known| word.eq_ignore_ascii_case(known.0.as_bytes())).map(Zone::Abbreviation);
+        let abbreviation = || {
+            ABBREVIATIONS
+                .iter()
+                .find(|known| word.eq_ignore_ascii_case(known.0.as_bytes()) && known.0 != "UTC")
+                .map(Zone::Abbreviation)
+        };
         let region = |name: &[u8]| Some((Zone::region(name)?, name.len()));
         (long.len() > word.len())
             .then(|| region(long))
             .flatten()
-            .or(abbreviation.map(|zone| (zone, word.len())))
+            .or_else(|| abbreviation().map(|zone| (zone, word.len())))
             .or_else(|| region(word))
     }
 
@@ -144,7 +130,7 @@ impl Zone {
             Zone::Utc => (0, false, "UTC"),
             Zone::Gmt => (0, false, "GMT"),
             Zone::Offset(offset) => (offset, false, ""),
-            Zone::Abbreviation(&(name, minutes, summer)) => (minutes * 60, summer, name),
+            Zone::Abbreviation(&(name, offset, summer, _)) => (offset, summer, name),
             Zone::Region(region) => match region.rules.find_local_time_type(timestamp) {
                 Ok(local) => (local.ut_offset(), local.is_dst(), local.time_zone_designation()),
                 Err(_) => (0, false, "UTC"),

@@ -246,3 +246,8 @@ pub fn mb_convert_variables(
     }
     Ok(source.name.into())
 }
+
+/// @php __tine_mb_name(string $encoding): string
+pub fn canonical_name(cx: &Context, encoding: &Str) -> Result<Str> {
+    Ok(chosen(cx, 1, Some(encoding))?.name.into())
+}

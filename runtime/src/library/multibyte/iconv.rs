@@ -10,6 +10,10 @@ use crate::library::strings::before_nul;
 use crate::library::{failed, notice};
 use crate::{Context, Result, Str, Value, php_str};
 
+constants! {
+    ICONV_MIME_DECODE_STRICT = 1, ICONV_MIME_DECODE_CONTINUE_ON_ERROR = 2,
+}
+
 /// The converted text, or the `errno` that stopped it.
 fn convert(from: &[u8], to: &[u8], text: &[u8]) -> std::result::Result<Vec<u8>, Option<i32>> {
     let name = |name: &[u8]| CString::new(before_nul(name)).unwrap_or_default();

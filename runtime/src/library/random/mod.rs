@@ -1,12 +1,15 @@
 //! Random numbers. Seeded, the Mersenne Twister gives PHP's sequence.
 
+pub mod engines;
+pub mod randomizer;
+
 use std::cell::{RefCell, RefMut};
 
 use super::{invalid, positive};
 use crate::{Arr, Context, Result, Str, Value};
 
 constants! {
-    MT_RAND_MT19937 = 0,
+    MT_RAND_MT19937 = 0, MT_RAND_PHP = 1,
 }
 
 const STATE_LEN: usize = 624;
@@ -15,6 +18,8 @@ const STATE_LEN: usize = 624;
 struct Twister {
     state: [u32; STATE_LEN],
     next: usize,
+    /// `MT_RAND_PHP`: the faulty twist and biased ranges of PHP before 7.1.
+    is_legacy: bool,
 }
 
 impl Twister {
@@ -24,14 +29,29 @@ impl Twister {
             state[index] =
                 (state[index - 1] ^ state[index - 1] >> 30).wrapping_mul(1_812_433_253).wrapping_add(index as u32);
         }
-        Twister { state, next: STATE_LEN }
+        Twister { state, next: STATE_LEN, is_legacy: false }
+    }
+
+    /// From the arguments of `mt_srand`.
+    fn with_mode(cx: &Context, seed: Option<i64>, mode: i64) -> Result<Twister> {
+        let is_legacy = mode == MT_RAND_PHP;
+        if is_legacy {
+            cx.deprecated("The MT_RAND_PHP variant of Mt19937 is deprecated")?;
+        }
+        Ok(Twister { is_legacy, ..Twister::seeded(seed.map_or_else(|| secure_number() as u32, |seed| seed as u32)) })
+    }
+
+    #[cold]
+    fn scaled(&mut self, min: i64, max: i64) -> i64 {
+        let fraction = f64::from(self.word() >> 1) / 2_147_483_648.0;
+        min.wrapping_add(((max as f64 - min as f64 + 1.0) * fraction) as u64 as i64)
     }
 
     #[inline(never)]
     fn refill(&mut self) {
-        let state = &mut self.state;
+        let (state, is_legacy) = (&mut self.state, self.is_legacy);
         let twist = |far: u32, this: u32, next: u32| {
-            far ^ (this & 1 << 31 | next & !(1 << 31)) >> 1 ^ ((next & 1) * 0x9908_b0df)
+            far ^ (this & 1 << 31 | next & !(1 << 31)) >> 1 ^ ((if is_legacy { this } else { next } & 1) * 0x9908_b0df)
         };
         (0..227).for_each(|at| state[at] = twist(state[at + 397], state[at], state[at + 1]));
         (227..623).for_each(|at| state[at] = twist(state[at - 227], state[at], state[at + 1]));
@@ -105,10 +125,8 @@ fn twister(cx: &Context) -> RefMut<'_, Twister> {
 /// @php mt_srand(?int $seed = null, int $mode = MT_RAND_MT19937): void
 /// @alias srand
 pub fn mt_srand(cx: &Context, seed: Option<i64>, mode: i64) -> Result<()> {
-    if mode == 1 {
-        return Err(invalid(cx, 2, "must be MT_RAND_MT19937: Tine does not support MT_RAND_PHP"));
-    }
-    *twister(cx) = Twister::seeded(seed.map_or_else(|| secure_number() as u32, |seed| seed as u32));
+    let seeded = Twister::with_mode(cx, seed, mode)?;
+    *twister(cx) = seeded;
     Ok(())
 }
 
@@ -129,7 +147,12 @@ pub fn number_between(cx: &Context, min: i64, max: i64) -> Result<i64> {
     if max < min {
         return Err(invalid(cx, 2, "must be greater than or equal to argument #1 ($min)"));
     }
-    Ok(min.wrapping_add(twister(cx).up_to(max.abs_diff(min)) as i64))
+    let mut twister = twister(cx);
+    Ok(if twister.is_legacy {
+        twister.scaled(min, max)
+    } else {
+        min.wrapping_add(twister.up_to(max.abs_diff(min)) as i64)
+    })
 }
 
 fn optional_bounds(cx: &Context, min: Option<&Value>, max: Option<&Value>) -> Result<Option<(i64, i64)>> {
@@ -184,6 +207,11 @@ pub fn str_shuffle(cx: &Context, mut string: Str) -> Str {
 /// @php array_rand(array $array, int $num = 1): int|array|string
 /// @returns key($array)|list<key($array)>
 pub fn array_rand(cx: &Context, array: &Arr, num: i64) -> Result<Value> {
+    picked_keys(cx, array, num, |last| Ok(twister(cx).up_to(last)))
+}
+
+/// One key, or a list of `num`.
+fn picked_keys(cx: &Context, array: &Arr, num: i64, mut up_to: impl FnMut(u64) -> Result<u64>) -> Result<Value> {
     let len = array.len();
     if len == 0 {
         return Err(invalid(cx, 1, "must not be empty"));
@@ -191,21 +219,29 @@ pub fn array_rand(cx: &Context, array: &Arr, num: i64) -> Result<Value> {
     if !(1..=len as i64).contains(&num) {
         return Err(invalid(cx, 2, "must be between 1 and the number of elements in argument #1 ($array)"));
     }
-    let mut twister = twister(cx);
-    let mut below = |bound: usize| twister.up_to(bound as u64 - 1) as usize;
+    let mut below = |bound: usize| up_to(bound as u64 - 1).map(|drawn| drawn as usize);
     if num == 1 && len * 2 <= array.end() {
-        return Ok(array.slots().nth(below(len)).map(|(key, _)| key).into());
+        return Ok(array.slots().nth(below(len)?).map(|(key, _)| key).into());
     }
+    let mut failures = 0;
     if num == 1 {
-        let position =
-            std::iter::repeat_with(|| below(array.end())).find(|&position| !array.raw_slots()[position].is_undef());
-        return Ok(position.and_then(|position| array.next_from(position)).map(|(_, key, _)| key).into());
+        loop {
+            let position = below(array.end())?;
+            if !array.raw_slots()[position].is_undef() {
+                return Ok(array.next_from(position).map(|(_, key, _)| key).into());
+            }
+            retry(cx, &mut failures)?;
+        }
     }
     // For more than half, the ones to leave out are drawn.
     let inverted = num as usize > len / 2;
     let (mut drawn, mut left) = (vec![false; len], if inverted { len - num as usize } else { num as usize });
     while left > 0 {
-        left -= usize::from(!std::mem::replace(&mut drawn[below(len)], true));
+        if std::mem::replace(&mut drawn[below(len)?], true) {
+            retry(cx, &mut failures)?;
+        } else {
+            (left, failures) = (left - 1, 0);
+        }
     }
     Ok(array
         .slots()
@@ -214,6 +250,21 @@ pub fn array_rand(cx: &Context, array: &Arr, num: i64) -> Result<Value> {
         .map(|((key, _), _)| key)
         .collect::<Arr>()
         .into())
+}
+
+/// Counts a draw that was of no use, and gives up on an engine that gives nothing else.
+fn retry(cx: &Context, failures: &mut u32) -> Result<()> {
+    *failures += 1;
+    if *failures <= 50 {
+        return Ok(());
+    }
+    Err(cx.throw("Random\\BrokenRandomEngineError", "Failed to generate an acceptable random number in 50 attempts"))
+}
+
+/// @php lcg_value(): float
+pub fn lcg_value(cx: &Context) -> Result<f64> {
+    cx.deprecated("Function lcg_value() is deprecated since 8.4, use \\Random\\Randomizer::getFloat() instead")?;
+    Ok(((secure_number() >> 12) as f64 + 0.5) / (1u64 << 52) as f64)
 }
 
 /// @php uniqid(string $prefix = "", bool $more_entropy = false): string
