@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
+use crate::engine::object::Queue;
 use crate::{Tag, Value};
 
 /// A reference count (4 bytes). A negative one is immortal and never written; one that overflows becomes so.
@@ -101,9 +102,10 @@ fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
 }
 
 /// Frees a block whose last reference is gone (its count still reads 1), depth first, in bounded stack space.
+/// Once a destructor is due, all that is left waits behind it in the queue, which is then the result.
 #[inline(always)]
-unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) {
-    const BY_KIND: [unsafe fn(NonNull<Count>, u32); 5] = [
+unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) -> Option<Queue> {
+    const BY_KIND: [unsafe fn(NonNull<Count>, u32) -> Option<Queue>; 5] = [
         destroy_kind::<{ Tag::Str as u64 }>,
         destroy_kind::<{ Tag::Arr as u64 }>,
         destroy_kind::<{ Tag::Obj as u64 }>,
@@ -115,39 +117,49 @@ unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) {
 }
 
 #[inline(never)]
-unsafe fn destroy_kind<const TAG: u64>(block: NonNull<Count>, depth: u32) {
+unsafe fn destroy_kind<const TAG: u64>(block: NonNull<Count>, depth: u32) -> Option<Queue> {
+    let due: Cell<Option<Queue>> = Cell::new(None);
     // SAFETY: `TAG` is that of the block, which is dead; so is a child whose last reference it held.
     unsafe {
-        take_apart(std::mem::transmute::<u64, Tag>(TAG), block, |child| match released(child) {
-            Some((Tag::Str, block)) => crate::string::free(block),
-            Some((tag, block)) if depth < MAX_FREE_DEPTH => destroy(tag, block, depth + 1),
-            Some((tag, block)) => destroy_deep(tag, block),
-            None => {}
+        take_apart(std::mem::transmute::<u64, Tag>(TAG), block, &due, |child| match due.get() {
+            Some(queue) => queue.push(child),
+            None => match released(child) {
+                Some((Tag::Str, block)) => crate::string::free(block),
+                Some((tag, block)) if depth < MAX_FREE_DEPTH => due.set(destroy(tag, block, depth + 1)),
+                Some((tag, block)) => due.set(destroy_deep(tag, block)),
+                None => {}
+            },
         });
     }
+    due.get()
 }
 
 #[cold]
-unsafe fn destroy_deep(tag: Tag, block: NonNull<Count>) {
+unsafe fn destroy_deep(tag: Tag, block: NonNull<Count>) -> Option<Queue> {
+    let due = Cell::new(None);
     let (mut pending, mut dead) = (Vec::new(), Some((tag, block)));
     while let Some((tag, block)) = dead {
         let first = pending.len();
         // SAFETY: only dead blocks get here, each once.
-        unsafe { take_apart(tag, block, |child| pending.push(child)) };
+        unsafe { take_apart(tag, block, &due, |child| pending.push(child)) };
         pending[first..].reverse();
+        if let Some(queue) = due.get() {
+            pending.drain(..).rev().for_each(|child| queue.push(child));
+        }
         dead = std::iter::from_fn(|| pending.pop()).find_map(released);
     }
+    due.get()
 }
 
 /// Frees a dead block, giving the counted values in it to `release`, in order.
 #[inline(always)]
-unsafe fn take_apart(tag: Tag, block: NonNull<Count>, release: impl FnMut(Value)) {
+unsafe fn take_apart(tag: Tag, block: NonNull<Count>, due: &Cell<Option<Queue>>, release: impl FnMut(Value)) {
     // SAFETY: the block is dead and of this kind.
     unsafe {
         match tag {
             Tag::Str => crate::string::free(block),
             Tag::Arr => crate::array::free(block, release),
-            Tag::Obj => crate::Obj::free(block, release),
+            Tag::Obj => crate::Obj::free(block, release, due),
             Tag::Ref => crate::reference::free(block, release),
             _ => free_resource(block),
         }

@@ -236,7 +236,7 @@ impl<'a> Code<'a> {
         for held in &self.unwinds {
             let values: Vec<String> =
                 held.iter().map(|&slot| Held::new(self.name(slot), slot.repr).moved(Repr::Value)).collect();
-            writeln!(out, "  }} release([{}]); break 'unwind;", values.join(", ")).unwrap();
+            writeln!(out, "  }} release(cx, [{}]); break 'unwind;", values.join(", ")).unwrap();
         }
         writeln!(out, "  }}\n  std::hint::cold_path();\n  {unwinding}\n}} }}\n").unwrap();
     }
@@ -364,6 +364,10 @@ impl<'a> Code<'a> {
                 self.line(format!("{} = {value};", self.name(*slot)));
             }
             Statement::Release(slot) => self.line(format!("drop({});", self.name(*slot))),
+            Statement::ReleaseInTurn(slot) => {
+                self.line(format!("cx.release({});", Held::new(self.name(*slot), slot.repr).moved(Repr::Value)));
+            }
+            Statement::MarkResult => self.line("cx.mark_result();".to_owned()),
             Statement::Run { code, on_throw: None } => self.line(format!("let {RESULT} = {code};")),
             Statement::Run { code, on_throw: Some(Exit::Unwind(held)) } => {
                 let unwind = self.unwind(held);

@@ -160,6 +160,7 @@ impl<'w> Program<'w> {
             goes_on = !self.apply(body, instruction, &mut state).is_never();
             if let Some((handler, thrown)) = &mut on_throw {
                 let mut now = state.clone();
+                self.note_failure(body, instruction, &mut now);
                 self.forget_dead(body, analysis.flow.live_in(*handler), &mut now);
                 *thrown = thrown.merge(&now, Type::join);
             }

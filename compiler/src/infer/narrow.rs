@@ -15,6 +15,14 @@ impl Program<'_> {
         let mut narrowed = state.clone();
         for (position, operand) in test.operands.iter().enumerate().take(2) {
             let held = state.raw(operand);
+            // A temporary is tested as it is, and not for what it refers to.
+            if let (Op::Expect(tags), Some(var)) = (&test.op, operand.var())
+                && held.may_be(Tags::REF)
+                && !body.is_local(var)
+            {
+                narrowed.set(var, held.only(if truth { *tags } else { !*tags }));
+                continue;
+            }
             if held.may_be(Tags::REF) || !self.is_inferring && !matches!(test.op, Op::Probe(Probe::IsUnset)) {
                 continue;
             }

@@ -25,7 +25,7 @@ impl Program<'_> {
             | TableBind
             | TableUnset => Type::NULL,
             BeginSilence | Extract => Type::INT,
-            IsAsserting | IgnoresStep => Type::BOOL,
+            IsAsserting => Type::BOOL,
             Includer(0) => Type::of(Tags::OBJECT | Tags::NULL),
             Includer(_) => Type::of(Tags::CLASS | Tags::NULL),
             ShareElements(_) => {

@@ -74,7 +74,12 @@ impl Program<'_> {
 
             Op::Element(Access::Isset) | Op::Property(Access::Isset) => Type::BOOL,
             Op::Element(access) => self.element(&types[0], *access),
-            Op::Property(access) => self.property(body, &types[0], name, *access),
+            Op::Property(access) => {
+                if let Access::Change { .. } = access {
+                    self.define_properties(&types[0], name);
+                }
+                self.property(body, &types[0], name, *access)
+            }
             Op::StaticProperty(access) => {
                 let found = self.static_properties(body, &types[0], name, false);
                 let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id).read()).collect();
@@ -158,10 +163,10 @@ impl Program<'_> {
     }
 
     pub(super) fn element(&self, container: &Type, access: Access) -> Type {
-        if self.may_have_method(container, &["offsetget"]) {
+        if access != Access::Plain && self.may_have_method(container, &["offsetget"]) {
             return Type::MIXED;
         }
-        let byte = Type::of(if matches!(access, Access::Destructure | Access::Change { .. }) {
+        let byte = Type::of(if matches!(access, Access::Destructure | Access::Plain | Access::Change { .. }) {
             Tags::empty()
         } else {
             container.tags & Tags::STRING
@@ -181,7 +186,7 @@ impl Program<'_> {
             Type::MIXED
         } else if access == Access::Quiet {
             held.read().join(&Type::NULL)
-        } else if access.is_quiet() {
+        } else if access.is_quiet() || access != Access::Read && held.may_be(Tags::UNDEF) {
             held.read().or_rarely(Tags::NULL)
         } else {
             held.read().or_rarely(if object.is(Tags::OBJECT) { Tags::empty() } else { Tags::NULL })

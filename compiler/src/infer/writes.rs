@@ -2,6 +2,7 @@
 
 use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
+use crate::syntax::BinaryOp;
 use crate::types::{Range, Tags, Type};
 use crate::world::PropertyId;
 
@@ -14,15 +15,33 @@ impl Program<'_> {
         types: &[Type],
         state: &mut State,
     ) -> Type {
-        let mut key_types = types[write.root.operand_count()..].iter();
-        let keys: Vec<Type> = write
-            .keys
-            .iter()
-            .map(|&has_key| if has_key { key_types.next().map_or(Type::NEVER, operators::key) } else { Type::INT })
-            .collect();
-        let value = types.last().filter(|_| write.action.has_value()).cloned().unwrap_or(Type::NULL);
+        let keys = key_types(write, types);
+        let mut value = types.last().filter(|_| write.action.has_value()).cloned().unwrap_or(Type::NULL);
         let name = operands.get(1).and_then(Operand::as_name);
-        let change = |held: &Type| changed(held, &keys, &write.keys, write.action, &value);
+        if write.root == Root::Property && matches!(write.action, Action::Update(_) | Action::Take(Taken::String)) {
+            self.define_properties(&types[0], name);
+        }
+        let mut old = Type::NEVER;
+        if let Action::Update(update) = write.action {
+            let root = match write.root {
+                Root::Variable(var) => state.get(var).read(),
+                Root::Property => self.property(body, &types[0], name, Access::Read).or_rarely(Tags::NULL),
+                Root::StaticProperty => self.result(body, &Op::StaticProperty(Access::Read), operands, types),
+            };
+            old = keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure));
+            // For a variable, `note_failure` sees to this.
+            let is_left_null = !matches!(write.root, Root::Variable(_)) && !keys.is_empty() && may_fail(update, &value);
+            value = match update {
+                Update::Binary(op) => operators::binary(op, &old, &value),
+                Update::Step { increment, .. } => operators::step(&old, increment),
+            }
+            .or_rarely(if is_left_null { Tags::NULL } else { Tags::empty() });
+        }
+        let action = match write.action {
+            Action::Take(Taken::Array | Taken::Nothing) if !keys.is_empty() => Action::Create { warns: false },
+            action => action,
+        };
+        let change = |held: &Type| changed(held, &keys, &write.keys, action, &value);
         let change_all = |properties: Option<Vec<PropertyId>>| match properties {
             Some(properties) => properties
                 .into_iter()
@@ -38,13 +57,13 @@ impl Program<'_> {
         let (root, assigned) = match write.root {
             Root::Variable(var) => {
                 let held = state.get(var);
-                if !matches!(write.action, Action::Take(_)) {
+                if !matches!(action, Action::Take(_)) {
                     state.set(var, self.blurred(change(&held)));
                 }
                 (held.read(), if self.may_convert(&held) { Type::MIXED } else { value.clone() })
             }
             Root::Property => {
-                if !matches!(write.action, Action::Take(_)) {
+                if !matches!(action, Action::Take(_)) {
                     change_all(self.written_properties(&types[0], name));
                 }
                 let assigned =
@@ -53,7 +72,7 @@ impl Program<'_> {
             }
             Root::StaticProperty => {
                 let found = self.static_properties(body, &types[0], name, true);
-                if !matches!(write.action, Action::Take(_)) {
+                if !matches!(action, Action::Take(_)) {
                     change_all((!found.is_partial).then(|| found.direct.iter().map(|(id, _)| *id).collect()));
                 }
                 (self.result(body, &Op::StaticProperty(Access::Read), operands, types), assigned_to(found))
@@ -61,12 +80,14 @@ impl Program<'_> {
         };
         let container = || (1..keys.len()).fold(root.clone(), |outer, _| outer.element());
         match write.action {
-            Action::Assign if keys.is_empty() => assigned,
+            Action::Update(Update::Step { prefix: false, .. }) => old,
+            Action::Assign | Action::Update(_) if keys.is_empty() => assigned,
+            Action::Update(_) if self.may_convert(&container().element_slot()) => Type::MIXED,
             Action::Assign if container().may_be(Tags::STRING) || self.may_convert(&container().element_slot()) => {
                 Type::MIXED
             }
-            Action::Assign => value,
-            Action::Bind | Action::Unset => Type::NULL,
+            Action::Assign | Action::Update(_) => value,
+            Action::Bind | Action::Unset | Action::Create { .. } => Type::NULL,
             Action::Reference => Type::REF,
             Action::Take(taken) => {
                 let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) {
@@ -74,11 +95,29 @@ impl Program<'_> {
                 } else {
                     root.or_rarely(Tags::NULL)
                 };
-                keys.iter().fold(root, |container, _| {
-                    self.element(&container, Access::Destructure).join(&container.only(Tags::STRING).read())
-                })
+                let found = keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure));
+                let is_variable = matches!(write.root, Root::Variable(_)) && keys.is_empty();
+                // What a getter gives can be anything.
+                let may_be_overloaded = taken != Taken::String && !is_variable && found.tags.contains(Tags::MIXED);
+                if may_be_overloaded { found.join(&Type::REF) } else { found }
             }
         }
+    }
+
+    /// Adds what an instruction that throws may leave in a variable, and one that finishes does not.
+    pub(super) fn note_failure(&self, body: &Body, instruction: &Instruction, state: &mut State) {
+        if let Op::Write(write @ Write { root: Root::Variable(var), action: Action::Update(_), .. }) = &instruction.op {
+            let types: Vec<Type> = instruction.operands.iter().map(|operand| state.read(body, operand)).collect();
+            let left = changed(&state.get(*var), &key_types(write, &types), &write.keys, write.action, &Type::NULL);
+            state.set(*var, self.blurred(left));
+        }
+    }
+
+    /// A property that was unset becomes null on the way to a write.
+    pub(super) fn define_properties(&self, object: &Type, name: Option<&str>) {
+        let unset = |id: &PropertyId| self.slot(*id).may_be(Tags::UNDEF) && self.world[*id].syntax.hint.is_none();
+        let properties = self.written_properties(object, name).unwrap_or_default();
+        properties.into_iter().filter(unset).for_each(|id| self.store(id, &Type::NULL.rarely()));
     }
 
     /// Whether a slot may be a reference that a typed property shares, which converts what is assigned to it.
@@ -87,12 +126,33 @@ impl Program<'_> {
     }
 }
 
+fn key_types(write: &Write, types: &[Type]) -> Vec<Type> {
+    let mut present = types[write.root.operand_count()..].iter();
+    let key = |&has_key: &bool| if has_key { present.next().map_or(Type::NEVER, operators::key) } else { Type::INT };
+    write.keys.iter().map(key).collect()
+}
+
+/// Whether updating null with this operand may warn or throw, and so leave the null.
+fn may_fail(update: Update, operand: &Type) -> bool {
+    use BinaryOp::*;
+    let is_positive = operand.is(Tags::INT) && operand.range.low > 0;
+    !match update {
+        Update::Step { .. } => true,
+        Update::Binary(Add | Sub | Mul) => operand.is(Tags::NUMERIC),
+        Update::Binary(BitAnd | BitOr | BitXor) => operand.is(Tags::INT | Tags::NULL | Tags::BOOL),
+        Update::Binary(Concat) => operand.is(Tags::KEY | Tags::NULL | Tags::BOOL),
+        Update::Binary(_) => is_positive,
+    }
+}
+
 /// What a slot holds after an action on the place that `keys` lead to from it.
 fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: &Type) -> Type {
     let Some((key, deeper)) = keys.split_first() else {
         return match action {
-            Action::Assign if held.is(Tags::REF) => Type::REF,
-            Action::Assign => held.only(Tags::REF).join(value),
+            Action::Assign | Action::Update(_) if held.is(Tags::REF) => Type::REF,
+            Action::Create { .. } if held.may_be(Tags::UNDEF) => held.without(Tags::UNDEF).or_rarely(Tags::NULL),
+            Action::Create { .. } => held.clone(),
+            Action::Assign | Action::Update(_) => held.only(Tags::REF).join(value),
             Action::Bind => value.clone(),
             Action::Unset => Type::UNDEF,
             Action::Reference => Type::REF,

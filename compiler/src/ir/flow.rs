@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{BlockId, Body, Instruction, Var};
+use super::{Action, Block, BlockId, Body, Instruction, Op, Var, Write};
 
 /// A set of variables, sorted. Few are live at once even where a body has very many.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -77,10 +77,10 @@ impl Flow {
             let is_latch = |from: &BlockId| self.rank[from.index()] >= self.rank[header.index()];
             let mut pending: Vec<BlockId> = sources[&header].iter().copied().filter(is_latch).collect();
             let mut members = BTreeSet::from([pending.first().map(|_| header)?]);
-            let mut length = body.blocks[header.index()].instructions.len();
+            let mut length = weight(&body.blocks[header.index()]);
             while let Some(id) = pending.pop() {
                 if members.insert(id) {
-                    length += body.blocks[id.index()].instructions.len();
+                    length += weight(&body.blocks[id.index()]);
                     // A `goto` into the loop leads the search out of it, up to the entry, which has no sources.
                     pending.extend(sources.get(&id).filter(|_| length <= longest)?);
                 }
@@ -116,6 +116,14 @@ impl Flow {
         }
         changed
     }
+}
+
+/// The number of instructions, but for those that only lead to rare cases or are one.
+fn weight(block: &Block) -> usize {
+    let is_rare = |op: &Op| {
+        matches!(op, Op::Expect(_) | Op::Write(Write { action: Action::Update(_) | Action::Create { .. }, .. }))
+    };
+    block.instructions.iter().filter(|instruction| !is_rare(&instruction.op)).count()
 }
 
 fn step_back(body: &Body, instruction: &Instruction, live: &mut VarSet) {

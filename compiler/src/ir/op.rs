@@ -127,6 +127,8 @@ pub enum Access {
     Isset,
     /// As by `list()`.
     Destructure,
+    /// On the way to an update: null for whatever [`Action::Update`] has to see to, with no warning and no PHP code.
+    Plain,
     /// On the way to a write: `then` is done to what is found. If `is_read`, so is what is written.
     Change {
         then: Then,
@@ -145,7 +147,7 @@ pub enum Then {
 impl Access {
     /// Whether nothing at all is a value that it gives without a word.
     pub fn is_quiet(self) -> bool {
-        !matches!(self, Access::Read | Access::Change { is_read: true, .. })
+        !matches!(self, Access::Read | Access::Plain | Access::Change { is_read: true, .. })
     }
 }
 
@@ -182,21 +184,33 @@ pub enum Action {
     /// Gives a reference to the place.
     Reference,
     /// Reads the place, moving a string or an array out so that it can change without a copy.
-    /// An `Assign` always follows.
+    /// An `Assign` follows, unless nothing was moved.
     Take(Taken),
+    /// A whole compound assignment, `++` or `--`, for when the place is missing or in any way unusual.
+    Update(Update),
+    /// Gives the place null if it is missing, with or without the warning for an unset variable.
+    Create {
+        warns: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Binary(BinaryOp),
+    Step { increment: bool, prefix: bool },
 }
 
 impl Action {
     pub fn has_value(self) -> bool {
-        matches!(self, Action::Assign | Action::Bind)
+        matches!(self, Action::Assign | Action::Bind | Action::Update(_))
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Taken {
-    /// For `.=`, which warns of a missing place.
+    /// For `.=`, which warns of a missing variable or property. Of an element that is no string it gives null.
     String,
-    /// For a built-in's parameter by reference, which does not.
+    /// For a built-in's parameter by reference. Past a getter it gives a reference, to be assigned through.
     Array,
     /// The same, for a built-in that runs PHP code, which must still see the array.
     Nothing,
@@ -275,8 +289,6 @@ pub enum Routine {
     IsAsserting,
     /// `[subject]`
     NoMatch,
-    /// `[object]`: whether `++` on an element of it has no effect, which it then reports.
-    IgnoresStep,
     /// `[object or class, name]`: throws unless the property can hold the float that `++` or `--` has made.
     RefuseOverflow {
         increment: bool,

@@ -38,7 +38,56 @@ fn has_effects(expr: &Expr) -> bool {
     found
 }
 
+/// Whether PHP compiles this call to one instruction, which reads its variables last, as an operator does.
+pub(super) fn is_instruction(builtin: &Builtin, arguments: &[Argument]) -> bool {
+    let counts = match builtin.name {
+        "strlen" | "count" | "sizeof" | "gettype" | "get_class" | "dechex" | "is_numeric" => 1..=1,
+        "is_null" | "is_bool" | "is_int" | "is_float" | "is_string" | "is_array" | "is_object" | "is_scalar" => 1..=1,
+        "intval" | "floatval" | "boolval" | "strval" => 1..=1,
+        "implode" | "trim" | "dirname" | "class_exists" => 1..=2,
+        "min" | "max" | "array_key_exists" | "property_exists" | "preg_match" => 2..=2,
+        "str_contains" | "str_starts_with" => 2..=2,
+        "in_array" | "strpos" | "strstr" | "strtr" | "substr" => 2..=3,
+        "str_replace" | "preg_replace" => 3..=3,
+        _ => return false,
+    };
+    counts.contains(&arguments.len()) && arguments.iter().all(|argument| argument.name.is_none() && !argument.spread)
+}
+
+/// Whether a later argument names the variable that this place starts at, and so could tell that PHP has already
+/// made a reference of the place.
+fn is_seen_by(place: &Expr, later: &[Argument]) -> bool {
+    let name = match &place.kind {
+        ExprKind::Index { base, .. } => return is_seen_by(base, later),
+        ExprKind::Variable(name) => name,
+        _ => return false,
+    };
+    let mut found = false;
+    for argument in later {
+        Node::Expr(&argument.value).walk(&mut |node| {
+            found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Variable(other), .. }) if other == name);
+            !found
+        });
+    }
+    found
+}
+
 impl Builder<'_, '_> {
+    /// The place of an argument that a built-in changes. It becomes a reference only if the program could tell.
+    fn changed_place(&mut self, argument: &Expr, later: &[Argument]) -> Place {
+        let place = self.referable(argument, NOT_A_VARIABLE);
+        let place = self.pinned(place, false, Then::Property);
+        match place {
+            Place::Variable(_) => drop(self.write(&place, Action::Create { warns: false }, None)),
+            Place::Element(..) if is_seen_by(argument, later) => {
+                let reference = self.reference(&place);
+                return Place::Variable(self.compute(Op::Copy, vec![reference]));
+            }
+            _ => {}
+        }
+        self.with_keys(&place, Self::snapshot)
+    }
+
     pub fn with_arguments(&mut self, callee: Callee, mut operands: Vec<Operand>, arguments: &[Argument]) -> Prepared {
         let own = operands.clone();
         let may_be_missing = !matches!(callee, Callee::Function(_) | Callee::Builtin(_));
@@ -146,7 +195,7 @@ impl Builder<'_, '_> {
             .collect();
         let fixed = operands.len();
         let mut changed = Vec::new();
-        for (argument, &position) in arguments.iter().zip(order) {
+        for (index, (argument, &position)) in arguments.iter().zip(order).enumerate() {
             let parameter = &builtin.parameters[position.min(fixed)];
             let value = if parameter.by_ref && !is_referable(&argument.value) {
                 self.discard(&argument.value);
@@ -155,12 +204,12 @@ impl Builder<'_, '_> {
             } else if parameter.form.kind == Kind::Ref {
                 self.reference_to(&argument.value, NOT_A_VARIABLE)
             } else if parameter.form.mode == Mode::Mutable {
-                let place = self.referable(&argument.value, NOT_A_VARIABLE);
-                let place = self.pinned(place, false);
-                changed.push((place, position));
+                changed.push((self.changed_place(&argument.value, &arguments[index + 1..]), position));
                 Operand::NULL
             } else if parameter.form.kind == Kind::Callable {
                 self.callback(&argument.value)
+            } else if is_instruction(builtin, arguments) {
+                self.operand(&argument.value)
             } else {
                 self.expr(&argument.value)
             };

@@ -70,13 +70,29 @@ impl Builder<'_, '_> {
         if changed.is_empty() {
             return self.value(op, operands);
         }
+        let mut references = Vec::new();
         for (place, position) in &changed {
-            operands[*position] =
-                self.write(place, Action::Take(if runs_php { Taken::Nothing } else { Taken::Array }), None);
+            let take = Action::Take(if runs_php { Taken::Nothing } else { Taken::Array });
+            let taken = self.write(place, take, None).var().expect("a write gives a temporary");
+            let reference = self.compute(Op::Copy, vec![Operand::NULL]);
+            self.when(false, Op::Expect(!Tags::REF), vec![taken.into()], |it| {
+                it.set(reference, taken.into());
+                it.push(Some(taken), Op::Probe(Probe::Quiet), vec![reference.into()]);
+            });
+            operands[*position] = taken.into();
+            references.push(reference);
         }
         let put_back = |builder: &mut Self| {
-            for (place, position) in &changed {
-                builder.write(place, Action::Assign, Some(operands[*position].clone()));
+            for ((place, position), &reference) in changed.iter().zip(&references) {
+                let store = |it: &mut Self, place: &Place| {
+                    it.write(place, Action::Assign, Some(operands[*position].clone()));
+                    Operand::NULL
+                };
+                builder.choose(
+                    |it, yes, no| it.branch(Op::Expect(Tags::NULL), vec![reference.into()], yes, no),
+                    |it| store(it, place),
+                    |it| store(it, &Place::Variable(reference)),
+                );
             }
         };
         let result = self.guarded(|builder| builder.value(op, operands.clone()), put_back);

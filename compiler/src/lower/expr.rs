@@ -3,11 +3,14 @@
 use std::rc::Rc;
 
 use super::Closure;
+use super::arguments::is_instruction;
 use super::builder::{Builder, This};
+use super::call::Found;
 use super::fold;
 use super::place::{NOT_ASSIGNABLE, Place, is_place};
 use crate::ir::*;
 use crate::syntax::{self, ArrayItem, BinaryOp, Cast, Expr, ExprKind, FunctionKind, MatchArm, Member, UnaryOp};
+use crate::types::Tags;
 
 impl Builder<'_, '_> {
     /// The value, which nothing later can change.
@@ -74,7 +77,7 @@ impl Builder<'_, '_> {
                 self.write(&place, Action::Bind, Some(reference.clone()));
                 self.value(Op::Probe(Probe::Quiet), vec![reference])
             }
-            E::CompoundAssign { op, target, value } => self.compound_assign(*op, target, value),
+            E::CompoundAssign { op, target, value } => self.compound_assign(*op, target, value, true),
             E::CoalesceAssign { target, value } => {
                 let place = self.place(target);
                 self.coalesce(&place, |builder| {
@@ -82,7 +85,7 @@ impl Builder<'_, '_> {
                     builder.write(&place, Action::Assign, Some(value))
                 })
             }
-            E::Step { target, increment, prefix } => self.step(target, *increment, *prefix),
+            E::Step { target, increment, prefix } => self.step(target, *increment, *prefix, true),
 
             E::Interpolation(_) | E::Binary(BinaryOp::Concat, ..) => {
                 let parts = self.parts(expr);
@@ -95,7 +98,7 @@ impl Builder<'_, '_> {
                 let (first, second) = (self.operand(left), self.operand(right));
                 // PHP swaps these operands by their kind, which shows in messages and in the order of warnings.
                 let commutes = matches!(op, BinaryOp::Mul | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
-                match commutes && operand_rank(left, &first) < operand_rank(right, &second) {
+                match commutes && self.operand_rank(left, &first) < self.operand_rank(right, &second) {
                     true => self.binary(*op, second, first),
                     false => self.binary(*op, first, second),
                 }
@@ -195,6 +198,12 @@ impl Builder<'_, '_> {
             }
             E::YieldFrom(source) => {
                 let source = self.expr(source);
+                let traversable = self.world.builtin_class("Traversable").map_or(Operand::NULL, Operand::class);
+                self.when(false, Op::Is(Tags::ARRAY), vec![source.clone()], |builder| {
+                    builder.when(false, Op::InstanceOf, vec![source.clone(), traversable], |builder| {
+                        builder.fail("Can use \"yield from\" only with arrays and Traversables");
+                    });
+                });
                 self.suspend(Suspension::From, vec![source])
             }
         }
@@ -271,7 +280,13 @@ impl Builder<'_, '_> {
         let mut waiting = self.part(first, &mut parts);
         for next in later.into_iter().rev() {
             let mut own = Vec::new();
-            let value = self.part(next, &mut own);
+            let mut value = self.part(next, &mut own);
+            // Both operands are read before either becomes a string.
+            if waiting.as_ref().is_some_and(|first| first.var().is_some()) && matches!(next.kind, ExprKind::Variable(_))
+            {
+                waiting = waiting.map(|first| self.snapshot(first));
+                value = value.map(|second| self.snapshot(second));
+            }
             for part in waiting.take().into_iter().chain(own).chain(value) {
                 self.add_part(&mut parts, part);
             }
@@ -282,7 +297,13 @@ impl Builder<'_, '_> {
 
     /// Adds the parts of an interpolation to `parts`, or else gives the value, not yet a string.
     fn part(&mut self, expr: &Expr, parts: &mut Vec<Operand>) -> Option<Operand> {
-        let ExprKind::Interpolation(pieces) = &expr.kind else { return Some(self.operand(expr)) };
+        let ExprKind::Interpolation(pieces) = &expr.kind else {
+            // PHP converts a constant array before it looks at the other operand.
+            return Some(match self.operand(expr) {
+                array @ Operand::Literal(Literal::Array(_)) => self.value(Op::Stringify, vec![array]),
+                value => value,
+            });
+        };
         for piece in pieces {
             let value = self.operand(piece);
             self.add_part(parts, value);
@@ -326,7 +347,7 @@ impl Builder<'_, '_> {
             let key = item.key.as_ref().map(|key| self.operand(key));
             let (action, value) = match item.by_reference {
                 true => (Action::Bind, self.reference_to(&item.value, NOT_ASSIGNABLE)),
-                false => (Action::Assign, self.operand(&item.value)),
+                false => (Action::Assign, self.expr(&item.value)),
             };
             self.write(&Place::Element(Box::new(Place::Variable(array)), key), action, Some(value));
         }
@@ -397,13 +418,19 @@ impl Builder<'_, '_> {
         }
         self.value(Op::Closure(id), operands)
     }
-}
 
-fn operand_rank(expr: &Expr, operand: &Operand) -> u8 {
-    match expr.kind {
-        _ if operand.literal().is_some() => 0,
-        ExprKind::Variable(_) => 3,
-        ExprKind::Call { .. } | ExprKind::New { .. } | ExprKind::Pipe { .. } => 2,
-        _ => 1,
+    fn operand_rank(&self, expr: &Expr, operand: &Operand) -> u8 {
+        match &expr.kind {
+            _ if operand.literal().is_some() => 0,
+            ExprKind::Variable(_) => 3,
+            ExprKind::Call { callee: syntax::Callee::Function(name), arguments }
+                if let Found::Builtin(builtin) = self.find_function(name)
+                    && is_instruction(builtin, arguments) =>
+            {
+                1
+            }
+            ExprKind::Call { .. } | ExprKind::New { .. } | ExprKind::Pipe { .. } => 2,
+            _ => 1,
+        }
     }
 }

@@ -38,8 +38,9 @@ impl Builder<'_, '_> {
 
     pub fn foreach(&mut self, foreach: &Foreach) {
         let by_reference = foreach.by_reference;
+        let skipped = self.new_block();
         let subject = match by_reference {
-            true => self.subject_by_reference(&foreach.subject),
+            true => self.subject_by_reference(&foreach.subject, skipped),
             false => vec![self.operand(&foreach.subject)],
         };
         let iterated = self.value(Op::Iterate { by_reference }, subject);
@@ -61,12 +62,24 @@ impl Builder<'_, '_> {
         self.jump(head);
         self.start(exit);
         self.keep_alive(iterated);
+        self.fall_into(skipped);
     }
 
     /// A reference to the subject, and then the subject if it is an object, since types do not see into references.
-    fn subject_by_reference(&mut self, subject: &Expr) -> Vec<Operand> {
+    fn subject_by_reference(&mut self, subject: &Expr, skipped: BlockId) -> Vec<Operand> {
         let place = self.place(subject);
-        let place = self.pinned(place, false);
+        if let ExprKind::Variable(_) = subject.kind {
+            // An unset variable stays so, and gets the warnings of a loop by value.
+            let held = self.read(&place, Access::Quiet);
+            self.when(true, Op::Is(Tags::NULL), vec![held], |builder| {
+                let held = builder.read(&place, Access::Read);
+                builder.keep_alive(held);
+                builder.value(Op::Iterate { by_reference: false }, vec![Operand::NULL]);
+                builder.jump(skipped);
+            });
+        }
+        let place = self.pinned(place, false, Then::Property);
+        let place = self.with_keys(&place, Self::snapshot);
         let value = self.read(&place, Access::Quiet);
         let object = self.choose(
             |builder, yes, no| builder.branch(Op::Is(Tags::OBJECT), vec![value.clone()], yes, no),

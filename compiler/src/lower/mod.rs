@@ -15,6 +15,7 @@ mod loops;
 mod notices;
 mod place;
 mod stmt;
+mod update;
 mod variables;
 
 use std::rc::Rc;

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use crate::ir::*;
-use crate::syntax::{BinaryOp, Expr, ExprKind, ListItem};
+use crate::syntax::{ArrayItem, Expr, ExprKind, ListItem};
 use crate::types::Tags;
 
 /// A place whose subexpressions are evaluated, but which is not fetched yet: PHP too fetches last.
@@ -21,6 +21,16 @@ pub(super) enum Place {
         class: Operand,
         name: Operand,
     },
+}
+
+impl Place {
+    /// What its elements, if any, are taken from.
+    pub fn root(&self) -> &Place {
+        match self {
+            Place::Element(base, _) => base.root(),
+            root => root,
+        }
+    }
 }
 
 pub(super) const NOT_ASSIGNABLE: &str = "Only variables should be assigned by reference";
@@ -91,19 +101,19 @@ impl Builder<'_, '_> {
     /// The result may be a PHP variable, which is read when it is used.
     pub fn read(&mut self, place: &Place, access: Access) -> Operand {
         let inner = |then: Then| match access {
-            Access::Read => Access::Read,
+            Access::Read | Access::Plain => access,
             Access::Change { is_read, .. } => Access::Change { then, is_read },
             _ => Access::Quiet,
         };
+        let is_quiet = access.is_quiet() || access == Access::Plain;
         match place {
-            Place::Variable(var) if !access.is_quiet() && self.body.is_local(*var) => (*var).into(),
+            Place::Variable(var) if !is_quiet && self.body.is_local(*var) => (*var).into(),
             Place::Variable(var) => {
                 let probe = if access == Access::Isset { Probe::IsSet } else { Probe::Quiet };
                 self.value(Op::Probe(probe), vec![(*var).into()])
             }
             Place::Entry { table, name } => {
-                let quiet = access.is_quiet();
-                let value = self.routine(Routine::TableRead { quiet }, vec![table.clone(), name.clone()]);
+                let value = self.routine(Routine::TableRead { quiet: is_quiet }, vec![table.clone(), name.clone()]);
                 self.read(&Place::Value(value), access)
             }
             Place::Value(value) if access == Access::Isset => self.value(Op::Is(!Tags::NULL), vec![value.clone()]),
@@ -114,10 +124,14 @@ impl Builder<'_, '_> {
                 self.value(Op::Element(access), vec![base, key.clone()])
             }
             Place::Property(object, name) => {
-                let object = self.read(object, inner(Then::Property));
+                let object = match inner(Then::Property) {
+                    Access::Change { is_read, .. } => self.object_to_change(object, name, is_read, Then::Property),
+                    access => self.read(object, access),
+                };
                 self.value(Op::Property(access), vec![object, name.clone()])
             }
             Place::StaticProperty { class, name } => {
+                let access = if access == Access::Plain { Access::Read } else { access };
                 self.value(Op::StaticProperty(access), vec![class.clone(), name.clone()])
             }
         }
@@ -155,12 +169,17 @@ impl Builder<'_, '_> {
             Place::Variable(var) => (Root::Variable(*var), vec![]),
             Place::Value(value) => (Root::Variable(self.compute(Op::Copy, vec![value.clone()])), vec![]),
             Place::Property(object, name) => {
-                let access = if action == Action::Unset {
-                    Access::Quiet
-                } else {
-                    Access::Change { then: Then::Property, is_read: false }
+                let is_assigned = path.is_empty() && action == Action::Assign;
+                let object = match action {
+                    Action::Unset => self.read(object, Access::Quiet),
+                    _ => self.object_to_change(
+                        object,
+                        name,
+                        false,
+                        if is_assigned { Then::Compute } else { Then::Property },
+                    ),
                 };
-                (Root::Property, vec![self.read(object, access), name.clone()])
+                (Root::Property, vec![object, name.clone()])
             }
             Place::StaticProperty { class, name } => (Root::StaticProperty, vec![class.clone(), name.clone()]),
             Place::Element(..) => unreachable!("the loop above passed every element"),
@@ -197,14 +216,42 @@ impl Builder<'_, '_> {
         Place::Variable(self.compute(Op::Copy, vec![value]))
     }
 
-    /// Fetches the object and the keys of a place that is read and then written, so that this happens once.
-    pub fn pinned(&mut self, place: Place, is_read: bool) -> Place {
+    /// What stands before `->name` in a place, to which `then` is about to be done.
+    fn object_to_change(&mut self, place: &Place, name: &Operand, is_read: bool, then: Then) -> Operand {
+        let object = self.read(place, Access::Change { then: Then::Property, is_read });
+        // If it is a missing element, PHP has added that by the time it throws. An array in a property is left as it
+        // is, or every reader of its elements would have to allow for null.
+        if matches!(place, Place::Element(..)) && matches!(place.root(), Place::Variable(_) | Place::Entry { .. }) {
+            self.when(false, Op::Expect(!Tags::NULL), vec![object.clone()], |builder| {
+                let place = builder.with_keys(place, |builder, key| builder.quietly(key));
+                builder.write(&place, Action::Create { warns: false }, None);
+                builder.value(Op::Property(Access::Change { then, is_read }), vec![Operand::NULL, name.clone()]);
+                builder.end(Terminator::Unwind);
+            });
+        }
+        object
+    }
+
+    /// Reads a PHP variable now, without a warning.
+    pub fn quietly(&mut self, operand: Operand) -> Operand {
+        match operand {
+            Operand::Var(var) if self.body.is_local(var) => self.value(Op::Probe(Probe::Quiet), vec![operand]),
+            stable => stable,
+        }
+    }
+
+    /// The same place, with each key that follows its root put through `read`.
+    pub fn with_keys(&mut self, place: &Place, read: fn(&mut Self, Operand) -> Operand) -> Place {
+        let Place::Element(base, key) = place else { return place.clone() };
+        Place::Element(Box::new(self.with_keys(base, read)), key.clone().map(|key| read(self, key)))
+    }
+
+    /// Fetches the object of a place that is read and then written, so that this happens once.
+    pub fn pinned(&mut self, place: Place, is_read: bool, then: Then) -> Place {
         match place {
-            Place::Element(base, key) => {
-                Place::Element(Box::new(self.pinned(*base, is_read)), key.map(|key| self.snapshot(key)))
-            }
+            Place::Element(base, key) => Place::Element(Box::new(self.pinned(*base, is_read, Then::Property)), key),
             Place::Property(object, name) => {
-                let object = self.read(&object, Access::Change { then: Then::Property, is_read });
+                let object = self.object_to_change(&object, &name, is_read, then);
                 Place::Property(Box::new(Place::Value(self.snapshot(object))), name)
             }
             other => other,
@@ -220,6 +267,12 @@ impl Builder<'_, '_> {
                 self.expr(value)
             };
             self.destructure(items, source.clone(), has_reference);
+            // What is not taken from the array goes only now. Of `[$a, $b] = [$b, $a]` nothing is left.
+            let is_plain = |item: &ArrayItem| item.key.is_none() && !item.spread;
+            if !matches!(&value.kind, ExprKind::Array(given) if given.len() == items.iter().flatten().count() && given.iter().all(is_plain))
+            {
+                self.keep_alive(source.clone());
+            }
             return if has_reference { self.value(Op::Probe(Probe::Quiet), vec![source]) } else { source };
         }
         let place = self.place(target);
@@ -230,7 +283,10 @@ impl Builder<'_, '_> {
     /// Assigns a value, or binds a reference, to a place or a `list()`.
     pub fn store(&mut self, target: &Expr, value: Operand, by_reference: bool) {
         match &target.kind {
-            ExprKind::List(items) => self.destructure(items, value, by_reference),
+            ExprKind::List(items) => {
+                self.destructure(items, value.clone(), by_reference);
+                self.keep_alive(value);
+            }
             _ => {
                 let place = self.place(target);
                 self.write(&place, if by_reference { Action::Bind } else { Action::Assign }, Some(value));
@@ -254,72 +310,6 @@ impl Builder<'_, '_> {
             };
             self.store(&item.target, value, item.by_reference);
         }
-    }
-
-    pub fn compound_assign(&mut self, op: BinaryOp, target: &Expr, value: &Expr) -> Operand {
-        let place = self.place(target);
-        if op == BinaryOp::Concat {
-            let mut parts = self.parts(value);
-            let place = self.pinned(place, true);
-            let old = self.write(&place, Action::Take(Taken::String), None);
-            parts.insert(0, self.value(Op::Stringify, vec![old]));
-            let longer = self.value(Op::Concat, parts);
-            return self.write(&place, Action::Assign, Some(longer));
-        }
-        let value = self.operand(value);
-        let place = self.pinned(place, true);
-        let old = self.read(&place, Access::Change { then: Then::Compute, is_read: true });
-        let new = self.binary(op, old, value);
-        self.write(&place, Action::Assign, Some(new))
-    }
-
-    pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool) -> Operand {
-        let place = self.place(target);
-        let place = self.pinned(place, true);
-        let access = Access::Change { then: Then::Step, is_read: true };
-        let (old, container) = match &place {
-            Place::Element(base, Some(key)) => {
-                let container = self.read(base, Access::Change { then: Then::Element, is_read: true });
-                (self.value(Op::Element(access), vec![container.clone(), key.clone()]), Some(container))
-            }
-            _ => (self.read(&place, access), None),
-        };
-        let old = self.snapshot(old);
-        let new = self.value(Op::Step { increment }, vec![old.clone()]);
-        self.refuse_overflow(&place, old.clone(), new.clone(), increment);
-        let done = self.new_block();
-        container.into_iter().for_each(|container| self.skip_if_step_is_ignored(container, done));
-        let stored = self.write(&place, Action::Assign, Some(new.clone()));
-        self.fall_into(done);
-        match place {
-            _ if !prefix => old,
-            Place::Element(..) => new,
-            _ => stored,
-        }
-    }
-
-    /// PHP does not hand the result of `++` or `--` to `offsetSet`.
-    fn skip_if_step_is_ignored(&mut self, container: Operand, done: BlockId) {
-        let container = self.value(Op::Probe(Probe::Quiet), vec![container]);
-        self.when(true, Op::Is(Tags::OBJECT), vec![container.clone()], |builder| {
-            builder.when(true, Op::Runtime(Routine::IgnoresStep), vec![container], |builder| builder.jump(done));
-        });
-    }
-
-    /// An `int` property that steps out of range has an error of its own.
-    fn refuse_overflow(&mut self, place: &Place, old: Operand, new: Operand, increment: bool) {
-        let operands = match place {
-            Place::Property(object, name) => vec![self.read(object, Access::Read), name.clone()],
-            Place::StaticProperty { class, name } => vec![class.clone(), name.clone()],
-            _ => return,
-        };
-        let (is_float, overflowed, done) = (self.new_block(), self.new_block(), self.new_block());
-        self.branch(Op::Is(Tags::FLOAT), vec![new], is_float, done);
-        self.start(is_float);
-        self.branch(Op::Is(Tags::INT), vec![old], overflowed, done);
-        self.start(overflowed);
-        self.perform(Routine::RefuseOverflow { increment }, operands);
-        self.fall_into(done);
     }
 
     /// `place ?? otherwise`

@@ -17,7 +17,11 @@ impl Builder<'_, '_> {
 
     pub fn discard(&mut self, expr: &Expr) {
         self.discarded = Some(if let ExprKind::Silence(inner) = &expr.kind { inner.span } else { expr.span });
-        self.operand(expr);
+        self.at(expr.span, |builder| match &expr.kind {
+            ExprKind::CompoundAssign { op, target, value } => builder.compound_assign(*op, target, value, false),
+            ExprKind::Step { target, increment, prefix } => builder.step(target, *increment, *prefix, false),
+            _ => builder.operand(expr),
+        });
     }
 
     fn statement(&mut self, statement: &Stmt) {

@@ -44,6 +44,10 @@ pub struct OwnedBlock {
 pub enum Statement {
     Assign(Slot, String),
     Release(Slot),
+    /// A release that waits behind the destructors that may be due.
+    ReleaseInTurn(Slot),
+    /// The next release is that of the variable which the body returns.
+    MarkResult,
     /// Binds the value of the code to [`RESULT`], or takes the exit if that throws.
     Run {
         code: String,

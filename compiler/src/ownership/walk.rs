@@ -109,7 +109,8 @@ impl<'a> Walk<'a> {
         let slot = self.state.slot(var);
         if slot.is_owned {
             self.end_loans(|loan| loan.owner == Some(var), is_needed);
-            self.statements.push(Statement::Release(slot));
+            let waits = self.state.is_unsettled && slot.repr.may_hold_objects();
+            self.statements.push(if waits { Statement::ReleaseInTurn(slot) } else { Statement::Release(slot) });
             self.unsettle(slot.repr.may_hold_objects());
         }
         self.state.variables.remove(&var);
@@ -317,7 +318,13 @@ impl<'a> Walk<'a> {
                 otherwise: self.fork().edge(*otherwise),
             },
             End::Return(value) => {
+                let owner = value.var().and_then(|var| self.state.get(var).loan?.owner);
                 self.hand_over(std::slice::from_ref(value), self.setting.result, &[]);
+                if let Some(owner) = owner.filter(|_| self.setting.has_destructors) {
+                    let earlier: Vec<Var> = self.state.variables.range(..owner).map(|(&var, _)| var).collect();
+                    earlier.into_iter().for_each(|var| self.release(var, &|_| false));
+                    self.statements.extend(self.state.is_unsettled.then_some(Statement::MarkResult));
+                }
                 self.conform(&[]);
                 Exit::Return
             }

@@ -2,7 +2,7 @@
 
 use super::selector::{Selector, Value};
 use super::{Held, Repr};
-use crate::infer::{Fact, Fallback, Source, Target};
+use crate::infer::{Fact, Fallback, Reach, Source, Target};
 use crate::ir::*;
 use crate::types::{Tags, Type};
 
@@ -80,6 +80,9 @@ impl Selector<'_, '_> {
     /// Gives the result of one callee the form that all of a call's have.
     fn adapted(&self, code: String, result: &Type, throws: bool, call: &Call, repr: Repr) -> String {
         let convert = |value: &str| match Held::new(value, Repr::of(result)) {
+            held if !self.is_wanted && held.repr.may_hold_objects() && self.program.reaches(Reach::Destructors) => {
+                format!("cx.discard({})", held.moved(Repr::Value))
+            }
             _ if !self.is_wanted => format!("drop({value})"),
             _ if result.may_be(Tags::REF) && !call.keeps_reference => {
                 Held::new(format!("{value}.into_plain()"), Repr::Value).moved(repr)

@@ -69,7 +69,7 @@ impl Selector<'_, '_> {
         let is_small = container.repr() == Repr::Arr && key.repr() == Repr::Int && is_list(container, key);
         let apart = if is_small { "" } else { self.apart };
         let at = self.at.clone();
-        if self.program.may_have_method(&container.ty, &["offsetget"]) {
+        if access != Access::Plain && self.program.may_have_method(&container.ty, &["offsetget"]) {
             let (held, key) = (self.read(container, Repr::Value), self.key(key));
             self.runs_php();
             return match access {
@@ -85,9 +85,10 @@ impl Selector<'_, '_> {
         }
         let slot = container.ty.element_slot();
         let held = self.read(container, if container.repr() == Repr::Arr { Repr::Arr } else { Repr::Value });
-        let is_silent = matches!(access, Access::Quiet | Access::Isset)
-            && key.ty.is(Tags::KEY)
-            && container.ty.is(Tags::ARRAY | Tags::NUMERIC);
+        let is_silent = access == Access::Plain
+            || matches!(access, Access::Quiet | Access::Isset)
+                && key.ty.is(Tags::KEY)
+                && container.ty.is(Tags::ARRAY | Tags::NUMERIC);
         let (key, tags) = (self.key_of(container, key), mask(slot.tags));
         if !is_silent {
             self.may_warn();

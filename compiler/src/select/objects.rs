@@ -93,13 +93,19 @@ impl Selector<'_, '_> {
                 _ => self.lend_from(format!("or_null({slot}.plain())"), Repr::Value, object, heap),
             };
         }
-        let is_overloaded = self.is_overloaded(object, name, &found, &["__get", "__isset"]);
+        let is_overloaded = access != Access::Plain && self.is_overloaded(object, name, &found, &["__get", "__isset"]);
         let member = self.member(object, name);
         let at = self.at.clone();
         self.may_warn();
         self.runs_php_if(is_overloaded);
         match access {
             Access::Isset => self.give(format!("has_property(cx, {at}, {slot}, {member})"), Repr::Bool),
+            Access::Plain => self.lend_from(
+                format!("plain_property::<{tags}>(cx, {at}, {slot}, {member})"),
+                Repr::Value,
+                object,
+                heap,
+            ),
             _ if is_overloaded => {
                 self.give(format!("{apart}owned_property(cx, {at}, {access}, {slot}, {member})"), Repr::Value)
             }

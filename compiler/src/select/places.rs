@@ -1,10 +1,11 @@
 //! Writing to variables, elements and properties.
 
 use super::repr::mask;
-use super::selector::{Selector, Value};
-use super::{Heap, Repr};
-use crate::infer::{Found, State};
+use super::selector::{Selector, Value, through_references};
+use super::{Effects, Heap, Repr};
+use crate::infer::{Found, Reach, State};
 use crate::ir::*;
+use crate::syntax::BinaryOp;
 use crate::types::{Tags, Type};
 use crate::world::PropertyId;
 
@@ -20,12 +21,64 @@ struct Target {
 }
 
 impl Selector<'_, '_> {
-    pub fn write(&mut self, write: &Write, values: &[Value], state: &State) -> Value {
+    /// Reads the variables among the operands when PHP would.
+    pub fn fetch_and_write(&mut self, write: &Write, operands: Vec<Value>, state: &State) -> Value {
+        let unset_name = |value: &Value| {
+            let name = value.operand.var().and_then(|var| self.body.name_of(var));
+            name.filter(|_| value.ty.may_be(Tags::UNDEF))
+        };
+        let names: Vec<_> = operands.iter().map(unset_name).collect();
+        let is_walked = match write.action {
+            Action::Assign | Action::Unset | Action::Reference => !write.keys.is_empty(),
+            action => matches!(action, Action::Update(_)),
+        };
+        // An assignment is finished even if an error handler throws at its value.
+        let is_finished = write.action == Action::Assign && self.program.reaches(Reach::ErrorHandler);
+        if let (Root::Variable(var), Action::Unset, false) = (write.root, write.action, write.keys.is_empty())
+            && state.get(var).may_be(Tags::UNDEF)
+        {
+            self.fetch(Value { operand: var.into(), ty: state.get(var) });
+        }
+        let (mut values, mut has_thrown) = (Vec::new(), None);
+        for (position, (value, name)) in operands.into_iter().zip(names).enumerate() {
+            let ty = value.ty.read();
+            values.push(match name.filter(|_| position >= write.root.operand_count()) {
+                Some(name) if is_walked => {
+                    let code = format!("operand({}, &{name:?})", self.read(&value, Repr::Value));
+                    let lent = self.lend_from(code, Repr::Value, &value, through_references(&value.ty));
+                    Value { ty: ty.join(&Type::UNDEF), ..lent }
+                }
+                Some(name) if is_finished && !self.may_overload(write, &values) => {
+                    let held = self.read(&value, Repr::Value);
+                    self.affects(Effects { throws: false, ..Effects::ALL });
+                    has_thrown =
+                        Some(self.give(format!("warning_throws(cx, {}, {held}, {name:?})", self.at), Repr::Bool));
+                    Value { ty, ..self.probe(Probe::Quiet, value) }
+                }
+                _ => self.fetch(value),
+            });
+        }
+        let result = self.write(write, &values, state);
+        if let Some(has_thrown) = has_thrown {
+            let code = format!("if {} {{ Err(Throw) }} else {{ Ok(()) }}", self.read(&has_thrown, Repr::Bool));
+            self.may_throw();
+            self.perform(code);
+        }
+        result
+    }
+
+    /// Whether assigning to the root may run a hook or `__set`.
+    fn may_overload(&self, write: &Write, own: &[Value]) -> bool {
+        write.root == Root::Property
+            && self.is_overloaded(&own[0], &own[1], &self.find_properties(&own[0], &own[1], true), &["__set"])
+    }
+
+    fn write(&mut self, write: &Write, values: &[Value], state: &State) -> Value {
         let apart = self.apart;
         let (own, rest) = values.split_at(write.root.operand_count());
         let (keys, value) = rest.split_at(rest.len() - usize::from(write.action.has_value()));
         let direct = match (write.root, write.keys.is_empty(), write.action) {
-            (Root::Variable(var), true, _) => {
+            (Root::Variable(var), true, action) if !matches!(action, Action::Update(_)) => {
                 return self.write_variable(
                     &Value { operand: var.into(), ty: state.get(var) },
                     write.action,
@@ -39,27 +92,28 @@ impl Selector<'_, '_> {
         if let Some(stored) = direct {
             return stored;
         }
-        let is_plain_result = write.action == Action::Assign && (!self.is_wanted || self.result_type != Type::MIXED);
+        let may_be_unset = value.first().is_some_and(|value| value.ty.may_be(Tags::UNDEF));
+        let is_plain_result =
+            write.action == Action::Assign && (!self.is_wanted || self.result_type != Type::MIXED && !may_be_unset);
         let stored = value.first().filter(|_| is_plain_result && self.is_wanted).map(|value| self.snapshot(value));
-        if let (Root::Variable(var), Action::Take(Taken::String) | Action::Unset) = (write.root, write.action)
-            && state.get(var).may_be(Tags::UNDEF)
-        {
-            self.fetch(Value { operand: var.into(), ty: state.get(var) });
-        }
         let target = self.target(write, own, state);
         self.note_walk(&target.held, write.keys.len());
+        if let Action::Update(Update::Binary(BinaryOp::Concat)) = write.action {
+            let old = (0..write.keys.len()).fold(target.held.read(), |container, _| container.element());
+            self.runs_php_if(old.may_be(Tags::OBJECT) || value[0].ty.may_be(Tags::OBJECT));
+        }
         let (at, target) = (self.at.clone(), target.code);
         let is_fast = write.keys.len() <= FAST_DEPTH && write.keys.iter().rev().skip(1).all(|&has_key| has_key);
         if is_fast && (is_plain_result || matches!(write.action, Action::Take(Taken::String | Taken::Array))) {
             let path = self.path(&write.keys, keys);
             let Action::Take(taken) = write.action else {
+                let function = if may_be_unset { "assign_operand" } else { "assign_element" };
                 let code =
-                    format!("{apart}assign_element(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
+                    format!("{apart}{function}(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
                 let nothing = self.perform(code);
                 return stored.unwrap_or(nothing);
             };
-            return self
-                .give(format!("{apart}take(cx, {at}, {target}, {path}, {})", take_arguments(taken)), Repr::Value);
+            return self.give(format!("{apart}take(cx, {at}, {target}, {path}, {})", what_to_take(taken)), Repr::Value);
         }
         if let ([key], Action::Unset, [true]) = (keys, write.action, write.keys.as_slice()) {
             let key = self.key(key);
@@ -77,7 +131,15 @@ impl Selector<'_, '_> {
             Action::Bind => (format!("bind(cx, {})", self.take(&value[0], Repr::Value)), Repr::Null),
             Action::Unset => ("unset(cx)".to_owned(), Repr::Null),
             Action::Reference => ("make_ref(cx).map(Value::from)".to_owned(), Repr::Value),
-            Action::Take(taken) => (format!("take(cx, {})", take_arguments(taken)), Repr::Value),
+            Action::Take(taken) => (format!("take(cx, {})", what_to_take(taken)), Repr::Value),
+            Action::Create { .. } => ("create(cx)".to_owned(), Repr::Null),
+            Action::Update(update) => {
+                let update = match update {
+                    Update::Binary(op) => format!("{op:?}"),
+                    step => format!("{step:?}"),
+                };
+                (format!("update(cx, Update::{update}, {})", self.read(&value[0], Repr::Value)), Repr::Value)
+            }
         };
         self.give(format!("with_place(cx, {at}, {target}, &[{}], |place| place.{method})", keys.join(", ")), repr)
     }
@@ -184,6 +246,13 @@ impl Selector<'_, '_> {
                 let code = format!("share({})", self.change(variable, Repr::Value));
                 self.give(code, Repr::Value)
             }
+            (Action::Create { warns }, _) if variable.ty.may_be(Tags::UNDEF) => {
+                if warns {
+                    self.fetch(variable.clone());
+                }
+                let code = format!("define({})", self.change(variable, Repr::Value));
+                self.perform(code)
+            }
             (Action::Take(Taken::Nothing), _) => self.probe(Probe::Quiet, variable.clone()),
             (Action::Take(taken), _) => {
                 let wanted = if taken == Taken::String { Repr::Str } else { Repr::Arr };
@@ -287,16 +356,15 @@ impl Selector<'_, '_> {
         );
         self.may_warn();
         self.runs_php_if(!limits.is_empty() && value.ty.may_be(Tags::OBJECT) && held.may_be(Tags::STRING));
-        self.writes(Heap::property(name).and(super::selector::through_references(&held)));
+        self.writes(Heap::property(name).and(through_references(&held)));
         Some(self.give(code, Repr::Value))
     }
 }
 
-/// What to move out, and whether a missing place goes without a warning.
-fn take_arguments(taken: Taken) -> &'static str {
+fn what_to_take(taken: Taken) -> &'static str {
     match taken {
-        Taken::String => "Take::Str, false",
-        Taken::Array => "Take::Arr, true",
-        Taken::Nothing => "Take::Nothing, true",
+        Taken::String => "Take::Str",
+        Taken::Array => "Take::Arr",
+        Taken::Nothing => "Take::Nothing",
     }
 }

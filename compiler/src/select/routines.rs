@@ -30,10 +30,6 @@ impl Selector<'_, '_> {
                 let cx = if matches!(routine, Report) { &cx } else { "cx.at(caller)" };
                 (format!("{cx}.report({}, {})", read(self, 0, Int), take(self, 1, Str)), Null)
             }
-            IgnoresStep => {
-                self.may_warn();
-                (format!("ignores_step({cx}, {})", read(self, 0, Obj)), Repr::Bool)
-            }
             IsAsserting => ("is_asserting(cx)".to_owned(), Repr::Bool),
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),

@@ -4,6 +4,7 @@ use super::repr::mask;
 use super::*;
 use crate::infer::Reach;
 use crate::ir::*;
+use crate::syntax::BinaryOp;
 use crate::types::{Tags, Type};
 
 /// An operand that is ready to use, with its type.
@@ -78,9 +79,16 @@ impl<'a, 'w> Selector<'a, 'w> {
         let raw = |operand: &Operand| Value { operand: operand.clone(), ty: state.raw(operand) };
         let value = match &instruction.op {
             Op::Probe(probe) => self.probe(*probe, raw(&instruction.operands[0])),
+            Op::Write(write) => self.fetch_and_write(write, instruction.operands.iter().map(raw).collect(), state),
+            // PHP turns these round, which shows in the order of warnings.
+            Op::Binary(op @ (BinaryOp::Greater | BinaryOp::GreaterOrEqual)) => {
+                let right = self.fetch(raw(&instruction.operands[1]));
+                let left = self.fetch(raw(&instruction.operands[0]));
+                self.binary(*op, &left, &right)
+            }
             op => {
                 let values: Vec<Value> = instruction.operands.iter().map(|operand| self.fetch(raw(operand))).collect();
-                self.operation(op, &values, state)
+                self.operation(op, &values)
             }
         };
         match (result, self.steps.last_mut()) {
@@ -93,12 +101,15 @@ impl<'a, 'w> Selector<'a, 'w> {
         std::mem::take(&mut self.steps)
     }
 
-    fn operation(&mut self, op: &Op, values: &[Value], state: &State) -> Value {
+    fn operation(&mut self, op: &Op, values: &[Value]) -> Value {
         match op {
             Op::Copy => values[0].clone(),
             Op::Is(tags) => {
                 let code = self.has_tags(&values[0], *tags);
                 self.give(code, Repr::Bool)
+            }
+            Op::Expect(_) if self.result_type.tags != Tags::BOOL => {
+                Value::literal(Literal::Bool(self.result_type.may_be(Tags::TRUE)))
             }
             Op::Expect(tags) => {
                 let code = format!("expected({})", self.has_tags(&values[0], *tags));
@@ -132,7 +143,6 @@ impl<'a, 'w> Selector<'a, 'w> {
                 let slot = self.constant_slot(*value);
                 self.constant(slot)
             }
-            Op::Write(write) => self.write(write, values, state),
             Op::Iterate { by_reference } => self.iterate(&values[0], *by_reference),
             Op::Advance { .. } => self.advance(&values[0], &values[1]),
             Op::CurrentKey => self.current_key(&values[0], &values[1]),
@@ -157,7 +167,7 @@ impl<'a, 'w> Selector<'a, 'w> {
             Op::Runtime(routine) => self.routine(routine, values),
             Op::Unsupported(what) if what.goes_on => Value::literal(Literal::Null),
             Op::Unsupported(what) => self.routine(&Routine::Fail, &[Value::literal(Literal::name(&what.message))]),
-            Op::Probe(_) => unreachable!("a probe's operand is not fetched"),
+            Op::Probe(_) | Op::Write(_) => unreachable!("these fetch their own operands"),
         }
     }
 

@@ -34,11 +34,11 @@ impl Mode {
     pub fn program(self, grammar: &Grammar, seed: u64) -> Node {
         let flags: &[&str] = match self {
             Mode::Typed => &[],
-            Mode::Mixed => &["mixed", "odd-keys"],
+            Mode::Mixed => &["mixed"],
             Mode::References => &["references"],
-            Mode::Dynamic => &["mixed", "odd-keys", "references", "dynamic"],
+            Mode::Dynamic => &["mixed", "references", "dynamic"],
             Mode::Destructors => &["destructors"],
-            Mode::Handlers => &["mixed", "odd-keys", "references", "handlers"],
+            Mode::Handlers => &["mixed", "references", "handlers"],
             Mode::Builtins => return builtins::program(&mut Grower::new(grammar, seed, &[])),
         };
         Grower::new(grammar, seed, flags).grow("program")

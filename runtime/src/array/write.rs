@@ -195,6 +195,16 @@ impl Arr {
         self.raw_slots_mut().get_mut(position).filter(|slot| !slot.is_undef())
     }
 
+    /// Makes an element a Ref in all the copies that share this array, and gives it.
+    ///
+    /// # Safety
+    /// No element is borrowed, and the array holds a Ref already, so that every holder allows for them.
+    pub(crate) unsafe fn share_in_place(&self, position: usize) -> crate::Ref {
+        assert!(position < self.end());
+        // SAFETY: the slot is in use, and an array that holds a Ref is on the heap.
+        unsafe { (*self.slot_ptr(position)).make_reference() }
+    }
+
     /// Every slot in use, for writing. Those that are Undef stay so, and no other becomes so.
     #[inline]
     pub fn raw_slots_mut(&mut self) -> &mut [Value] {

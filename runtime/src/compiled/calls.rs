@@ -92,15 +92,6 @@ pub fn share_elements(callee: Result<Callable>, earlier: &Arr, source: &Value) -
     Ok(shared.into())
 }
 
-/// Whether the elements of an `ArrayAccess` object are only copies, after the notice that says so.
-pub fn ignores_step(cx: &Context, object: &Obj) -> Result<bool> {
-    let class = object.class();
-    if class.method("offsetGet").is_none_or(|get| get.is_internal() || get.is(Function::RETURNS_REF)) {
-        return Ok(false);
-    }
-    cx.notice(format_args!("Indirect modification of overloaded element of {class} has no effect")).map(|()| true)
-}
-
 pub fn is_asserting(cx: &Context) -> bool {
     cx.ini("zend.assertions").is_none_or(|mode| &*mode == b"1")
 }

@@ -212,7 +212,7 @@ pub unsafe fn element<const TAGS: u32, C: Container, K: ArrayKey>(
     }
 }
 
-/// The key is an integer or a string, and the container is an array or a number, boolean or null.
+/// Null unless the container is an array, and the key an integer or a string that it has.
 #[inline(always)]
 pub unsafe fn element_or_null<const TAGS: u32, C: Container, K: ArrayKey>(container: C, key: K) -> Lent<Value> {
     find(&container, &key).map_or(NOTHING, |slot| known::<TAGS>(slot))

@@ -27,7 +27,7 @@ pub use scalars::*;
 pub use variables::*;
 pub use writes::*;
 
-use crate::{Arr, Lent, Obj, Result, Str, Tag, Value, lend};
+use crate::{Arr, Context, Lent, Obj, Result, Str, Tag, Value, lend};
 
 /// Masks of tags.
 pub mod tag {
@@ -86,13 +86,13 @@ pub fn is<const TAGS: u32>(value: &Value) -> bool {
 
 /// Releases what a body holds when an exception leaves it, in order.
 #[inline(always)]
-pub unsafe fn release<const N: usize>(held: [Value; N]) {
+pub unsafe fn release<const N: usize>(cx: &Context, held: [Value; N]) {
     #[cold]
     #[inline(never)]
-    unsafe fn all(held: &mut [Value]) {
-        std::ptr::drop_in_place(held);
+    unsafe fn all(cx: &Context, held: &mut [Value]) {
+        held.iter().for_each(|value| cx.release(std::ptr::read(value)));
     }
-    all(&mut *Lent::new(held));
+    all(cx, &mut *Lent::new(held));
 }
 
 #[inline(always)]

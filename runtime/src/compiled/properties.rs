@@ -46,7 +46,7 @@ fn read(cx: &Context, at: At, access: Access, object: Lent<Value>, name: &Str, s
         Access::Change(Then::Compute, _) if !object.is_obj() => Err(no_object(cx, &object, name, "assign")),
         Access::Change(Then::Step, _) if !object.is_obj() => Err(no_object(cx, &object, name, "increment/decrement")),
         Access::Change(..) if !object.is_obj() => Err(no_object(cx, &object, name, "modify")),
-        Access::Change(_, true) => read_property(cx, &object, name, scope),
+        Access::Change(_, true) => crate::read_property_to_update(cx, &object, name, scope),
         Access::Change(_, false) => crate::read_property_to_enter(cx, &object, name, scope),
         _ => read_property_quietly(cx, &object, name, scope),
     }
@@ -77,6 +77,20 @@ pub unsafe fn property<const TAGS: u32>(
     match initialized(slot) {
         Some(value) => Ok(known::<TAGS>(value)),
         None => read_lent(cx, at, access, member.0, member.1, member.2),
+    }
+}
+
+/// Null for a property that has no plain slot, or was unset.
+#[inline(always)]
+pub unsafe fn plain_property<const TAGS: u32>(
+    cx: &Context,
+    at: At,
+    slot: Option<&Slot>,
+    member: Member,
+) -> Result<Lent<Value>> {
+    match slot.filter(|slot| !slot.peek().is_undef() || slot.peek().bits() == 0) {
+        Some(slot) => property::<TAGS>(cx, at, Access::Read, Some(slot), member),
+        None => Ok(NOTHING),
     }
 }
 

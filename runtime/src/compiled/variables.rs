@@ -5,7 +5,7 @@ use super::{NOTHING, or_null, tag};
 use crate::library::variables::*;
 use crate::{
     Arr, At, Class, Context, Key, Lent, Ref, Result, Scope, Slot, Str, Take, Value, View, assign_reference,
-    bind_symbol, convert, lend, read_symbol, symbol, symbols_to_array, undefined_variable,
+    bind_symbol, convert, lend, read_symbol, symbol, symbols_to_array, undefined_variable, unset_operand,
 };
 
 /// Reads a variable that has `TAGS`.
@@ -16,6 +16,26 @@ pub unsafe fn variable<const TAGS: u32>(cx: &Context, at: At, held: &Value, name
         _ => held,
     };
     if value.is_undef() { undefined_variable(cx.at(at), name).map(|_| NOTHING) } else { Ok(lend(value)) }
+}
+
+/// Reads a variable without a warning, which is left to the write that it is for: see [`unset_operand`].
+#[inline(always)]
+pub unsafe fn operand(held: &Value, name: &'static &'static str) -> Lent<Value> {
+    if held.plain().is_undef() { Lent::new(unset_operand(name)) } else { lend(held.plain()) }
+}
+
+/// Warns if a variable is unset, and tells whether an error handler has then thrown.
+#[inline(always)]
+pub fn warning_throws(cx: &Context, at: At, held: &Value, name: &str) -> bool {
+    held.plain().is_undef() && undefined_variable(cx.at(at), name).is_err()
+}
+
+/// Gives a variable null if it is unset.
+#[inline(always)]
+pub fn define(variable: &mut Value) {
+    if variable.is_undef() {
+        *variable = Value::NULL;
+    }
 }
 
 #[inline(always)]

@@ -190,7 +190,7 @@ unsafe fn listed(path: impl Path) -> Keys {
 
 fn at_place<T>(root: Root<'_>, keys: &[Lent<Value>], write: impl FnOnce(Place<'_>) -> T) -> T {
     let optional: [_; DEEPEST_PATH] =
-        std::array::from_fn(|level| keys.get(level).map(|key| &**key).filter(|key| !key.is_undef()));
+        std::array::from_fn(|level| keys.get(level).map(|key| &**key).filter(|key| !key.is_undef() || key.bits() != 0));
     write(Place::new(root, &optional[..keys.len()]))
 }
 
@@ -216,6 +216,15 @@ pub unsafe fn assign_element<P: Path>(
     Ok(())
 }
 
+/// As [`assign_element`], where the value may be an [`unset_operand`](crate::unset_operand).
+#[inline(always)]
+pub unsafe fn assign_operand<P: Path>(cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()> {
+    if value.is_undef() {
+        return target.with_root(|root| assign_by_place(cx, at, root, &listed(path)[..P::DEPTH], value));
+    }
+    assign_element(cx, at, target, path, value)
+}
+
 /// Moves a string or an array out of a slot, leaving an empty one.
 #[inline(always)]
 pub(super) unsafe fn take_from(slot: &mut Value, take: Take) -> Option<Value> {
@@ -229,25 +238,18 @@ pub(super) unsafe fn take_from(slot: &mut Value, take: Take) -> Option<Value> {
 
 #[cold]
 #[inline(never)]
-fn take_by_place(cx: &Context, at: At, root: Root<'_>, keys: &[Lent<Value>], take: Take, quiet: bool) -> Result<Value> {
-    at_place(root, keys, |place| place.take(cx.at(at), take, quiet))
+fn take_by_place(cx: &Context, at: At, root: Root<'_>, keys: &[Lent<Value>], take: Take) -> Result<Value> {
+    at_place(root, keys, |place| place.take(cx.at(at), take))
 }
 
 /// As [`Place::take`].
 #[inline(always)]
-pub unsafe fn take<P: Path>(
-    cx: &Context,
-    at: At,
-    mut target: impl Target,
-    path: P,
-    take: Take,
-    quiet: bool,
-) -> Result<Value> {
+pub unsafe fn take<P: Path>(cx: &Context, at: At, mut target: impl Target, path: P, take: Take) -> Result<Value> {
     let slot =
         if P::DEPTH == 0 { target.slot() } else { target.array().and_then(|array| path.descend::<false>(array)) };
     match slot.and_then(|slot| take_from(slot, take)) {
         Some(value) => Ok(value),
-        None => target.with_root(|root| take_by_place(cx, at, root, &listed(path)[..P::DEPTH], take, quiet)),
+        None => target.with_root(|root| take_by_place(cx, at, root, &listed(path)[..P::DEPTH], take)),
     }
 }
 

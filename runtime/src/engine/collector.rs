@@ -165,7 +165,7 @@ pub(super) fn collect(table: &ObjectTable) -> usize {
     finalized.iter().filter_map(|id| table.peek(*id)).for_each(|object| trial.keep(as_value::<Obj>(&object)));
     let garbage: Vec<Obj> = unreachable(&trial).into_iter().filter_map(|id| table.get(id)).collect();
 
-    finalized.into_iter().filter_map(|id| table.get(id)).for_each(Obj::queue_destructor);
+    finalized.into_iter().filter_map(|id| table.get(id)).for_each(|object| _ = object.queue_destructor());
     garbage.iter().for_each(Obj::empty);
     let freed = garbage.len();
     drop(garbage);

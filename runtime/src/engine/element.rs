@@ -58,6 +58,9 @@ pub fn isset_element(cx: &Context, container: &Value, key: &Value) -> Result<boo
                 || cx.type_error(format_args!("Cannot access offset of type {} in isset or empty", type_name(key)));
             Ok(array.get(convert::try_key(cx, key)?.ok_or_else(illegal)?).is_some_and(|slot| slot.plain().is_set()))
         }
+        View::Str(string) if let Some(number) = key.as_float() => {
+            Ok(byte_at(&string.clone(), convert::implicit_int(cx, number)?).is_some())
+        }
         View::Str(string) => Ok(quiet_byte(string, key).is_some()),
         View::Obj(object) => {
             // PHP's own containers also look at the value.
@@ -118,10 +121,8 @@ pub fn string_offset(cx: &Context, key: &Value) -> Result<i64> {
             }
             _ => Err(illegal_string_offset(cx, key)),
         },
-        View::Null | View::Bool(_) | View::Float(_) => {
-            cx.warn("String offset cast occurred")?;
-            convert::to_int(cx, key)
-        }
+        View::Null | View::Bool(_) => cx.warn("String offset cast occurred").map(|()| key.is_true().into()),
+        View::Float(number) => cx.warn("String offset cast occurred").map(|()| convert::wrap_to_int(number)),
         _ => Err(illegal_string_offset(cx, key)),
     }
 }

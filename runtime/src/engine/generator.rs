@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell, UnsafeCell};
 
 use super::exception::Pending;
-use super::iterate::is_iterable;
 use super::object::{DESTRUCTOR, GENERATOR};
 use crate::{
     Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
@@ -313,9 +312,6 @@ impl State {
 
     /// True if the source is a generator that already stands at a value.
     fn delegate_to(&self, cx: &Context, source: Value) -> Result<bool> {
-        if !is_iterable(&source) {
-            return Err(cx.error("Can use \"yield from\" only with arrays and Traversables"));
-        }
         let is_generator = source.as_obj().is_some_and(|object| object.has_flag(GENERATOR));
         let source = if is_generator { source } else { iter_start(cx, source, None)? };
         let inner = source.as_obj().and_then(try_state);

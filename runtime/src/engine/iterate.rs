@@ -147,7 +147,8 @@ struct Cursor {
     /// The address of the `Ref` given last, and the key after it: they find the place again if elements move.
     last: Cell<u64>,
     upcoming: Slot,
-    /// The number of slots at that time.
+    /// The address of the slots at that time, and their number.
+    block: Cell<usize>,
     length: Cell<usize>,
 }
 
@@ -169,6 +170,7 @@ impl Cursor {
             key,
             last: 0.into(),
             upcoming,
+            block: 0.into(),
             length: 0.into(),
         }
     }
@@ -190,20 +192,33 @@ impl Cursor {
     }
 
     fn next_element(&self, array: &mut Arr) -> Value {
-        let Some((next, key, _)) = array.next_from(self.current_position(array)) else { return Value::UNDEF };
+        let position = self.current_position(array);
+        let Some((next, key, _)) = array.next_from(position) else { return Value::UNDEF };
         self.key.set(key.into());
         self.position.set(next);
         self.upcoming.set(array.next_from(next).map(|(_, key, _)| key).into());
-        let Some(slot) = array.slot_at(next - 1) else { return Value::UNDEF };
-        let value = if self.by_ref { slot.make_reference().into() } else { Value::from(&*slot) };
-        self.last.set(slot.bits());
+        let slots = array.raw_slots();
+        let is_same = self.block.get() == slots.as_ptr().addr() && position > 0 && self.is_last(&slots[position - 1]);
+        let value = match self.by_ref {
+            false => Value::from(&slots[next - 1]),
+            // PHP does not separate the array from a copy that the loop's body has made.
+            // SAFETY: it holds the Ref given last, and nothing is borrowed between two turns.
+            true if is_same => unsafe { array.share_in_place(next - 1) }.into(),
+            true => array.raw_slots_mut()[next - 1].make_reference().into(),
+        };
+        self.block.set(array.raw_slots().as_ptr().addr());
+        self.last.set(array.raw_slots()[next - 1].bits());
         self.length.set(array.end());
         value
     }
 
+    fn is_last(&self, slot: &Value) -> bool {
+        slot.is_reference() && slot.bits() == self.last.get()
+    }
+
     fn current_position(&self, array: &Arr) -> usize {
         let (position, slots) = (self.position.get(), array.raw_slots());
-        let is_last = |slot: &Value| slot.is_reference() && slot.bits() == self.last.get();
+        let is_last = |slot: &Value| self.is_last(slot);
         if position == 0 || slots.get(position - 1).is_some_and(is_last) {
             return position;
         }

@@ -24,7 +24,7 @@ mod instance;
 mod iterate;
 mod listing;
 mod lookup;
-mod object;
+pub(crate) mod object;
 pub mod output;
 mod place;
 mod position;
@@ -39,7 +39,9 @@ mod statics;
 mod switch;
 mod symbols;
 pub mod trace;
+mod update;
 pub mod wait_queue;
+mod walk;
 pub mod weak;
 
 /// What generated code and the library use, flat at the crate's root.
@@ -62,7 +64,7 @@ pub(crate) mod exports {
     pub use super::iterate::*;
     pub use super::listing::{PropertyEntry, compare_objects};
     pub use super::object::Obj;
-    pub use super::place::{Place, Root, Take};
+    pub use super::place::{Place, Root, Take, unset_operand};
     pub use super::position::{At, Call, Frame, Linked};
     pub use super::program::{Constant, File, FileBody, Program};
     pub use super::property::*;
@@ -70,4 +72,5 @@ pub(crate) mod exports {
     pub use super::slot::Slot;
     pub use super::statics::*;
     pub use super::symbols::*;
+    pub use super::update::Update;
 }

@@ -205,16 +205,22 @@ impl Obj {
         }
     }
 
+    /// `due` is set once a destructor is: the object's own, or that of something which it held.
+    ///
     /// # Safety
     /// `block` is an object's, and its last reference is gone; the count still reads 1.
     #[inline(always)]
-    pub(crate) unsafe fn free(block: NonNull<Count>, release: impl FnMut(Value)) {
+    pub(crate) unsafe fn free(block: NonNull<Count>, release: impl FnMut(Value), due: &Cell<Option<Queue>>) {
         let object = Obj(block.cast());
         if object.has_flag(DESTRUCTOR) {
-            return object.queue_destructor();
+            return due.set(Some(object.queue_destructor()));
         }
         let object = std::mem::ManuallyDrop::new(object);
         object.empty_into(release);
+        if let Some(queue) = due.get() {
+            // Its id is free only after those destructors.
+            return queue.push(std::mem::ManuallyDrop::into_inner(object).into());
+        }
         let (table, id) = (object.table(), object.id() as u32);
         table.entry(id).set((table.first_free.replace(id) as usize) << 1 | 1);
         // SAFETY: nothing refers to the block any more.
@@ -222,11 +228,34 @@ impl Obj {
     }
 
     #[cold]
-    pub(super) fn queue_destructor(self) {
+    pub(super) fn queue_destructor(self) -> Queue {
+        let queue = Queue(self.header().table);
         self.cancel_destructor();
-        let table = self.header().table;
+        queue.add(Due::Destructor(self));
+        queue
+    }
+}
+
+enum Due {
+    Destructor(Obj),
+    /// It was given up after a destructor became due, and so goes only when that has run.
+    Release(Value),
+}
+
+/// Where releases wait for [`Context::settle`]. It is used only while its table has objects.
+#[derive(Clone, Copy)]
+pub(crate) struct Queue(NonNull<ObjectTable>);
+
+impl Queue {
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn push(self, value: Value) {
+        self.add(Due::Release(value));
+    }
+
+    fn add(self, due: Due) {
         // SAFETY: the table is alive, and its queue is borrowed only for single operations.
-        unsafe { (*table.as_ref().queue.get()).push(self) };
+        unsafe { (*self.0.as_ref().queue.get()).push(due) };
     }
 }
 
@@ -251,8 +280,10 @@ pub(super) struct ObjectTable {
     first_free: Cell<u32>,
     /// By id: the object's address or, shifted left and with the low bit set, the next free id. Id 0 is never used.
     entries: UnsafeCell<Vec<Cell<usize>>>,
-    /// Objects whose count reached 0 and whose destructor is due, in order.
-    queue: UnsafeCell<Vec<Obj>>,
+    /// In order, and empty unless a destructor is due.
+    queue: UnsafeCell<Vec<Due>>,
+    /// How much of the queue comes before the result of the call that has just returned.
+    before_result: Cell<usize>,
     pub(super) collector: collector::Pacing,
     pub(super) weak: weak::Registry,
 }
@@ -307,7 +338,8 @@ impl ObjectTable {
         start as u32
     }
 
-    fn take_queue(&self) -> Vec<Obj> {
+    fn take_queue(&self) -> Vec<Due> {
+        self.before_result.set(0);
         // SAFETY: the queue is borrowed only for single operations.
         unsafe { std::mem::take(&mut *self.queue.get()) }
     }
@@ -335,6 +367,7 @@ impl Default for OwnedTable {
             first_free: Cell::new(0),
             entries: vec![Cell::new(1)].into(),
             queue: UnsafeCell::default(),
+            before_result: Cell::new(0),
             collector: collector::Pacing::default(),
             weak: weak::Registry::default(),
         };
@@ -368,6 +401,34 @@ impl Context {
         unsafe { !(*self.objects.get().queue.get()).is_empty() }
     }
 
+    /// Gives up a value after the destructors that are due, as PHP would have run them by now.
+    #[inline(always)]
+    pub fn release(&self, value: Value) {
+        if self.has_due_destructors() { Queue(self.objects.0).push(value) } else { drop(value) }
+    }
+
+    /// The variable that is released next is the one that the function returns.
+    #[inline(always)]
+    pub fn mark_result(&self) {
+        let table = self.objects.get();
+        // SAFETY: the queue is borrowed only for single operations.
+        table.before_result.set(unsafe { (*table.queue.get()).len() });
+    }
+
+    /// Gives up the result of a call, which PHP does before the callee's variables, or with the one that it is.
+    #[inline(always)]
+    pub fn discard(&self, result: Value) {
+        if self.has_due_destructors() { self.queue_result(result) } else { drop(result) }
+    }
+
+    #[cold]
+    fn queue_result(&self, result: Value) {
+        let table = self.objects.get();
+        // SAFETY: the queue is borrowed only for single operations.
+        let queue = unsafe { &mut *table.queue.get() };
+        queue.insert(table.before_result.take().min(queue.len()), Due::Release(result));
+    }
+
     /// Depth first: what an object releases comes before the object queued after it.
     #[cold]
     fn run_destructors(&self) -> Result<()> {
@@ -375,8 +436,11 @@ impl Context {
         let mut stack = Vec::new();
         loop {
             stack.extend(self.objects.get().take_queue().into_iter().rev());
-            let Some(object) = stack.pop() else { return result };
-            result = self.run_destructor(&object).and(result);
+            match stack.pop() {
+                Some(Due::Destructor(object)) => result = self.run_destructor(&object).and(result),
+                Some(Due::Release(value)) => drop(value),
+                None => return result,
+            }
         }
     }
 

@@ -272,8 +272,49 @@ pub fn read_property_to_enter(cx: &Context, value: &Value, name: &Str, scope: Sc
         None if matches!(found, Found::Invisible(_)) || object.class().tables().get.is_some() => {
             read_property(cx, value, name, scope)
         }
-        None => Ok(Value::NULL),
+        None => create_property(cx, object, name, &found).map(|_| Value::NULL),
     }
+}
+
+/// Gives a property that is missing, and has no type, the value null. Tells whether it did.
+fn create_property(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Result<bool> {
+    match found {
+        Found::Declared(property) if !property.hint.is_declared() && property.get.or(property.set).is_none() => {
+            let slot = object.slot(property.slot as usize);
+            let is_missing = slot.peek().is_undef() && slot.peek().bits() != 0;
+            if is_missing {
+                slot.set(Value::NULL);
+            }
+            Ok(is_missing)
+        }
+        Found::Dynamic if !object.dynamic().is_some_and(|dynamic| dynamic.contains(name.into())) => {
+            allow_dynamic(cx, object, name)?;
+            object.change_dynamic(|dynamic| _ = dynamic.slot_str(name));
+            Ok(true)
+        }
+        _ => Ok(false),
+    }
+}
+
+/// What a compound assignment does first to a property that is missing, unless the class has `__get`.
+pub(super) fn define_property(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<()> {
+    let Some(object) = value.as_obj().filter(|object| object.class().tables().get.is_none()) else { return Ok(()) };
+    match find(object.class(), name, scope) {
+        Found::Declared(property) if property.hint.is_declared() && property.get.or(property.set).is_none() => {
+            let is_missing = object.slot(property.slot as usize).peek().is_undef();
+            if is_missing { Err(uninitialized_property(cx, property)) } else { Ok(()) }
+        }
+        found if create_property(cx, object, name, &found)? => {
+            cx.warn(format_args!("Undefined property: {}::${name}", object.class()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `$object->name` on the left of a compound assignment.
+pub fn read_property_to_update(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Value> {
+    define_property(cx, object, name, scope)?;
+    read_property(cx, object, name, scope)
 }
 
 /// `$object->name = $value`; gives the value of the expression.
@@ -366,6 +407,10 @@ pub(super) enum Location {
 pub(super) enum Purpose {
     /// Writing inside it, or taking a reference: a missing property is created.
     Modify,
+    /// The same, for a compound assignment, which warns of missing elements.
+    Update,
+    /// The same, without a word and without calling `offsetGet`.
+    Create,
     /// Unsetting inside it.
     Unset,
     /// Replacing it by a reference.
@@ -433,12 +478,17 @@ fn locate_hooked(cx: &Context, object: &Obj, property: &'static Property, purpos
     Err(cx.error(format_args!("Indirect modification of {property} is not allowed")))
 }
 
+pub(super) fn check_sharable(cx: &Context, slot: &Value, property: Option<&'static Property>) -> Result<()> {
+    match property.filter(|it| slot.is_undef() && it.hint.is_declared() && !it.hint.has(Hint::NULL)) {
+        Some(it) => Err(cx.error(format_args!("Cannot access uninitialized non-nullable property {it} by reference"))),
+        None => Ok(()),
+    }
+}
+
 /// Makes `slot` a reference, guarded by the type of the property that it belongs to.
 pub(super) fn share_slot(cx: &Context, slot: &mut Value, property: Option<&'static Property>) -> Result<Ref> {
+    check_sharable(cx, slot, property)?;
     let typed = property.filter(|property| property.hint.is_declared());
-    if let Some(property) = typed.filter(|property| slot.is_undef() && !property.hint.has(Hint::NULL)) {
-        return Err(cx.error(format_args!("Cannot access uninitialized non-nullable property {property} by reference")));
-    }
     let reference = slot.make_reference();
     if reference.peek().is_undef() {
         reference.set(Value::NULL);

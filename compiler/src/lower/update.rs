@@ -1,0 +1,168 @@
+//! Compound assignment, `++` and `--`.
+//!
+//! A value that is there, inside plain arrays, is read, computed and assigned by separate instructions, whose types
+//! are known. Any other element is left to one [`Action::Update`], which warns, calls and throws in PHP's order.
+
+use super::builder::Builder;
+use super::place::Place;
+use crate::ir::*;
+use crate::syntax::{BinaryOp, Expr, ExprKind};
+use crate::types::Tags;
+
+impl Builder<'_, '_> {
+    /// Unless the result `is_used`, it may be any operand.
+    pub fn compound_assign(&mut self, op: BinaryOp, target: &Expr, value: &Expr, is_used: bool) -> Operand {
+        let place = self.place(target);
+        if op == BinaryOp::Concat {
+            return self.append(place, value, is_used);
+        }
+        let value = self.operand(value);
+        let place = self.pinned(place, true, Then::Compute);
+        let value = match place {
+            Place::Element(..) => {
+                return self.update_element(&place, Update::Binary(op), value.clone(), is_used, |builder, old| {
+                    builder.binary(op, old, value)
+                });
+            }
+            // The variable on the right is read first.
+            Place::Variable(var) if value != var.into() => {
+                let value = self.snapshot(value);
+                self.write(&place, Action::Create { warns: true }, None);
+                value
+            }
+            _ => self.snapshot(value),
+        };
+        let old = self.read(&place, Access::Change { then: Then::Compute, is_read: true });
+        let new = self.binary(op, old, value);
+        self.write(&place, Action::Assign, Some(new))
+    }
+
+    pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool, is_used: bool) -> Operand {
+        let place = self.place(target);
+        let place = self.pinned(place, true, Then::Step);
+        let step = |builder: &mut Self, old| builder.value(Op::Step { increment }, vec![old]);
+        if let Place::Element(..) = place {
+            return self.update_element(&place, Update::Step { increment, prefix }, Operand::NULL, is_used, step);
+        }
+        let old = self.read(&place, Access::Change { then: Then::Step, is_read: true });
+        let old = self.snapshot(old);
+        let new = step(self, old.clone());
+        self.refuse_overflow(&place, old.clone(), new.clone(), increment);
+        let stored = self.write(&place, Action::Assign, Some(new));
+        if prefix { stored } else { old }
+    }
+
+    fn update_element(
+        &mut self,
+        place: &Place,
+        update: Update,
+        value: Operand,
+        is_used: bool,
+        compute: impl FnOnce(&mut Self, Operand) -> Operand,
+    ) -> Operand {
+        self.usually(
+            place,
+            update,
+            is_used,
+            |_| value,
+            |builder, unusual| {
+                let plain = builder.with_keys(place, Self::quietly);
+                let old = builder.read(&plain, Access::Plain);
+                builder.expect(old.clone(), !Tags::NULL, unusual);
+                let new = compute(builder, old.clone());
+                let stored = builder.write(&plain, Action::Assign, Some(new.clone()));
+                match update {
+                    Update::Step { prefix, .. } => {
+                        if prefix {
+                            new
+                        } else {
+                            old
+                        }
+                    }
+                    Update::Binary(_) => stored,
+                }
+            },
+        )
+    }
+
+    /// `.=`, which moves the string out of its place, so that it grows without a copy.
+    fn append(&mut self, place: Place, value: &Expr, is_used: bool) -> Operand {
+        let is_joined = matches!(value.kind, ExprKind::Interpolation(_) | ExprKind::Binary(BinaryOp::Concat, ..));
+        let parts = if is_joined { self.parts(value) } else { vec![self.operand(value)] };
+        let place = self.pinned(place, true, Then::Compute);
+        let whole =
+            |builder: &mut Self| if is_joined { builder.value(Op::Concat, parts.clone()) } else { parts[0].clone() };
+        self.usually(&place, Update::Binary(BinaryOp::Concat), is_used, whole, |builder, unusual| {
+            let mut parts = parts.clone();
+            if !is_joined {
+                parts[0] = builder.quietly(parts[0].clone());
+                builder.expect(parts[0].clone(), Tags::KEY, unusual);
+                parts[0] = builder.value(Op::Stringify, vec![parts[0].clone()]);
+            }
+            let plain = builder.with_keys(&place, Self::quietly);
+            let old = builder.write(&plain, Action::Take(Taken::String), None);
+            if let Place::Element(..) = place {
+                builder.expect(old.clone(), Tags::STRING, unusual);
+            }
+            parts.insert(0, builder.value(Op::Stringify, vec![old]));
+            let longer = builder.value(Op::Concat, parts);
+            builder.write(&plain, Action::Assign, Some(longer))
+        })
+    }
+
+    fn expect(&mut self, value: Operand, tags: Tags, otherwise: BlockId) {
+        let next = self.new_block();
+        self.branch(Op::Expect(tags), vec![value], next, otherwise);
+        self.start(next);
+    }
+
+    /// Lowers `usual`, which may leave for the block that it is given before it has changed anything.
+    fn usually(
+        &mut self,
+        place: &Place,
+        update: Update,
+        is_used: bool,
+        operand: impl FnOnce(&mut Self) -> Operand,
+        usual: impl FnOnce(&mut Self, BlockId) -> Operand,
+    ) -> Operand {
+        let (unusual, done, result) = (self.new_block(), self.new_block(), self.temporary());
+        let finish = |builder: &mut Self, value: Operand| {
+            if is_used {
+                builder.set(result, value);
+            }
+            builder.jump(done);
+        };
+        let value = usual(self, unusual);
+        finish(self, value);
+        self.start(unusual);
+        let mut operand = operand(self);
+        if let root @ (Place::Variable(_) | Place::Entry { .. }) = place.root() {
+            if !matches!(place, Place::Element(..)) {
+                operand = self.snapshot(operand);
+            }
+            // Only for the warning that it is unset.
+            let held = self.read(root, Access::Read);
+            self.keep_alive(held);
+        }
+        let value = self.write(place, Action::Update(update), Some(operand));
+        finish(self, value);
+        self.start(done);
+        if is_used { result.into() } else { Operand::NULL }
+    }
+
+    /// An `int` property that steps out of range has an error of its own.
+    fn refuse_overflow(&mut self, place: &Place, old: Operand, new: Operand, increment: bool) {
+        let operands = match place {
+            Place::Property(object, name) => vec![self.read(object, Access::Read), name.clone()],
+            Place::StaticProperty { class, name } => vec![class.clone(), name.clone()],
+            _ => return,
+        };
+        let (is_float, overflowed, done) = (self.new_block(), self.new_block(), self.new_block());
+        self.branch(Op::Is(Tags::FLOAT), vec![new], is_float, done);
+        self.start(is_float);
+        self.branch(Op::Is(Tags::INT), vec![old], overflowed, done);
+        self.start(overflowed);
+        self.perform(Routine::RefuseOverflow { increment }, operands);
+        self.fall_into(done);
+    }
+}
