@@ -234,8 +234,11 @@ impl<'a> Code<'a> {
         let labels: String = (0..self.unwinds.len()).rev().map(|index| format!(" 'unwind{index}: {{")).collect();
         write!(out, "  'unwind: {{{labels}\n{}", self.text).unwrap();
         for held in &self.unwinds {
-            let values: Vec<String> =
-                held.iter().map(|&slot| Held::new(self.name(slot), slot.repr).moved(Repr::Value)).collect();
+            let value = |&slot: &Slot| match self.function.symbols.variable(self.function.body, slot) {
+                held if slot.is_owned => held.moved(Repr::Value),
+                held => held.copied(Repr::Value),
+            };
+            let values: Vec<String> = held.iter().map(value).collect();
             writeln!(out, "  }} release(cx, [{}]); break 'unwind;", values.join(", ")).unwrap();
         }
         writeln!(out, "  }}\n  std::hint::cold_path();\n  {unwinding}\n}} }}\n").unwrap();

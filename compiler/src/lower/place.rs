@@ -185,11 +185,24 @@ impl Builder<'_, '_> {
             Place::Element(..) => unreachable!("the loop above passed every element"),
         };
         let keys = path.iter().map(Option::is_some).collect();
-        for operand in path.into_iter().flatten().chain(value) {
-            // In `$a[] = $a` the operand is the array as it was.
-            let is_root = operand.var().is_some_and(|var| root == Root::Variable(var));
-            operands.push(if is_root { self.snapshot(operand) } else { operand });
+        let is_root = |operand: &Operand| operand.var().is_some_and(|var| root == Root::Variable(var));
+        for key in path.into_iter().flatten() {
+            operands.push(match action {
+                _ if !is_root(&key) => key,
+                Action::Unset => self.snapshot(key),
+                // In `$a[$a]` a null has become an array by the time that the key is read.
+                _ => {
+                    let key = self.quietly(key);
+                    self.choose(
+                        |builder, yes, no| builder.branch(Op::Is(Tags::NULL | Tags::FALSE), vec![key.clone()], yes, no),
+                        |builder| builder.value(Op::List, Vec::new()),
+                        |_| key.clone(),
+                    )
+                }
+            });
         }
+        // In `$a[] = $a` the operand is the array as it was.
+        operands.extend(value.map(|value| if is_root(&value) { self.snapshot(value) } else { value }));
         self.value(Op::Write(Write { root, keys, action }), operands)
     }
 

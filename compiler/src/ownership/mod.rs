@@ -67,7 +67,7 @@ pub enum Exit {
     },
     /// With [`RESULT`].
     Return,
-    /// Releases these, in order, and passes the exception to the caller.
+    /// Releases these, in order, those that are lent as if they owned, and passes the exception to the caller.
     Unwind(Vec<Slot>),
     /// With the operands in [`RESULT`], as a tuple.
     Suspend(Suspension, Edge),

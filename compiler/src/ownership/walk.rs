@@ -108,12 +108,21 @@ impl<'a> Walk<'a> {
     fn release(&mut self, var: Var, is_needed: &dyn Fn(Var) -> bool) {
         let slot = self.state.slot(var);
         if slot.is_owned {
-            self.end_loans(|loan| loan.owner == Some(var), is_needed);
+            let borrowers = self.borrowing_variables();
+            self.end_loans(|loan| loan.owner == Some(var), &|other| is_needed(other) || borrowers.contains(&other));
             let waits = self.state.is_unsettled && slot.repr.may_hold_objects();
             self.statements.push(if waits { Statement::ReleaseInTurn(slot) } else { Statement::Release(slot) });
             self.unsettle(slot.repr.may_hold_objects());
         }
         self.state.variables.remove(&var);
+    }
+
+    /// The PHP variables that borrow from another, where destructors show that each goes in its own turn.
+    fn borrowing_variables(&self) -> Vec<Var> {
+        let body = &self.setting.analysis.body;
+        let mut lent = if self.setting.has_destructors { self.state.lent(|it| it.owner.is_some()) } else { Vec::new() };
+        lent.retain(|&var| body.is_local(var) && self.state.get(var).repr.may_hold_objects());
+        lent
     }
 
     fn unsettle(&mut self, condition: bool) {
@@ -153,8 +162,9 @@ impl<'a> Walk<'a> {
 
     fn throw(&mut self) -> Exit {
         let Some(handler) = self.handler else {
-            let mut held: Vec<Slot> =
-                self.state.variables.keys().map(|&var| self.state.slot(var)).filter(|slot| slot.is_owned).collect();
+            let borrowers = self.borrowing_variables();
+            let mut held: Vec<Slot> = self.state.variables.keys().map(|&var| self.state.slot(var)).collect();
+            held.retain(|slot| slot.is_owned || borrowers.contains(&slot.var));
             held.sort_by_key(|slot| self.setting.analysis.body.is_local(slot.var));
             return Exit::Unwind(held);
         };

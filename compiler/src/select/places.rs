@@ -174,7 +174,8 @@ impl Selector<'_, '_> {
         match write.root {
             Root::Variable(var) => {
                 let variable = Value { operand: var.into(), ty: state.get(var) };
-                let repr = if variable.repr() == Repr::Arr { Repr::Arr } else { Repr::Value };
+                let stays_array = variable.repr() == Repr::Arr && !write.keys.is_empty();
+                let repr = if stays_array { Repr::Arr } else { Repr::Value };
                 Target { code: self.change(&variable, repr), held: variable.ty }
             }
             Root::Property => {

@@ -59,7 +59,14 @@ pub fn isset_element(cx: &Context, container: &Value, key: &Value) -> Result<boo
             Ok(array.get(convert::try_key(cx, key)?.ok_or_else(illegal)?).is_some_and(|slot| slot.plain().is_set()))
         }
         View::Str(string) if let Some(number) = key.as_float() => {
-            Ok(byte_at(&string.clone(), convert::implicit_int(cx, number)?).is_some())
+            let (string, offset) = (string.clone(), convert::implicit_int(cx, number)?);
+            if number.abs() >= 9.223372036854776e18 && number.is_finite() {
+                cx.deprecated(format_args!(
+                    "Implicit conversion from float {} to int loses precision",
+                    convert::float_repr(number)
+                ))?;
+            }
+            Ok(byte_at(&string, offset).is_some())
         }
         View::Str(string) => Ok(quiet_byte(string, key).is_some()),
         View::Obj(object) => {
