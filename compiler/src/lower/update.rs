@@ -89,6 +89,15 @@ impl Builder<'_, '_> {
     fn append(&mut self, place: Place, value: &Expr, is_used: bool) -> Operand {
         let is_joined = matches!(value.kind, ExprKind::Interpolation(_) | ExprKind::Binary(BinaryOp::Concat, ..));
         let parts = if is_joined { self.parts(value) } else { vec![self.operand(value)] };
+        if let Place::Variable(var) = place
+            && parts == [var.into()]
+        {
+            // `$a .= $a` reads the variable twice, but converts it once.
+            self.keep_alive(var.into());
+            let text = self.value(Op::Stringify, parts);
+            let twice = self.value(Op::Concat, vec![text.clone(), text]);
+            return self.write(&place, Action::Assign, Some(twice));
+        }
         let place = self.pinned(place, true, Then::Compute);
         let whole =
             |builder: &mut Self| if is_joined { builder.value(Op::Concat, parts.clone()) } else { parts[0].clone() };
