@@ -6,7 +6,7 @@ use crate::grammar::Grower;
 use crate::tree::Node;
 
 /// The modules under the runtime's `library` whose functions touch nothing outside the program.
-const PURE_MODULES: [&str; 15] = [
+const PURE_MODULES: &[&str] = &[
     "arrays",
     "bases",
     "bcmath",
@@ -23,7 +23,8 @@ const PURE_MODULES: [&str; 15] = [
     "url",
     "variables",
 ];
-const PURE_FUNCTIONS: [&str; 11] = [
+const PURE_FUNCTIONS: &[&str] = &[
+"gzcompress","gzdeflate","gzencode","parse_ini_string","unserialize","zlib_encode",
     "basename",
     "checkdate",
     "crc32",
@@ -38,7 +39,7 @@ const PURE_FUNCTIONS: [&str; 11] = [
 ];
 
 /// These keep state from one program of a batch to the next, or list what a build of PHP happens to have.
-const LEFT_OUT: [&str; 11] = [
+const LEFT_OUT: &[&str] = &[
     "filter_list",
     "bcscale",
     "json_last_error",
@@ -57,15 +58,16 @@ const ROWS: usize = 6;
 fn is_pure(function: &Function) -> bool {
     let module = function.path.strip_prefix("library::").and_then(|path| path.split("::").next());
     let is_listed = module.is_some_and(|it| PURE_MODULES.contains(&it)) || PURE_FUNCTIONS.contains(&function.name);
-    // Callbacks that hide among variadic arguments would never be given.
-    let hides_callback =
-        ["array_udiff", "array_uintersect", "_uassoc", "_ukey"].iter().any(|it| function.name.contains(it));
-    is_listed && !hides_callback && !function.is_internal() && !LEFT_OUT.contains(&function.name)
+    is_listed && !function.is_internal() && !LEFT_OUT.contains(&function.name)
+}
+
+pub fn pure_functions() -> impl Iterator<Item = &'static Function> {
+    FUNCTIONS.iter().filter(|function| is_pure(function))
 }
 
 /// One call whose arguments have known types, and one in a loop over rows of them.
 pub fn program(grower: &mut Grower) -> Node {
-    let pure: Vec<&Function> = FUNCTIONS.iter().filter(|function| is_pure(function)).collect();
+    let pure: Vec<&Function> = pure_functions().collect();
     let function = pure[grower.rng.usize(..pure.len())];
     let mut calls = Vec::new();
     for is_loop in [false, true] {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod builtins;
+mod calls;
 mod grammar;
 mod mode;
 mod reduce;
@@ -38,6 +39,12 @@ struct Options {
     /// Where the programs that differ are written
     #[arg(long, value_name = "DIR", default_value = "target/php-differences")]
     output: PathBuf,
+    /// In place of programs, make this many calls by name of each pure built-in
+    #[arg(long, value_name = "COUNT", conflicts_with_all = ["count", "mode"])]
+    calls: Option<u64>,
+    /// Call only the built-ins whose names have one of these in them
+    #[arg(requires = "calls")]
+    filters: Vec<String>,
 }
 
 fn main() -> ExitCode {
@@ -46,6 +53,9 @@ fn main() -> ExitCode {
 
 fn fuzz(options: Options) -> Outcome<bool> {
     let (grammar, scratch, version) = (Grammar::new(), tempfile::tempdir()?, options.tools.php_version()?);
+    if let Some(count) = options.calls {
+        return calls::compare(&options.tools, scratch.path(), options.seed, count, &options.filters);
+    }
     let file = scratch.path().canonicalize()?.join("batch.php");
     let runner =
         Runner { tine: options.tools.tine()?, php: options.tools.php, tine_flags: options.tools.tine_flags, file };
