@@ -68,7 +68,7 @@ fn parameter(all: &Declarations, function: &Function, parameter: &Parameter) -> 
     format!(
         "Parameter {{ name: {name:?}, hint: {hint:?}, accepts: {}, default: {default}, by_ref: {by_ref}, \
          variadic: {variadic}, form: {}, after: {after} }}, ",
-        types::expression(hint, function),
+        types::expression(&parameter.accepts, function),
         form(parameter.form),
     )
 }

@@ -36,6 +36,8 @@ pub struct Function {
 pub struct Parameter {
     pub name: String,
     pub hint: String,
+    /// What the caller checks and coerces to: the hint, unless an `@accepts` line says otherwise.
+    pub accepts: String,
     pub default: Option<String>,
     pub by_ref: bool,
     pub variadic: bool,
@@ -131,14 +133,14 @@ impl Declarations {
     }
 
     fn add_item(&mut self, item: &str, module: &str, tags: Vec<(String, String)>) {
-        const KNOWN: [&str; 9] =
-            ["prefers-ref", "php", "special", "php-const", "alias", "returns", "after", "effects", "uses"];
+        const KNOWN: [&str; 10] =
+            ["accepts", "prefers-ref", "php", "special", "php-const", "alias", "returns", "after", "effects", "uses"];
         assert!(tags.iter().all(|(tag, _)| KNOWN.contains(&tag.as_str())), "unknown tag on {item}");
         let tag = |name: &str| tags.iter().find(|(tag, _)| tag == name).map(|(_, text)| text.as_str());
         let Some(signature) = tag("php").or(tag("special")) else {
             return self.constants.push(parse_constant(item).unwrap_or_else(|| panic!("not a constant: {item}")));
         };
-        let mut function = parse_function(signature, item, module)
+        let mut function = parse_function(signature, item, module, &tags)
             .unwrap_or_else(|| panic!("cannot match `{signature}` with `{item}` in {module}"));
         function.tags = tags.clone();
         if let Some(name) = tag("php-const") {
@@ -195,7 +197,7 @@ fn parse_constant(item: &str) -> Option<Constant> {
     Some(Constant { name: name.into(), kind, value: value.trim().into() })
 }
 
-fn parse_function(signature: &str, item: &str, module: &str) -> Option<Function> {
+fn parse_function(signature: &str, item: &str, module: &str, tags: &[(String, String)]) -> Option<Function> {
     let (name, rest) = signature.split_once('(')?;
     let (php_parameters, return_hint) = rest.rsplit_once(')')?;
     let (rust_name, rest) = item.strip_prefix("pub fn ")?.split_once('(')?;
@@ -211,7 +213,7 @@ fn parse_function(signature: &str, item: &str, module: &str) -> Option<Function>
     if php_parameters.len() != types.len() {
         return None;
     }
-    let parameters = php_parameters.into_iter().zip(types).map(|(php, rust)| parse_parameter(php, rust));
+    let parameters = php_parameters.into_iter().zip(types).map(|(php, rust)| parse_parameter(php, rust, tags));
     Some(Function {
         name: name.into(),
         signature: signature[name.len()..].into(),
@@ -241,13 +243,15 @@ fn split_outside_quotes(list: &str) -> Vec<&str> {
     list.split(is_separator).map(str::trim).filter(|item| !item.is_empty()).collect()
 }
 
-fn parse_parameter(php: &str, rust: &str) -> Option<Parameter> {
+fn parse_parameter(php: &str, rust: &str, tags: &[(String, String)]) -> Option<Parameter> {
     let (before, after) = php.split_once('$')?;
     let (name, default) = after.split_once(" = ").map_or((after, None), |(name, default)| (name, Some(default.into())));
     let hint = before.trim_end_matches([' ', '&', '.']);
     let (by_ref, variadic, form) = (before.contains('&'), before.contains("..."), parse_form(rust)?);
-    let nullable = hint.starts_with('?') || hint.ends_with("|null");
-    let expected_kind = match hint.trim_start_matches('?') {
+    let mut overrides = tags.iter().filter(|(tag, _)| tag == "accepts");
+    let accepts = overrides.find_map(|(_, text)| text.strip_prefix(&format!("${name} "))).unwrap_or(hint);
+    let nullable = accepts.starts_with('?') || accepts.ends_with("|null");
+    let expected_kind = match accepts.trim_start_matches('?') {
         _ if variadic => &["Values", "Arr"][..],
         "int" => &["Int", "Value"],
         "float" => &["Float", "Value"],
@@ -255,13 +259,21 @@ fn parse_parameter(php: &str, rust: &str) -> Option<Parameter> {
         "string" => &["Str", "Value"],
         "array" => &["Arr", "Value", "Ref"],
         "callable" => &["Callable", "Value"],
-        _ if hint.contains('|') || matches!(hint, "" | "mixed" | "iterable") => &["Value", "Ref"],
+        _ if accepts.contains('|') || matches!(accepts, "" | "mixed" | "iterable") => &["Value", "Ref"],
         _ => &["Obj", "Value", "Callable"],
     };
     let consistent = expected_kind.contains(&form.kind)
         && by_ref == (form.mode == "Mutable" || form.kind == "Ref")
         && (variadic || matches!(form.kind, "Value" | "Ref") || form.optional == nullable);
-    consistent.then(|| Parameter { name: name.into(), hint: hint.into(), default, by_ref, variadic, form })
+    consistent.then(|| Parameter {
+        name: name.into(),
+        hint: hint.into(),
+        accepts: accepts.into(),
+        default,
+        by_ref,
+        variadic,
+        form,
+    })
 }
 
 fn generic_argument<'a>(rust: &'a str, generic: &str) -> Option<&'a str> {

@@ -38,7 +38,8 @@ impl Writer<'_> {
     fn descriptor(&mut self, function: &Function) -> String {
         let parameters: String =
             function.parameters.iter().map(|parameter| self.parameter(function, parameter)).collect();
-        let (descriptor, name, returns) = (function.descriptor(), &function.name, hint(&function.return_hint));
+        let (descriptor, name, returns) =
+            (function.descriptor(), &function.name, hint(&function.return_hint, &function.return_hint));
         format!(
             "pub static {descriptor}: Function = builtin({name:?}, &[{parameters}], {returns}, enter_{descriptor});\n"
         )
@@ -69,17 +70,18 @@ impl Writer<'_> {
         format!(
             "Parameter {{ name: {:?}, flags: 0{flags}, hint: {}, default: {default} }}, ",
             parameter.name,
-            hint(&parameter.hint)
+            hint(&parameter.hint, &parameter.accepts)
         )
     }
 }
 
-fn hint(text: &str) -> String {
+fn hint(text: &str, accepts: &str) -> String {
     if text.is_empty() {
         return "Hint::NONE".into();
     }
-    let (mut mask, mut classes) = (String::from(if text.starts_with('?') { "Hint::NULL" } else { "0" }), String::new());
-    for member in text.trim_start_matches('?').split('|') {
+    let (mut mask, mut classes) =
+        (String::from(if accepts.starts_with('?') { "Hint::NULL" } else { "0" }), String::new());
+    for member in accepts.trim_start_matches('?').split('|') {
         match member {
             "null" | "bool" | "false" | "true" | "int" | "float" | "string" | "array" | "object" | "mixed"
             | "callable" | "iterable" | "void" | "never" => mask += &format!(" | Hint::{}", member.to_uppercase()),
@@ -92,7 +94,8 @@ fn hint(text: &str) -> String {
 /// `prepare` leaves each argument of its parameter's type, so the entry only unpacks them.
 fn entry(function: &Function) -> String {
     let descriptor = function.descriptor();
-    let (mut names, mut before, mut after) = (String::new(), String::new(), String::new());
+    // Callbacks are resolved first: nothing may throw between taking an argument and storing it back.
+    let [mut names, mut resolved, mut before, mut after]: [String; 4] = Default::default();
     let mut arguments = String::from(if function.takes_context { "cx, " } else { "" });
     if function.takes_scope {
         arguments += "cx.calling_scope(), ";
@@ -109,7 +112,7 @@ fn entry(function: &Function) -> String {
             ("Callable", _) => {
                 let callable =
                     format!("Callable::from_argument(cx, {name}, &{descriptor}, {index}, cx.calling_scope())?");
-                before += &format!("let {name} = {}; ", wrap(callable));
+                resolved += &format!("let {name} = {}; ", wrap(callable));
                 if form.optional { format!("{name}.as_ref()") } else { format!("&{name}") }
             }
             (_, "Mutable") => {
@@ -130,7 +133,7 @@ fn entry(function: &Function) -> String {
     format!(
         "fn enter_{descriptor}(cx: &Context, caller: At, _: &Value, arguments: &mut [Value]) -> Result<Value> {{ \
          let [{names}] = prepare(cx, caller, &{descriptor}, {keeps_names}, arguments)?; \
-         unsafe {{ {before}let result = crate::{}({arguments}); {after}Ok(Value::from(result{})) }} }}\n",
+         unsafe {{ {resolved}{before}let result = crate::{}({arguments}); {after}Ok(Value::from(result{})) }} }}\n",
         function.path,
         if function.fallible { "?" } else { "" },
     )

@@ -100,6 +100,11 @@ impl Program<'_> {
             Declared::Union(members) => members.iter().map(inner).collect(),
             Declared::Parameter(index) => self.argument(builtin, index, types),
             Declared::Key(array) => inner(array).key(),
+            Declared::Element(&Declared::Parameter(index))
+                if builtin.parameters[index].hint == "array|object" && types[index].read().may_be(Tags::OBJECT) =>
+            {
+                Type::MIXED
+            }
             Declared::Element(array) if is_element => inner(array).element_slot(),
             Declared::Element(array) => inner(array).element(),
             Declared::Result(index) => self.callback_result(&types[index]),

@@ -75,7 +75,8 @@ function value(string $kind, int $depth = 0): mixed {
         'word' => oneOf(['a', 'b', 'A', 'ab', 'o', '', 'x10', 'x9']),
         'key' => value(oneOf(['digit', 'word', 'word', 'int', 'numeric'])),
         'scalar' => value(oneOf(['digit', 'int', 'float', 'string', 'word', 'numeric', 'bool', 'null'])),
-        'array' => elements($depth),
+        'array', 'walked' => elements($depth),
+        'records' => array_map(fn (): mixed => oneOf([elements(1), ['a' => value('scalar'), 'b' => value('key')], value('object')]), range(0, between(0, 3))),
         'object' => oneOf([new stdClass(), new Text(), (object) ['a' => 1, 'b' => [2]]]),
         'mixed', '' => value(oneOf(['scalar', 'scalar', 'scalar', 'scalar', 'scalar', 'array', 'array', 'object']), $depth),
         'callable' => oneOf(callbacks()),
@@ -95,10 +96,12 @@ function value(string $kind, int $depth = 0): mixed {
 function argument(string $function, string $parameter, string $hint, int $left, array $earlier): mixed {
     static $rules = [];
     $rule = $rules["$function $parameter"] ??= array_find(RULES, fn (string $_, string $pattern): bool => preg_match("/^(?:$pattern)$/", "$function $parameter") === 1) ?? '';
-    if (between(0, 24) === 0) {
+    if (between(0, 24) === 0 && $rule !== 'walked') {
         return oneOf([null, true, 1.5, '3', 'x', 2, [], new Text()]);
     }
-    $type = oneOf(explode('|', str_replace('?', 'null|', $hint)));
+    $types = explode('|', str_replace('?', 'null|', $hint));
+    sort($types);
+    $type = oneOf($types);
     if ($rule === 'compared') {
         return value($left <= (preg_match('/_u.*_u/', $function) ? 2 : 1) ? 'callable' : 'array');
     }

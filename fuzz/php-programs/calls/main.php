@@ -64,7 +64,8 @@ function call(ReflectionFunction $function): string {
 }
 
 set_error_handler(function (int $level, string $message): void {
-    echo "<$level $message>";
+    // Where PCRE2 places an error depends on its version.
+    echo "<$level ", str_contains($message, 'Compilation failed') ? rtrim($message, '0..9') : $message, '>';
 });
 $function = new ReflectionFunction($argv[1]);
 for ($seed = (int) $argv[2]; $seed < (int) $argv[3]; $seed++) {

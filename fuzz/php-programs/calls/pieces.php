@@ -3,6 +3,8 @@
 /** A pattern of `function parameter`, and the kinds of value for it. Other parameters go by their type. */
 const RULES = [
     'array_(u\w+|\w+_u(key|assoc)) rest' => 'compared', 'array_multisort rest' => 'array|array|sorting', '\w*sort flags|array_unique flags' => 'sorting',
+    'array_column array' => 'records', 'array_column \w+' => 'word|digit', 'iconv\w* (\w+_)?encoding' => 'converter',
+    'array_walk\w* array' => 'walked', // Objects are not supported there.
     'range \w+' => 'bound', '(str_repeat|\w*str_pad|array_fill|array_pad|hash_\w+) (times|length|count|iterations)|number_format decimals' => 'size',
     'bc\w+ (scale|precision)' => 'digit|size', 'bcpow exponent' => 'exponent', 'bc\w+ (num\d?|exponent|modulus)' => 'decimal',
     '(html\w+|get_html\w+) flags' => 'html-flags', '(html\w+|get_html\w+) encoding' => 'charset', '(html\w+|strip_tags) (string|allowed_tags)' => 'html|html|unicode',
@@ -31,7 +33,7 @@ const NUMBERS = [
 const FLAGS = [
     'html-flags' => [0, 0, 1, 2, 3, 4, 8, 16, 32, 48, 128],
     'json-flags' => [0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 1048576, 2097152, 4194304],
-    'filter-flags' => [0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 4096, 8192, 16384, 262144, 524288, 1048576, 2097152, 4194304, 8388608, 16777216, 33554432, 67108864, 134217728, 268435456],
+    'filter-flags' => [0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 4096, 8192, 16384, 262144, 524288, 1048576, 2097152, 4194304, 8388608, 16777216, 33554432, 67108864, 134217728, 268435456, 536870912],
 ];
 
 const PIECES = [
@@ -85,6 +87,7 @@ const SAMPLES = [
     'uuencoded' => ["#86)C\n`\n", "M86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A\n!80``\n`\n"],
     'delimiter' => [',', ',', '"', '"', '\\', '\\', ';', ' ', '', 'ab'],
     'encoding' => ['UTF-8', 'UTF-8', 'UTF-8', 'UTF-8', 'utf8', 'ISO-8859-1', 'ASCII', '8bit', 'UTF-16BE', 'UTF-16LE', 'UTF-32BE', 'Windows-1251', 'Windows-1252', 'nonsense', ''],
+    'converter' => ['UTF-8', 'UTF-8', 'UTF-8', 'ISO-8859-1', 'ASCII', 'UTF-16BE', 'UTF-32BE', 'Windows-1251', 'nonsense'],
     'charset' => ['UTF-8', 'utf-8', 'UTF-8', 'ISO-8859-1', 'ISO-8859-15', 'cp1251', 'cp1252', 'KOI8-R', 'nonsense', ''],
     'algorithm' => ['md5', 'sha1', 'sha256', 'SHA512', 'sha3-256', 'adler32', 'crc32', 'crc32b', 'fnv1a64', 'joaat', 'xxh32', 'xxh128', 'nonsense'],
     'type' => ['int', 'integer', 'float', 'Double', 'string', 'bool', 'array', 'object', 'null', 'resource', 'nonsense'],

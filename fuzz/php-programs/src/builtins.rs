@@ -24,7 +24,12 @@ const PURE_MODULES: &[&str] = &[
     "variables",
 ];
 const PURE_FUNCTIONS: &[&str] = &[
-"gzcompress","gzdeflate","gzencode","parse_ini_string","unserialize","zlib_encode",
+    "gzcompress",
+    "gzdeflate",
+    "gzencode",
+    "parse_ini_string",
+    "unserialize",
+    "zlib_encode",
     "basename",
     "checkdate",
     "crc32",

@@ -33,7 +33,7 @@ pub fn compare(tools: &Tools, scratch: &Path, seed: u64, count: u64, filters: &[
                 if expected == actual {
                     same += 1;
                 } else {
-                    differences.push(format!("  php:  {expected}\n  tine: {actual}"));
+                    differences.push(contrast(expected, actual));
                 }
             }
             // A call that PHP cannot finish, mostly for want of memory, is dropped.
@@ -42,12 +42,26 @@ pub fn compare(tools: &Tools, scratch: &Path, seed: u64, count: u64, filters: &[
         if !differences.is_empty() {
             differences.sort_by_key(String::len);
             differences.dedup();
-            println!("{name}: {} differ\n{}", differences.len(), differences[..differences.len().min(SHOWN)].join("\n"));
+            println!(
+                "{name}: {} differ\n{}",
+                differences.len(),
+                differences[..differences.len().min(SHOWN)].join("\n")
+            );
         }
         (functions, different) = (functions + 1, different + differences.len());
     }
     println!("{same} calls of {functions} functions same as PHP {}, {different} different", tools.php_version()?);
     Ok(different == 0)
+}
+
+/// The call once, and both results.
+fn contrast(expected: &str, actual: &str) -> String {
+    match [expected, actual].map(|line| line.split_once(") => ")) {
+        [Some((call, php)), Some((ours, tine))] if call == ours => {
+            format!("  {call})\n    php:  {php}\n    tine: {tine}")
+        }
+        _ => format!("  php:  {expected}\n  tine: {actual}"),
+    }
 }
 
 /// The line of each call that finished, and what is known of the one that ended the process.

@@ -102,6 +102,21 @@ impl Arr {
         Some(merged)
     }
 
+    /// Sets the key that `[]` gets, which is above every int key.
+    pub fn set_next_index(&mut self, index: i64) {
+        if index != self.next_index() {
+            self.separate();
+            let mut keys = match &mut self.header_mut().keys {
+                Some(keys) if keys.count().is_unique() => return keys.set_next_index(index),
+                Some(keys) => keys.rebuilt(keys.used(), false),
+                None => self.keys_at(&(0..self.len() as u32).collect::<Vec<_>>()),
+            };
+            keys.set_next_index(index);
+            let header = self.header_mut();
+            (header.keys, header.list_len) = (Some(keys), 0);
+        }
+    }
+
     /// The keys, as a list.
     pub fn key_list(&self) -> Arr {
         match self.keys() {

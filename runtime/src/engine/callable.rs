@@ -109,7 +109,8 @@ impl Callable {
         // What the prelude passes on came from the user's code, and may name what only that can see.
         let scope = if scope.is_some_and(|class| class.is(Class::PRELUDE)) { cx.calling_scope() } else { scope };
         Callable::resolve(cx, value, scope)?.map_err(|why| {
-            let nullable = function.parameter_at(index).is_some_and(|parameter| parameter.hint.has(Hint::NULL));
+            let nullable =
+                function.parameter_at(index).is_some_and(|it| it.hint.is_declared() && it.hint.has(Hint::NULL));
             let (name, or_null) = (argument_name(function, index), if nullable { " or null" } else { "" });
             cx.type_error(format_args!("{name} must be a valid callback{or_null}, {}", why.reason()))
         })

@@ -170,8 +170,14 @@ fn convert_argument(
         ))?;
         return Ok(hint.coerce_scalar(cx, &Value::FALSE)?.unwrap_or(Value::FALSE));
     }
+    // PHP words these by what its built-ins parse, and not by what they declare.
+    let expected = match hint.text {
+        "array|object" if internal => "array",
+        "float" if hint.has(Hint::INT) => "int|float",
+        text => text,
+    };
     let mut message =
-        format!("{} must be of type {}, {} given", argument_name(function, index), hint.text, value_name(&value));
+        format!("{} must be of type {expected}, {} given", argument_name(function, index), value_name(&value));
     if !internal && !caller.is_internal() {
         message += &format!(", called in {} on line {}", cx.file_name(caller), caller.line());
     }

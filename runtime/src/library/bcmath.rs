@@ -143,11 +143,13 @@ pub fn bcpow(cx: &Context, num: &Str, exponent: &Str, scale: Option<i64>) -> Res
 /// @php bcpowmod(string $num, string $exponent, string $modulus, ?int $scale = null): string
 pub fn bcpowmod(cx: &Context, num: &Str, exponent: &Str, modulus: &Str, scale: Option<i64>) -> Result<Str> {
     let scale = chosen_scale(cx, 4, scale)?;
-    let whole = |position: usize, text: &Str| Decimal::parse(cx, position, text)?.whole(cx, position);
-    let (base, exponent, modulus) = (whole(1, num)?, whole(2, exponent)?, whole(3, modulus)?);
+    let (base, exponent) = (Decimal::parse(cx, 1, num)?, Decimal::parse(cx, 2, exponent)?);
+    let modulus = Decimal::parse(cx, 3, modulus)?;
+    let (base, exponent) = (base.whole(cx, 1)?, exponent.whole(cx, 2)?);
     if exponent.sign() == Sign::Minus {
         return Err(invalid(cx, 2, "must be greater than or equal to 0"));
     }
+    let modulus = modulus.whole(cx, 3)?;
     if modulus.sign() == Sign::NoSign {
         return Err(ops::modulo_by_zero(cx));
     }

@@ -5,7 +5,8 @@ use std::net::IpAddr;
 use super::pcre::preg_match;
 use super::strings::escape::addslashes;
 use super::strings::html::{ENT_NOQUOTES, ENT_QUOTES, htmlentities};
-use super::strings::{rewritten, trim_by};
+use super::strings::tags::without_tags;
+use super::strings::{before_nul, rewritten, trim_by};
 use super::url::Url;
 use crate::convert::{Number, scan_number, to_float, to_int, to_str};
 use crate::{Arr, Callable, Context, Result, Scope, Str, Value};
@@ -25,13 +26,13 @@ constants! {
     FILTER_FLAG_ALLOW_FRACTION = 4096, FILTER_FLAG_ALLOW_THOUSAND = 8192, FILTER_FLAG_ALLOW_SCIENTIFIC = 16384,
     FILTER_FLAG_PATH_REQUIRED = 262144, FILTER_FLAG_QUERY_REQUIRED = 524288, FILTER_FLAG_IPV4 = 1048576,
     FILTER_FLAG_IPV6 = 2097152, FILTER_FLAG_NO_RES_RANGE = 4194304, FILTER_FLAG_NO_PRIV_RANGE = 8388608,
-    FILTER_FLAG_HOSTNAME = 1048576, FILTER_FLAG_EMAIL_UNICODE = 1048576,
+    FILTER_FLAG_GLOBAL_RANGE = 536870912, FILTER_THROW_ON_FAILURE = 268435456, FILTER_SANITIZE_STRING = 513,
+    FILTER_SANITIZE_STRIPPED = 513, FILTER_FLAG_HOSTNAME = 1048576, FILTER_FLAG_EMAIL_UNICODE = 1048576,
 }
 
-const FILTERS: [(&str, i64); 19] = [
+const FILTERS: [(&str, i64); 21] = [
     ("int", FILTER_VALIDATE_INT),
     ("boolean", FILTER_VALIDATE_BOOL),
-    ("bool", FILTER_VALIDATE_BOOL),
     ("float", FILTER_VALIDATE_FLOAT),
     ("validate_regexp", FILTER_VALIDATE_REGEXP),
     ("validate_domain", FILTER_VALIDATE_DOMAIN),
@@ -39,6 +40,8 @@ const FILTERS: [(&str, i64); 19] = [
     ("validate_email", FILTER_VALIDATE_EMAIL),
     ("validate_ip", FILTER_VALIDATE_IP),
     ("validate_mac", FILTER_VALIDATE_MAC),
+    ("string", FILTER_SANITIZE_STRING),
+    ("stripped", FILTER_SANITIZE_STRING),
     ("encoded", FILTER_SANITIZE_ENCODED),
     ("special_chars", FILTER_SANITIZE_SPECIAL_CHARS),
     ("full_special_chars", FILTER_SANITIZE_FULL_SPECIAL_CHARS),
@@ -48,51 +51,46 @@ const FILTERS: [(&str, i64); 19] = [
     ("number_int", FILTER_SANITIZE_NUMBER_INT),
     ("number_float", FILTER_SANITIZE_NUMBER_FLOAT),
     ("add_slashes", FILTER_SANITIZE_ADD_SLASHES),
+    ("callback", FILTER_CALLBACK),
 ];
 
 /// @php filter_list(): array
 pub fn filter_list() -> Arr {
-    FILTERS.iter().map(|filter| filter.0).filter(|&name| name != "bool").chain(["callback"]).collect()
+    FILTERS.iter().map(|filter| filter.0).collect()
 }
 
 /// @php filter_id(string $name): int|false
 pub fn filter_id(name: &Str) -> Value {
-    Value::or_false(
-        FILTERS
-            .iter()
-            .chain(&[("callback", FILTER_CALLBACK)])
-            .find(|filter| **name == *filter.0.as_bytes())
-            .map(|filter| filter.1),
-    )
+    Value::or_false(FILTERS.iter().find(|filter| **name == *filter.0.as_bytes()).map(|filter| filter.1))
 }
 
 /// @php filter_var(mixed $value, int $filter = FILTER_DEFAULT, array|int $options = 0): mixed
 /// @effects user, any_function, any_method
+/// @uses Filter\FilterFailedException
 pub fn filter_var(cx: &Context, scope: Scope, value: &Value, id: i64, options: &Value) -> Result<Value> {
-    if id != FILTER_CALLBACK && FILTERS.iter().all(|filter| filter.1 != id) {
+    if !exists(id) {
         return super::failed(cx, format_args!("Unknown filter with ID {id}"));
     }
-    let flags =
-        to_int(cx, options.as_arr().map_or(options, |options| options.lookup("flags").unwrap_or(&crate::NULL)))?;
-    let options = options.as_arr().and_then(|options| options.lookup("options")).unwrap_or(&crate::NULL);
-    let filter = Filter { cx, scope, id, flags, options };
-    if value.is_arr() != filter.has(FILTER_REQUIRE_ARRAY) && !filter.has(FILTER_FORCE_ARRAY) && id != FILTER_CALLBACK {
-        return Ok(filter.failure());
-    }
-    let result = filter.apply(value)?;
-    Ok(if filter.has(FILTER_FORCE_ARRAY) && !value.is_arr() { Arr::list([result]).into() } else { result })
+    Filter::new(cx, scope, id, options)?.run(value)
+}
+
+/// Numbers among the known ones stand for the default filter.
+fn exists(id: i64) -> bool {
+    matches!(id, 256..=FILTER_VALIDATE_DOMAIN | 512..=FILTER_SANITIZE_ADD_SLASHES | FILTER_CALLBACK)
 }
 
 /// Plain flags name no callback, so nothing has to be kept callable by name.
 ///
 /// @special filter_var(mixed $value, int $filter = FILTER_DEFAULT, int $options = 0): mixed
 /// @effects objects
+/// @uses Filter\FilterFailedException
 pub fn filter_with_flags(cx: &Context, value: &Value, id: i64, flags: i64) -> Result<Value> {
     filter_var(cx, None, value, id, &flags.into())
 }
 
 /// @php filter_var_array(array $array, array|int $options = FILTER_DEFAULT, bool $add_empty = true): array|false|null
 /// @effects user, any_function, any_method
+/// @uses Filter\FilterFailedException
 pub fn filter_var_array(cx: &Context, scope: Scope, array: &Arr, options: &Value, add_empty: bool) -> Result<Value> {
     let Some(rules) = options.as_arr() else {
         return filter_var(cx, scope, &array.into(), to_int(cx, options)?, &FILTER_REQUIRE_ARRAY.into());
@@ -102,12 +100,20 @@ pub fn filter_var_array(cx: &Context, scope: Scope, array: &Arr, options: &Value
         if let crate::Key::Int(_) = key {
             return Err(cx.type_error("filter_var_array(): Argument #2 ($options) must contain only string keys"));
         }
-        let (id, options) = rule.as_arr().map_or((Some(rule), &crate::NULL), |fields| (fields.lookup("filter"), rule));
+        if key.to_str().is_empty() {
+            return Err(super::invalid(cx, 2, "cannot contain empty keys"));
+        }
         match array.get(key) {
-            Some(value) => results.insert(
-                key,
-                filter_var(cx, scope, value.plain(), id.map_or(Ok(FILTER_DEFAULT), |id| to_int(cx, id))?, options)?,
-            ),
+            Some(value) => {
+                let filter = match rule.is_arr() {
+                    true => Filter::new(cx, scope, FILTER_DEFAULT, rule)?,
+                    false => Filter::new(cx, scope, to_int(cx, rule)?, &crate::NULL)?,
+                };
+                if !rule.is_arr() && !exists(filter.id) {
+                    cx.warn_in_function(format_args!("Unknown filter with ID {}", filter.id))?;
+                }
+                results.insert(key, filter.run(value.plain())?)
+            }
             None if add_empty => results.insert(key, Value::NULL),
             None => {}
         }
@@ -123,7 +129,43 @@ struct Filter<'a> {
     options: &'a Value,
 }
 
-impl Filter<'_> {
+impl<'a> Filter<'a> {
+    /// `settings` are flags, or an array that can also name another filter.
+    fn new(cx: &'a Context, scope: Scope, id: i64, settings: &'a Value) -> Result<Filter<'a>> {
+        let field = |name: &str| settings.as_arr()?.lookup(name);
+        let id = field("filter").map_or(Ok(id), |id| to_int(cx, id))?;
+        let given = if settings.is_arr() { field("flags") } else { Some(settings) };
+        let mut flags = given.map_or(Ok(0), |flags| to_int(cx, flags))?;
+        let takes_either = id == FILTER_CALLBACK && field("options").is_some() && given.is_none();
+        if flags & (FILTER_REQUIRE_ARRAY | FILTER_FORCE_ARRAY) == 0 && !takes_either {
+            flags |= FILTER_REQUIRE_SCALAR;
+        }
+        if flags & FILTER_NULL_ON_FAILURE != 0 && flags & FILTER_THROW_ON_FAILURE != 0 {
+            return Err(super::invalid(cx, 3, "cannot use both FILTER_NULL_ON_FAILURE and FILTER_THROW_ON_FAILURE"));
+        }
+        Ok(Filter { cx, scope, id, flags, options: field("options").unwrap_or(&crate::NULL) })
+    }
+
+    fn run(&self, value: &Value) -> Result<Value> {
+        if value.is_arr() && self.has(FILTER_REQUIRE_SCALAR) {
+            return self.fail(format_args!("not a scalar value (got an array)"));
+        }
+        if !value.is_arr() && self.has(FILTER_REQUIRE_ARRAY) {
+            return self.fail(format_args!("not an array (got {})", crate::convert::type_name(value)));
+        }
+        let result = self.apply(value)?;
+        Ok(if self.has(FILTER_FORCE_ARRAY) && !value.is_arr() { Arr::list([result]).into() } else { result })
+    }
+
+    fn fail(&self, why: std::fmt::Arguments<'_>) -> Result<Value> {
+        match self.has(FILTER_THROW_ON_FAILURE) {
+            true => {
+                Err(self.cx.throw("Filter\\FilterFailedException", format_args!("filter validation failed: {why}")))
+            }
+            false => Ok(self.failure()),
+        }
+    }
+
     fn has(&self, flags: i64) -> bool {
         self.flags & flags != 0
     }
@@ -132,20 +174,43 @@ impl Filter<'_> {
         self.options.as_arr()?.lookup(name)
     }
 
+    fn bad_option(&self, name: &str, problem: &str) -> crate::Throw {
+        self.cx.value_error(format_args!("{}(): \"{name}\" option {problem}", self.cx.function_name()))
+    }
+
+    fn character_option(&self, name: &str) -> Result<Option<u8>> {
+        match self.option(name).and_then(Value::as_str).map(Str::as_bytes) {
+            None => Ok(None),
+            Some([character]) => Ok(Some(*character)),
+            Some(_) => Err(self.bad_option(name, "must be one character long")),
+        }
+    }
+
     fn failure(&self) -> Value {
         if self.has(FILTER_NULL_ON_FAILURE) { Value::NULL } else { Value::FALSE }
     }
 
     fn apply(&self, value: &Value) -> Result<Value> {
         if let Some(array) = value.as_arr() {
-            let mut results = Arr::new();
+            let mut results = array.clone();
             for (key, value) in array.iter() {
                 results.insert(key, self.cx.deeper(|| self.apply(value))?);
             }
             return Ok(results.into());
         }
         let text = value.as_obj().map_or_else(|| to_str(self.cx, value).map(Some), |object| object.to_str(self.cx))?;
-        let result = text.map(|text| self.checked(&text)).transpose()?.flatten().unwrap_or_else(|| self.failure());
+        let result = match text {
+            None => self
+                .fail(format_args!("object of type {} has no __toString() method", crate::convert::type_name(value)))?,
+            Some(text) if let Some(result) = self.checked(&text)? => result,
+            Some(text) if self.has(FILTER_THROW_ON_FAILURE) => {
+                let name = FILTERS.iter().find(|filter| filter.1 == self.id).map_or("", |filter| filter.0);
+                let message = format!("filter validation failed: filter {name} not satisfied by '");
+                let message = Str::concat(&[message.as_bytes().into(), before_nul(&text).into(), b"'"[..].into()]);
+                return Err(self.cx.throw_with_code("Filter\\FilterFailedException", message, 0));
+            }
+            Some(_) => self.failure(),
+        };
         Ok(self.option("default").filter(|_| result.tag() == self.failure().tag()).map_or(result, Value::clone))
     }
 
@@ -163,8 +228,7 @@ impl Filter<'_> {
                 });
             }
             FILTER_VALIDATE_REGEXP => {
-                let missing =
-                    || self.cx.value_error(format_args!("{}(): \"regexp\" option is missing", self.cx.function_name()));
+                let missing = || self.bad_option("regexp", "is missing");
                 preg_match(
                     self.cx,
                     self.option("regexp").and_then(Value::as_str).ok_or_else(missing)?,
@@ -181,20 +245,35 @@ impl Filter<'_> {
             FILTER_VALIDATE_EMAIL => is_email(text, self.has(FILTER_FLAG_EMAIL_UNICODE)),
             FILTER_VALIDATE_IP => text.lossy().parse().is_ok_and(|address| self.allows(address)),
             FILTER_VALIDATE_MAC => {
+                let wanted = self.character_option("separator")?;
                 [(b':', 2, 17), (b'-', 2, 17), (b'.', 4, 14)].iter().any(|&(separator, digits, len)| {
                     text.len() == len
+                        && wanted.is_none_or(|wanted| wanted == separator)
                         && text
                             .split(|&byte| byte == separator)
                             .all(|group| group.len() == digits && group.iter().all(u8::is_ascii_hexdigit))
                 })
             }
             FILTER_CALLBACK => {
-                return Callable::from_value(self.cx, self.options, self.scope)?.call(self.cx, [text.into()]).map(Some);
+                let Ok(callback) = Callable::resolve(self.cx, self.options, self.scope)? else {
+                    let name = self.cx.function_name();
+                    return Err(self.cx.type_error(format_args!("{name}(): Option must be a valid callback")));
+                };
+                return callback.call(self.cx, [text.into()]).map(Some);
             }
-            FILTER_UNSAFE_RAW if text.is_empty() && self.has(FILTER_FLAG_EMPTY_STRING_NULL) => {
-                return Ok(Some(Value::NULL));
+            _ => {
+                let clean = self.sanitised(text)?;
+                let is_null = match self.id {
+                    FILTER_SANITIZE_STRING => clean.is_empty(),
+                    FILTER_SANITIZE_ENCODED | FILTER_SANITIZE_SPECIAL_CHARS | 517..=520 | 522 | 523 => false,
+                    _ => text.is_empty(),
+                };
+                return Ok(Some(if is_null && self.has(FILTER_FLAG_EMPTY_STRING_NULL) {
+                    Value::NULL
+                } else {
+                    clean.into()
+                }));
             }
-            _ => return self.sanitised(text).map(|text| Some(text.into())),
         };
         Ok(valid.then(|| text.into()))
     }
@@ -227,17 +306,14 @@ impl Filter<'_> {
     }
 
     fn float(&self, text: &[u8]) -> Result<Option<f64>> {
-        let point = match self.option("decimal").and_then(Value::as_str).map(Str::as_bytes) {
-            None => b'.',
-            Some([point]) => *point,
-            Some(_) => {
-                return Err(self.cx.value_error(format_args!(
-                    "{}(): \"decimal\" option must be one character long",
-                    self.cx.function_name()
-                )));
-            }
-        };
+        if text.is_empty() {
+            return Ok(None);
+        }
+        let point = self.character_option("decimal")?.unwrap_or(b'.');
         let separators = self.option("thousand").and_then(Value::as_str).map_or(&b"',."[..], |list| list);
+        if separators.is_empty() {
+            return Err(self.bad_option("thousand", "must not be empty"));
+        }
         let (whole, rest) =
             text.split_at(text.iter().position(|&byte| byte == point || byte | 0x20 == b'e').unwrap_or(text.len()));
         let groups: Vec<_> =
@@ -287,8 +363,17 @@ impl Filter<'_> {
                 ip.is_loopback() || ip.is_unspecified() || ip.is_unicast_link_local() || ip.to_ipv4_mapped().is_some(),
             ),
         };
-        let refused =
-            (private && self.has(FILTER_FLAG_NO_PRIV_RANGE)) || (reserved && self.has(FILTER_FLAG_NO_RES_RANGE));
+        let is_special = match address {
+            IpAddr::V4(ip) => {
+                ip.is_documentation() || matches!(ip.octets(), [100, 64..128, ..] | [192, 0, 0, _] | [198, 18 | 19, ..])
+            }
+            IpAddr::V6(ip) => {
+                matches!(ip.segments(), [0x100, 0, 0, 0, ..] | [0x2001, ..0x200 | 0xdb8, ..] | [0x2002, ..])
+            }
+        };
+        let refused = (private && self.has(FILTER_FLAG_NO_PRIV_RANGE))
+            || (reserved && self.has(FILTER_FLAG_NO_RES_RANGE))
+            || ((private || reserved || is_special) && self.has(FILTER_FLAG_GLOBAL_RANGE));
         !refused && (self.has(family) || !self.has(FILTER_FLAG_IPV4 | FILTER_FLAG_IPV6))
     }
 
@@ -333,6 +418,10 @@ impl Filter<'_> {
             FILTER_SANITIZE_ENCODED => escaping(&|byte| !byte.is_ascii_alphanumeric() && !b"-._".contains(&byte), true),
             FILTER_SANITIZE_SPECIAL_CHARS => {
                 escaping(&|byte| byte < 32 || b"'\"<>&".contains(&byte) || asked(byte), false)
+            }
+            FILTER_SANITIZE_STRING => {
+                let is_quote = |byte: u8| matches!(byte, b'\'' | b'"') && !self.has(FILTER_FLAG_NO_ENCODE_QUOTES);
+                without_tags(&escaping(&|byte| is_quote(byte) || asked(byte), false), b"", true)
             }
             _ => escaping(&asked, false),
         })

@@ -129,14 +129,6 @@ pub fn min(cx: &Context, value: &Value, values: &[Value]) -> Result<Value> {
 }
 
 fn extreme(cx: &Context, value: &Value, values: &[Value], wanted: Ordering) -> Result<Value> {
-    if let [other] = values {
-        // PHP compiles a call with two arguments apart, and there the second wins a tie for the minimum.
-        let keeps_first = match (value.is_float() || other.is_float(), !value.is_counted() && !other.is_counted()) {
-            (true, true) if wanted.is_gt() => number::less_or_equal(other, value),
-            _ => ops::compare(cx, value, other)?.is_lt() == wanted.is_lt(),
-        };
-        return Ok(if keeps_first { value } else { other }.clone());
-    }
     let from_array = values.is_empty();
     let candidates = match value.as_arr() {
         Some(array) if from_array => array.raw_slots(),
@@ -152,12 +144,16 @@ fn extreme(cx: &Context, value: &Value, values: &[Value], wanted: Ordering) -> R
     let mut candidates = candidates.iter().filter(|slot| !slot.is_undef()).map(Value::plain);
     let first = if from_array { candidates.next() } else { Some(value) };
     let mut best = first.ok_or_else(|| invalid(cx, 1, "must contain at least one element"))?;
+    // PHP has loops of its own for as long as it has seen only numbers that a float holds exactly.
+    let is_exact = |value: &Value| value.is_float() || value.as_int().is_some_and(|int| int as f64 as i64 == int);
+    let mut only_numbers = true;
     for candidate in candidates {
+        only_numbers &= (candidate.is_int() && best.is_int()) || (is_exact(candidate) && is_exact(best));
         // The operand order matters for values that cannot be ordered.
         let better = match (candidate.as_int(), best.as_int()) {
             (Some(candidate), Some(best)) => candidate.cmp(&best) == wanted,
             _ if from_array => ops::compare(cx, best, candidate)? == wanted.reverse(),
-            _ if wanted.is_gt() && !candidate.is_counted() && !best.is_counted() => number::less(best, candidate),
+            _ if wanted.is_gt() && only_numbers => number::less(best, candidate),
             _ => ops::compare(cx, candidate, best)? == wanted,
         };
         if better {
@@ -195,6 +191,22 @@ pub fn max_numbers(a: &Value, b: &Value) -> Value {
     if number::less_or_equal(b, a) { a.clone() } else { b.clone() }
 }
 
+/// PHP compiles a direct call with two arguments apart, and there the second wins a tie for the minimum.
+fn extreme_of_two(cx: &Context, a: &Value, b: &Value, wanted: Ordering) -> Result<Value> {
+    let keeps_first = match (a.is_float() || b.is_float(), !a.is_counted() && !b.is_counted()) {
+        (true, true) if wanted.is_gt() => number::less_or_equal(b, a),
+        _ => ops::compare(cx, a, b)?.is_lt() == wanted.is_lt(),
+    };
+    Ok(if keeps_first { a } else { b }.clone())
+}
+
+/// @special max(mixed $a, mixed $b): mixed
+/// @returns $a|$b
+/// @effects objects
+pub fn max_of_two(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    extreme_of_two(cx, a, b, Ordering::Greater)
+}
+
 /// @special max(array $value): mixed
 /// @returns elem($value)
 /// @effects objects
@@ -228,6 +240,13 @@ pub fn min_three_ints(a: i64, b: i64, c: i64) -> i64 {
 #[inline]
 pub fn min_numbers(a: &Value, b: &Value) -> Value {
     if number::less(a, b) { a.clone() } else { b.clone() }
+}
+
+/// @special min(mixed $a, mixed $b): mixed
+/// @returns $a|$b
+/// @effects objects
+pub fn min_of_two(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    extreme_of_two(cx, a, b, Ordering::Less)
 }
 
 /// @special min(array $value): mixed

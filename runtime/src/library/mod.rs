@@ -18,6 +18,7 @@
 //! | `@php SIGNATURE` | PHP's signature. A default is a literal, `[]`, or constants joined by `\|`. |
 //! | `@alias NAME...` | Other names of the function. |
 //! | `@returns TYPE` | A sound result type sharper than the hint; see `tine_builtins::Type`. |
+//! | `@accepts $name TYPE` | What callers check and coerce an argument to, where PHP does not go by the hint. |
 //! | `@after $name TYPE` | What a by-reference parameter holds after the call (by default `mixed`, or its hint if not `&mut Value`). |
 //! | `@effects WORD...` | `objects` or `user` (implied by a `Callable`); `sees_lifetimes`, `writes_properties`, `any_class`, `any_function`, `any_method`, `any_constant`. |
 //! | `@prefers-ref` | Its by-reference parameters accept plain values too. |
@@ -77,11 +78,12 @@ pub mod url;
 pub mod variables;
 pub mod zlib;
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::Range;
 
 use crate::engine::diagnostics::{E_DEPRECATED, E_NOTICE};
-use crate::{Context, Result, Throw, Value, convert};
+use crate::{Context, Result, Str, Throw, Value, View, convert};
 
 /// The `ValueError` for the argument at `position`, counted from 1.
 #[cold]
@@ -119,6 +121,43 @@ pub(crate) fn non_empty(cx: &Context, position: usize, value: &[u8]) -> Result<(
     if value.is_empty() { Err(invalid(cx, position, "must not be empty")) } else { Ok(()) }
 }
 
+/// Holds back the first throw. PHP finishes a built-in after a conversion or a callback has thrown, without running more
+/// user code, and that shows in arguments by reference.
+#[derive(Default)]
+pub(crate) struct Deferred(Cell<bool>);
+
+impl Deferred {
+    /// `None` if it throws, or if something has.
+    #[inline(always)]
+    pub(crate) fn attempt<T>(&self, step: impl FnOnce() -> Result<T>) -> Option<T> {
+        if self.has_thrown() { None } else { step().inspect_err(|_| self.0.set(true)).ok() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_thrown(&self) -> bool {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(crate) fn text(&self, cx: &Context, value: &Value) -> Str {
+        value.as_str().cloned().unwrap_or_else(|| self.converted_text(cx, value.plain()))
+    }
+
+    fn converted_text(&self, cx: &Context, value: &Value) -> Str {
+        self.attempt(|| convert::to_str(cx, value)).unwrap_or_else(|| match value.view() {
+            View::Obj(_) => Str::empty(),
+            View::Arr(_) => "Array".into(),
+            View::Float(number) => convert::format_float(number, cx.precision()),
+            _ => convert::to_str(cx, value).unwrap_or_default(),
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish<T>(&self, result: T) -> Result<T> {
+        if self.has_thrown() { Err(Throw) } else { Ok(result) }
+    }
+}
+
 /// Stores into an optional by-reference parameter.
 #[inline]
 pub(crate) fn output(target: Option<&mut Value>, value: impl Into<Value>) {
@@ -154,6 +193,23 @@ pub(crate) fn deprecated(cx: &Context, message: impl Display) -> Result<()> {
 #[cold]
 pub(crate) fn notice(cx: &Context, message: impl Display) -> Result<()> {
     cx.report_in_function(E_NOTICE, &message)
+}
+
+/// Coerces an argument that was accepted as it came, because its type depends on the others.
+pub(crate) fn string_argument(cx: &Context, position: usize, value: &Value) -> Result<Str> {
+    let is_strict = cx.position().is_strict();
+    match value.view() {
+        View::Str(text) => Ok(text.clone()),
+        View::Obj(object) if !is_strict && let Some(text) = object.to_str(cx)? => Ok(text),
+        View::Bool(_) | View::Int(_) | View::Float(_) if !is_strict => convert::to_str(cx, value),
+        View::Null if !is_strict && let Some(call) = cx.current_call() => {
+            let crate::Parameter { name, hint, .. } = &call.function.parameters[position - 1];
+            let message =
+                format_args!("Passing null to parameter #{position} (${name}) of type {} is deprecated", hint.text);
+            deprecated(cx, message).map(|()| Str::empty())
+        }
+        _ => Err(mistyped(cx, position, "string", value)),
+    }
 }
 
 pub(crate) fn resource_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a crate::Resource> {

@@ -78,13 +78,14 @@ fn definite(cx: &Context, code: u8, count: Option<usize>) -> Result<usize> {
 
 /// @php pack(string $format, mixed ...$values): string
 /// @effects objects
-pub fn pack(cx: &Context, format: &Str, mut values: &[Value]) -> Result<Str> {
-    let (mut format, mut out) = (format.as_bytes(), Str::with_capacity(32));
+pub fn pack(cx: &Context, format: &Str, values: &[Value]) -> Result<Str> {
+    let mut whole_texts = check_format(cx, format, values)?.into_iter();
+    let (mut format, mut values, mut out) = (format.as_bytes(), values.iter(), Str::with_capacity(32));
     while let Some((code, count)) = next_code(&mut format) {
-        let error = |problem: &str| cx.value_error(format_args!("Type {}: {problem}", char::from(code)));
         match code {
             b'a' | b'A' | b'Z' | b'h' | b'H' => {
-                let text = to_str(cx, values.split_off_first().ok_or_else(|| error("not enough arguments"))?)?;
+                let value = values.next().unwrap_or(&crate::NULL);
+                let text = if count.is_some() { to_str(cx, value)? } else { whole_texts.next().unwrap_or_default() };
                 let terminator = usize::from(code == b'Z');
                 let count = count.unwrap_or(text.len() + terminator);
                 let text = &text[..text.len().min(count.saturating_sub(terminator))];
@@ -95,31 +96,60 @@ pub fn pack(cx: &Context, format: &Str, mut values: &[Value]) -> Result<Str> {
                     out.push_repeated(if code == b'A' { b' ' } else { 0 }, count - text.len());
                 }
             }
-            b'x' => out.push_repeated(0, definite(cx, code, count)?),
-            b'X' => {
-                let count = definite(cx, code, count)?;
-                if count > out.len() {
-                    warn(cx, code, "outside of string")?;
-                }
-                out.truncate(out.len().saturating_sub(count));
-            }
-            b'@' => {
-                let position = definite(cx, code, count)?;
-                out.truncate(position);
-                out.push_repeated(0, position - out.len());
+            _ if let Some(layout) = Layout::of(code) => {
+                values.by_ref().take(count.unwrap_or(usize::MAX)).try_for_each(|it| layout.write(cx, &mut out, it))?;
             }
             _ => {
-                let layout = Layout::of(code).ok_or_else(|| error("unknown format code"))?;
-                let taken =
-                    values.split_off(..count.unwrap_or(values.len())).ok_or_else(|| error("too few arguments"))?;
-                taken.iter().try_for_each(|value| layout.write(cx, &mut out, value))?;
+                let end = moved(code, out.len(), count.unwrap_or(1)).unwrap_or(0);
+                out.truncate(end);
+                out.push_repeated(0, end - out.len());
+            }
+        }
+    }
+    Ok(out)
+}
+
+/// The length after `x`, `X` or `@`; `None` if it would be negative.
+fn moved(code: u8, len: usize, count: usize) -> Option<usize> {
+    match code {
+        b'x' => Some(len + count),
+        b'X' => len.checked_sub(count),
+        _ => Some(count),
+    }
+}
+
+/// PHP reports what is wrong with the format before it converts a value, except for the texts of `*`, which this gives.
+fn check_format(cx: &Context, mut format: &[u8], mut values: &[Value]) -> Result<Vec<Str>> {
+    let (mut len, mut overruns, mut texts) = (0, 0, Vec::new());
+    while let Some((code, count)) = next_code(&mut format) {
+        let error = |problem: &str| cx.value_error(format_args!("Type {}: {problem}", char::from(code)));
+        match code {
+            b'a' | b'A' | b'Z' | b'h' | b'H' => {
+                let value = values.split_off_first().ok_or_else(|| error("not enough arguments"))?;
+                let count = match count {
+                    Some(count) => count,
+                    None => {
+                        texts.push(to_str(cx, value)?);
+                        texts[texts.len() - 1].len() + usize::from(code == b'Z')
+                    }
+                };
+                len += if matches!(code, b'h' | b'H') { count.div_ceil(2) } else { count };
+            }
+            b'x' | b'X' | b'@' => {
+                let end = moved(code, len, definite(cx, code, count)?);
+                (len, overruns) = (end.unwrap_or(0), overruns + usize::from(end.is_none()));
+            }
+            _ => {
+                let size = Layout::of(code).ok_or_else(|| error("unknown format code"))?.size;
+                let taken = values.split_off(..count.unwrap_or(values.len()));
+                len += size * taken.ok_or_else(|| error("too few arguments"))?.len();
             }
         }
     }
     if !values.is_empty() {
         cx.warn_in_function(format_args!("{} arguments unused", values.len()))?;
     }
-    Ok(out)
+    (0..overruns).try_for_each(|_| warn(cx, b'X', "outside of string")).map(|()| texts)
 }
 
 fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) -> Result<()> {
@@ -152,13 +182,10 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
         let (size, repeats) = match code {
             b'X' | b'@' => {
                 let count = definite(cx, code, count)?;
-                match if code == b'X' {
-                    at.checked_sub(count)
-                } else {
-                    Some(count).filter(|&position| position <= data.len())
-                } {
-                    Some(position) => at = position,
-                    None => at = warn(cx, code, "outside of string").map(|()| if code == b'X' { 0 } else { at })?,
+                match code {
+                    b'X' => at = at.saturating_sub(count),
+                    _ if count <= data.len() => at = count,
+                    _ => warn(cx, code, "outside of string")?,
                 }
                 continue;
             }

@@ -104,7 +104,8 @@ pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
     if rounded.is_finite() { rounded.copysign(value) } else { value }
 }
 
-/// @php number_format(int|float $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
+/// @php number_format(float $num, int $decimals = 0, ?string $decimal_separator = ".", ?string $thousands_separator = ","): string
+/// @accepts $num int|float
 pub fn number_format(
     num: &Value,
     decimals: i64,

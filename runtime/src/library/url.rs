@@ -4,8 +4,8 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use super::invalid;
 use super::strings::encode::{percent_encode, urldecode};
-use super::strings::{before_nul, find_byte};
-use crate::convert::{format_float, to_str};
+use super::strings::{before_nul, cut, find_byte};
+use crate::convert::to_str;
 use crate::{Arr, Context, Key, Result, Scope, Str, Value, View};
 
 constants! {
@@ -23,11 +23,6 @@ pub(crate) struct Url<'a> {
     pub(crate) path: Option<&'a [u8]>,
     pub(crate) query: Option<&'a [u8]>,
     fragment: Option<&'a [u8]>,
-}
-
-/// The text before the first `separator`, and that after it if there is one.
-fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
-    find_byte(text, separator).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 impl<'a> Url<'a> {
@@ -174,7 +169,7 @@ impl Query<'_> {
                 return self.add_members(name, value, &object.visible_properties(self.cx, self.scope)?);
             }
             View::Bool(value) => i64::from(value).into(),
-            View::Float(value) => format_float(value, self.cx.precision()),
+            View::Float(_) => to_str(self.cx, value)?,
             View::Int(number) => number.into(),
             View::Str(text) => text.clone(),
         };
@@ -273,11 +268,12 @@ pub fn long2ip(ip: i64) -> Str {
 }
 
 /// @php inet_pton(string $ip): string|false
-pub fn inet_pton(ip: &Str) -> Value {
-    Value::or_false(ip.lossy().parse().ok().map(|ip| match ip {
+pub fn inet_pton(cx: &Context, ip: &Str) -> Result<Value> {
+    super::files::path_argument(cx, 1, ip)?;
+    Ok(Value::or_false(ip.lossy().parse().ok().map(|ip| match ip {
         IpAddr::V4(ip) => Str::new(&ip.octets()),
         IpAddr::V6(ip) => Str::new(&ip.octets()),
-    }))
+    })))
 }
 
 /// @php inet_ntop(string $ip): string|false

@@ -124,7 +124,7 @@ pub fn intval(cx: &Context, value: &Value, base: i64) -> Result<i64> {
 }
 
 /// As C's `strtol`; base 0 is taken from the prefix.
-fn parse_in_base(text: &[u8], base: i64) -> i64 {
+pub(super) fn parse_in_base(text: &[u8], base: i64) -> i64 {
     let (negative, text) = match strings::trim_by(text, is_space) {
         [b'-', rest @ ..] => (true, rest),
         [b'+', rest @ ..] | rest => (false, rest),
@@ -166,7 +166,7 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
     *var = match &*name.to_ascii_lowercase() {
         b"int" | b"integer" => convert::to_int(cx, var)?.into(),
         b"float" | b"double" => convert::to_float(cx, var)?.into(),
-        b"string" => convert::to_str(cx, var)?.into(),
+        b"string" => convert::to_str(cx, var).inspect_err(|_| *var = Str::empty().into())?.into(),
         b"bool" | b"boolean" => convert::truthy(cx, var)?.into(),
         b"array" => convert::to_array(cx, var)?.into(),
         b"object" => crate::to_object(cx, var)?.into(),

@@ -1,6 +1,9 @@
 //! Deflate compression, in its raw, zlib and gzip wrappings.
 
-use miniz_oxide::inflate::{self, TINFLStatus};
+use std::ffi::c_int;
+use std::mem::MaybeUninit;
+
+use libz_sys as z;
 
 use super::{failed, invalid, non_negative};
 use crate::{Context, Result, Str, Value};
@@ -9,59 +12,66 @@ constants! {
     ZLIB_ENCODING_RAW = -15, ZLIB_ENCODING_DEFLATE = 15, ZLIB_ENCODING_GZIP = 31, FORCE_DEFLATE = 15, FORCE_GZIP = 31,
 }
 
+/// For reading: either of the wrappings that have a header.
+const ANY_HEADER: i64 = 47;
+
+/// Deflates at `level`, or without one inflates, to at most `limit` bytes. The encodings are zlib's window sizes.
+/// The error is zlib's status.
+fn transform(data: &Str, level: Option<c_int>, encoding: i64, limit: usize) -> std::result::Result<Str, c_int> {
+    let mut stream = MaybeUninit::<z::z_stream>::zeroed();
+    let (stream, size, window) = (stream.as_mut_ptr(), size_of::<z::z_stream>() as c_int, encoding as c_int);
+    let (mut out, mut buffer) = (Str::empty(), vec![0; (data.len() * 2 + 64).min(1 << 16)]);
+    // SAFETY: zlib takes a zeroed stream and fills it in; it does not move, and each buffer is valid for its length.
+    unsafe {
+        let mut status = match level {
+            Some(level) => z::deflateInit2_(stream, level, z::Z_DEFLATED, window, 9, 0, z::zlibVersion(), size),
+            None => z::inflateInit2_(stream, window, z::zlibVersion(), size),
+        };
+        // The blocks of stored data are as long as the room given.
+        if level == Some(0) {
+            buffer.resize(z::deflateBound(stream, data.len() as _) as usize, 0);
+        }
+        ((*stream).next_in, (*stream).avail_in) = (data.as_ptr().cast_mut(), data.len() as u32);
+        while status == z::Z_OK && out.len() <= limit {
+            ((*stream).next_out, (*stream).avail_out) = (buffer.as_mut_ptr(), buffer.len() as u32);
+            status = if level.is_some() { z::deflate(stream, z::Z_FINISH) } else { z::inflate(stream, z::Z_NO_FLUSH) };
+            out.append(&buffer[..buffer.len() - (*stream).avail_out as usize]);
+        }
+        _ = if level.is_some() { z::deflateEnd(stream) } else { z::inflateEnd(stream) };
+        match status {
+            _ if out.len() > limit => Err(z::Z_MEM_ERROR),
+            z::Z_STREAM_END => Ok(out),
+            _ => Err(status),
+        }
+    }
+}
+
+fn reported(cx: &Context, outcome: std::result::Result<Str, c_int>) -> Result<Value> {
+    match outcome {
+        Ok(bytes) => Ok(bytes.into()),
+        Err(z::Z_MEM_ERROR) => failed(cx, "insufficient memory"),
+        Err(z::Z_NEED_DICT) => failed(cx, "need dictionary"),
+        Err(_) => failed(cx, "data error"),
+    }
+}
+
 /// `positions` are those of the level and the encoding among the arguments.
-fn compressed(cx: &Context, data: &[u8], level: i64, encoding: i64, positions: [usize; 2]) -> Result<Value> {
-    let level = match level {
-        -1 => 6,
-        0..=9 => level as u8,
-        _ => return Err(invalid(cx, positions[0], "must be between -1 and 9")),
-    };
-    let raw = || miniz_oxide::deflate::compress_to_vec(data, level);
-    let bytes = match encoding {
-        ZLIB_ENCODING_RAW => raw(),
-        ZLIB_ENCODING_DEFLATE => miniz_oxide::deflate::compress_to_vec_zlib(data, level),
-        ZLIB_ENCODING_GZIP => [&b"\x1f\x8b\x08\0\0\0\0\0\0\x03"[..], &raw(), &gzip_trailer(data)].concat(),
-        _ => {
-            return Err(invalid(
-                cx,
-                positions[1],
-                "must be one of ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, or ZLIB_ENCODING_DEFLATE",
-            ));
-        }
-    };
-    Ok(bytes[..].into())
-}
-
-fn gzip_trailer(data: &[u8]) -> [u8; 8] {
-    (u64::from(crc32fast::hash(data)) | (data.len() as u64) << 32).to_le_bytes()
-}
-
-/// What follows the header (RFC 1952).
-fn gzip_body(data: &[u8]) -> Option<&[u8]> {
-    let (&[0x1f, 0x8b, 8, flags, ..], mut rest) = data.split_first_chunk::<10>()? else { return None };
-    if flags & 4 != 0 {
-        rest = rest.get(2 + usize::from(u16::from_le_bytes(*rest.first_chunk()?))..)?;
+fn compressed(cx: &Context, data: &Str, level: i64, encoding: i64, positions: [usize; 2]) -> Result<Value> {
+    if !(-1..=9).contains(&level) {
+        return Err(invalid(cx, positions[0], "must be between -1 and 9"));
     }
-    for _ in 0..(flags & 24).count_ones() {
-        rest = &rest[memchr::memchr(0, rest)? + 1..];
+    if !matches!(encoding, ZLIB_ENCODING_RAW | ZLIB_ENCODING_DEFLATE | ZLIB_ENCODING_GZIP) {
+        let problem = "must be one of ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, or ZLIB_ENCODING_DEFLATE";
+        return Err(invalid(cx, positions[1], problem));
     }
-    rest.get(usize::from(flags & 2)..)
+    reported(cx, transform(data, Some(level as c_int), encoding, Str::MAX_LEN))
 }
 
-fn decompressed(cx: &Context, data: &[u8], max_length: i64, encoding: i64) -> Result<Value> {
+fn decompressed(cx: &Context, data: &Str, max_length: i64, encoding: i64) -> Result<Value> {
     let limit = if max_length == 0 { Str::MAX_LEN } else { non_negative(cx, 2, max_length)? };
-    let body = if encoding == ZLIB_ENCODING_GZIP { gzip_body(data).unwrap_or_default() } else { data };
-    let inflate = if encoding == ZLIB_ENCODING_DEFLATE {
-        inflate::decompress_to_vec_zlib_with_limit
-    } else {
-        inflate::decompress_to_vec_with_limit
-    };
-    match inflate(body, limit) {
-        Ok(bytes) if encoding != ZLIB_ENCODING_GZIP || memchr::memmem::rfind(body, &gzip_trailer(&bytes)).is_some() => {
-            Ok(bytes[..].into())
-        }
-        Err(error) if error.status == TINFLStatus::HasMoreOutput => failed(cx, "insufficient memory"),
-        _ => failed(cx, "data error"),
+    match transform(data, None, encoding, limit) {
+        Err(z::Z_DATA_ERROR) if encoding == ANY_HEADER => decompressed(cx, data, max_length, ZLIB_ENCODING_RAW),
+        outcome => reported(cx, outcome),
     }
 }
 
@@ -72,14 +82,7 @@ pub fn zlib_encode(cx: &Context, data: &Str, encoding: i64, level: i64) -> Resul
 
 /// @php zlib_decode(string $data, int $max_length = 0): string|false
 pub fn zlib_decode(cx: &Context, data: &Str, max_length: i64) -> Result<Value> {
-    let encoding = match data[..] {
-        [0x1f, 0x8b, ..] => ZLIB_ENCODING_GZIP,
-        [method, flags, ..] if method & 15 == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31) => {
-            ZLIB_ENCODING_DEFLATE
-        }
-        _ => ZLIB_ENCODING_RAW,
-    };
-    decompressed(cx, data, max_length, encoding)
+    decompressed(cx, data, max_length, ANY_HEADER)
 }
 
 /// @php gzdeflate(string $data, int $level = -1, int $encoding = ZLIB_ENCODING_RAW): string|false

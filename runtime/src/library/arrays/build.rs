@@ -146,22 +146,15 @@ pub fn int_range(cx: &Context, start: i64, end: i64, step: i64) -> Result<Arr> {
     check_direction(cx, start < end, step < 0, distance > 0 && stride > distance)?;
     let steps = distance / stride;
     if steps >= Arr::MAX_LEN as u64 - 1 {
-        return Err(too_long(cx, steps + 1 - Arr::MAX_LEN as u64, start.min(end), start.max(end), stride));
+        let (excess, low, high) = (steps + 1 - Arr::MAX_LEN as u64, start.min(end), start.max(end));
+        return Err(cx.value_error(format_args!(
+            "The supplied range exceeds the maximum array size by {excess} elements: start={low}, end={high}, \
+             step={stride}. Calculated size: {steps}. Maximum size: {}.",
+            Arr::MAX_LEN
+        )));
     }
     let step = if start <= end { step.abs() } else { -step.abs() };
     Ok((0..steps as i64 + 1).map(|index| start.wrapping_add(index.wrapping_mul(step))).collect())
-}
-
-fn too_long<T: std::fmt::Display>(
-    cx: &Context,
-    excess: impl std::fmt::Display,
-    low: T,
-    high: T,
-    step: impl std::fmt::Display,
-) -> crate::Throw {
-    cx.value_error(format_args!(
-        "The supplied range exceeds the maximum array size by {excess} elements: start={low}, end={high}, step={step}"
-    ))
 }
 
 fn float_range(cx: &Context, start: f64, end: f64, step: f64) -> Result<Arr> {
@@ -169,7 +162,12 @@ fn float_range(cx: &Context, start: f64, end: f64, step: f64) -> Result<Arr> {
     check_direction(cx, start < end, step < 0.0, distance > 0.0 && stride > distance)?;
     let count = (distance / stride + 1.0).round();
     if count >= Arr::MAX_LEN as f64 {
-        return Err(too_long(cx, count - Arr::MAX_LEN as f64, start.min(end), start.max(end), stride));
+        let (excess, low, high) = (distance / stride + 1.0 - Arr::MAX_LEN as f64, start.min(end), start.max(end));
+        return Err(cx.value_error(format_args!(
+            "The supplied range exceeds the maximum array size by {excess:.1} elements: start={low:.1}, end={high:.1}, \
+             step={stride:.1}. Max size: {}",
+            Arr::MAX_LEN
+        )));
     }
     let values = (0..count as i64).map(|index| match index {
         0 => start,

@@ -11,6 +11,7 @@ constants! {
 
 /// @php array_map(?callable $callback, array $array, array ...$arrays): array
 /// @returns array<key($array)|index,result($callback)|elem($array)|array>
+/// @accepts $arrays mixed
 pub fn array_map(cx: &Context, callback: Option<&Callable>, array: &Arr, arrays: &[Value]) -> Result<Arr> {
     if arrays.is_empty() {
         return callback.map_or_else(|| Ok(array.clone()), |callback| map_one(cx, callback, array));

@@ -13,13 +13,16 @@ constants! {
 
 /// @php count(Countable|array $value, int $mode = COUNT_NORMAL): int
 /// @alias sizeof
+/// @accepts $value mixed
 /// @effects objects
 pub fn count(cx: &Context, value: &Value, mode: i64) -> Result<i64> {
     match (value.view(), mode) {
         (_, ..COUNT_NORMAL | 2..) => Err(invalid(cx, 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
         (View::Arr(array), COUNT_NORMAL) => Ok(count_array(array)),
         (View::Arr(array), _) => count_recursively(cx, array, &mut HashSet::new()),
-        (View::Obj(object), _) => convert::to_int(cx, &object.call(cx, "count", [])?),
+        (View::Obj(object), _) if object.class().is_named("Countable") => {
+            convert::to_int(cx, &object.call(cx, "count", [])?)
+        }
         _ => Err(mistyped(cx, 1, "Countable|array", value)),
     }
 }
@@ -149,7 +152,7 @@ pub fn array_search(cx: &Context, needle: &Value, haystack: &Arr, strict: bool) 
 /// @returns list<key($array)>
 /// @effects objects
 pub fn array_keys(cx: &Context, array: &Arr, filter_value: Option<&Value>, strict: bool) -> Result<Arr> {
-    let Some(wanted) = filter_value else { return Ok(all_keys(array)) };
+    let Some(wanted) = filter_value.filter(|_| !array.is_empty()) else { return Ok(all_keys(array)) };
     let mut keys = Arr::new();
     for (key, value) in array.iter() {
         if position_of(cx, wanted, std::slice::from_ref(value), strict)?.is_some() {
@@ -162,7 +165,7 @@ pub fn array_keys(cx: &Context, array: &Arr, filter_value: Option<&Value>, stric
 /// @special array_keys(array $array): array
 /// @returns list<key($array)>
 pub fn all_keys(array: &Arr) -> Arr {
-    array.key_list()
+    if array.is_empty() { array.clone() } else { array.key_list() }
 }
 
 /// @php array_count_values(array $array): array

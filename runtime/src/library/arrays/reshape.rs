@@ -102,7 +102,7 @@ pub fn array_change_key_case(array: &Arr, case: i64) -> Arr {
     result
 }
 
-/// @php array_column(array $array, int|string|null $column_key, int|string|null $index_key = null): array
+/// @php array_column(array $array, string|int|null $column_key, string|int|null $index_key = null): array
 /// @effects objects
 pub fn array_column(cx: &Context, scope: Scope, array: &Arr, column_key: &Value, index_key: &Value) -> Result<Arr> {
     let (column, index) = (Key::of(column_key), Key::of(index_key));

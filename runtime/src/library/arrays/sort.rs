@@ -1,11 +1,12 @@
 //! Sorting. All sorts are stable.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 use super::hybrid_sort;
-use crate::convert::{self, to_float, to_str};
-use crate::library::strings::compare::natural_order;
-use crate::library::{deprecated, invalid};
+use crate::convert::{self, to_float, to_int};
+use crate::library::strings::compare::{natural_order, strcasecmp, strcoll};
+use crate::library::{Deferred, deprecated, invalid};
 use crate::ops::{self, number};
 use crate::{Arr, Callable, Class, Context, Result, Str, Value};
 
@@ -15,35 +16,37 @@ constants! {
 }
 
 /// Compares two values as `flags` says.
-pub(super) fn compare_by_flags(cx: &Context, a: &Value, b: &Value, flags: i64) -> Result<Ordering> {
-    let fold = flags & SORT_FLAG_CASE != 0;
-    Ok(match flags & !SORT_FLAG_CASE {
-        SORT_NUMERIC => number::compare_floats(to_float(cx, a)?, to_float(cx, b)?),
-        SORT_STRING if fold => crate::library::strings::compare::strcasecmp(&to_str(cx, a)?, &to_str(cx, b)?).cmp(&0),
-        SORT_STRING | SORT_LOCALE_STRING => ops::compare_bytes(&to_str(cx, a)?, &to_str(cx, b)?),
-        SORT_NATURAL => natural_order(&to_str(cx, a)?, &to_str(cx, b)?, fold),
+pub(super) fn compare_by_flags(cx: &Context, deferred: &Deferred, a: &Value, b: &Value, flags: i64) -> Ordering {
+    let (fold, text) = (flags & SORT_FLAG_CASE != 0, |value| deferred.text(cx, value));
+    let order = match flags & !SORT_FLAG_CASE {
+        SORT_STRING if fold => return strcasecmp(&text(a), &text(b)).cmp(&0),
+        SORT_STRING => return ops::compare_bytes(&text(a), &text(b)),
+        SORT_LOCALE_STRING => return strcoll(&text(a), &text(b)).cmp(&0),
+        SORT_NATURAL => return natural_order(&text(a), &text(b), fold),
+        SORT_NUMERIC => deferred.attempt(|| Ok(number::compare_floats(to_float(cx, a)?, to_float(cx, b)?))),
         // Enum cases cannot be ordered, but equal ones must end up side by side.
-        _ => match (ops::compare(cx, a, b)?, b.plain().as_obj().filter(|b| b.class().is(Class::ENUM))) {
-            (Ordering::Greater, Some(b)) => a.plain().as_obj().map_or(Ordering::Less, |a| a.id().cmp(&b.id())),
+        _ => match (deferred.attempt(|| ops::compare(cx, a, b)), b.plain().as_obj()) {
+            (Some(Ordering::Greater), Some(b)) if b.class().is(Class::ENUM) => {
+                Some(a.plain().as_obj().map_or(Ordering::Less, |a| a.id().cmp(&b.id())))
+            }
             (order, _) => order,
         },
-    })
+    };
+    order.unwrap_or(Ordering::Equal)
 }
 
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
 #[inline]
-fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Result<Ordering>) -> Result<Vec<u32>> {
-    unstable_order_by(slots, |a, b| Ok(compare(a, b)?.then(a.cmp(&b))))
+fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Vec<u32> {
+    unstable_order_by(slots, |a, b| compare(a, b).then(a.cmp(&b)))
 }
 
-pub(super) fn unstable_order_by(
-    slots: &[Value],
-    mut compare: impl FnMut(usize, usize) -> Result<Ordering>,
-) -> Result<Vec<u32>> {
-    let mut order: Vec<u32> =
-        (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()).collect();
-    hybrid_sort::sort(&mut order, |a, b| Ok(compare(a as usize, b as usize)?.is_gt()))?;
-    Ok(order)
+#[inline]
+pub(super) fn unstable_order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Vec<u32> {
+    let mut order = Vec::with_capacity(slots.len());
+    order.extend((0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()));
+    hybrid_sort::sort(&mut order, |a, b| compare(a as usize, b as usize).is_gt());
+    order
 }
 
 /// The order of slots that are all ints, all floats or all plain strings. They are totally ordered, so any
@@ -98,35 +101,74 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
     Some(ranked.into_iter().map(|item| item as u32).collect())
 }
 
-fn order_by_flags(cx: &Context, slots: &[Value], flags: i64, descending: bool) -> Result<Vec<u32>> {
-    order_of_uniform(slots, flags, descending).map(Ok).unwrap_or_else(|| {
+fn order_by_flags(cx: &Context, deferred: &Deferred, slots: &[Value], flags: i64, descending: bool) -> Vec<u32> {
+    order_of_uniform(slots, flags, descending).unwrap_or_else(|| {
         order_by(slots, |a, b| {
-            compare_by_flags(cx, &slots[a], &slots[b], flags)
-                .map(|order| if descending { order.reverse() } else { order })
+            let order = compare_by_flags(cx, deferred, &slots[a], &slots[b], flags);
+            if descending { order.reverse() } else { order }
         })
     })
 }
 
-fn order_by_callback(cx: &Context, slots: &[Value], callback: &Callable) -> Result<Vec<u32>> {
-    let mut warned = false;
-    let ask = |a: usize, b: usize| callback.call(cx, [(&slots[a]).into(), (&slots[b]).into()]);
-    order_by(slots, |a, b| {
-        let answer = ask(a, b)?;
-        if let Some(answer) = answer.as_int() {
-            return Ok(answer.cmp(&0));
-        }
-        if answer.is_bool() && !std::mem::replace(&mut warned, true) {
+/// Asks callbacks for the order of values. After a throw, all are equal.
+pub(super) struct Referee<'a> {
+    cx: &'a Context,
+    pub(super) deferred: Deferred,
+    warned: Cell<bool>,
+}
+
+impl<'a> Referee<'a> {
+    pub(super) fn new(cx: &'a Context) -> Referee<'a> {
+        Referee { cx, deferred: Deferred::default(), warned: Cell::new(false) }
+    }
+
+    #[inline(always)]
+    fn ask(&self, callback: &Callable, a: &Value, b: &Value) -> Result<Value> {
+        callback.call(self.cx, [a.into(), b.into()])
+    }
+
+    /// The sign of the answer.
+    pub(super) fn compare(&self, callback: &Callable, a: &Value, b: &Value) -> Ordering {
+        self.deferred.attempt(|| to_int(self.cx, &self.ask(callback, a, b)?)).unwrap_or(0).cmp(&0)
+    }
+
+    /// [`Referee::compare`] for sorting, which also understands a callback that answers with a bool.
+    #[inline(always)]
+    pub(super) fn order(&self, callback: &Callable, a: &Value, b: &Value) -> Ordering {
+        let order = self.deferred.attempt(|| match self.ask(callback, a, b)? {
+            answer if let Some(answer) = answer.as_int() => Ok(answer.cmp(&0)),
+            answer => self.order_of_other(callback, a, b, answer),
+        });
+        order.unwrap_or(Ordering::Equal)
+    }
+
+    #[cold]
+    fn order_of_other(&self, callback: &Callable, a: &Value, b: &Value, answer: Value) -> Result<Ordering> {
+        if answer.is_bool() && !self.warned.replace(true) {
             deprecated(
-                cx,
+                self.cx,
                 "Returning bool from comparison function is deprecated, return an integer less than, equal to, or \
                  greater than zero",
             )?;
         }
-        if answer.is_false() {
-            return Ok(0.cmp(&convert::to_int(cx, &ask(b, a)?)?));
-        }
-        Ok(convert::to_int(cx, &answer)?.cmp(&0))
-    })
+        Ok(if answer.is_false() { self.compare(callback, b, a).reverse() } else { to_int(self.cx, &answer)?.cmp(&0) })
+    }
+}
+
+/// Sorts by the values, or by `keys`.
+fn sort_by_callback(
+    cx: &Context,
+    array: &mut Arr,
+    keys: Option<&[Value]>,
+    callback: &Callable,
+    keep_keys: bool,
+) -> Result<bool> {
+    let (slots, referee) = (keys.unwrap_or(array.raw_slots()), Referee::new(cx));
+    let order = order_by(slots, |a, b| referee.order(callback, &slots[a], &slots[b]));
+    if !array.is_empty() {
+        rearrange(array, &order, keep_keys);
+    }
+    referee.deferred.finish(true)
 }
 
 /// The keys as values, at their elements' positions.
@@ -135,12 +177,11 @@ pub(super) fn key_slots(array: &Arr) -> Vec<Value> {
     array.raw_slots().iter().map(|slot| if slot.is_undef() { Value::UNDEF } else { keys.next().into() }).collect()
 }
 
-/// Rebuilds `array` with its elements in `order`. The sort functions always give true.
-fn rearrange(array: &mut Arr, order: &[u32], keep_keys: bool) -> bool {
+/// Rebuilds `array` with its elements in `order`.
+fn rearrange(array: &mut Arr, order: &[u32], keep_keys: bool) {
     let slots = array.raw_slots_mut();
     let sorted: Arr = order.iter().map(|&position| slots[position as usize].take()).collect();
     *array = if keep_keys { sorted.keyed_from(array, order) } else { sorted };
-    true
 }
 
 /// Sorts a list of nothing but ints, where stability means nothing, on the numbers themselves.
@@ -156,10 +197,13 @@ fn sort_ints(array: &mut Arr, descending: bool) -> bool {
 
 fn sort_values(cx: &Context, array: &mut Arr, flags: i64, descending: bool, keep_keys: bool) -> Result<bool> {
     let plain_ints = !keep_keys && flags == SORT_REGULAR && array.raw_slots().iter().all(Value::is_int);
-    if plain_ints && sort_ints(array, descending) {
+    if array.is_empty() || (plain_ints && sort_ints(array, descending)) {
         return Ok(true);
     }
-    order_by_flags(cx, array.raw_slots(), flags, descending).map(|order| rearrange(array, &order, keep_keys))
+    let deferred = Deferred::default();
+    let order = order_by_flags(cx, &deferred, array.raw_slots(), flags, descending);
+    rearrange(array, &order, keep_keys);
+    deferred.finish(true)
 }
 
 fn sort_keys(cx: &Context, array: &mut Arr, flags: i64, descending: bool) -> Result<bool> {
@@ -167,7 +211,9 @@ fn sort_keys(cx: &Context, array: &mut Arr, flags: i64, descending: bool) -> Res
         array.set_cursor(0);
         return Ok(true);
     }
-    order_by_flags(cx, &key_slots(array), flags, descending).map(|order| rearrange(array, &order, true))
+    let order = order_by_flags(cx, &Deferred::default(), &key_slots(array), flags, descending);
+    rearrange(array, &order, true);
+    Ok(true)
 }
 
 /// @php sort(array &$array, int $flags = SORT_REGULAR): true
@@ -227,19 +273,20 @@ pub fn natcasesort(cx: &Context, array: &mut Arr) -> Result<bool> {
 /// @php usort(array &$array, callable $callback): true
 /// @after $array list<elem($array)>
 pub fn usort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
-    order_by_callback(cx, array.raw_slots(), callback).map(|order| rearrange(array, &order, false))
+    sort_by_callback(cx, array, None, callback, false)
 }
 
 /// @php uasort(array &$array, callable $callback): true
 /// @after $array $array
 pub fn uasort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
-    order_by_callback(cx, array.raw_slots(), callback).map(|order| rearrange(array, &order, true))
+    sort_by_callback(cx, array, None, callback, true)
 }
 
 /// @php uksort(array &$array, callable $callback): true
 /// @after $array $array
 pub fn uksort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
-    order_by_callback(cx, &key_slots(array), callback).map(|order| rearrange(array, &order, true))
+    let keys = key_slots(array);
+    sort_by_callback(cx, array, Some(&keys), callback, true)
 }
 
 /// @php array_multisort(&$array, &...$rest): true
@@ -256,13 +303,13 @@ pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> R
         let error = |problem: &str| {
             cx.argument_error("TypeError", index + 1, format_args!("must be an array or a sort flag{problem}"))
         };
-        let Some((flag, (_, direction, kind))) = flag.zip(columns.last_mut()) else { return Err(error("")) };
+        let flag = flag.ok_or_else(|| error(""))?;
         let setting = match flag & !SORT_FLAG_CASE {
-            SORT_ASC | SORT_DESC => direction,
-            SORT_REGULAR..=SORT_NATURAL => kind,
+            SORT_ASC | SORT_DESC => columns.last_mut().map(|(_, direction, _)| direction),
+            SORT_REGULAR..=SORT_NATURAL => columns.last_mut().map(|(_, _, kind)| kind),
             _ => return Err(invalid(cx, index + 1, "must be a valid sort flag")),
         };
-        if setting.replace(flag).is_some() {
+        if setting.is_none_or(|setting| setting.replace(flag).is_some()) {
             return Err(error(" that has not already been specified"));
         }
     }
@@ -270,21 +317,24 @@ pub fn array_multisort(cx: &Context, array: &mut Value, rest: &mut [Value]) -> R
     if values.iter().any(|column| column.len() != values[0].len()) {
         return Err(cx.value_error("Array sizes are inconsistent"));
     }
+    let deferred = Deferred::default();
     let order = order_by(&values[0], |a, b| {
-        for (column, (_, direction, kind)) in values.iter().zip(&columns) {
-            let order = compare_by_flags(cx, &column[a], &column[b], kind.unwrap_or(SORT_REGULAR))?;
-            if order.is_ne() {
-                return Ok(if *direction == Some(SORT_DESC) { order.reverse() } else { order });
-            }
-        }
-        Ok(Ordering::Equal)
-    })?;
-    for (array, ..) in columns {
+        let mut orders = values.iter().zip(&columns).map(|(column, (_, direction, kind))| {
+            let order = compare_by_flags(cx, &deferred, &column[a], &column[b], kind.unwrap_or(SORT_REGULAR));
+            if *direction == Some(SORT_DESC) { order.reverse() } else { order }
+        });
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    });
+    deferred.finish(())?;
+    for (array, ..) in columns.into_iter().filter(|_| !order.is_empty()) {
         let (elements, mut sorted) = (array.slots().collect::<Vec<_>>(), Arr::with_capacity(order.len()));
         order
             .iter()
             .map(|&index| elements[index as usize])
             .for_each(|(key, slot)| sorted.push_or_insert(key, slot.copy_slot()));
+        if !sorted.is_packed() {
+            sorted.set_next_index(order.len() as i64);
+        }
         *array = sorted;
     }
     Ok(true)

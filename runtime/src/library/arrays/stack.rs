@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::append;
 use crate::convert::to_array;
-use crate::library::span;
+use crate::library::{deprecated, span};
 use crate::{Arr, Context, Key, Result, Value};
 
 /// @php array_push(array &$array, mixed ...$values): int
@@ -96,14 +96,13 @@ fn current_element(array: &Arr) -> Option<(usize, Key<'_>, &Value)> {
     array.next_from(array.cursor())
 }
 
-/// @php current(array $array): mixed
-/// @alias pos
+/// @special current(array $array): mixed
 /// @returns elem($array)|false
 pub fn current(array: &Arr) -> Value {
     Value::or_false(current_element(array).map(|(_, _, slot)| slot))
 }
 
-/// @php key(array $array): int|string|null
+/// @special key(array $array): int|string|null
 /// @returns key($array)|null
 pub fn key(array: &Arr) -> Value {
     current_element(array).map(|(_, key, _)| key).into()
@@ -114,31 +113,88 @@ fn move_to(array: &mut Arr, position: Option<usize>) -> Value {
     current(array)
 }
 
-/// @php reset(array &$array): mixed
+/// @special reset(array &$array): mixed
 /// @returns elem($array)|false
 /// @after $array $array
 pub fn reset(array: &mut Arr) -> Value {
     move_to(array, Some(0))
 }
 
-/// @php end(array &$array): mixed
+/// @special end(array &$array): mixed
 /// @returns elem($array)|false
 /// @after $array $array
 pub fn end(array: &mut Arr) -> Value {
     move_to(array, array.end().checked_sub(1))
 }
 
-/// @php next(array &$array): mixed
+/// @special next(array &$array): mixed
 /// @returns elem($array)|false
 /// @after $array $array
 pub fn next(array: &mut Arr) -> Value {
     move_to(array, current_element(array).map(|(after, _, _)| after))
 }
 
-/// @php prev(array &$array): mixed
+/// @special prev(array &$array): mixed
 /// @returns elem($array)|false
 /// @after $array $array
 pub fn prev(array: &mut Arr) -> Value {
     let previous = current_element(array).and_then(|(after, _, _)| array.previous_from(after - 1));
     move_to(array, previous.map(|(position, _, _)| position))
+}
+
+/// Runs `step` on an array, or on an object's properties, whose pointer is kept with the dynamic ones.
+fn with_pointer(cx: &Context, subject: &mut Value, step: fn(&mut Arr) -> Value) -> Result<Value> {
+    let Some(object) = subject.as_obj() else { return Ok(subject.as_arr_mut().map_or(Value::FALSE, step)) };
+    deprecated(cx, format_args!("Calling {}() on an object is deprecated", cx.function_name()))?;
+    let mut properties = object.to_array(cx)?;
+    properties.set_cursor(object.dynamic().map_or(0, Arr::cursor));
+    let result = step(&mut properties);
+    object.change_dynamic(|dynamic| dynamic.set_cursor(properties.cursor()));
+    Ok(result)
+}
+
+/// @php current(array|object $array): mixed
+/// @alias pos
+/// @returns elem($array)|false
+/// @effects objects
+pub fn current_of_any(cx: &Context, subject: &Value) -> Result<Value> {
+    with_pointer(cx, &mut subject.clone(), |array| current(array))
+}
+
+/// @php key(array|object $array): int|string|null
+/// @effects objects
+pub fn key_of_any(cx: &Context, subject: &Value) -> Result<Value> {
+    with_pointer(cx, &mut subject.clone(), |array| key(array))
+}
+
+/// @php reset(array|object &$array): mixed
+/// @returns elem($array)|false
+/// @after $array $array
+/// @effects objects
+pub fn reset_of_any(cx: &Context, subject: &mut Value) -> Result<Value> {
+    with_pointer(cx, subject, reset)
+}
+
+/// @php end(array|object &$array): mixed
+/// @returns elem($array)|false
+/// @after $array $array
+/// @effects objects
+pub fn end_of_any(cx: &Context, subject: &mut Value) -> Result<Value> {
+    with_pointer(cx, subject, end)
+}
+
+/// @php next(array|object &$array): mixed
+/// @returns elem($array)|false
+/// @after $array $array
+/// @effects objects
+pub fn next_of_any(cx: &Context, subject: &mut Value) -> Result<Value> {
+    with_pointer(cx, subject, next)
+}
+
+/// @php prev(array|object &$array): mixed
+/// @returns elem($array)|false
+/// @after $array $array
+/// @effects objects
+pub fn prev_of_any(cx: &Context, subject: &mut Value) -> Result<Value> {
+    with_pointer(cx, subject, prev)
 }

@@ -221,7 +221,7 @@ impl Encoder<'_> {
             }
             self.value(slot)?;
         }
-        if self.depth > self.max_depth && !(as_list && array.is_empty()) {
+        if self.depth > self.max_depth {
             self.fail(JSON_ERROR_DEPTH, "")?;
         }
         self.depth -= 1;

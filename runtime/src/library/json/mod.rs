@@ -33,7 +33,7 @@ const MESSAGES: [&str; 12] = [
     "Inf and NaN cannot be JSON encoded",
     "Type is not supported",
     "The decoded property name is invalid",
-    "Single unpaired high surrogate in Unicode escape",
+    "Single unpaired UTF-16 surrogate in unicode escape",
     "Non-backed enums have no default serialization",
 ];
 
@@ -99,7 +99,7 @@ fn plain_run<const N: usize>(text: &[u8], special: [u8; N]) -> usize {
 /// @effects objects
 /// @uses JsonException
 pub fn json_encode(cx: &Context, value: &Value, flags: i64, depth: i64) -> Result<Value> {
-    match encode::encode(cx, value, flags, depth) {
+    match encode::encode(cx, value, flags, (depth as i32).into()) {
         Ok((text, error)) if flags & JSON_PARTIAL_OUTPUT_ON_ERROR != 0 => report(cx, error, 0).map(|()| text.into()),
         Ok((text, JSON_ERROR_NONE)) => settle(cx, Ok(text), flags).map(Value::or_false),
         Ok((_, error)) | Err(Stop::Error(error)) => report(cx, error, flags).map(|()| Value::FALSE),

@@ -2,11 +2,9 @@
 
 use std::sync::OnceLock;
 
-use unicode_width::UnicodeWidthChar;
-
 use super::encoding::{Encoding, UTF8};
 use super::text::mb_substr;
-use super::{chosen, encoded};
+use super::{chosen, encoded, utf8};
 use crate::library::invalid;
 use crate::library::strings::basic::{strtolower, strtoupper};
 use crate::{Context, Result, Str};
@@ -21,31 +19,99 @@ fn title_digraph(character: char) -> Option<char> {
     ['ǅ', 'ǈ', 'ǋ', 'ǲ'].into_iter().find(|&title| (title as u32).abs_diff(character as u32) <= 1)
 }
 
+/// Whether a sigma after `before` and `character` is final, which is how Rust tells what Unicode says of them.
+fn ends_word(before: &str, character: char) -> bool {
+    format!("{before}{character}Σ").to_lowercase().ends_with('ς')
+}
+
 fn is_cased(character: char) -> bool {
-    character.is_lowercase() || character.is_uppercase() || title_digraph(character).is_some()
+    character.is_lowercase() || character.is_uppercase() || character.to_lowercase().ne([character])
 }
 
 fn is_case_ignorable(character: char) -> bool {
-    "'.:^`¨¯´·¸‘’․‧".contains(character) || character.width() == Some(0)
+    match character {
+        '\'' | '.' | ':' | '^' | '`' => true,
+        _ if character.is_ascii()
+            || character.to_lowercase().ne(character.to_uppercase()) && character != '\u{345}' =>
+        {
+            false
+        }
+        _ => ends_word("A", character) && !ends_word("", character),
+    }
+}
+
+/// Greek with an iota below, whose capital is one character in a title but two in upper case.
+fn with_capital_iota(character: char) -> Option<char> {
+    match character {
+        '\u{1f80}'..='\u{1faf}' => char::from_u32(u32::from(character) | 8),
+        'ᾳ' | 'ᾼ' => Some('ᾼ'),
+        'ῃ' | 'ῌ' => Some('ῌ'),
+        'ῳ' | 'ῼ' => Some('ῼ'),
+        _ => None,
+    }
 }
 
 fn push_mapped(out: &mut String, character: char, mode: i64) {
     let start = out.len();
-    match mode % 4 {
-        MB_CASE_UPPER => out.extend(character.to_uppercase()),
-        MB_CASE_LOWER => out.extend(character.to_lowercase()),
-        MB_CASE_FOLD if character == 'ı' => out.push(character),
-        MB_CASE_FOLD => out.extend(character.to_uppercase().flat_map(char::to_lowercase)),
+    match (mode % 4, character) {
+        (MB_CASE_UPPER, _) => out.extend(character.to_uppercase()),
+        (MB_CASE_LOWER, _) => out.extend(character.to_lowercase()),
+        (MB_CASE_FOLD, 'ı') | (MB_CASE_TITLE, '\u{10d0}'..='\u{10ff}') => out.push(character),
+        // Cherokee folds to its capitals.
+        (MB_CASE_FOLD, '\u{13a0}'..='\u{13fd}' | '\u{ab70}'..='\u{abbf}') => out.extend(character.to_uppercase()),
+        (MB_CASE_FOLD, 'ẞ') => out.push_str("ss"),
+        (MB_CASE_FOLD, _) => out.extend(character.to_uppercase().flat_map(char::to_lowercase)),
+        _ if let Some(title) = title_digraph(character).or(with_capital_iota(character)) => out.push(title),
+        (_, 'ŉ') => out.push_str("ʼN"),
         _ => {
             let mut upper = character.to_uppercase();
-            out.extend(title_digraph(character).or(upper.next()));
-            out.extend(upper.flat_map(char::to_lowercase));
+            out.extend(upper.next());
+            out.extend(upper.flat_map(char::to_lowercase).map(|it| if it == 'ι' { '\u{345}' } else { it }));
         }
     }
     if mode >= MB_CASE_UPPER_SIMPLE && out[start..].chars().count() > 1 {
         out.truncate(start);
-        out.push(if character == 'İ' && mode == MB_CASE_LOWER_SIMPLE { 'i' } else { character });
+        out.push(match (mode, character) {
+            (MB_CASE_UPPER_SIMPLE, _) => with_capital_iota(character).unwrap_or(character),
+            (MB_CASE_LOWER_SIMPLE, 'İ') => 'i',
+            (MB_CASE_FOLD_SIMPLE, '\u{1fd3}') => '\u{390}',
+            (MB_CASE_FOLD_SIMPLE, '\u{1fe3}') => '\u{3b0}',
+            (MB_CASE_FOLD_SIMPLE, 'ﬅ') => 'ﬆ',
+            (MB_CASE_FOLD_SIMPLE, _) if character != 'İ' => character.to_lowercase().next().unwrap_or(character),
+            _ => character,
+        });
     }
+}
+
+/// Changes UTF-8, leaving a byte 0xff for each malformed sequence.
+fn mapped(text: &[u8], mode: i64) -> Vec<u8> {
+    let (mut out, mut buffer, mut in_word) = (Vec::with_capacity(text.len()), String::new(), false);
+    let all: Vec<Option<char>> = utf8::chars(text).collect();
+    let is_notable = |character: &&Option<char>| !character.is_some_and(is_case_ignorable);
+    for (at, character) in all.iter().enumerate() {
+        let Some(mut character) = *character else {
+            out.push(0xff);
+            continue;
+        };
+        let is_title = mode % 4 == MB_CASE_TITLE;
+        let mode = if in_word && is_title { mode - 1 } else { mode };
+        if character == 'Σ' && mode == MB_CASE_LOWER {
+            let [before, after] = [all[..at].iter().rfind(is_notable), all[at + 1..].iter().find(is_notable)]
+                .map(|neighbour| neighbour.is_some_and(|it| it.is_some_and(is_cased)));
+            character = if before && !after { 'ς' } else { character };
+        }
+        buffer.clear();
+        push_mapped(&mut buffer, character, mode);
+        out.extend(buffer.bytes());
+        if is_title && !is_case_ignorable(character) {
+            in_word = is_cased(character);
+        }
+    }
+    out
+}
+
+pub(super) fn simply_folded(text: &[u8]) -> Vec<u8> {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { mapped(text, MB_CASE_FOLD_SIMPLE) }
 }
 
 /// Changes text of one- and two-byte characters in place; `None` if any changes its length or depends on its context.
@@ -79,7 +145,7 @@ fn change_alphabets(string: &Str, upper: bool) -> Option<Str> {
     }
 }
 
-pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encoding) -> Str {
+fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encoding) -> Str {
     if encoding == UTF8 && mode % 4 != MB_CASE_TITLE && string.is_ascii() {
         return if mode % 4 == MB_CASE_UPPER { strtoupper(string) } else { strtolower(string) };
     }
@@ -89,27 +155,12 @@ pub(super) fn change_case(cx: &Context, string: &Str, mode: i64, encoding: Encod
     {
         return changed;
     }
-    let source = encoded(cx, &encoding.to_utf8(string), UTF8);
-    let source = source.lossy();
-    let changed = match mode {
-        MB_CASE_UPPER => source.to_uppercase(),
-        MB_CASE_LOWER => source.to_lowercase(),
-        _ => {
-            let (mut out, mut in_word) = (String::with_capacity(source.len()), false);
-            for (at, mut character) in source.char_indices() {
-                let next_letter = || source[at..].chars().skip(1).find(|&next| !is_case_ignorable(next));
-                if character == 'Σ' && in_word && mode == MB_CASE_TITLE && !next_letter().is_some_and(is_cased) {
-                    character = 'ς';
-                }
-                push_mapped(&mut out, character, if in_word && mode % 4 == MB_CASE_TITLE { mode - 1 } else { mode });
-                if !is_case_ignorable(character) {
-                    in_word = is_cased(character);
-                }
-            }
-            out
-        }
-    };
-    encoded(cx, changed.as_bytes(), encoding)
+    let source = encoding.to_utf8(string);
+    match (mode, simdutf8::basic::from_utf8(&source)) {
+        (MB_CASE_UPPER, Ok(text)) => encoded(cx, text.to_uppercase().as_bytes(), encoding),
+        (MB_CASE_LOWER, Ok(text)) => encoded(cx, text.to_lowercase().as_bytes(), encoding),
+        _ => encoded(cx, &mapped(&source, mode), encoding),
+    }
 }
 
 /// @php mb_convert_case(string $string, int $mode, ?string $encoding = null): string

@@ -86,13 +86,23 @@ impl Encoding {
         matches!(self.form, Form::Bytes(_)) || matches!(self.form, Form::Legacy(legacy) if legacy.is_single_byte())
     }
 
+    /// The bytes of a character, if all take the same number.
+    #[inline]
+    pub(crate) fn fixed_width(self) -> Option<usize> {
+        match self.form {
+            Form::Utf8 => None,
+            Form::Units { width, .. } => Some(width).filter(|_| !self.name.starts_with("UTF-16")),
+            _ => self.is_single_byte().then_some(1),
+        }
+    }
+
     /// The text as UTF-8, with a malformed sequence wherever it has one.
     #[inline]
     pub(crate) fn to_utf8(self, text: &[u8]) -> Cow<'_, [u8]> {
         if matches!(self.form, Form::Utf8) { text.into() } else { self.transcoded(text).into() }
     }
 
-    fn transcoded(self, text: &[u8]) -> Vec<u8> {
+    pub(super) fn transcoded(self, text: &[u8]) -> Vec<u8> {
         let mut out = Vec::with_capacity(text.len());
         let mut push = |character: Option<char>| match character {
             Some(character) => out.extend(character.encode_utf8(&mut [0; 4]).bytes()),
@@ -103,9 +113,8 @@ impl Encoding {
             Form::Bytes(last) => text.iter().for_each(|&byte| push((byte <= last).then_some(byte.into()))),
             Form::Legacy(legacy) => {
                 let (decoded, _) = legacy.decode_without_bom_handling(text);
-                decoded
-                    .chars()
-                    .for_each(|character| push((character != char::REPLACEMENT_CHARACTER).then_some(character)));
+                let is_real = |&character: &char| character != char::REPLACEMENT_CHARACTER && !self.lacks(character);
+                decoded.chars().for_each(|character| push(Some(character).filter(is_real)));
             }
             Form::Units { width, little } => {
                 let unit = |bytes: &[u8], little: bool| {
@@ -131,6 +140,11 @@ impl Encoding {
         out
     }
 
+    /// The web fills the gaps of these code pages with controls.
+    fn lacks(self, character: char) -> bool {
+        ('\u{80}'..'\u{a0}').contains(&character) && matches!(self.name, "Windows-1251" | "Windows-1254")
+    }
+
     /// Appends a character; false if this encoding lacks it.
     pub(crate) fn push(self, out: &mut Str, character: char) -> bool {
         match self.form {
@@ -148,6 +162,7 @@ impl Encoding {
                     _ => push_unit(character.into()),
                 }
             }
+            Form::Legacy(_) if self.lacks(character) => return false,
             Form::Legacy(legacy) => {
                 let (mut source, mut bytes) = ([0; 4], [0; 8]);
                 let source = character.encode_utf8(&mut source);

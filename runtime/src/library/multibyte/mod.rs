@@ -69,53 +69,54 @@ fn encoded(cx: &Context, text: &[u8], encoding: Encoding) -> Str {
     out
 }
 
-/// A string seen as characters.
-struct Text<'a> {
-    encoding: Encoding,
-    /// The original if each byte is a character, else well-formed UTF-8.
-    bytes: Cow<'a, [u8]>,
-    single_byte: bool,
+/// The text as well-formed UTF-8, but for a byte 0xff in place of each malformed sequence.
+fn marked(text: &[u8], encoding: Encoding) -> Cow<'_, [u8]> {
+    match encoding.form {
+        Form::Utf8 if simdutf8::basic::from_utf8(text).is_ok() => text.into(),
+        _ => encoding.transcoded(text).into(),
+    }
 }
 
-impl<'a> Text<'a> {
-    fn new(cx: &Context, string: &'a Str, encoding: Encoding) -> Text<'a> {
-        let single_byte = encoding.is_single_byte() || (encoding.form == Form::Utf8 && string.is_ascii());
-        let mut bytes = if single_byte { Cow::Borrowed(string.as_bytes()) } else { encoding.to_utf8(string) };
-        if !single_byte && simdutf8::basic::from_utf8(&bytes).is_err() {
-            bytes = encoded(cx, &bytes, UTF8).to_vec().into();
+/// The byte that lies `count` characters after the byte `at`, or the end, in text that is [`marked`].
+fn advance(text: &[u8], mut at: usize, mut count: usize) -> usize {
+    while count >= 64 && at + 64 <= text.len() {
+        count -= count_starts(&text[at..at + 64]);
+        at += 64;
+    }
+    (at..text.len()).filter(|&at| is_start(text[at])).nth(count).unwrap_or(text.len())
+}
+
+/// `count` characters from the one at `start` on.
+fn part(cx: &Context, string: &Str, start: usize, count: usize, encoding: Encoding) -> Str {
+    if let Some(width) = encoding.fixed_width() {
+        let rest = string.get(start.saturating_mul(width)..).unwrap_or_default();
+        return string.share_or_copy(&rest[..rest.len().min(count.saturating_mul(width))]);
+    }
+    if encoding.form == Form::Utf8 {
+        // Counting is right as far as the text is well-formed, so what follows need not be looked at.
+        let from = advance(string, 0, start);
+        let to = advance(string, from, count);
+        if string[..to].is_ascii() || simdutf8::basic::from_utf8(&string[..to]).is_ok() {
+            return string.share_or_copy(&string[from..to]);
         }
-        Text { encoding, bytes, single_byte }
+    }
+    let text = marked(string, encoding);
+    let from = advance(&text, 0, start);
+    encoded(cx, &text[from..advance(&text, from, count)], encoding)
+}
+
+/// A set of code points, written as hexadecimal numbers and ranges in order.
+struct Ranges(Vec<[u32; 2]>);
+
+impl Ranges {
+    fn parse(table: &str) -> Ranges {
+        let ends = table.split_whitespace().map(|item| item.split_once('-').unwrap_or((item, item)));
+        Ranges(ends.map(|(low, high)| [low, high].map(|end| u32::from_str_radix(end, 16).unwrap_or(0))).collect())
     }
 
-    /// How many characters lie before this byte.
-    fn index_of(&self, offset: usize) -> usize {
-        if self.single_byte { offset } else { count_starts(&self.bytes[..offset]) }
-    }
-
-    fn len(&self) -> usize {
-        self.index_of(self.bytes.len())
-    }
-
-    /// The byte that lies `count` characters after the byte `from`, or the end.
-    fn advance(&self, from: usize, mut count: usize) -> usize {
-        if self.single_byte {
-            return from.saturating_add(count).min(self.bytes.len());
-        }
-        let mut at = from;
-        while count >= 32 && at + 32 <= self.bytes.len() {
-            count -= count_starts(&self.bytes[at..at + 32]);
-            at += 32;
-        }
-        (at..self.bytes.len()).filter(|&at| is_start(self.bytes[at])).nth(count).unwrap_or(self.bytes.len())
-    }
-
-    /// A part of `bytes` back in the original encoding.
-    fn restore(&self, cx: &Context, part: &[u8]) -> Str {
-        if self.single_byte || self.encoding.form == Form::Utf8 {
-            Str::new(part)
-        } else {
-            encoded(cx, part, self.encoding)
-        }
+    fn has(&self, character: char) -> bool {
+        let code = u32::from(character);
+        self.0.get(self.0.partition_point(|&[_, high]| high < code)).is_some_and(|&[low, _]| low <= code)
     }
 }
 

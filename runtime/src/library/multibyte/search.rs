@@ -1,10 +1,13 @@
 //! Finding text by character positions.
 
-use super::case::{MB_CASE_FOLD_SIMPLE, change_case};
-use super::{Encoding, Text, chosen};
-use crate::library::non_empty;
-use crate::library::strings::search::{find_last, start_in};
+use std::borrow::Cow;
+
+use super::case::simply_folded;
+use super::utf8::announced_len;
+use super::{Encoding, chosen, count_starts, is_start, marked, part};
+use crate::library::strings::search::find_last;
 use crate::library::strings::{find, occurrences};
+use crate::library::{invalid, non_empty};
 use crate::{Context, Result, Str, Value};
 
 #[derive(Clone, Copy)]
@@ -22,32 +25,51 @@ impl Search {
         offset: i64,
         encoding: Encoding,
     ) -> Result<Option<usize>> {
-        let prepared =
-            |text: &Str| if self.fold { change_case(cx, text, MB_CASE_FOLD_SIMPLE, encoding) } else { text.clone() };
-        let (haystack, needle) = (prepared(haystack), prepared(needle));
-        let (haystack, needle) = (Text::new(cx, &haystack, encoding), Text::new(cx, &needle, encoding));
-        let bound = if offset == 0 { 0 } else { haystack.advance(0, start_in(cx, haystack.len(), offset)?) };
+        let (haystack, needle) = (self.prepared(haystack, encoding), self.prepared(needle, encoding));
+        let outside = || invalid(cx, 3, "must be contained in argument #1 ($haystack)");
+        let bound = boundary(&haystack, offset).ok_or_else(outside)?;
+        // The last character may be cut short, and then PHP counts its own terminator too.
+        if bound > haystack.len() {
+            return Ok((needle.is_empty() && !self.last).then(|| count_starts(&haystack) + 1));
+        }
         let found = match self.last {
-            true => find_last(&haystack.bytes, &needle.bytes, bound, offset < 0),
-            false => find(&haystack.bytes[bound..], &needle.bytes).map(|found| bound + found),
+            false => find(&haystack[bound..], &needle).map(|found| bound + found),
+            true if offset >= 0 => find_last(&haystack, &needle, bound, false),
+            true => {
+                let end = boundary(&haystack[bound..], count_starts(&needle) as i64).map(|len| bound + len);
+                find_last(&haystack[..end.unwrap_or(usize::MAX).min(haystack.len())], &needle, 0, false)
+            }
         };
-        Ok(found.map(|found| haystack.index_of(found)))
+        Ok(found.map(|found| count_starts(&haystack[..found])))
+    }
+
+    /// UTF-8 is searched as it is, well-formed or not.
+    fn prepared(self, text: &Str, encoding: Encoding) -> Cow<'_, [u8]> {
+        if self.fold { simply_folded(&encoding.to_utf8(text)).into() } else { encoding.to_utf8(text) }
     }
 
     fn side(self, cx: &Context, haystack: &Str, needle: &Str, before: bool, encoding: Encoding) -> Result<Value> {
-        let text = Text::new(cx, haystack, encoding);
-        let parts =
-            self.position(cx, haystack, needle, 0, encoding)?.map(|index| text.bytes.split_at(text.advance(0, index)));
-        Ok(Value::or_false(parts.map(|(head, tail)| text.restore(cx, if before { head } else { tail }))))
+        let range = |index: usize| if before { (0, index) } else { (index, usize::MAX) };
+        let found = self.position(cx, haystack, needle, 0, encoding)?.map(range);
+        Ok(Value::or_false(found.map(|(start, count)| part(cx, haystack, start, count, encoding))))
     }
+}
+
+/// The byte that lies `offset` characters from the start or, if negative, from the end.
+fn boundary(text: &[u8], offset: i64) -> Option<usize> {
+    if offset < 0 {
+        return (0..text.len()).rev().filter(|&at| is_start(text[at])).nth(!offset as usize);
+    }
+    (0..offset).try_fold(0, |at, _| Some(at + announced_len(*text.get(at)?)))
 }
 
 /// @php mb_substr_count(string $haystack, string $needle, ?string $encoding = null): int
 pub fn mb_substr_count(cx: &Context, haystack: &Str, needle: &Str, encoding: Option<&Str>) -> Result<i64> {
+    non_empty(cx, 2, needle)?;
     let encoding = chosen(cx, 3, encoding)?;
-    let needle = Text::new(cx, needle, encoding).bytes;
+    let needle = marked(needle, encoding);
     non_empty(cx, 2, &needle)?;
-    Ok(occurrences(&Text::new(cx, haystack, encoding).bytes, &needle).count() as i64)
+    Ok(occurrences(&marked(haystack, encoding), &needle).count() as i64)
 }
 
 /// @php mb_strpos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false

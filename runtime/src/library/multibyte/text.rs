@@ -1,23 +1,25 @@
 //! Lengths, parts and widths in characters.
 
-use unicode_width::UnicodeWidthChar;
+use std::sync::LazyLock;
 
 use super::encoding::{Form, UTF8};
-use super::{Text, chosen, encoded, utf8};
-use crate::library::strings::basic::padding;
+use super::{Encoding, Ranges, advance, chosen, count_starts, encoded, marked, part, utf8};
+use crate::library::strings::basic::{padding, str_repeat};
 use crate::library::{invalid, non_empty, offset_within, positive, span};
 use crate::{Arr, Context, Result, Str, Value};
 
 /// @php mb_strlen(string $string, ?string $encoding = null): int
 /// @returns size
 pub fn mb_strlen(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<i64> {
-    let encoding = chosen(cx, 2, encoding)?;
-    if encoding.is_single_byte() {
-        return Ok(string.len() as i64);
+    Ok(length(string, chosen(cx, 2, encoding)?) as i64)
+}
+
+fn length(string: &[u8], encoding: Encoding) -> usize {
+    match encoding.fixed_width() {
+        Some(width) => string.len() / width,
+        None if encoding.form == Form::Utf8 && string.is_ascii() => string.len(),
+        None => count_starts(&marked(string, encoding)),
     }
-    let text = encoding.to_utf8(string);
-    Ok(simdutf8::basic::from_utf8(&text).map_or_else(|_| utf8::chars(&text).count(), |text| text.chars().count())
-        as i64)
 }
 
 /// @php mb_substr(string $string, int $start, ?int $length = null, ?string $encoding = null): string
@@ -31,74 +33,78 @@ pub fn mb_substr(cx: &Context, string: &Str, start: i64, length: Option<i64>, en
     }
     let encoding = chosen(cx, 4, encoding)?;
     let from_end = start < 0 || length.is_some_and(|length| length < 0);
-    // No character is longer than 4 bytes, so the rest of a long string need not be looked at.
-    let reach = length
-        .filter(|_| !from_end)
-        .map_or(usize::MAX, |length| (start.saturating_add(length) as usize).saturating_mul(4));
-    let head = (reach < string.len() / 2).then(|| {
-        Str::new(&string[..(reach + 4..string.len()).find(|&at| super::is_start(string[at])).unwrap_or(string.len())])
-    });
-    let text = Text::new(cx, head.as_ref().unwrap_or(string), encoding);
-    let part = span(if from_end { text.len() } else { text.bytes.len() }, start, length);
-    let start = text.advance(0, part.start);
-    Ok(text.restore(cx, &text.bytes[start..text.advance(start, part.len())]))
+    let range = span(if from_end { self::length(string, encoding) } else { string.len() }, start, length);
+    let count = length.map_or(usize::MAX, |length| length.try_into().unwrap_or(range.len()));
+    Ok(part(cx, string, range.start, count, encoding))
 }
 
 /// @php mb_strcut(string $string, int $start, ?int $length = null, ?string $encoding = null): string
 pub fn mb_strcut(cx: &Context, string: &Str, start: i64, length: Option<i64>, encoding: Option<&Str>) -> Result<Str> {
-    let form = chosen(cx, 4, encoding)?.form;
-    let boundary = |at: usize| match form {
+    let encoding = chosen(cx, 4, encoding)?;
+    let rest = span(string.len(), start, None);
+    let len = length.map_or(string.len(), |length| match usize::try_from(length) {
+        Ok(length) => length,
+        Err(_) => rest.len().saturating_sub(length.unsigned_abs() as usize),
+    });
+    if start > string.len() as i64 || len == 0 {
+        return Ok(Str::empty());
+    }
+    let boundary = |at: usize| match encoding.form {
         Form::Utf8 => (1..=at).rev().find(|&at| string.get(at).is_none_or(|&byte| super::is_start(byte))).unwrap_or(0),
         Form::Units { width, .. } => at / width * width,
         _ => at,
     };
-    let part = span(string.len(), start, length);
-    let (start, len) =
-        (boundary(part.start), length.filter(|&length| length >= 0).map_or(part.len(), |length| length as usize));
-    let end = if length.is_none() { string.len() } else { boundary(start.saturating_add(len).min(string.len())) };
-    Ok(Str::new(&string[start..end.max(start)]))
+    let start = boundary(rest.start);
+    let mut end = boundary(start.saturating_add(len).min(string.len())).max(start);
+    match encoding.form {
+        Form::Units { width: 2, .. } if rest.len() < 2 && encoding.fixed_width().is_none() => end = start,
+        // A surrogate pair is not cut in two.
+        Form::Units { width: 2, little } if end > start && encoding.fixed_width().is_none() => {
+            end -= 2 * usize::from(string[end - 2 + usize::from(little == Some(true))] & 0xfc == 0xd8);
+        }
+        _ => {}
+    }
+    Ok(Str::new(&string[start..end]))
 }
 
 /// @php mb_str_split(string $string, int $length = 1, ?string $encoding = null): array
 /// @returns list<string>
 pub fn mb_str_split(cx: &Context, string: &Str, length: i64, encoding: Option<&Str>) -> Result<Arr> {
     let length = positive(cx, 2, length)?;
+    if length > u32::MAX as usize / 4 {
+        return Err(invalid(cx, 2, "is too large"));
+    }
     let encoding = chosen(cx, 3, encoding)?;
-    let text = if encoding == UTF8 {
-        Text { encoding, bytes: string.as_bytes().into(), single_byte: false }
-    } else {
-        Text::new(cx, string, encoding)
-    };
-    let (mut pieces, mut rest) = (Arr::new(), &*text.bytes);
+    if let Some(width) = encoding.fixed_width() {
+        return Ok(string.chunks(length * width).collect());
+    }
+    let text = encoding.to_utf8(string);
+    let (mut pieces, mut rest) = (Arr::with_capacity(count_starts(&text).div_ceil(length)), &*text);
     while !rest.is_empty() {
         let (mut len, mut count) = (0, 0);
         while len < rest.len() && count < length {
-            (len, count) = (len + if text.single_byte { 1 } else { utf8::announced_len(rest[len]) }, count + 1);
+            (len, count) = (len + utf8::announced_len(rest[len]), count + 1);
         }
         let (piece, after) = rest.split_at(len.min(rest.len()));
-        pieces.push(text.restore(cx, piece).into());
+        pieces.push(if encoding.form == Form::Utf8 { Str::new(piece) } else { encoded(cx, piece, encoding) }.into());
         rest = after;
     }
     Ok(pieces)
 }
 
-/// 2 for East Asian wide and full-width characters, else 1.
-fn width(character: char) -> usize {
-    let wide_mark = matches!(character, '\u{302a}'..='\u{302f}' | '\u{3099}'..='\u{309a}' | '\u{3164}');
-    1 + usize::from(character >= '\u{1100}' && (wide_mark || character.width() == Some(2)))
+/// 2 for what Unicode 17 calls East Asian wide or full-width, else 1.
+fn width(character: Option<char>) -> i64 {
+    static WIDE: LazyLock<Ranges> = LazyLock::new(|| Ranges::parse(include_str!("wide.txt")));
+    1 + i64::from(character.is_some_and(|character| character >= '\u{1100}' && WIDE.has(character)))
 }
 
-fn characters(cx: &Context, string: &Str, encoding: super::Encoding) -> Vec<char> {
-    encoded(cx, &encoding.to_utf8(string), UTF8).lossy().chars().collect()
-}
-
-fn from_characters<'a>(cx: &Context, characters: impl IntoIterator<Item = &'a char>, encoding: super::Encoding) -> Str {
-    encoded(cx, characters.into_iter().collect::<String>().as_bytes(), encoding)
+fn total_width(text: &[u8], encoding: Encoding) -> i64 {
+    utf8::chars(&encoding.to_utf8(text)).map(width).sum()
 }
 
 /// @php mb_strwidth(string $string, ?string $encoding = null): int
 pub fn mb_strwidth(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<i64> {
-    Ok(utf8::chars(&chosen(cx, 2, encoding)?.to_utf8(string)).map(|character| character.map_or(1, width) as i64).sum())
+    Ok(total_width(string, chosen(cx, 2, encoding)?))
 }
 
 /// @php mb_strimwidth(string $string, int $start, int $width, string $trim_marker = "", ?string $encoding = null): string
@@ -111,25 +117,26 @@ pub fn mb_strimwidth(
     encoding: Option<&Str>,
 ) -> Result<Str> {
     let encoding = chosen(cx, 5, encoding)?;
-    let (all, marker) = (characters(cx, string, encoding), characters(cx, marker, encoding));
-    let text = &all[offset_within(all.len(), start).ok_or_else(|| invalid(cx, 2, "is out of range"))?..];
-    let total = |text: &[char]| text.iter().copied().map(width).sum::<usize>() as i64;
+    let all = marked(string, encoding);
+    let skipped = if start == 0 { Some(0) } else { offset_within(length(string, encoding), start) };
+    let text = &all[advance(&all, 0, skipped.ok_or_else(|| invalid(cx, 2, "is out of range"))?)..];
     if limit < 0 {
         crate::library::deprecated(cx, "passing a negative integer to argument #3 ($width) is deprecated")?;
     }
-    let limit = if limit < 0 { limit + total(text) } else { limit };
+    let total = total_width(text, UTF8);
+    let limit = if limit < 0 { limit + total } else { limit };
     if limit < 0 {
         return Err(invalid(cx, 3, "is out of range"));
     }
-    if total(text) <= limit {
-        return Ok(from_characters(cx, text, encoding));
+    if total <= limit {
+        return Ok(encoded(cx, text, encoding));
     }
-    let mut room = limit - total(&marker);
-    let fitting = text.iter().take_while(|&&character| {
-        room -= width(character) as i64;
+    let mut room = limit - total_width(marker, encoding);
+    let fitting = utf8::chars(text).take_while(|&character| {
+        room -= width(character);
         room >= 0
     });
-    Ok(from_characters(cx, fitting.chain(&marker), encoding))
+    Ok(Str::concat2(&encoded(cx, &text[..advance(text, 0, fitting.count())], encoding), marker))
 }
 
 /// @php mb_str_pad(string $string, int $length, string $pad_string = " ", int $pad_type = STR_PAD_RIGHT, ?string $encoding = null): string
@@ -142,17 +149,17 @@ pub fn mb_str_pad(
     name: Option<&Str>,
 ) -> Result<Str> {
     let encoding = chosen(cx, 5, name)?;
-    let missing = length.saturating_sub(mb_strlen(cx, string, name)?).max(0) as usize;
+    let missing = length.saturating_sub(self::length(string, encoding) as i64).max(0) as usize;
     if missing == 0 {
         return Ok(string.clone());
     }
     let (left, right) = padding(cx, pad_string, pad_type, missing)?;
-    let (pad, mut out) =
-        (characters(cx, pad_string, encoding), Str::with_capacity(string.len().saturating_add(missing)));
-    out.append(&from_characters(cx, pad.iter().cycle().take(left), encoding));
-    out.append(string);
-    out.append(&from_characters(cx, pad.iter().cycle().take(right), encoding));
-    Ok(out)
+    let pad_length @ 1.. = self::length(pad_string, encoding) else { return Err(invalid(cx, 3, "must not be empty")) };
+    let side = |count: usize| {
+        let whole = str_repeat(cx, pad_string, (count / pad_length) as i64)?;
+        Ok(whole.appended(&[(&part(cx, pad_string, 0, count % pad_length, encoding)).into()]))
+    };
+    Ok(Str::concat(&[(&side(left)?).into(), string.into(), (&side(right)?).into()]))
 }
 
 fn trimmed(
@@ -163,15 +170,16 @@ fn trimmed(
     [left, right]: [bool; 2],
 ) -> Result<Str> {
     let encoding = chosen(cx, 3, encoding)?;
-    let unwanted = unwanted.map(|list| characters(cx, list, encoding));
-    let is_unwanted = |character: &&char| match &unwanted {
+    let characters = |text: &Str| utf8::chars(&encoding.to_utf8(text)).collect::<Vec<_>>();
+    let unwanted = unwanted.map(characters);
+    let is_unwanted = |character: &&Option<char>| match &unwanted {
         Some(list) => list.contains(character),
-        None => character.is_whitespace() || matches!(character, '\0' | '\u{180e}'),
+        None => character.is_some_and(|it| it.is_whitespace() || matches!(it, '\0' | '\u{180e}')),
     };
-    let all = characters(cx, string, encoding);
-    let text = &all[all.iter().take_while(|character| left && is_unwanted(character)).count()..];
-    let text = &text[..text.len() - text.iter().rev().take_while(|character| right && is_unwanted(character)).count()];
-    Ok(if text.len() == all.len() { string.clone() } else { from_characters(cx, text, encoding) })
+    let all = characters(string);
+    let start = all.iter().take_while(|character| left && is_unwanted(character)).count();
+    let end = all.len() - all[start..].iter().rev().take_while(|character| right && is_unwanted(character)).count();
+    Ok(if end - start == all.len() { string.clone() } else { part(cx, string, start, end - start, encoding) })
 }
 
 /// @php mb_trim(string $string, ?string $characters = null, ?string $encoding = null): string

@@ -82,12 +82,19 @@ fn searching(
     pattern: &Str,
     subject: &Str,
     offset: i64,
+    are_flags_valid: bool,
     mut matches: Option<&mut Value>,
     search: impl FnOnce(&mut regex::Matcher<'_>, Option<&mut Value>) -> Result<Value>,
 ) -> Result<Value> {
     let engine = cx.state::<Engine>();
     let Some(regex) = engine.regex(cx, pattern)? else { return Ok(Value::FALSE) };
+    if offset == i64::MIN {
+        return Err(invalid(cx, 5, format_args!("must be greater than {offset}")));
+    }
     output(matches.as_deref_mut(), Arr::new());
+    if !are_flags_valid {
+        return Err(invalid(cx, 4, "must be a PREG_* constant"));
+    }
     if offset > subject.len() as i64 {
         engine.last_error.set(PREG_INTERNAL_ERROR);
         return Ok(Value::FALSE);
@@ -107,10 +114,7 @@ pub fn preg_match(
     flags: i64,
     offset: i64,
 ) -> Result<Value> {
-    if flags & 0xff != 0 {
-        return Err(invalid(cx, 4, "must be a PREG_* constant"));
-    }
-    searching(cx, pattern, subject, offset, matches, |matcher, matches| {
+    searching(cx, pattern, subject, offset, flags & 0xff == 0, matches, |matcher, matches| {
         let found = matcher.next_match(cx);
         if let Some((found, matches)) = found.zip(matches) {
             *matches = groups(found, flags).into();
@@ -138,10 +142,7 @@ pub fn preg_match_all(
     flags: i64,
     offset: i64,
 ) -> Result<Value> {
-    if flags & 0xff > PREG_SET_ORDER {
-        return Err(invalid(cx, 4, "must be a PREG_* constant"));
-    }
-    searching(cx, pattern, subject, offset, matches, |matcher, matches| {
+    searching(cx, pattern, subject, offset, flags & 0xff <= PREG_SET_ORDER, matches, |matcher, matches| {
         let regex = matcher.regex;
         let all = std::iter::from_fn(|| matcher.next_match(cx));
         let Some(matches) = matches else { return Ok(all.count().into()) };
@@ -172,7 +173,9 @@ pub fn preg_match_all(
 /// @php preg_split(string $pattern, string $subject, int $limit = -1, int $flags = 0): array|false
 /// @returns list<string|list<string|int>>|false
 pub fn preg_split(cx: &Context, pattern: &Str, subject: &Str, limit: i64, flags: i64) -> Result<Value> {
-    searching(cx, pattern, subject, 0, None, |matcher, _| {
+    // With nothing to cut, the subject is not even checked.
+    let searched = if matches!(limit, ..-1 | 1) { &Str::empty() } else { subject };
+    searching(cx, pattern, searched, 0, true, None, |matcher, _| {
         let mut pieces = Arr::new();
         let mut add = |piece: Option<(usize, &[u8])>| {
             let wanted = flags & PREG_SPLIT_NO_EMPTY == 0 || piece.is_some_and(|(_, text)| !text.is_empty());

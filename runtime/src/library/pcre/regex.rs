@@ -75,6 +75,10 @@ impl Engine {
         self.regex_by_text(cx, pattern, recent)
     }
 
+    pub(super) fn knows(&self, pattern: &Str) -> bool {
+        self.index.borrow().get_name(pattern).is_some()
+    }
+
     #[inline(never)]
     fn regex_by_text(&self, cx: &Context, pattern: &Str, recent: &Recent) -> Result<Option<Rc<Regex>>> {
         let index = self.index.borrow().get_name(pattern).and_then(Value::as_int);
@@ -115,19 +119,25 @@ impl Engine {
     /// Prepares to match `regex` against `subject` from `start`. If the subject is not fit for it, it has failed already.
     #[inline]
     pub(super) fn matcher<'a>(&'a self, regex: &'a Regex, subject: &'a Str, start: usize) -> Matcher<'a> {
-        let error = if regex.utf { self.check_utf8(subject, start) } else { 0 };
+        let error = if regex.utf { self.check_utf8(regex, subject, start) } else { 0 };
         self.last_error.set(error);
         Matcher { engine: self, regex, subject, next: if error == 0 { start } else { usize::MAX }, after_empty: false }
     }
 
-    fn check_utf8(&self, subject: &Str, start: usize) -> i64 {
+    fn check_utf8(&self, regex: &Regex, subject: &Str, start: usize) -> i64 {
         if start > 0 && subject.get(start).is_some_and(|byte| byte & 0xc0 == 0x80) {
             return PREG_BAD_UTF8_OFFSET_ERROR;
         }
         let known = self.valid_subject.take();
         let valid = known.address() == subject.address() || simdutf8::basic::from_utf8(subject).is_ok();
         self.valid_subject.set(if valid && subject.len() > 256 { subject.clone() } else { known });
-        if valid { 0 } else { PREG_BAD_UTF8_ERROR }
+        // PCRE2 looks only at what a match can reach.
+        let reach = || (0..start).rev().filter(|&at| subject[at] & 0xc0 != 0x80).take(regex.lookbehind).last();
+        if valid || simdutf8::basic::from_utf8(&subject[reach().unwrap_or(start)..]).is_ok() {
+            0
+        } else {
+            PREG_BAD_UTF8_ERROR
+        }
     }
 }
 
@@ -145,6 +155,8 @@ pub(super) struct Regex {
     /// An array with the keys of a match in which every group took part.
     pub(super) full_match: std::cell::OnceCell<Arr>,
     may_mark: bool,
+    /// In characters.
+    lookbehind: usize,
     /// What every subject that matches starts with.
     prefix: Vec<u8>,
 }
@@ -213,6 +225,7 @@ impl Regex {
                 } else {
                     Vec::new()
                 },
+                lookbehind: info::<u32>(code, PCRE2_INFO_MAXLOOKBEHIND) as usize,
                 may_mark: body.windows(2).any(|pair| pair == b"(*"),
             })
         }

@@ -2,10 +2,10 @@
 
 use super::groups;
 use super::regex::{Engine, Match};
-use crate::convert::{push_value, to_str};
+use crate::convert::push_value;
 use crate::library::strings::leading_digits;
 use crate::library::strings::replace::map_subjects;
-use crate::library::{invalid, output};
+use crate::library::{Deferred, invalid, output};
 use crate::{Arr, Callable, Context, Key, Result, Scope, Str, Value};
 
 /// One call's replacements, with their count over all patterns and subjects.
@@ -13,6 +13,7 @@ struct Job<'a> {
     cx: &'a Context,
     limit: i64,
     count: usize,
+    deferred: &'a Deferred,
 }
 
 enum Replacement<'a> {
@@ -24,6 +25,9 @@ impl Job<'_> {
     /// `None` if the pattern is malformed or matching fails.
     fn replace(&mut self, pattern: &Str, subject: &Str, replacement: &Replacement<'_>) -> Result<Option<Str>> {
         let (cx, engine) = (self.cx, self.cx.state::<Engine>());
+        if self.deferred.has_thrown() && !engine.knows(pattern) {
+            return Ok(None);
+        }
         let Some(regex) = engine.regex(cx, pattern)? else { return Ok(None) };
         let mut matcher = engine.matcher(&regex, subject, 0);
         let (mut out, mut copied, mut left) = (None, 0, self.limit as u64);
@@ -35,7 +39,11 @@ impl Job<'_> {
             match *replacement {
                 Replacement::Template(template) => expand(out, template, found),
                 Replacement::Callback(callback, flags) => {
-                    push_value(cx, out, &callback.call(cx, [groups(found, flags).into()])?)?
+                    let call = || push_value(cx, out, &callback.call(cx, [groups(found, flags).into()])?);
+                    if self.deferred.attempt(call).is_none() {
+                        self.count += 1;
+                        return Ok(None);
+                    }
                 }
             }
             (copied, left) = (found.end, left - 1);
@@ -62,9 +70,9 @@ impl Job<'_> {
             .iter()
             .filter(|slot| !slot.is_undef())
         {
-            let pattern = to_str(self.cx, pattern)?;
-            let template =
-                to_str(self.cx, templates.as_mut().map_or(replacements, |rest| rest.next().unwrap_or(&crate::NULL)))?;
+            let pattern = self.deferred.text(self.cx, pattern);
+            let template = templates.as_mut().map_or(replacements, |rest| rest.next().unwrap_or(&crate::NULL));
+            let template = self.deferred.text(self.cx, template);
             let replacement = callback
                 .map_or(Replacement::Template(&template), |(callback, flags)| Replacement::Callback(callback, flags));
             let Some(replaced) = self.replace(&pattern, &subject, &replacement)? else { return Ok(None) };
@@ -106,13 +114,14 @@ fn replace_or_filter(
         let problem = "must be of type array when argument #2 ($replacement) is an array, string given";
         return Err(cx.argument_error("TypeError", 1, problem));
     }
-    let mut job = Job { cx, limit, count: 0 };
-    let result = map_subjects(cx, subject, &mut |subject| {
+    let deferred = &Deferred::default();
+    let mut job = Job { cx, limit, count: 0, deferred };
+    let result = map_subjects(cx, deferred, subject, &mut |subject| {
         let before = job.count;
         Ok(job.replace_each(pattern, subject, replacement, None)?.filter(|_| !filter || job.count > before))
     })?;
     output(count, job.count);
-    Ok(result)
+    deferred.finish(result)
 }
 
 /// @php preg_replace(array|string $pattern, array|string $replacement, array|string $subject, int $limit = -1, &$count = null): array|string|null
@@ -138,7 +147,11 @@ pub fn replace_in_string(
     subject: &Str,
     limit: i64,
 ) -> Result<Option<Str>> {
-    Job { cx, limit, count: 0 }.replace(pattern, subject, &Replacement::Template(replacement))
+    Job { cx, limit, count: 0, deferred: &Deferred::default() }.replace(
+        pattern,
+        subject,
+        &Replacement::Template(replacement),
+    )
 }
 
 /// @php preg_filter(array|string $pattern, array|string $replacement, array|string $subject, int $limit = -1, &$count = null): array|string|null
@@ -166,12 +179,13 @@ pub fn preg_replace_callback(
     count: Option<&mut Value>,
     flags: i64,
 ) -> Result<Value> {
-    let mut job = Job { cx, limit, count: 0 };
-    let result = map_subjects(cx, subject, &mut |subject| {
+    let deferred = &Deferred::default();
+    let mut job = Job { cx, limit, count: 0, deferred };
+    let result = map_subjects(cx, deferred, subject, &mut |subject| {
         job.replace_each(pattern, subject, &crate::NULL, Some((callback, flags)))
     })?;
     output(count, job.count);
-    Ok(result)
+    deferred.finish(result)
 }
 
 /// @php preg_replace_callback_array(array $pattern, array|string $subject, int $limit = -1, &$count = null, int $flags = 0): array|string|null
@@ -185,15 +199,18 @@ pub fn preg_replace_callback_array(
     count: Option<&mut Value>,
     flags: i64,
 ) -> Result<Value> {
-    let mut job = Job { cx, limit, count: 0 };
+    let deferred = &Deferred::default();
+    let mut job = Job { cx, limit, count: 0, deferred };
     for (pattern, callback) in callbacks.iter() {
         let Key::Str(pattern) = pattern else {
             return Err(invalid(cx, 1, "must contain only string patterns as keys"));
         };
-        let callback = Callable::from_running_argument(cx, callback, 0, scope)?;
-        subject = map_subjects(cx, &subject, &mut |subject| {
+        let callback = Callable::resolve(cx, callback, scope)?
+            .map_err(|_| cx.argument_error("TypeError", 1, "must contain only valid callbacks"))?;
+        subject = map_subjects(cx, deferred, &subject, &mut |subject| {
             job.replace(pattern, &subject, &Replacement::Callback(&callback, flags))
         })?;
+        deferred.finish(())?;
         if subject.is_null() {
             return Ok(subject);
         }

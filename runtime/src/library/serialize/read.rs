@@ -56,6 +56,7 @@ fn finish(mut reader: Reader<'_>) -> Result<Value> {
     let (cx, data) = (reader.cx, reader.data);
     let value = match reader.slot() {
         Ok(value) => value.into_plain(),
+        Err(None) if data.is_empty() => return Ok(Value::FALSE),
         Err(stop) => {
             reader.wakeups.iter().for_each(|(object, ..)| object.cancel_destructor());
             return stop.map_or_else(
@@ -156,6 +157,43 @@ impl<'a> Reader<'a> {
         self.expect(&[b'"', ending]).map(|()| text)
     }
 
+    /// The old form in which `\41` is a byte.
+    #[cold]
+    fn escaped_text(&mut self) -> Outcome<Str> {
+        let start = self.at;
+        let len = usize::try_from(self.number(2, b":\"")?).map_err(|_| None)?;
+        if len > self.rest().len() {
+            self.at = start + 2;
+            return Err(None);
+        }
+        let (mut text, mut rest) = (Str::empty(), self.rest());
+        self.at = start;
+        while text.len() < len {
+            let (byte, used) = match rest {
+                [b'\\', digits @ ..] if let (byte, 2) = leading_digits(digits, 16, 2) => (byte as u8, 3),
+                [] | [b'\\', ..] => return Err(None),
+                [byte, ..] => (*byte, 1),
+            };
+            text.push(byte);
+            rest = &rest[used..];
+        }
+        self.at = self.data.len() - rest.len();
+        self.expect(b"\";")?;
+        crate::library::deprecated(self.cx, "Unserializing the 'S' format is deprecated")?;
+        Ok(text)
+    }
+
+    /// The count after a class's name, which PHP reads more loosely than an array's.
+    fn object_count(&mut self) -> Outcome<usize> {
+        let (negative, sign) = (self.rest().starts_with(b"-"), matches!(self.rest(), [b'+' | b'-', ..]).into());
+        let (count, len) = leading_digits(&self.rest()[sign..], 10, usize::MAX);
+        self.at += sign + len;
+        if count > i64::MAX as u64 {
+            self.cx.warn_in_function("Numerical result out of range")?;
+        }
+        Some(count as usize).filter(|&count| !negative || count == 0).ok_or(None)
+    }
+
     #[inline]
     fn slot(&mut self) -> Outcome<Value> {
         if self.referenced.is_some() { self.numbered_slot() } else { self.value() }
@@ -196,6 +234,7 @@ impl<'a> Reader<'a> {
             [b'b', b':', b'0' | b'1', b';', ..] => (self.int()? == 1).into(),
             [b'i', b':', ..] => self.int()?.into(),
             [b's', b':', ..] => self.text(b';')?.into(),
+            [b'S', b':', ..] => self.escaped_text()?.into(),
             [b'd', b':', ..] => {
                 let text = &self.rest()[2..2 + find(&self.rest()[2..], b";").ok_or(None)?];
                 let is_valid = matches!(text, b"NAN" | b"INF" | b"-INF")
@@ -204,7 +243,11 @@ impl<'a> Reader<'a> {
                 self.at += text.len() + 3;
                 value.into()
             }
-            [b'a', b':', ..] => self.members(2)?.into(),
+            [b'a', b':', b'-', ..] => return Err(None),
+            [b'a', b':', ..] => {
+                let count = self.number(2, b":{")? as usize;
+                if count > self.rest().len() { return Err(None) } else { self.members(count)?.into() }
+            }
             [b'r', b':', ..] => {
                 let object = Some(self.earlier()?.into_plain()).filter(Value::is_obj).ok_or(None)?;
                 self.remembered(object)
@@ -216,9 +259,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn members(&mut self, skip: usize) -> Outcome<Arr> {
-        let count =
-            usize::try_from(self.number(skip, b":{")?).ok().filter(|&count| count <= self.rest().len()).ok_or(None)?;
+    fn members(&mut self, count: usize) -> Outcome<Arr> {
         if count > 0 && self.depth == self.max_depth && self.max_depth > 0 {
             return Err(self
                 .cx
@@ -242,6 +283,9 @@ impl<'a> Reader<'a> {
             let name = match self.rest() {
                 [b'i', b':', ..] => Some(self.int()?).filter(|&key| !is_list || key != index).map(Str::from),
                 [b's', b':', ..] => Some(self.text(b';').map(|name| self.shapes.name(name))?),
+                [b'S', b':', ..] => Some(self.escaped_text()?),
+                [b'r' | b'R', b':', ..] => return self.number(2, b";").and(Err(None)),
+                [b'a', b':', ..] => return self.number(2, b":{").and(Err(None)),
                 [b'N' | b'b' | b'd' | b'}', ..] => return self.value().and(Err(None)),
                 _ => return Err(None),
             };
@@ -301,8 +345,9 @@ impl<'a> Reader<'a> {
     }
 
     fn custom_data(&mut self, object: &Obj) -> Outcome<()> {
-        let len = self.number(0, b":{")?;
-        let data = usize::try_from(len).ok().and_then(|len| self.rest().get(..len)).ok_or(None)?;
+        let len = self.object_count()?;
+        self.expect(b":{")?;
+        let data = self.rest().get(..len).ok_or(None)?;
         self.at += data.len();
         self.expect(b"}")?;
         match object.class().is_named("Serializable") {
@@ -313,7 +358,16 @@ impl<'a> Reader<'a> {
     }
 
     fn properties(&mut self, object: &Obj) -> Outcome<()> {
-        let (class, members) = (object.class(), self.members(0)?);
+        if self.rest().is_empty() {
+            self.at -= 2;
+            return Err(self.cx.warn("Bad unserialize data").err());
+        }
+        let (room, count) = (self.rest().len() + 2, self.object_count()?);
+        if count > room {
+            return Err(None);
+        }
+        self.expect(b":{")?;
+        let (class, members) = (object.class(), self.members(count)?);
         if let Some(method) = class.method("__unserialize") {
             self.wakeups.push((object.clone(), method, Some(members)));
             return Ok(());

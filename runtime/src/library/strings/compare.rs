@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use super::cut;
 use crate::convert::is_space;
-use crate::library::{invalid, non_negative, span};
+use crate::library::{invalid, mistyped, non_negative, span};
 use crate::{Context, Result, Str, Value};
 
 /// The difference of the first unequal bytes, or else the order of the lengths.
@@ -75,9 +76,13 @@ pub fn substr_compare(
 }
 
 /// @php hash_equals(string $known_string, string $user_string): bool
-pub fn hash_equals(known: &Str, user: &Str) -> bool {
-    known.len() == user.len()
-        && known.iter().zip(user.iter()).fold(0, |bits, (a, b)| std::hint::black_box(bits | a ^ b)) == 0
+/// @accepts $known_string mixed
+/// @accepts $user_string mixed
+pub fn hash_equals(cx: &Context, known: &Value, user: &Value) -> Result<bool> {
+    let known = known.as_str().ok_or_else(|| mistyped(cx, 1, "string", known))?;
+    let user = user.as_str().ok_or_else(|| mistyped(cx, 2, "string", user))?;
+    Ok(known.len() == user.len()
+        && known.iter().zip(user.iter()).fold(0, |bits, (a, b)| std::hint::black_box(bits | a ^ b)) == 0)
 }
 
 /// @php strnatcmp(string $string1, string $string2): int
@@ -127,7 +132,7 @@ pub(crate) fn natural_order<'a>(mut a: &'a [u8], mut b: &'a [u8], fold: bool) ->
 
 /// @php version_compare(string $version1, string $version2, ?string $operator = null): int|bool
 pub fn version_compare(cx: &Context, a: &Str, b: &Str, operator: Option<&Str>) -> Result<Value> {
-    let order = if a.is_empty() || b.is_empty() { a.len().cmp(&b.len()) } else { version_order(a, b) };
+    let order = version_order(super::before_nul(a), super::before_nul(b));
     let Some(operator) = operator else { return Ok((order as i64).into()) };
     Ok(Value::bool(match operator.as_bytes() {
         b"<" | b"lt" => order.is_lt(),
@@ -140,18 +145,53 @@ pub fn version_compare(cx: &Context, a: &Str, b: &Str, operator: Option<&Str>) -
     }))
 }
 
+/// With a dot for each run of punctuation, and between digits and letters. One that starts with `#` stays as it is.
+fn canonical_version(version: &[u8]) -> Vec<u8> {
+    if version.starts_with(b"#") {
+        return version.to_vec();
+    }
+    let mut out = version[..1].to_vec();
+    for &[previous, byte] in version.array_windows() {
+        let changes_kind = previous != b'.' && byte != b'.' && previous.is_ascii_digit() != byte.is_ascii_digit();
+        if (changes_kind || !byte.is_ascii_alphanumeric()) && !out.ends_with(b".") {
+            out.push(b'.');
+        }
+        if byte.is_ascii_alphanumeric() || (changes_kind && !b"-_+".contains(&byte)) {
+            out.push(byte);
+        }
+    }
+    out.pop_if(|last| *last == b'.');
+    out
+}
+
 fn version_order(a: &[u8], b: &[u8]) -> Ordering {
-    // A missing part ranks above the pre-release words and below every number.
-    const MISSING: (u8, u64) = (5, 0);
-    const WORDS: [(&[u8], u8); 6] = [(b"dev", 1), (b"a", 2), (b"b", 3), (b"RC", 4), (b"rc", 4), (b"p", 7)];
-    let rank = |part: &[u8]| match super::leading_digits(part, 10, usize::MAX) {
-        (_, 0) => (WORDS.iter().find(|(word, _)| part.starts_with(word)).map_or(0, |word| word.1), 0),
-        (number, _) => (6, number),
+    /// Stands for any number, which ranks above the pre-release words.
+    const NUMBER: &[u8] = b"#";
+    const WORDS: [(&[u8], u8); 7] = [(b"dev", 1), (b"a", 2), (b"b", 3), (b"RC", 4), (b"rc", 4), (NUMBER, 5), (b"p", 6)];
+    if a.is_empty() || b.is_empty() {
+        return a.len().cmp(&b.len());
+    }
+    let number = |part: &[u8]| match super::leading_digits(part, 10, usize::MAX) {
+        (_, 0) => None,
+        (number, _) => Some(number.min(i64::MAX as u64)),
     };
-    let parts = |version: &[u8]| -> Vec<_> {
-        let words = version.split(|byte| !byte.is_ascii_alphanumeric());
-        let parts = words.flat_map(|word| word.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
-        parts.map(rank).chain([MISSING]).collect()
+    let rank = |part: &[u8]| {
+        let part = if number(part).is_some() { NUMBER } else { part };
+        WORDS.iter().find(|(word, _)| part.starts_with(word)).map_or(0, |word| word.1)
     };
-    parts(a).cmp(&parts(b))
+    let (a, b) = (canonical_version(a), canonical_version(b));
+    let (mut a, mut b) = (Some(&a[..]), Some(&b[..]));
+    while let (Some(ours @ [_, ..]), Some(theirs @ [_, ..])) = (a, b) {
+        let ((ours, our_rest), (theirs, their_rest)) = (cut(ours, b'.'), cut(theirs, b'.'));
+        (a, b) = (our_rest, their_rest);
+        let order = number(ours).zip(number(theirs)).map_or(rank(ours).cmp(&rank(theirs)), |(a, b)| a.cmp(&b));
+        if order.is_ne() {
+            return order;
+        }
+    }
+    match (a, b) {
+        (Some(rest), _) => number(rest).map_or_else(|| version_order(rest, NUMBER), |_| Ordering::Greater),
+        (_, Some(rest)) => number(rest).map_or_else(|| version_order(NUMBER, rest), |_| Ordering::Less),
+        _ => Ordering::Equal,
+    }
 }

@@ -1,7 +1,8 @@
 //! Hex, base64, percent and quoted-printable encodings.
 
 use super::rewritten;
-use crate::library::failed;
+use crate::library::multibyte::utf8::{first_char, malformed_len};
+use crate::library::{failed, string_argument};
 use crate::{Context, Result, Str, Value};
 
 #[inline]
@@ -193,22 +194,35 @@ pub fn quoted_printable_decode(string: &Str) -> Str {
     )
 }
 
-fn deprecate_latin1(cx: &Context) -> Result<()> {
+/// The deprecation comes before the argument is checked.
+fn latin1_argument(cx: &Context, string: &Value) -> Result<Str> {
     let name = cx.function_name();
     cx.deprecated(format_args!(
         "Function {name}() is deprecated since 8.2, visit the php.net documentation for various alternatives"
-    ))
+    ))?;
+    string_argument(cx, 1, string)
 }
 
 /// @php utf8_encode(string $string): string
-pub fn utf8_encode(cx: &Context, string: &Str) -> Result<Str> {
-    deprecate_latin1(cx).map(|()| string.iter().copied().map(char::from).collect::<String>().into())
+/// @accepts $string mixed
+/// @effects objects
+pub fn utf8_encode(cx: &Context, string: &Value) -> Result<Str> {
+    latin1_argument(cx, string).map(|string| string.iter().copied().map(char::from).collect::<String>().into())
 }
 
 /// @php utf8_decode(string $string): string
-pub fn utf8_decode(cx: &Context, string: &Str) -> Result<Str> {
-    deprecate_latin1(cx)?;
-    Ok(Str::new(&string.lossy().chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect::<Vec<_>>()))
+/// @accepts $string mixed
+/// @effects objects
+pub fn utf8_decode(cx: &Context, string: &Value) -> Result<Str> {
+    Ok(rewritten(
+        &latin1_argument(cx, string)?,
+        |byte| !byte.is_ascii(),
+        |out, rest| {
+            let character = first_char(rest).ok();
+            out.push(character.and_then(|character| character.try_into().ok()).unwrap_or(b'?'));
+            character.map_or_else(|| malformed_len(rest), char::len_utf8)
+        },
+    ))
 }
 
 /// @php convert_uuencode(string $string): string
@@ -225,16 +239,34 @@ pub fn convert_uuencode(string: &Str) -> Str {
 
 /// @php convert_uudecode(string $string): string|false
 pub fn convert_uudecode(cx: &Context, string: &Str) -> Result<Value> {
-    let value = |digit: &u8| usize::from(digit.wrapping_sub(b' ') & 63);
-    let mut out = Str::empty();
-    for (len, digits) in
-        string.split(|&byte| byte == b'\n').filter_map(<[u8]>::split_first).take_while(|(len, _)| value(len) > 0)
-    {
-        let decoded = decode_loose_base64(&digits.iter().map(|digit| BASE64[value(digit)]).collect::<Vec<_>>(), false);
-        match decoded.as_ref().and_then(|decoded| decoded.get(..value(len))) {
-            Some(bytes) => out.append(bytes),
-            None => return failed(cx, "Argument #1 ($data) is not a valid uuencoded string"),
-        }
+    match uudecoded(string).filter(|_| !string.is_empty()) {
+        Some(decoded) => Ok(decoded.into()),
+        None => failed(cx, "Argument #1 ($data) is not a valid uuencoded string"),
     }
-    Ok(Value::or_false((!string.is_empty()).then_some(out)))
+}
+
+/// Lines go by their stated lengths, whatever ends them, and the first that is not full is the last.
+fn uudecoded(mut text: &[u8]) -> Option<Str> {
+    const FULL: usize = 45;
+    let value = |digit: u8| digit.wrapping_sub(b' ') & 63;
+    let group = |digits: &[u8]| {
+        let bits = (0..4).fold(0, |bits, at| bits << 6 | u32::from(value(digits.get(at).copied().unwrap_or(0))));
+        bits.to_be_bytes()
+    };
+    let (mut out, mut total) = (Str::empty(), 0);
+    while let Some(len @ 1..) = text.split_off_first().map(|&digit| usize::from(value(digit))) {
+        let digits = if len == FULL { 60 } else { len * 133 / 100 };
+        text.split_off(..digits.next_multiple_of(4))?.chunks(4).for_each(|digits| out.append(&group(digits)[1..]));
+        total += len;
+        if len < FULL {
+            break;
+        }
+        text.split_off_first();
+    }
+    if out.len() < total {
+        out.push(group(text)[1]);
+        out.push_repeated(0, total - out.len());
+    }
+    out.truncate(total);
+    Some(out)
 }

@@ -1,9 +1,9 @@
 //! The `printf` family.
 
 use super::{find_byte, leading_digits};
-use crate::convert::{push_fixed, push_general, to_float, to_int, to_str, with_digits};
+use crate::convert::{push_fixed, push_general, to_float, to_int, with_digits};
 use crate::library::bases::to_base;
-use crate::library::notice;
+use crate::library::{Deferred, notice};
 use crate::{Arr, Context, Result, Str, Value};
 
 const INT_MAX: u64 = i32::MAX as u64;
@@ -23,21 +23,35 @@ pub fn vsprintf(cx: &Context, format: &Str, values: &Arr) -> Result<Str> {
 /// @php printf(string $format, mixed ...$values): int
 /// @effects user
 pub fn printf(cx: &Context, format: &Str, values: &[Value]) -> Result<i64> {
-    echoed(cx, &sprintf(cx, format, values)?)
+    print(cx, format, values, Some(1))
 }
 
 /// @php vprintf(string $format, array $values): int
 /// @effects user
 pub fn vprintf(cx: &Context, format: &Str, values: &Arr) -> Result<i64> {
-    echoed(cx, &vsprintf(cx, format, values)?)
+    print(cx, format, &values.values().cloned().collect::<Vec<_>>(), None)
 }
 
-fn echoed(cx: &Context, text: &[u8]) -> Result<i64> {
-    cx.echo(text).map(|()| text.len() as i64)
+fn print(cx: &Context, format: &[u8], values: &[Value], leading: Option<usize>) -> Result<i64> {
+    let deferred = Deferred::default();
+    let text = format_leniently(cx, &deferred, format, values, leading)?;
+    cx.echo(&text)?;
+    deferred.finish(text.len() as i64)
 }
 
 /// `leading` is how many arguments of the call come before the values, or `None` if they came in an array.
 pub(crate) fn formatted(cx: &Context, format: &[u8], values: &[Value], leading: Option<usize>) -> Result<Str> {
+    let deferred = Deferred::default();
+    deferred.finish(format_leniently(cx, &deferred, format, values, leading)?)
+}
+
+fn format_leniently(
+    cx: &Context,
+    deferred: &Deferred,
+    format: &[u8],
+    values: &[Value],
+    leading: Option<usize>,
+) -> Result<Str> {
     let mut parser = Parser { cx, rest: format, values, next: 0, needed: 0 };
     let mut out =
         Str::with_capacity(format.len() + values.iter().map(|value| value.as_str().map_or(8, Str::len)).sum::<usize>());
@@ -47,7 +61,7 @@ pub(crate) fn formatted(cx: &Context, format: &[u8], values: &[Value], leading: 
         if parser.eat(b'%') {
             out.push(b'%');
         } else if let Some((spec, value)) = parser.conversion()? {
-            spec.push(cx, &mut out, value)?;
+            spec.push(cx, deferred, &mut out, value)?;
         }
     }
     out.append(parser.rest);
@@ -100,7 +114,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn position(&mut self) -> Result<Option<usize>> {
         let (number, len) = leading_digits(self.rest, 10, usize::MAX);
-        if len == 0 || self.rest.get(len) != Some(&b'$') {
+        if self.rest.get(len) != Some(&b'$') {
             return Ok(None);
         }
         self.rest = &self.rest[len + 1..];
@@ -197,15 +211,15 @@ impl<'a> Parser<'a> {
 
 impl Spec {
     #[inline]
-    fn push(mut self, cx: &Context, out: &mut Str, value: &Value) -> Result<()> {
+    fn push(mut self, cx: &Context, deferred: &Deferred, out: &mut Str, value: &Value) -> Result<()> {
         if self.precision == Some(-1) && !b"gGhH".contains(&self.letter) {
-            return Err(cx.value_error(r#"Precision -1 is only supported for "g", "G", "h" and "H" specifiers"#));
+            return Err(cx.value_error("Precision -1 is only supported for %g, %G, %h and %H"));
         }
         let start = out.len();
         let integer = || value.as_int().map_or_else(|| to_int(cx, value), Ok);
         match self.letter {
             b's' => {
-                let text = to_str(cx, value)?;
+                let text = deferred.text(cx, value);
                 let limit = self.precision.filter(|_| self.cuts).map_or(usize::MAX, |precision| precision as usize);
                 out.append(&text[..text.len().min(limit)]);
             }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{before_nul, leading_digits, rewritten};
-use crate::convert::{is_space, to_str};
+use super::{leading_digits, rewritten};
 use crate::library::multibyte::utf8::first_char;
-use crate::{Arr, Context, Result, Str, Value};
+use crate::{Arr, Context, Result, Str};
 
 constants! {
     ENT_NOQUOTES = 0, ENT_COMPAT = 2, ENT_QUOTES = 3, ENT_IGNORE = 4, ENT_SUBSTITUTE = 8, ENT_DISALLOWED = 128,
@@ -42,11 +41,38 @@ static HTML4: LazyLock<Entities> = LazyLock::new(|| Entities::parse(include_str!
 static HTML5: LazyLock<Entities> = LazyLock::new(|| Entities::parse(include_str!("entities5.txt")));
 static XML: LazyLock<Entities> = LazyLock::new(|| Entities::parse("quot=22 amp=26 apos=27 lt=3c gt=3e"));
 
+#[derive(Clone, Copy, PartialEq)]
+enum Charset {
+    Utf8,
+    Latin1,
+    SingleByte(&'static encoding_rs::Encoding),
+}
+
+impl Charset {
+    /// A byte that the charset leaves out is a non-character.
+    fn decode(self, byte: u8) -> char {
+        let Charset::SingleByte(encoding) = self else { return byte.into() };
+        let character = encoding.decode_without_bom_handling(&[byte]).0.chars().next().unwrap_or_default();
+        if ('\u{80}'..'\u{a0}').contains(&character) && encoding.name().starts_with("windows") {
+            '\u{ffff}'
+        } else {
+            character
+        }
+    }
+
+    /// For a single-byte charset.
+    fn encode(self, character: char) -> Option<u8> {
+        match u8::try_from(character) {
+            Ok(byte) if self.decode(byte) == character => Some(byte),
+            _ => (0x80..=0xff).find(|&byte| self.decode(byte) == character && character != '\u{ffff}'),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Rules {
     flags: i64,
-    /// ISO-8859-1 rather than UTF-8.
-    latin1: bool,
+    charset: Charset,
     /// All named references, rather than the five special characters.
     all: bool,
 }
@@ -54,18 +80,18 @@ struct Rules {
 impl Rules {
     fn new(cx: &Context, flags: i64, encoding: Option<&Str>, all: bool) -> Result<Rules> {
         let name = encoding.map_or(&[][..], |name| name);
-        let latin1 = match &name.to_ascii_lowercase()[..] {
-            b"" | b"utf-8" => false,
-            b"iso-8859-1" | b"iso8859-1" => true,
-            // Other single-byte charsets agree with it on the special characters.
-            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r"
-            | b"cp866"
-                if !all =>
-            {
-                true
-            }
-            b"iso-8859-15" | b"iso-8859-5" | b"cp1251" | b"windows-1251" | b"cp1252" | b"windows-1252" | b"koi8-r"
-            | b"cp866" | b"big5" | b"gb2312" | b"shift_jis" | b"sjis" | b"euc-jp" | b"macroman" => {
+        let charset = match &name.to_ascii_lowercase()[..] {
+            b"" | b"utf-8" => Charset::Utf8,
+            b"iso-8859-1" | b"iso8859-1" => Charset::Latin1,
+            b"iso-8859-15" | b"iso8859-15" => Charset::SingleByte(encoding_rs::ISO_8859_15),
+            b"iso-8859-5" | b"iso8859-5" => Charset::SingleByte(encoding_rs::ISO_8859_5),
+            b"cp1251" | b"windows-1251" | b"win-1251" => Charset::SingleByte(encoding_rs::WINDOWS_1251),
+            b"cp1252" | b"windows-1252" | b"1252" => Charset::SingleByte(encoding_rs::WINDOWS_1252),
+            b"koi8-r" | b"koi8-ru" | b"koi8r" => Charset::SingleByte(encoding_rs::KOI8_R),
+            b"cp866" | b"866" | b"ibm866" => Charset::SingleByte(encoding_rs::IBM866),
+            b"macroman" => Charset::SingleByte(encoding_rs::MACINTOSH),
+            b"big5" | b"950" | b"big5-hkscs" | b"gb2312" | b"936" | b"shift_jis" | b"sjis" | b"932" | b"sjis-win"
+            | b"cp932" | b"euc-jp" | b"eucjp" | b"eucjp-win" => {
                 return Err(cx.error(format_args!(
                     "{}(): Tine does not support the charset {}",
                     cx.function_name(),
@@ -74,9 +100,9 @@ impl Rules {
             }
             _ => cx
                 .warn_in_function(format_args!("Charset \"{}\" is not supported, assuming UTF-8", name.escape_ascii()))
-                .map(|()| false)?,
+                .map(|()| Charset::Utf8)?,
         };
-        Ok(Rules { flags, latin1, all })
+        Ok(Rules { flags, charset, all: all && flags & ENT_HTML5 != ENT_XML1 })
     }
 
     fn standard(self) -> i64 {
@@ -119,6 +145,15 @@ impl Rules {
         }
     }
 
+    /// For a numeric one; `None` is a surrogate.
+    fn allows_reference(self, character: Option<char>) -> bool {
+        match self.standard() {
+            ENT_HTML401 => true,
+            ENT_HTML5 => character.is_none_or(|character| character != '\r' && self.allows(character)),
+            _ => character.is_some_and(|character| self.allows(character)),
+        }
+    }
+
     /// The reference at the start of `text`: what it stands for, and its length.
     fn reference(self, text: &[u8]) -> Option<(Meaning, usize)> {
         let (meaning, len) = if let [_, b'#', digits @ ..] = text {
@@ -145,8 +180,8 @@ impl Rules {
     }
 
     fn first_char(self, text: &[u8]) -> Option<(char, usize)> {
-        if self.latin1 {
-            text.first().map(|&byte| (byte.into(), 1))
+        if self.charset != Charset::Utf8 {
+            text.first().map(|&byte| (self.charset.decode(byte), 1))
         } else {
             first_char(text).ok().map(|first| (first, first.len_utf8()))
         }
@@ -178,7 +213,8 @@ impl Rules {
             |out, rest| {
                 if !double_encode
                     && rest[0] == b'&'
-                    && let Some((_, len)) = self.reference(rest)
+                    && let Some(([first, _], len)) = self.reference(rest)
+                    && (self.flags & ENT_DISALLOWED == 0 || rest[1] != b'#' || self.allows_reference(first))
                 {
                     out.append(&rest[..len]);
                     return len;
@@ -193,13 +229,14 @@ impl Rules {
                     out.push_str(reference);
                     return 1;
                 }
-                let replacement = if self.latin1 { "&#xFFFD;" } else { "\u{fffd}" };
+                let replacement = if self.charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
                 let Some((character, len)) = self.first_char(rest) else {
                     out.push_str(if self.flags & ENT_IGNORE == 0 { replacement } else { "" });
                     valid &= self.flags & (ENT_IGNORE | ENT_SUBSTITUTE) != 0;
                     return crate::library::multibyte::utf8::malformed_len(rest);
                 };
-                out.append(if self.flags & ENT_DISALLOWED == 0 || self.allows(character) {
+                let is_unchecked = matches!(self.charset, Charset::SingleByte(_)) && !self.all && rest[0] > b'}';
+                out.append(if self.flags & ENT_DISALLOWED == 0 || is_unchecked || self.allows(character) {
                     &rest[..len]
                 } else {
                     replacement.as_bytes()
@@ -219,18 +256,19 @@ impl Rules {
                     let numeric_return = character == '\r' && rest[1] == b'#' && self.standard() == ENT_HTML5;
                     let is_special = matches!(character, '&' | '<' | '>' | '"' | '\'');
                     let is_decoded = if is_special { !self.skips_quote(character as u8) } else { self.all };
-                    is_decoded && self.allows(character) && (!self.latin1 || character <= '\u{ff}') && !numeric_return
+                    let fits = || self.charset == Charset::Utf8 || self.charset.encode(character).is_some();
+                    is_decoded && self.allows(character) && fits() && !numeric_return
                 };
                 let found = self.reference(rest).filter(|([first, second], _)| {
                     first.is_some_and(wanted)
-                        && second.is_none_or(|second| !self.latin1 && self.all && self.allows(second))
+                        && second.is_none_or(|second| self.charset == Charset::Utf8 && self.all && self.allows(second))
                 });
                 let (meaning, len) = found.unwrap_or(([Some('&'), None], 1));
                 for character in meaning.into_iter().flatten() {
-                    if self.latin1 || character.is_ascii() {
-                        out.push(character as u8)
-                    } else {
-                        out.push_char(character)
+                    match self.charset {
+                        _ if character.is_ascii() => out.push(character as u8),
+                        Charset::Utf8 => out.push_char(character),
+                        charset => out.push(charset.encode(character).unwrap_or(b'?')),
                     }
                 }
                 len
@@ -247,12 +285,12 @@ pub fn htmlspecialchars(
     encoding: Option<&Str>,
     double_encode: bool,
 ) -> Result<Str> {
-    Ok(Rules::new(cx, flags, encoding, false)?.escape(string, double_encode))
+    Ok(Rules::new(cx, flags, encoding.filter(|_| !string.is_empty()), false)?.escape(string, double_encode))
 }
 
 /// @special htmlspecialchars(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
 pub fn escape_utf8(string: &Str, flags: i64) -> Str {
-    let rules = Rules { flags, latin1: false, all: false };
+    let rules = Rules { flags, charset: Charset::Utf8, all: false };
     if flags & ENT_DISALLOWED != 0 || !(string.is_ascii() || simdutf8::basic::from_utf8(string).is_ok()) {
         return rules.escape(string, true);
     }
@@ -275,90 +313,40 @@ pub fn htmlentities(
     encoding: Option<&Str>,
     double_encode: bool,
 ) -> Result<Str> {
-    Ok(Rules::new(cx, flags, encoding, true)?.escape(string, double_encode))
+    Ok(Rules::new(cx, flags, encoding.filter(|_| !string.is_empty()), true)?.escape(string, double_encode))
 }
 
 /// @php htmlspecialchars_decode(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
 pub fn htmlspecialchars_decode(string: &Str, flags: i64) -> Str {
-    Rules { flags, latin1: false, all: false }.unescape(string)
+    Rules { flags, charset: Charset::Utf8, all: false }.unescape(string)
 }
 
 /// @php html_entity_decode(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null): string
 pub fn html_entity_decode(cx: &Context, string: &Str, flags: i64, encoding: Option<&Str>) -> Result<Str> {
-    Ok(Rules::new(cx, flags, encoding.filter(|_| string.contains(&b'&')), true)?.unescape(string))
+    Ok(Rules { all: true, ..Rules::new(cx, flags, encoding.filter(|_| string.contains(&b'&')), true)? }
+        .unescape(string))
 }
 
 /// @php get_html_translation_table(int $table = HTML_SPECIALCHARS, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, string $encoding = "UTF-8"): array
 pub fn get_html_translation_table(cx: &Context, table: i64, flags: i64, encoding: &Str) -> Result<Arr> {
     let rules = Rules::new(cx, flags, Some(encoding), table != HTML_SPECIALCHARS)?;
     let named = if rules.all { rules.entities() } else { &XML };
-    let mut texts: Vec<&str> = named.by_text.keys().map(String::as_str).chain(["'"]).collect();
+    let encoded = |text: &str| match rules.charset {
+        Charset::Utf8 => Some(text.as_bytes().to_vec()),
+        // PHP cuts the second character of a pair to a byte here.
+        Charset::Latin1 if text.chars().next()? <= '\u{ff}' => Some(text.chars().map(|it| it as u8).collect()),
+        charset => text.chars().map(|character| charset.encode(character)).collect(),
+    };
+    let entry = |(text, name): (&String, &&'static str)| {
+        Some((encoded(text)?, Some(*name).filter(|_| text.chars().count() > 1)))
+    };
+    let mut texts: Vec<_> = named.by_text.iter().filter_map(entry).chain([(b"'".to_vec(), None)]).collect();
     texts.sort_unstable();
     let mut result = Arr::new();
-    for text in texts {
-        let latin1: Option<Vec<u8>> = text.chars().map(|character| character.try_into().ok()).collect();
-        let Some(text) = (if rules.latin1 { latin1.as_deref() } else { Some(text.as_bytes()) }).map(Str::new) else {
-            continue;
-        };
-        if !rules.skips_quote(text[0]) {
-            result.insert((&text).into(), rules.escape(&text, true).into());
-        }
+    for (text, pair_name) in texts.into_iter().filter(|(text, _)| !rules.skips_quote(text[0])) {
+        let text = Str::new(&text);
+        let reference = pair_name.map_or_else(|| rules.escape(&text, true), |name| format!("&{name};").into());
+        result.insert((&text).into(), reference.into());
     }
     Ok(result)
-}
-
-/// @php strip_tags(string $string, array|string|null $allowed_tags = null): string
-/// @effects objects
-pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<Str> {
-    let mut allowed = allowed_tags.as_str().cloned().unwrap_or_default();
-    for name in allowed_tags.as_arr().into_iter().flat_map(Arr::values) {
-        write!(allowed, "<{}>", to_str(cx, name)?);
-    }
-    let allowed = super::basic::strtolower(&allowed);
-    Ok(rewritten(
-        string,
-        |byte| matches!(byte, b'<' | 0),
-        |out, rest| {
-            let len = match rest {
-                [0, ..] => return 1,
-                [_, next, ..] if is_space(*next) => {
-                    out.push(b'<');
-                    return 1;
-                }
-                [_, b'!', b'-', b'-', ..] => super::find(&rest[2..], b"-->").map(|end| end + 5),
-                _ => tag_len(rest),
-            };
-            let Some(len) = len else { return rest.len() };
-            if allowed.is_empty() {
-                return len;
-            }
-            let name = super::trim_start_by(&rest[1..len], |byte| byte == b'/')
-                .split(|&byte| is_space(byte) || byte == b'>')
-                .next();
-            let name = super::trim_end_by(name.unwrap_or_default(), |byte| byte == b'/').to_ascii_lowercase();
-            if super::find(&allowed, &[b"<", before_nul(&name), b">"].concat()).is_some() {
-                out.append(&rest[..len]);
-            }
-            len
-        },
-    ))
-}
-
-/// The length of the tag that `text` starts with; brackets in quotes do not count.
-fn tag_len(text: &[u8]) -> Option<usize> {
-    let is_code = text.starts_with(b"<?") && !text[2..].starts_with(b"xml");
-    let (mut quote, mut depth) = (None, 0);
-    for (at, &byte) in text.iter().enumerate().skip(1) {
-        match byte {
-            b'"' | b'\'' if is_code && text[at - 1] == b'\\' => {}
-            b'"' | b'\'' if quote.is_none() => quote = Some(byte),
-            _ if quote == Some(byte) => quote = None,
-            _ if quote.is_some() => {}
-            b'<' if !is_code && !text.get(at + 1).is_some_and(|&next| is_space(next)) => depth += 1,
-            b'>' if depth > 0 => depth -= 1,
-            b'>' if !is_code || text[at - 1] == b'?' => return Some(at + 1),
-            _ => {}
-        }
-    }
-    None
 }

@@ -11,6 +11,7 @@ pub mod scan;
 pub mod search;
 pub mod similarity;
 pub mod split;
+pub mod tags;
 
 use crate::string::Builder;
 use crate::{Context, Result, Str};
@@ -84,6 +85,11 @@ pub(crate) fn trim_end_by(bytes: &[u8], unwanted: impl Fn(u8) -> bool) -> &[u8] 
 #[inline]
 pub(crate) fn trim_by(bytes: &[u8], unwanted: impl Fn(u8) -> bool) -> &[u8] {
     trim_end_by(trim_start_by(bytes, &unwanted), &unwanted)
+}
+
+/// The text before the first `separator`, and that after it if there is one.
+pub(crate) fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
+    find_byte(text, separator).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 /// What C would see of the bytes.

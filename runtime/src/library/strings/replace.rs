@@ -3,7 +3,7 @@
 use super::basic::strtolower;
 use super::{ByteSet, occurrences, rewritten};
 use crate::convert::{to_int, to_str};
-use crate::library::{output, span};
+use crate::library::{Deferred, mistyped, output, span, string_argument};
 use crate::string::{Builder, same_bytes};
 use crate::{Arr, Context, Result, Str, Value};
 
@@ -34,13 +34,14 @@ fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8]
 /// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
 pub(crate) fn map_subjects(
     cx: &Context,
+    deferred: &Deferred,
     subject: &Value,
     change: &mut dyn FnMut(Str) -> Result<Option<Str>>,
 ) -> Result<Value> {
-    let Some(subjects) = subject.as_arr() else { return Ok(change(to_str(cx, subject)?)?.into()) };
+    let Some(subjects) = subject.as_arr() else { return Ok(change(deferred.text(cx, subject))?.into()) };
     let mut results = Arr::with_capacity(subjects.len());
     for (key, subject) in subjects.iter() {
-        if let Some(result) = change(to_str(cx, subject)?)? {
+        if let Some(result) = change(deferred.text(cx, subject))? {
             results.insert(key, result.into());
         }
     }
@@ -58,14 +59,15 @@ fn replace(
     if !search.is_arr() && replace.is_arr() {
         return Err(cx.argument_error("TypeError", 2, "must be of type string when argument #1 ($search) is a string"));
     }
-    let mut count = 0;
+    let (mut count, deferred) = (0, Deferred::default());
+    let text = |value: &Value| deferred.text(cx, value);
     let mut once = |subject: &Str, needle: &Str, replacement: &Str| match fold {
         true => replace_all(subject, &strtolower(subject), &strtolower(needle), replacement, &mut count),
         false => replace_all(subject, subject, needle, replacement, &mut count),
     };
-    let result = map_subjects(cx, subject, &mut |mut subject| {
+    let result = map_subjects(cx, &deferred, subject, &mut |mut subject| {
         let Some(needles) = search.as_arr() else {
-            return Ok(Some(once(&subject, &to_str(cx, search)?, &to_str(cx, replace)?)));
+            return Ok(Some(once(&subject, &text(search), &text(replace))));
         };
         let mut replacements = replace.as_arr().map(Arr::values);
         for needle in needles.values() {
@@ -73,12 +75,12 @@ fn replace(
                 break;
             }
             let replacement = replacements.as_mut().map_or(replace, |rest| rest.next().unwrap_or(&crate::NULL));
-            subject = once(&subject, &to_str(cx, needle)?, &to_str(cx, replacement)?);
+            subject = once(&subject, &text(needle), &text(replacement));
         }
         Ok(Some(subject))
     })?;
     output(total, count);
-    Ok(result)
+    deferred.finish(result)
 }
 
 /// @php str_replace(array|string $search, array|string $replace, array|string $subject, &$count = null): array|string
@@ -120,15 +122,15 @@ pub fn str_ireplace(
     replace(cx, search, with, subject, count, true)
 }
 
-/// @php strtr(string $string, array|string $from, ?string $to = null): string
+/// @php strtr(string $string, array|string $from, ?string $to = UNKNOWN): string
+/// @accepts $from mixed
+/// @accepts $to mixed
 /// @effects objects
-pub fn strtr(cx: &Context, string: &Str, from: &Value, to: Option<&Str>) -> Result<Str> {
-    match (from.as_arr(), from.as_str().zip(to)) {
-        (Some(pairs), _) if to.is_none() => translate_pairs(cx, string, pairs),
-        (_, Some((from, to))) => Ok(translate_bytes(string, from, to)),
-        (Some(_), _) => Err(crate::library::mistyped(cx, 2, "string", from)),
-        (None, _) => Err(crate::library::mistyped(cx, 2, "array", from)),
-    }
+pub fn strtr(cx: &Context, string: &Str, from: &Value, to: Option<&Value>) -> Result<Str> {
+    let Some(to) = to else {
+        return translate_pairs(cx, string, from.as_arr().ok_or_else(|| mistyped(cx, 2, "array", from))?);
+    };
+    Ok(translate_bytes(string, &string_argument(cx, 2, from)?, &string_argument(cx, 3, to)?))
 }
 
 /// @special strtr(string $string, string $from, string $to): string
@@ -162,6 +164,9 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
         if let Some(pair) = few.get_mut(index) {
             *pair = (key, Some(replacement));
         }
+    }
+    if let Some(only) = pairs.values().next().filter(|_| pairs.len() == 1) {
+        return Ok(replace_all(string, string, &few[0].0, &to_str(cx, only)?, &mut 0));
     }
     let longest_match = |text: &[u8]| {
         let Some(few) = few.get(..pairs.len()) else {
@@ -205,7 +210,9 @@ pub fn substr_replace(cx: &Context, string: &Value, replace: &Value, offset: &Va
         return Err(cx.argument_error("TypeError", index + 3, "cannot be an array when working on a single string"));
     }
     let mut sources = [replace, offset, length].map(|argument| (argument, argument.as_arr().map(Arr::values)));
-    map_subjects(cx, string, &mut |string| {
+    let deferred = Deferred::default();
+    let result = map_subjects(cx, &deferred, string, &mut |string| {
+        deferred.finish(())?;
         let [replace, offset, length] = sources.each_mut().map(|(single, list)| match list {
             Some(list) => list.next(),
             None => Some(*single).filter(|single| single.is_set()),
@@ -213,5 +220,6 @@ pub fn substr_replace(cx: &Context, string: &Value, replace: &Value, offset: &Va
         let offset = to_int(cx, offset.unwrap_or(&crate::NULL))?;
         let length = length.map(|length| to_int(cx, length)).transpose()?;
         Ok(Some(splice(&string, &to_str(cx, replace.unwrap_or(&crate::NULL))?, offset, length)))
-    })
+    })?;
+    deferred.finish(result)
 }

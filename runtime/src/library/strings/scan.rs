@@ -122,7 +122,7 @@ fn parse_format(cx: &Context, mut format: &[u8], variables: usize) -> Result<(Ve
         let set = match letter {
             b'[' => parse_set(&mut format).ok_or_else(|| cx.value_error("Unmatched [ in format string"))?,
             _ if b"ndDioxXufeEgsc".contains(&letter) => ByteSet::of(b""),
-            0 => return Err(cx.value_error("Bad scan conversion character \"\\0\"")),
+            0 => return Err(cx.value_error("Bad scan conversion character \"")),
             _ => return Err(cx.value_error(format_args!("Bad scan conversion character \"{}\"", char::from(letter)))),
         };
         let width = if width > 0 {

@@ -91,7 +91,9 @@ pub fn strrpos(cx: &Context, haystack: &Str, needle: &Str, offset: i64) -> Resul
 /// @php strripos(string $haystack, string $needle, int $offset = 0): int|false
 /// @returns size|false
 pub fn strripos(cx: &Context, haystack: &Str, needle: &Str, offset: i64) -> Result<Value> {
-    strrpos(cx, &strtolower(haystack), &strtolower(needle), offset)
+    let found = strrpos(cx, &strtolower(haystack), &strtolower(needle), offset)?;
+    // PHP compares a needle of one byte as a signed number, so that it finds none above 127.
+    Ok(if matches!(needle[..], [0x80..=0xff]) { Value::FALSE } else { found })
 }
 
 pub(crate) fn side(haystack: &Str, found: Option<usize>, before: bool) -> Value {
