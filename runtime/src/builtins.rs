@@ -102,7 +102,10 @@ fn coerce_all(
             if let Some(default) = parameter.default.filter(|_| !parameter.is(Parameter::BY_REF)) {
                 *argument = default(cx)?;
             }
-        } else if !parameter.hint.text.ends_with("callable") {
+        // The entry resolves a callback; it is checked here only so that its error comes before a later argument's.
+        } else if !(parameter.hint.text.ends_with("callable")
+            && (argument.is_obj() || index + 1 == function.parameters.len()))
+        {
             coerce(argument, index)?;
         }
     }

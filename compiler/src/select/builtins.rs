@@ -55,8 +55,18 @@ impl Selector<'_, '_> {
         let operands: Vec<Operand> = values.iter().map(|value| value.operand.clone()).collect();
         let (builtin, count) = builtin_for(declared, &types, |index| is_default(declared, &operands, index));
         let parameter = |index: usize| &builtin.parameters[index.min(builtin.parameters.len() - 1)];
-        let values: Vec<Value> =
-            (0..count).map(|index| self.builtin_argument(declared, parameter(index), index, &values[index])).collect();
+        let is_doubtful =
+            |index: usize| !types[index].without(Tags::UNDEF).is(accepted_tags(&parameter(index).accepts));
+        let coerce = |index: usize| {
+            // A callback is resolved in the call, but its error comes before those of later arguments.
+            let is_callback =
+                parameter(index).form.kind == Kind::Callable && !types[index].is(Tags::OBJECT | Tags::NULL);
+            if is_callback && (index + 1..count).any(is_doubtful) {
+                self.coerced_argument(declared, parameter(index), index, &values[index]);
+            }
+            self.builtin_argument(declared, parameter(index), index, &values[index])
+        };
+        let values: Vec<Value> = (0..count).map(coerce).collect();
 
         // Coercion may have made the arguments fit a cheaper form.
         let coerced: Vec<Type> =
@@ -152,6 +162,11 @@ impl Selector<'_, '_> {
         {
             return value.clone();
         }
+        let checked = self.coerced_argument(builtin, parameter, index, value);
+        if parameter.form.mode == Mode::Mutable { value.clone() } else { checked }
+    }
+
+    fn coerced_argument(&mut self, builtin: &Builtin, parameter: &Parameter, index: usize, value: &Value) -> Value {
         let accepted = self.program.accepted_by(&parameter.accepts, &value.ty);
         let doubtful = match value.ty.without(accepted.tags - Tags::OBJECT) {
             rest if accepted.may_be(Tags::OBJECT) => rest.with_classes(rest.classes.without(&accepted.classes)),
@@ -161,12 +176,12 @@ impl Selector<'_, '_> {
         let objects = if matches!(parameter.form.kind, Kind::Obj | Kind::Value) { Tags::OBJECT } else { Tags::empty() };
         let result = match doubtful.tags {
             Tags::INT if tags.contains(Tags::FLOAT) && value.ty.is(Tags::INT) => Type::FLOAT,
+            _ if parameter.form.kind == Kind::Callable => Type::MIXED,
             _ => Type::of(tags | objects),
         };
         let slow =
             |selector: &mut Self| format!("Declared::Builtin(&{}, {index}), {}", builtin.descriptor, selector.at);
-        let checked = self.converted(value, Coercion { result, accepted, doubtful }, slow);
-        if parameter.form.mode == Mode::Mutable { value.clone() } else { checked }
+        self.converted(value, Coercion { result, accepted, doubtful }, slow)
     }
 
     fn pass(&mut self, form: Form, value: &Value) -> String {

@@ -161,7 +161,11 @@ fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) ->
         for (&digit, shift) in pair.iter().zip(if code == b'H' { [4, 0] } else { [0, 4] }) {
             match char::from(digit).to_digit(16) {
                 Some(value) => byte |= (value as u8) << shift,
-                None => warn(cx, code, format_args!("illegal hex digit {}", char::from(digit)))?,
+                None => {
+                    let mut message = Str::from(format!("pack(): Type {}: illegal hex digit ", char::from(code)));
+                    message.append(before_nul(&[digit]));
+                    cx.report(crate::engine::diagnostics::E_WARNING, message)?
+                }
             }
         }
         out.push(byte);

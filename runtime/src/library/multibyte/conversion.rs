@@ -1,7 +1,9 @@
 //! Checking, guessing and changing encodings.
 
+use std::sync::LazyLock;
+
 use super::encoding::{ASCII, Encoding, UTF8};
-use super::{Settings, Substitute, chosen, encoded, utf8};
+use super::{Ranges, Settings, Substitute, chosen, encoded, utf8};
 use crate::convert::to_str;
 use crate::library::{failed, invalid};
 use crate::{Arr, Context, Key, Result, Str, Value, View};
@@ -60,15 +62,24 @@ fn map_strings(cx: &Context, value: &Value, keys: bool, change: &mut dyn FnMut(&
 
 /// @php mb_check_encoding(array|string|null $value = null, ?string $encoding = null): bool
 pub fn mb_check_encoding(cx: &Context, value: &Value, encoding: Option<&Str>) -> Result<bool> {
-    let (encoding, mut valid) = (chosen(cx, 2, encoding)?, true);
+    let encoding = chosen(cx, 2, encoding)?;
     if value.is_null() {
         cx.deprecated("mb_check_encoding(): Calling mb_check_encoding() without argument is deprecated")?;
     }
-    map_strings(cx, value, true, &mut |text| {
-        valid &= is_valid(text, encoding);
-        text.clone()
-    })?;
-    Ok(valid)
+    is_valid_throughout(cx, value, encoding)
+}
+
+fn is_valid_throughout(cx: &Context, value: &Value, encoding: Encoding) -> Result<bool> {
+    match value.view() {
+        View::Str(text) => Ok(is_valid(text, encoding)),
+        View::Arr(array) => array.iter().try_fold(true, |valid, (key, value)| {
+            Ok(valid
+                && is_valid_throughout(cx, &key.into(), encoding)?
+                && cx.deeper(|| is_valid_throughout(cx, value, encoding))?)
+        }),
+        View::Obj(_) | View::Resource(_) => Ok(false),
+        _ => Ok(true),
+    }
 }
 
 /// @php mb_scrub(string $string, ?string $encoding = null): string
@@ -100,15 +111,39 @@ fn candidates(cx: &Context, position: usize, list: &Value) -> Result<Vec<Encodin
     if encodings.is_empty() { Err(invalid(cx, position, "must specify at least one encoding")) } else { Ok(encodings) }
 }
 
-/// The candidate in which the text has the fewest errors, and then reads as the fewest and most ordinary characters.
-fn guess(text: &[u8], candidates: &[Encoding], strict: bool) -> Option<Encoding> {
+/// The candidate in which the texts have the fewest errors and read as the fewest and most ordinary characters. An
+/// earlier one is favoured a little.
+fn guess(texts: &[Str], candidates: &[Encoding], strict: bool) -> Option<Encoding> {
+    // The characters that PHP 8.5 was measured to treat as ordinary.
+    static COMMON: LazyLock<Ranges> = LazyLock::new(|| Ranges::parse(include_str!("common.txt")));
     let cost = |character: Option<char>| match character {
         None => 1000,
-        Some('\u{80}'..'\u{a0}' | '\u{10000}'..) => 30,
-        Some(_) => 1,
+        Some('\u{10000}'..) => 40,
+        Some('!'..='/') => 6,
+        Some(character) if matches!(character, ' '..='~') || COMMON.has(character) => 1,
+        Some(_) => 30,
     };
-    let fitting = candidates.iter().copied().filter(|&encoding| !strict || is_valid(text, encoding));
-    fitting.min_by_key(|encoding| utf8::chars(&encoding.to_utf8(text)).map(cost).sum::<usize>())
+    let is_fit = |encoding: &Encoding| !strict || texts.iter().all(|text| is_valid(text, *encoding));
+    let fitting: Vec<_> = candidates.iter().copied().enumerate().filter(|(_, encoding)| is_fit(encoding)).collect();
+    let score = |&(index, encoding): &(usize, Encoding)| {
+        let mark: &[u8] = match encoding.name {
+            "UTF-8" => "\u{feff}".as_bytes(),
+            "UTF-16BE" => b"\xfe\xff",
+            "UTF-16LE" => b"\xff\xfe",
+            _ => b"",
+        };
+        let of_text =
+            |text: &Str| utf8::chars(&encoding.to_utf8(text.strip_prefix(mark).unwrap_or(text))).map(cost).sum::<u64>();
+        let handicap = (1.0 + 0.3 * index as f64 / candidates.len() as f64) as f32;
+        (texts.iter().map(of_text).sum::<u64>() as f64 * f64::from(handicap)) as u64
+    };
+    if let [(_, only)] = fitting[..] { Some(only) } else { fitting.into_iter().min_by_key(score).map(|found| found.1) }
+}
+
+/// Raw bytes are never a guess.
+fn real_ones(mut candidates: Vec<Encoding>) -> Vec<Encoding> {
+    candidates.retain(|encoding| encoding.name != "8bit");
+    candidates
 }
 
 /// @php mb_detect_order(array|string|null $encoding = null): array|bool
@@ -133,16 +168,22 @@ impl Default for DetectOrder {
 pub fn mb_detect_encoding(cx: &Context, string: &Str, encodings: &Value, strict: bool) -> Result<Value> {
     let candidates =
         if encodings.is_null() { cx.state::<DetectOrder>().0.borrow().clone() } else { candidates(cx, 2, encodings)? };
-    Ok(Value::or_false(guess(string, &candidates, strict).map(|encoding| encoding.name)))
+    Ok(Value::or_false(
+        guess(std::slice::from_ref(string), &real_ones(candidates), strict).map(|encoding| encoding.name),
+    ))
 }
 
 /// @php mb_convert_encoding(array|string $string, string $to_encoding, array|string|null $from_encoding = null): array|string|false
 pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value) -> Result<Value> {
     let to = chosen(cx, 2, Some(to))?;
     let from = if from.is_null() { vec![chosen(cx, 3, None)?] } else { candidates(cx, 3, from)? };
+    let from = if from.len() > 1 { real_ones(from) } else { from };
+    if from.is_empty() {
+        return Err(invalid(cx, 3, "must specify at least one encoding"));
+    }
     let mut detected = true;
     let converted = map_strings(cx, string, true, &mut |text| {
-        let source = if let [only] = from[..] { Some(only) } else { guess(text, &from, false) };
+        let source = if let [only] = from[..] { Some(only) } else { guess(std::slice::from_ref(text), &from, false) };
         detected &= source.is_some();
         encoded(cx, &source.unwrap_or(UTF8).to_utf8(text), to)
     })?;
@@ -159,16 +200,17 @@ pub fn mb_encode_numericentity(
 ) -> Result<Str> {
     let (encoding, map) = (chosen(cx, 3, encoding)?, code_ranges(cx, map)?);
     let mut out = Str::with_capacity(string.len());
-    for character in encoded(cx, &encoding.to_utf8(string), UTF8).lossy().chars() {
-        let code = character as i64;
+    for character in utf8::chars(&encoding.to_utf8(string)) {
+        let code = character.map_or(u32::MAX, u32::from);
         match map
             .iter()
             .find(|[low, high, ..]| (*low..=*high).contains(&code))
-            .map(|[.., offset, mask]| (code.wrapping_add(*offset) & mask) as u32)
+            .map(|[.., offset, mask]| code.wrapping_add(*offset) & mask)
         {
             Some(code) if hex => write!(out, "&#x{code:X};"),
             Some(code) => write!(out, "&#{code};"),
-            None => out.push_char(character),
+            None if let Some(character) = character => out.push_char(character),
+            None => out.push(0xff),
         }
     }
     Ok(encoded(cx, &out, encoding))
@@ -181,26 +223,31 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
     let reference = |text: &[u8]| {
         let digits = text.strip_prefix(b"&#")?;
         let hex = usize::from(matches!(digits.first(), Some(b'x' | b'X')));
-        let (code, len @ 1..) = leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, 10) else { return None };
+        let (code, len) = leading_digits(&digits[hex..], if hex > 0 { 16 } else { 10 }, usize::MAX);
+        let code = u32::try_from(code).ok().filter(|_| (1..=10 - 2 * hex).contains(&len))?;
         let code = map.iter().find_map(|[low, high, offset, _]| {
-            Some((code as i64).wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code))
+            Some(code.wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code))
         })?;
-        Some((char::from_u32(code as u32)?, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
+        Some((char::from_u32(code), 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
     };
+    let mut buffer = [0; 4];
     let decoded = rewritten(
         &Str::new(&encoding.to_utf8(string)),
         |byte| byte == b'&',
         |out, rest| {
-            let (character, len) = reference(rest).unwrap_or(('&', 1));
-            out.push_char(character);
+            let (character, len) = reference(rest).unwrap_or((Some('&'), 1));
+            out.append(character.map_or(&[0xff][..], |it| it.encode_utf8(&mut buffer).as_bytes()));
             len
         },
     );
     Ok(encoded(cx, &decoded, encoding))
 }
 
-fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[i64; 4]>> {
-    let numbers = map.values().map(|number| crate::convert::to_int(cx, number)).collect::<Result<Vec<_>>>()?;
+fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[u32; 4]>> {
+    let numbers = map
+        .values()
+        .map(|number| crate::convert::to_int(cx, number).map(|it| it as u32))
+        .collect::<Result<Vec<_>>>()?;
     match numbers.as_chunks() {
         (ranges, []) => Ok(ranges.to_vec()),
         _ => Err(invalid(cx, 2, "must have a multiple of 4 elements")),
@@ -221,7 +268,7 @@ pub fn mb_preferred_mime_name(cx: &Context, encoding: &Str) -> Result<Value> {
 pub fn mb_parse_str(cx: &Context, string: &Str, result: &mut Value) -> Result<bool> {
     crate::library::url::parse_str(cx, string, result)?;
     *result = mb_convert_encoding(cx, result, &chosen(cx, 1, None)?.name.into(), &UTF8.name.into())?;
-    Ok(!string.is_empty())
+    Ok(string.first().is_some_and(|&first| first != 0))
 }
 
 /// @php mb_convert_variables(string $to_encoding, array|string $from_encoding, mixed &$var, mixed &...$vars): string|false
@@ -233,10 +280,10 @@ pub fn mb_convert_variables(
     vars: &mut [Value],
 ) -> Result<Value> {
     let (to, from) = (chosen(cx, 1, Some(to))?, candidates(cx, 2, from)?);
-    let (mut all, mut sample): (Vec<_>, _) = ([var].into_iter().chain(vars).collect(), Str::empty());
+    let (mut all, mut sample): (Vec<_>, _) = ([var].into_iter().chain(vars).collect(), Vec::new());
     for variable in &all {
         map_strings(cx, variable, false, &mut |text| {
-            sample.append(text);
+            sample.push(text.clone());
             text.clone()
         })?;
     }

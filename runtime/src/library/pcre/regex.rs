@@ -10,6 +10,7 @@ use pcre2_sys::*;
 use super::{PREG_BACKTRACK_LIMIT_ERROR, PREG_BAD_UTF8_ERROR, PREG_BAD_UTF8_OFFSET_ERROR, PREG_INTERNAL_ERROR};
 use super::{PREG_JIT_STACKLIMIT_ERROR, PREG_RECURSION_LIMIT_ERROR};
 use crate::convert::{is_space, str_to_int};
+use crate::library::multibyte::utf8::announced_len;
 use crate::library::strings::trim_start_by;
 use crate::{Arr, Context, Key, Result, Str, Value};
 
@@ -155,6 +156,7 @@ pub(super) struct Regex {
     /// An array with the keys of a match in which every group took part.
     pub(super) full_match: std::cell::OnceCell<Arr>,
     may_mark: bool,
+    anchored: bool,
     /// In characters.
     lookbehind: usize,
     /// What every subject that matches starts with.
@@ -226,6 +228,7 @@ impl Regex {
                     Vec::new()
                 },
                 lookbehind: info::<u32>(code, PCRE2_INFO_MAXLOOKBEHIND) as usize,
+                anchored: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0,
                 may_mark: body.windows(2).any(|pair| pair == b"(*"),
             })
         }
@@ -388,8 +391,14 @@ impl<'a> Matcher<'a> {
         {
             return None;
         }
-        let options = if self.after_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 };
+        let mut options = if self.after_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 };
         let mut count = self.run(options);
+        if count == PCRE2_ERROR_NOMATCH && self.after_empty && self.regex.anchored && self.next < self.subject.len() {
+            // A search would move on by itself.
+            self.next += if self.regex.utf { announced_len(self.subject[self.next]) } else { 1 };
+            options = 0;
+            count = self.run(options);
+        }
         if count < PCRE2_ERROR_NOMATCH {
             count = self.retry(cx, count, options);
         }
