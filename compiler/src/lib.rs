@@ -17,6 +17,7 @@ pub mod world;
 use tine_diagnostics::Diagnostic;
 
 pub use job::{Failure, Job, Observer, with_deep_stack};
+use lower::{Detail, Traced};
 use world::World;
 
 /// What changes the generated code, besides the world.
@@ -47,6 +48,23 @@ pub struct Generated {
 /// Also gives what is wrong with the code that can run. Spans point into `world.sources`. The source is of no use if
 /// there is an error.
 pub fn generate(world: &World, options: &Options) -> (Generated, Vec<Diagnostic>) {
-    let program = infer::Program::infer(world, options.inference);
+    let mut program = infer::Program::infer(world, options.inference, Traced::default());
+    if let Some(traced) = traced(&program, options) {
+        program = infer::Program::infer(world, options.inference, traced);
+    }
     (Generated { source: emit::emit(&program, options), extensions: program.extensions() }, program.unsupported())
+}
+
+/// The functions that have to record their arguments, if code that can run asks for a trace with them.
+fn traced(program: &infer::Program, options: &Options) -> Option<Traced> {
+    let blocks = program.bodies.values().flat_map(|analysis| analysis.body.blocks.iter().zip(&analysis.entries));
+    let asked =
+        blocks.filter(|(_, entry)| entry.is_some()).flat_map(|(block, _)| &block.instructions).map(Detail::asked_by);
+    let set = options.settings.iter().map(|(name, value)| Detail::of_setting(name, value));
+    let detail = asked.chain(set).max().filter(|&detail| detail != Detail::None)?;
+    let functions = (select::Signature::of_all(program, &emit::Symbols::new(program)).into_iter())
+        .filter(|(_, it)| it.effects.sees_stack || it.effects.throws && detail == Detail::Exceptions)
+        .filter_map(|(key, _)| Some(program.lowering.syntax(key)?.id))
+        .filter(|id| program.world[id.file].origin == world::Origin::Program);
+    Some(Traced { detail, functions: functions.collect() })
 }

@@ -1,10 +1,11 @@
 //! PHP references: a counted cell that several slots share.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use crate::counted::{self, Count};
-use crate::{Property, Tag, Value, alloc};
+use crate::{Lent, Property, Tag, Value, alloc};
 
 /// A shared cell. It never holds another Ref; in a symbol table it may hold Undef.
 #[repr(transparent)]
@@ -13,17 +14,65 @@ pub struct Ref(NonNull<Block>);
 #[repr(C)]
 struct Block {
     count: Count,
+    /// One more than its position in `WATCHED`, or 0.
+    watched: Cell<u32>,
     guard: Cell<Option<&'static Property>>,
     value: UnsafeCell<Value>,
 }
 
+thread_local! {
+    /// The live references that may close a cycle of arrays, each with the address of the object table of its context.
+    static WATCHED: ManuallyDrop<RefCell<Vec<(NonNull<Block>, usize)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+}
+
+/// The watched references of one context.
+pub(crate) fn watched(owner: usize) -> Vec<Lent<Ref>> {
+    WATCHED
+        .with(|all| all.borrow().iter().filter(|it| it.1 == owner).map(|&(block, _)| Lent::new(Ref(block))).collect())
+}
+
+#[cold]
+fn stop_watching(number: u32) {
+    WATCHED.with(|all| {
+        let (mut all, position) = (all.borrow_mut(), number as usize - 1);
+        all.swap_remove(position);
+        // SAFETY: the list holds only live blocks.
+        all.get(position).inspect(|(moved, _)| unsafe { moved.as_ref() }.watched.set(number));
+    });
+}
+
 impl Ref {
+    /// Makes it known to the cycle collector for as long as it lives. Gives how many are.
+    pub(crate) fn watch(&self, owner: usize) -> usize {
+        WATCHED.with(|all| {
+            let mut all = all.borrow_mut();
+            if !self.is_watched()
+                && let Ok(number) = u32::try_from(all.len() + 1)
+            {
+                all.push((self.0, owner));
+                self.block().watched.set(number);
+            }
+            all.len()
+        })
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        self.block().watched.get() != 0
+    }
+
     #[inline]
     pub fn new(value: Value) -> Ref {
         debug_assert!(!value.is_reference());
         let block = alloc::allocate(size_of::<Block>()).cast();
         // SAFETY: the block is fresh and large enough.
-        unsafe { block.write(Block { count: Count::one(), guard: Cell::new(None), value: UnsafeCell::new(value) }) };
+        unsafe {
+            block.write(Block {
+                count: Count::one(),
+                watched: Cell::new(0),
+                guard: Cell::new(None),
+                value: UnsafeCell::new(value),
+            })
+        };
         Ref(block)
     }
 
@@ -93,6 +142,9 @@ pub(crate) unsafe fn free(block: NonNull<Count>, mut release: impl FnMut(Value))
     // SAFETY: the caller's contract.
     unsafe {
         let contents = block.cast::<Block>().read();
+        if contents.watched.get() != 0 {
+            stop_watching(contents.watched.get());
+        }
         alloc::free(block.cast(), size_of::<Block>());
         release(contents.value.into_inner());
     }

@@ -178,7 +178,7 @@ impl Tables<'_> {
             (matches!(key, BodyKey::Closure(_)), "CLOSURE"),
             (syntax.facts.is_generator, "GENERATOR"),
             (syntax.returns_reference, "RETURNS_REF"),
-            (syntax.facts.uses_func_args, "USES_FUNC_ARGS"),
+            (self.program.lowering.takes_all_arguments(&syntax), "USES_FUNC_ARGS"),
             (syntax.facts.uses_this, "USES_THIS"),
             (is_conditional, "CONDITIONAL"),
         ]);

@@ -9,6 +9,9 @@ use crate::types::{Range, Tags, Type};
 /// These make objects of the class that their first argument names, if only to read the defaults.
 const SAMPLERS: [&str; 3] = ["get_class_vars", "__tine_reflect_defaults", "__tine_reflect_instance"];
 
+/// The built-in classes that serialised data may hold although the program never names them.
+const STORED_CLASSES: [&str; 5] = ["ArrayObject", "DateInterval", "DateTime", "DateTimeImmutable", "DateTimeZone"];
+
 /// Only `unserialize` calls these.
 pub(super) const WAKERS: [&str; 2] = ["__wakeup", "__unserialize"];
 
@@ -177,6 +180,10 @@ impl Program<'_> {
             if builtin.is(Builtin::WRITES_PROPERTIES) {
                 self.reach(Reach::AnyInstance);
                 self.reach(Reach::AnyStaticName);
+            }
+            if builtin.name == "unserialize" {
+                let stored = STORED_CLASSES.iter().filter_map(|name| self.world.builtin_class(name));
+                stored.for_each(|class| _ = self.reach(Reach::Mention(class)));
             }
         }
     }

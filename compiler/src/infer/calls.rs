@@ -85,7 +85,9 @@ impl Program<'_> {
         for ((key, receiver), classes) in direct {
             let function = self.lowering.syntax(key).expect("only functions and closures are called");
             let bound = match &call.arguments {
-                Arguments::Listed(names) if is_small => bind(&function, names, first, types),
+                Arguments::Listed(names) if is_small => {
+                    bind(&function, self.lowering.takes_all_arguments(&function), names, first, types)
+                }
                 _ => None,
             };
             match bound {
@@ -321,13 +323,19 @@ impl Program<'_> {
 }
 
 /// The source of each parameter, unless the call is one for the runtime to bind, or to refuse.
-fn bind(function: &syntax::Function, names: &[Option<Name>], first: usize, types: &[Type]) -> Option<Vec<Source>> {
+fn bind(
+    function: &syntax::Function,
+    takes_all: bool,
+    names: &[Option<Name>],
+    first: usize,
+    types: &[Type],
+) -> Option<Vec<Source>> {
     let fixed = function.parameters.iter().take_while(|parameter| !parameter.variadic).count();
     let mut given: Vec<Option<usize>> = vec![None; fixed];
     let mut rest = Vec::new();
     for (index, name) in names.iter().enumerate() {
         let position = match name {
-            Some(_) if function.facts.uses_func_args => return None,
+            Some(_) if takes_all => return None,
             Some(name) => function.parameters[..fixed].iter().position(|parameter| parameter.name == *name)?,
             None => index,
         };
@@ -350,7 +358,7 @@ fn bind(function: &syntax::Function, names: &[Option<Name>], first: usize, types
             _ => return None,
         });
     }
-    if function.facts.uses_func_args {
+    if takes_all {
         sources.push(Source::List((first..types.len()).collect()));
     }
     Some(sources)

@@ -34,7 +34,7 @@ pub use state::State;
 pub use transfer::is_default;
 
 use crate::ir::*;
-use crate::lower::Lowering;
+use crate::lower::{Lowering, Traced};
 use crate::types::{Tags, Type};
 use crate::world::World;
 
@@ -76,11 +76,11 @@ impl Analysis {
 }
 
 impl<'w> Program<'w> {
-    pub fn infer(world: &'w World, is_inferring: bool) -> Program<'w> {
+    pub fn infer(world: &'w World, is_inferring: bool, traced: Traced) -> Program<'w> {
         let mut program = Program {
             world,
             is_inferring,
-            lowering: Lowering::new(world),
+            lowering: Lowering::new(world, traced),
             bodies: BTreeMap::new(),
             size: 0,
             facts: RefCell::default(),

@@ -52,7 +52,10 @@ impl Program<'_> {
                 Literal::Array(items) => literals.extend(items.iter().flat_map(|(key, value)| [key, value])),
                 Literal::String(text) => {
                     self.classes_spelled(text).iter().for_each(|&class| _ = self.reach(Reach::Mention(class)));
-                    let name = std::str::from_utf8(text).unwrap_or_default();
+                    let name = std::str::from_utf8(text).unwrap_or_default().trim_start_matches('\\');
+                    if !name.starts_with('_') && name.ends_with('_') {
+                        self.name_prelude_family(name);
+                    }
                     let in_prelude =
                         |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
                     if is_far_reaching(name) || self.world.functions_named(name).iter().any(in_prelude) {
@@ -61,6 +64,17 @@ impl Program<'_> {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// As in `'date_' . $verb`.
+    fn name_prelude_family(&self, prefix: &str) {
+        let world = self.world;
+        let built_in = world.functions().filter(|(_, it)| it.class.is_none());
+        for (_, function) in
+            built_in.filter(|(_, it)| it.name.starts_with(prefix) && world[it.file()].origin == Origin::Prelude)
+        {
+            self.name_functions(&Type::literal(&Literal::name(&function.name)));
         }
     }
 
@@ -136,7 +150,7 @@ impl Program<'_> {
                 _ => passed,
             });
         }
-        inputs.extend(function.filter(|function| function.facts.uses_func_args).map(|_| Type::ARRAY));
+        inputs.extend(function.filter(|function| self.lowering.takes_all_arguments(function)).map(|_| Type::ARRAY));
         (0..).zip(&inputs).for_each(|(position, input)| self.add(Fact::Input(key, position), input));
         self.reach(Reach::Body(key));
     }

@@ -342,6 +342,8 @@ pub enum Routine {
     /// `[table, name]`
     TableRead {
         quiet: bool,
+        /// It is read through `$GLOBALS`.
+        is_global: bool,
     },
     /// `[table, name]`: the variable's reference, which holds nothing if it is unset.
     TableSlot,

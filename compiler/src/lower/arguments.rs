@@ -115,7 +115,7 @@ impl Builder<'_, '_> {
             operands.extend((0..arguments.len()).map(|position| pass(self, position)));
             Arguments::Listed(arguments.iter().map(|argument| argument.name.clone()).collect())
         };
-        Prepared { callee, arguments: shape, operands, changed: Vec::new() }
+        Prepared { callee, arguments: shape, operands, changed: Vec::new(), given: arguments.len() }
     }
 
     fn may_want_reference(&self, callee: &Callee, own: &[Operand]) -> bool {
@@ -219,8 +219,8 @@ impl Builder<'_, '_> {
             let rest = operands.split_off(fixed);
             operands.push(self.value(Op::List, rest));
         }
-        let arguments = Arguments::Listed(vec![None; operands.len()]);
-        Prepared { callee: Callee::Builtin(builtin), arguments, operands, changed }
+        let (arguments, given) = (Arguments::Listed(vec![None; operands.len()]), arguments.len());
+        Prepared { callee: Callee::Builtin(builtin), arguments, operands, changed, given }
     }
 }
 

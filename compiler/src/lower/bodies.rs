@@ -10,7 +10,7 @@ use super::variables::{Storage, own_variables, sees_includer};
 use super::{Closure, Lowering};
 use crate::ir::*;
 use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
-use crate::world::{ClassId, FunctionId};
+use crate::world::{ClassId, ConstantId, FunctionId, World};
 
 pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     let world = lowering.world;
@@ -30,6 +30,12 @@ pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     }
     if id == world.entry() {
         builder.start_program(table);
+    }
+    if id != world.entry() && world.facts.has_dynamic_globals {
+        file.facts
+            .variables
+            .iter()
+            .for_each(|name| builder.perform(Routine::TableSlot, vec![table.into(), Operand::name(name)]));
     }
     builder.report_all(&file.notices);
     for &function in &file.hoisted_functions {
@@ -134,6 +140,11 @@ pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
     };
     let mut builder = Builder::new(lowering, BodyKey::Initializer(value), Vec::new(), span);
     builder.body.scope = scope;
+    if let Static::Constant(id) = value
+        && let Some(name) = self_reference(world, id)
+    {
+        builder.fail(&format!("Cannot declare self-referencing constant {name}"));
+    }
     let mut result = expr.map_or(Operand::NULL, |expr| builder.expr(expr));
     if let (Some(hint), Some(&Literal::Int(number))) = (hint, result.literal())
         && hint.kinds.contains(Kinds::FLOAT)
@@ -155,20 +166,59 @@ pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
     builder.body
 }
 
+/// The class constants that a constant's value is sure to need, each with its name as written.
+fn needed_constants(world: &World, id: ConstantId) -> Vec<(ConstantId, String)> {
+    use syntax::{ClassName, ClassRef, ExprKind, Member, Node};
+    let mut needed = Vec::new();
+    let Some(value) = &world[id].syntax.value else { return needed };
+    Node::Expr(value).walk(&mut |node| {
+        let Node::Expr(expr) = node else { return false };
+        if let ExprKind::ClassConstant { class: ClassRef::Name(class, _), name: Member::Name(name) } = &expr.kind {
+            let owner = match class {
+                ClassName::Named(name) => super::classes::only_class(world, name),
+                ClassName::Parent => world[world[id].class].parent,
+                _ => Some(world[id].class),
+            };
+            needed.extend(
+                owner.and_then(|it| world[it].constant(name)).map(|it| (it, format!("{}::{name}", class.as_str()))),
+            );
+        }
+        !matches!(expr.kind, ExprKind::Ternary { .. } | ExprKind::Coalesce(..) | ExprKind::And(..) | ExprKind::Or(..))
+    });
+    needed
+}
+
+/// The name in a constant's value that leads back to the constant.
+fn self_reference(world: &World, id: ConstantId) -> Option<String> {
+    let mut seen = foldhash::HashSet::default();
+    needed_constants(world, id).into_iter().find_map(|(first, name)| {
+        let mut pending = vec![first];
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                pending.extend(needed_constants(world, next).into_iter().map(|(constant, _)| constant));
+            }
+        }
+        seen.contains(&id).then_some(name)
+    })
+}
+
 impl<'l, 'w> Builder<'l, 'w> {
     fn for_function(lowering: &'l mut Lowering<'w>, key: BodyKey, function: &Rc<syntax::Function>) -> Self {
         // The table is a nameless variable, so that it is held and released as the variables in it would be.
-        let names = if function.facts.needs_symbol_table { vec!["".into()] } else { function.facts.variables.clone() };
+        let mut names =
+            if function.facts.needs_symbol_table { vec!["".into()] } else { function.facts.variables.clone() };
+        let table_var = Var(lowering.is_traced(function).into());
+        names.splice(..0, lowering.is_traced(function).then(|| "\0record".into()));
         let mut builder = Builder::new(lowering, key, names, function.span);
         builder.function = Some(function.clone());
         if function.facts.needs_symbol_table {
             builder.locals.clear();
             let table = builder.routine(Routine::NewTable, Vec::new());
-            builder.write(&Place::Variable(Var(0)), Action::Bind, Some(table));
-            builder.storage = Storage::Table(Var(0));
+            builder.write(&Place::Variable(table_var), Action::Bind, Some(table));
+            builder.storage = Storage::Table(table_var);
             // The order of the entries shows in `get_defined_vars` and in that of destructors.
             for name in &function.facts.variables {
-                builder.perform(Routine::TableSlot, vec![Var(0).into(), Operand::name(name)]);
+                builder.perform(Routine::TableSlot, vec![table_var.into(), Operand::name(name)]);
             }
         }
         builder
@@ -199,7 +249,7 @@ impl<'l, 'w> Builder<'l, 'w> {
                 Some(&var) if self.mirrored.contains(name) => self.mirror(var),
                 Some(&var) if matches!(&**name, "argv" | "argc") => {
                     let value =
-                        self.routine(Routine::TableRead { quiet: true }, vec![table.into(), Operand::name(name)]);
+                        self.routine(Routine::TableRead { quiet: true, is_global: false }, vec![table.into(), Operand::name(name)]);
                     self.write(&Place::Variable(var), Action::Assign, Some(value));
                 }
                 Some(_) => {}
@@ -227,15 +277,20 @@ impl<'l, 'w> Builder<'l, 'w> {
             });
             self.body.parameters.push(var);
         }
-        if function.facts.uses_func_args {
+        if self.lowering.takes_all_arguments(function) {
             let passed = self.temporary();
             self.body.parameters.push(passed);
             self.passed_arguments = Some(passed);
         }
+        let is_traced = self.lowering.is_traced(function);
+        // Checking a parameter can throw, and can change it.
+        let unchecked =
+            (is_traced && function.parameters.iter().any(|it| it.hint.is_some())).then(|| self.reserve_block());
         self.warn_caller(function);
         for (index, parameter) in function.parameters.iter().enumerate() {
             self.at(parameter.span, |builder| builder.receive(index, parameter));
         }
+        let checked = is_traced.then(|| self.reserve_block());
         for parameter in function.parameters.iter().filter(|parameter| parameter.promoted) {
             self.at(parameter.span, |builder| builder.promote(parameter));
         }
@@ -245,6 +300,8 @@ impl<'l, 'w> Builder<'l, 'w> {
         self.statements(function.body.as_deref().unwrap_or_default());
         self.span.line = function.end_line;
         self.return_statement(None);
+        checked.into_iter().for_each(|blocks| self.record_call(function, blocks, true));
+        unchecked.into_iter().for_each(|blocks| self.record_call(function, blocks, false));
     }
 
     fn receive(&mut self, index: usize, parameter: &syntax::Parameter) {
@@ -309,6 +366,8 @@ impl<'l, 'w> Builder<'l, 'w> {
         let resume = self.new_block();
         self.end(Terminator::Suspend { kind, operands, resume });
         self.start(resume);
-        self.value(Op::Resumed, Vec::new())
+        let sent = self.value(Op::Resumed, Vec::new());
+        self.record_resumption();
+        sent
     }
 }

@@ -20,6 +20,8 @@ pub(super) struct Prepared {
     pub operands: Vec<Operand>,
     /// The places that a built-in changes, each with the position of its operand.
     pub changed: Vec<(Place, usize)>,
+    /// How many arguments are written.
+    pub given: usize,
 }
 
 pub(super) enum Found {
@@ -64,11 +66,16 @@ impl Builder<'_, '_> {
     }
 
     fn make_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
-        let Prepared { callee, arguments, mut operands, changed } = prepared;
+        let Prepared { callee, arguments, mut operands, changed, given } = prepared;
         let runs_php = matches!(callee, Callee::Builtin(builtin) if builtin.effects == Effects::User);
-        let op = Op::Call(Call { callee, arguments, keeps_reference });
+        let call = |builder: &mut Self, operands: Vec<Operand>| {
+            let record = builder.record_builtin(&callee, &operands, given);
+            let result = builder.value(Op::Call(Call { callee, arguments, keeps_reference }), operands);
+            record.into_iter().for_each(|record| builder.keep_alive(record));
+            result
+        };
         if changed.is_empty() {
-            return self.value(op, operands);
+            return call(self, operands);
         }
         let mut references = Vec::new();
         for (place, position) in &changed {
@@ -95,7 +102,7 @@ impl Builder<'_, '_> {
                 );
             }
         };
-        let result = self.guarded(|builder| builder.value(op, operands.clone()), put_back);
+        let result = self.guarded(|builder| call(builder, operands.clone()), put_back);
         put_back(self);
         result
     }
@@ -203,7 +210,8 @@ impl Builder<'_, '_> {
             }
             None => None,
         };
-        let (Some((class, name)), Some(scope)) = (pair, self.body.scope) else { return self.expr(callback) };
+        let Some(scope) = self.body.scope else { return self.expr(callback) };
+        let Some((class, name)) = pair else { return self.computed_callback(callback) };
         let keyword = folded(&class);
         let named = match &*keyword {
             "self" => ClassName::SelfClass,
@@ -224,6 +232,23 @@ impl Builder<'_, '_> {
             class: ClassRef::Name(named, callback.span),
             name: Member::Name(name),
         })
+    }
+
+    fn computed_callback(&mut self, callback: &Expr) -> Operand {
+        let value = self.expr(callback);
+        if !self.world.facts.relative_callbacks.contains(&self.file()) {
+            return value;
+        }
+        self.choose(
+            |builder, yes, no| builder.branch(Op::Is(Tags::STRING | Tags::ARRAY), vec![value.clone()], yes, no),
+            |builder| {
+                let called = builder.called_class_or_null();
+                let operands =
+                    vec![value.clone(), builder.this_or_null(), builder.routine(Routine::ClassName, vec![called])];
+                builder.call_builtin("__tine_relative_callback", operands)
+            },
+            |_| value.clone(),
+        )
     }
 
     fn parent_hook(&self, property: &str, hook: HookKind) -> Option<FunctionId> {
@@ -288,6 +313,6 @@ impl Builder<'_, '_> {
         let value = self.expr(value);
         let operands = vec![self.expr(callable), value];
         let arguments = Arguments::Listed(vec![None]);
-        self.finish_call(Prepared { callee: Callee::Value, arguments, operands, changed: Vec::new() }, false)
+        self.finish_call(Prepared { callee: Callee::Value, arguments, operands, changed: Vec::new(), given: 1 }, false)
     }
 }

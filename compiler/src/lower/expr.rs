@@ -75,6 +75,9 @@ impl Builder<'_, '_> {
                 let place = self.place(target);
                 let reference = self.reference_to(source, NOT_ASSIGNABLE);
                 self.write(&place, Action::Bind, Some(reference.clone()));
+                if [target, source].iter().any(|side| matches!(side.kind, E::Index { .. })) {
+                    self.watch(reference.clone());
+                }
                 self.value(Op::Probe(Probe::Quiet), vec![reference])
             }
             E::CompoundAssign { op, target, value } => self.compound_assign(*op, target, value, true),
@@ -349,9 +352,17 @@ impl Builder<'_, '_> {
                 true => (Action::Bind, self.reference_to(&item.value, NOT_ASSIGNABLE)),
                 false => (Action::Assign, self.expr(&item.value)),
             };
+            if item.by_reference {
+                self.watch(value.clone());
+            }
             self.write(&Place::Element(Box::new(Place::Variable(array)), key), action, Some(value));
         }
         array.into()
+    }
+
+    /// A reference in an array may close a cycle that holds no object.
+    fn watch(&mut self, reference: Operand) {
+        self.call_builtin("__tine_watch", vec![reference]);
     }
 
     fn match_expression(&mut self, subject: &Expr, arms: &[MatchArm]) -> Operand {

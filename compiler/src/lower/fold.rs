@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::builder::Builder;
 use super::classes::only_class;
-use super::notices::is_deprecated;
+use super::notices::{is_deprecated, old_constant};
 use crate::ir::{Literal, Op, Operand, Routine, Static};
 use crate::syntax::{
     ArrayItem, BinaryOp, Bytes, ClassKind, ClassName, ClassRef, Expr, ExprKind, GlobalName, Member, UnaryOp, Visibility,
@@ -124,7 +124,7 @@ impl Builder<'_, '_> {
             }
             ExprKind::Binary(op, left, right) => binary(*op, &self.fold_at(left, site)?, &self.fold_at(right, site)?),
             ExprKind::Constant(name) => match self.definition(name) {
-                Definition::Builtin(value) => builtin_literal(value),
+                Definition::Builtin(value) if old_constant(name).is_none() => builtin_literal(value),
                 Definition::Always(id) if site.depth < DEPTH_LIMIT && !is_deprecated(&self.world[id].attributes) => {
                     self.fold_at(&self.world[id].value, Site { scope: None, depth: site.depth + 1 })
                 }
@@ -223,6 +223,7 @@ impl Builder<'_, '_> {
         self.warn_of_global_constant(name);
         match self.definition(name) {
             Definition::Builtin(tine_builtins::Literal::Call(getter)) => self.call_builtin(getter, Vec::new()),
+            Definition::Builtin(value) if let Some(literal) = builtin_literal(value) => Operand::Literal(literal),
             Definition::Nowhere if !self.world.facts.has_dynamic_define => {
                 let own = self.world.global_constants().map(|(_, constant)| &*constant.name);
                 let known = own.chain(tine_builtins::CONSTANTS.iter().map(|constant| constant.name));

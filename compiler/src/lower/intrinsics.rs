@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
             let help = "write fork(f($argument)); the call then runs on a fiber of its own".to_owned();
             return self.unsupported("fork", "fork() takes exactly one call".to_owned(), Some(help));
         };
-        let Prepared { callee, arguments, operands, changed } = self.at(*span, |it| it.prepare(callee, arguments));
+        let Prepared { callee, arguments, operands, changed, .. } = self.at(*span, |it| it.prepare(callee, arguments));
         if !changed.is_empty() {
             return self.unsupported("fork", "a built-in that changes its argument cannot be forked".to_owned(), None);
         }

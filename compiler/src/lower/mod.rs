@@ -16,6 +16,7 @@ mod notices;
 mod place;
 mod stmt;
 mod update;
+mod traces;
 mod variables;
 
 use std::rc::Rc;
@@ -24,6 +25,7 @@ use foldhash::{HashMap, HashMapExt};
 
 pub use classes::is_enum_method;
 pub use fold::builtin_literal;
+pub use traces::{Detail, Traced};
 
 use crate::ir::{Body, BodyKey, ClosureId, ForkId, Literal, Static};
 use crate::syntax::{self, DeclarationId, Name};
@@ -32,6 +34,7 @@ use crate::world::{ClassId, ConstantId, Origin, World};
 /// Lowers bodies, and numbers the closures and forks that it meets in them.
 pub struct Lowering<'w> {
     world: &'w World,
+    traced: Traced,
     closures: Vec<Closure>,
     closure_ids: HashMap<(DeclarationId, Option<ClassId>), ClosureId>,
     /// Made along with the body that holds the `fork`, and handed over when asked for.
@@ -70,7 +73,7 @@ impl Closure {
 }
 
 impl<'w> Lowering<'w> {
-    pub fn new(world: &'w World) -> Lowering<'w> {
+    pub fn new(world: &'w World, traced: Traced) -> Lowering<'w> {
         let methods_with_references = world
             .functions()
             .filter(|(_, function)| function.class.is_some())
@@ -93,6 +96,7 @@ impl<'w> Lowering<'w> {
                 .into_iter()
                 .filter(|(class, it)| notices::wants_result_used(world, *class, it))
                 .collect(),
+            traced,
             deprecated_constants,
             reference_positions,
             world,
@@ -123,6 +127,15 @@ impl<'w> Lowering<'w> {
 
     pub fn closure_count(&self) -> usize {
         self.closures.len()
+    }
+
+    fn is_traced(&self, function: &syntax::Function) -> bool {
+        self.traced.functions.contains(&function.id)
+    }
+
+    /// Whether its body takes one more input: an array of all that was passed.
+    pub fn takes_all_arguments(&self, function: &syntax::Function) -> bool {
+        function.facts.uses_func_args || self.is_traced(function)
     }
 
     /// The declaration of a function, method or closure.

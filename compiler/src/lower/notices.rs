@@ -9,6 +9,17 @@ use crate::world::{ClassId, Constant, Origin, World};
 const DATE_CHANGES: [&str; 9] =
     ["modify", "add", "sub", "setTimezone", "setTime", "setDate", "setISODate", "setTimestamp", "setMicrosecond"];
 
+/// The built-in constants that are deprecated, and since when.
+const OLD_CONSTANTS: [(&str, &str); 3] = [
+    ("DATE_RFC7231", "8.5, as this format ignores the associated timezone and always uses GMT"),
+    ("E_STRICT", "8.4, the error level was removed"),
+    ("MT_RAND_PHP", "8.3, as it uses a biased non-standard variant of Mt19937"),
+];
+
+pub(super) fn old_constant(name: &GlobalName) -> Option<&'static str> {
+    OLD_CONSTANTS.iter().find(|(old, _)| *old == name.global()).map(|(_, since)| *since)
+}
+
 fn attribute<'a>(attributes: &'a [Attribute], class: &str) -> Option<&'a Attribute> {
     attributes.iter().find(|it| it.class.eq_ignore_ascii_case(class))
 }
@@ -184,6 +195,8 @@ impl Builder<'_, '_> {
             && let Some(deprecation) = self.deprecation(&self.world[constant].attributes)
         {
             self.report(Level::UserDeprecated, &format!("Constant {} {deprecation}", self.world[constant].name));
+        } else if let Some(since) = old_constant(name).filter(|_| own == name.global()) {
+            self.deprecated(&format!("Constant {own} is deprecated since {since}"));
         }
     }
 

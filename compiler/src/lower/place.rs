@@ -1,6 +1,7 @@
 //! Variables, elements and properties: reading them and writing to them.
 
 use super::builder::Builder;
+use super::variables::Storage;
 use crate::ir::*;
 use crate::syntax::{ArrayItem, Expr, ExprKind, ListItem};
 use crate::types::Tags;

@@ -56,7 +56,13 @@ impl Builder<'_, '_> {
             }
             StmtKind::Unset(target) => {
                 let place = self.place(target);
-                self.write(&place, Action::Unset, None);
+                match (&target.kind, place) {
+                    // A variable that the code names keeps its position in the table.
+                    (ExprKind::Variable(_), Place::Entry { table, name }) => {
+                        self.perform(Routine::TableBind, vec![table, name, Operand::Literal(Literal::Undef)]);
+                    }
+                    (_, place) => drop(self.write(&place, Action::Unset, None)),
+                }
             }
             StmtKind::Global(variable) => {
                 let place = self.place(variable);

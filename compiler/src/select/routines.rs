@@ -43,7 +43,7 @@ impl Selector<'_, '_> {
                     NoMatch => format!("unhandled_match({cx}, {})", read(self, 0, Any)),
                     _ => format!("cx.leave_finally({})", take(self, 0, Any)),
                 };
-                if matches!(routine, Throw | Restore) {
+                if matches!(routine, Throw | Restore | Fatal) {
                     self.affects(HANDLES);
                 }
                 return self.throw(code);
@@ -128,7 +128,7 @@ impl Selector<'_, '_> {
                 (format!("{cx}.declare_class({})", read(self, 0, Class)), Null)
             }
             DeclareFunction(function) => {
-                self.may_throw();
+                self.affects(HANDLES);
                 (format!("{cx}.declare_function(&{})", self.symbols.descriptor(BodyKey::Function(*function))), Null)
             }
             FindFunction(name) => {
@@ -146,9 +146,9 @@ impl Selector<'_, '_> {
 
             Globals => return self.lend_static("lend_value(cx.globals())".to_owned(), Any, Heap::NONE),
             NewTable => ("new_symbols()".to_owned(), Any),
-            TableRead { quiet } => {
+            TableRead { quiet, is_global } => {
                 self.may_warn();
-                (format!("table_variable(cx, {at}, {quiet}, {}, {})", read(self, 0, Any), read(self, 1, Str)), Any)
+                (format!("table_variable(cx, {at}, {quiet}, {is_global}, {}, {})", read(self, 0, Any), read(self, 1, Str)), Any)
             }
             TableSlot => (format!("Value::from(symbol({}, {}))", read(self, 0, Any), read(self, 1, Str)), Any),
             TableBind => {

@@ -9,12 +9,14 @@ use crate::syntax::name_bytes;
 
 /// Hands the function `register` an autoloader that runs the file of each class.
 pub(super) fn class_loader<'c>(register: &str, classes: impl Iterator<Item = (&'c str, &'c Path)>) -> String {
-    let mut code = format!("<?php\n{register}(static function (string $class): void {{\n");
+    // A closure would take an object id.
+    let loader = format!("__tine_for_{register}");
+    let mut code = format!("<?php\nfunction {loader}(string $class): void {{\n");
     code += "    switch (strtolower($class)) {\n";
     for (class, file) in classes {
         _ = writeln!(code, "        case {}: {} break;", literal(&name_bytes(&folded(class))), require_once(file));
     }
-    code + "    }\n});\n"
+    code + &format!("    }}\n}}\n{register}('{loader}');\n")
 }
 
 /// Runs `files`. It is all that Composer's `vendor/autoload.php` has left to do once classes are found without it.

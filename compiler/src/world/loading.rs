@@ -8,6 +8,7 @@ use super::folded;
 use crate::syntax::*;
 
 const EXISTENCE_TESTS: [&str; 4] = ["class_exists", "enum_exists", "interface_exists", "trait_exists"];
+const COMPOSER_CLASSES: [&str; 2] = [r"Composer\Autoload\ClassLoader", r"Composer\InstalledVersions"];
 const CLASS_LISTINGS: [&str; 3] = ["get_declared_classes", "get_declared_interfaces", "get_declared_traits"];
 const LOADER_LISTINGS: [&str; 3] = ["get_included_files", "get_required_files", "spl_autoload_functions"];
 
@@ -75,7 +76,8 @@ impl Visible {
             self.calls_of_autoloaders |= is_visible;
             self.all_classes |= is_visible && (rest.len() > 1 || rest.iter().any(|it| it.name.is_some()));
         } else if let ExprKind::Call { callee: Callee::Static { class, .. }, .. } = &expr.kind {
-            self.composer |= matches!(class, ClassRef::Name(ClassName::Named(name), _) if &**name == r"Composer\Autoload\ClassLoader");
+            self.composer |=
+                matches!(class, ClassRef::Name(ClassName::Named(name), _) if COMPOSER_CLASSES.contains(&&**name));
         } else if call_of(&LOADER_LISTINGS).is_some() {
             (self.composer, self.all_classes) = (true, true);
         } else {

@@ -140,6 +140,9 @@ impl Scanner<'_> {
             ExprKind::String(_) => {
                 let name = expr.as_literal_text().and_then(class_in_text);
                 self.found.classes.extend(name.map(Name::from));
+                if name.is_some_and(|name| ["self", "static", "parent"].contains(&name)) {
+                    self.facts.relative_callbacks.insert(expr.span.file);
+                }
                 let builtin = name.and_then(tine_builtins::function);
                 self.facts
                     .spelled_builtins

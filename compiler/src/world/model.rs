@@ -223,6 +223,8 @@ pub struct ProgramFacts {
     pub may_rebind_closures: bool,
     /// `define()` is called with a computed name.
     pub has_dynamic_define: bool,
+    /// The files with a string that may make a callback of `self`, `static` or `parent`.
+    pub relative_callbacks: HashSet<FileId>,
     /// The built-ins with a parameter by reference that some string spells.
     pub spelled_builtins: HashSet<&'static str>,
     /// The file that each `include` with a constant path names, by the span of the `Include` expression.

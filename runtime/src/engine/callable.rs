@@ -283,7 +283,20 @@ fn on_pair(cx: &Context, pair: &Arr, scope: Scope) -> Result<Resolved> {
     };
     match (Value::from(first).view(), Value::from(second).as_str()) {
         (View::Obj(object), Some(name)) => match split_method(name) {
-            Some((class, name)) => on_class_name(cx, &class, &name, scope.or(Some(object.class())), Some(object)),
+            Some((class, method)) => {
+                cx.deprecated(format_args!(
+                    "Callables of the form [\"{}\", \"{name}\"] are deprecated",
+                    object.class()
+                ))?;
+                let found = match &class.to_ascii_lowercase()[..] {
+                    b"self" | b"static" => Some(object.class()),
+                    b"parent" => object.class().parent,
+                    _ => cx.load_class(&class)?,
+                };
+                Ok(found
+                    .ok_or(NotCallable::NoClass(class))
+                    .and_then(|it| on_class(it, &method, scope, Some(object), None)))
+            }
             None => Ok(on_object(object, name, scope)),
         },
         (View::Str(class), Some(name)) => on_class_name(cx, class, name, scope, None),
@@ -303,6 +316,32 @@ fn on_class_name(cx: &Context, class: &Str, name: &Str, scope: Scope, this: Opti
     Ok(found
         .ok_or_else(|| NotCallable::NoClass(class.clone()))
         .and_then(|class| on_class(class, name, scope, this, None)))
+}
+
+/// The closure for a callback that depends on the `$this` or the called class of the caller; any other as it is.
+///
+/// @php __tine_relative_callback(mixed $callback, mixed $object, string $called): mixed
+/// @returns $callback|Closure
+/// @effects user any_function any_method
+pub fn relative_callback(cx: &Context, scope: Scope, callback: &Value, this: &Value, called: &Str) -> Result<Value> {
+    let part = |index: i64| callback.as_arr().filter(|pair| pair.len() == 2)?.get_int(index)?.as_str().cloned();
+    let Some((written, name)) = part(0).zip(part(1)).or_else(|| split_method(callback.as_str()?)) else {
+        return Ok(callback.clone());
+    };
+    let called = this.as_obj().map(Obj::class).or_else(|| cx.find_class(called));
+    let (class, forwarded) = match &written.to_ascii_lowercase()[..] {
+        b"self" => (scope, called),
+        b"parent" => (scope.and_then(|scope| scope.parent), called),
+        b"static" => (called, called),
+        _ => (cx.find_class(&written).filter(|class| this.as_obj().is_some_and(|it| it.class().is_a(class))), None),
+    };
+    let Some(Ok(found)) = class.map(|class| on_class(class, &name, scope, this.as_obj(), forwarded)) else {
+        return Ok(callback.clone());
+    };
+    if forwarded.is_some() {
+        cx.deprecated(format_args!("Use of \"{written}\" in callables is deprecated"))?;
+    }
+    found.to_closure(cx).map(Value::from)
 }
 
 /// A protected method is visible to all relatives of the class that first declared it.

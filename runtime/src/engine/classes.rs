@@ -78,7 +78,10 @@ fn declared(cx: &Context, test: fn(&Class) -> bool) -> Arr {
         .filter(|(rank, class)| rank.is_some() || !class.is(Class::ANONYMOUS))
         .collect();
     classes.sort_by_key(|(rank, class)| (rank.unwrap_or(usize::MAX), class.index));
-    classes.into_iter().map(|(_, class)| class.name).collect()
+    let aliases = cx.state::<Declarations>().aliases.borrow();
+    let mut aliases: Vec<_> = aliases.iter().filter(|(_, class)| test(class)).map(|(alias, _)| alias).collect();
+    aliases.sort();
+    classes.into_iter().map(|(_, class)| class.name.clone()).chain(aliases.into_iter().map(|it| Str::new(it))).collect()
 }
 
 /// @php get_declared_classes(): array

@@ -2,6 +2,7 @@
 //!
 //! Every container reachable from an object that may be in a cycle has its count reduced by the references from
 //! other such containers. What keeps a count is held from outside; what none of those reaches is garbage.
+//! A cycle without an object runs through a reference in an array, so those that `=&` puts there are walked from too.
 //! Releases need no barrier, and a reference that cannot be seen only ever keeps things alive.
 
 use std::cell::Cell;
@@ -10,7 +11,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::object::{DESTRUCTOR, ObjectTable, WEAKLY_HELD};
 use super::weak;
-use crate::{Arr, Class, Context, Lent, Obj, Result, Tag, Value, lend};
+use crate::{Arr, Class, Context, Lent, Obj, Ref, Result, Tag, Value, lend, reference};
 
 const MIN_GROWTH: usize = 10_000;
 
@@ -18,13 +19,21 @@ const MIN_GROWTH: usize = 10_000;
 pub(super) struct Pacing {
     pub enabled: Cell<bool>,
     threshold: Cell<usize>,
+    /// The same for the number of watched references.
+    reference_threshold: Cell<usize>,
     runs: Cell<usize>,
     collected: Cell<usize>,
 }
 
 impl Default for Pacing {
     fn default() -> Pacing {
-        Pacing { enabled: true.into(), threshold: MIN_GROWTH.into(), runs: 0.into(), collected: 0.into() }
+        Pacing {
+            enabled: true.into(),
+            threshold: MIN_GROWTH.into(),
+            reference_threshold: MIN_GROWTH.into(),
+            runs: 0.into(),
+            collected: 0.into(),
+        }
     }
 }
 
@@ -92,6 +101,11 @@ fn children(container: &Value, visit: &mut impl FnMut(&Value)) {
     }
 }
 
+/// It is walked from, as an object is.
+fn is_watched(child: &Value) -> bool {
+    child.as_reference().is_some_and(Ref::is_watched)
+}
+
 impl Trial {
     /// Visits what `start` holds, going on into each child for which `edge` says so.
     fn walk(&mut self, start: Lent<Value>, edge: impl Fn(&mut Trial, &Value, i32) -> bool) {
@@ -116,6 +130,10 @@ impl Trial {
             *unexplained -= i32::from(*unexplained > 0);
             return false;
         }
+        if is_watched(child) {
+            self.shared.entry(child.bits()).and_modify(|(unexplained, _)| *unexplained -= 1);
+            return false;
+        }
         if count == 1 {
             return true;
         }
@@ -125,9 +143,10 @@ impl Trial {
     }
 
     fn revive(&mut self, child: &Value, count: i32) -> bool {
+        let has_one_owner = count == 1 && !is_watched(child);
         let state = match child.as_obj() {
             Some(object) => Some(&mut self.objects[object.id() as usize]),
-            None if count == 1 => return true,
+            None if has_one_owner => return true,
             None => self.shared.get_mut(&child.bits()).map(|(unexplained, _)| unexplained),
         };
         state.is_some_and(|state| std::mem::replace(state, ALIVE) != ALIVE)
@@ -140,13 +159,17 @@ impl Trial {
     }
 }
 
-/// Frees unreachable cycles, and gives the number of objects freed. Where destructors have to run first, they are
+/// Frees unreachable cycles, and gives the number of objects and arrays freed. Where destructors have to run first, they are
 /// queued instead, and what they can reach is left for the next run.
 pub(super) fn collect(table: &ObjectTable) -> usize {
     let candidate =
         |id| table.peek(id).filter(|object| !object.class().is(Class::ACYCLIC) || object.has_flag(WEAKLY_HELD));
     let objects = (0..table.end()).map(|id| candidate(id).map_or(ALIVE, |object| object.count().get())).collect();
     let mut trial = Trial { objects, shared: HashMap::default(), stack: Vec::new(), work: 0 };
+    let watched = reference::watched(address(table));
+    let cells = || watched.iter().map(|cell| (cell.count().get(), as_value::<Ref>(cell)));
+    trial.shared.extend(cells().map(|entry| (entry.1.bits(), entry)));
+    cells().for_each(|(_, cell)| trial.walk(cell, Trial::subtract));
     for object in (0..table.end()).filter_map(candidate) {
         trial.walk(as_value::<Obj>(&object), Trial::subtract);
     }
@@ -165,10 +188,15 @@ pub(super) fn collect(table: &ObjectTable) -> usize {
     finalized.iter().filter_map(|id| table.peek(*id)).for_each(|object| trial.keep(as_value::<Obj>(&object)));
     let garbage: Vec<Obj> = unreachable(&trial).into_iter().filter_map(|id| table.get(id)).collect();
 
+    let is_lost = |cell: &&Lent<Ref>| trial.shared[&as_value::<Ref>(cell).bits()].0 == 0;
+    let lost: Vec<Ref> = watched.iter().filter(is_lost).map(|cell| Ref::clone(cell)).collect();
+    let arrays = lost.iter().filter(|cell| cell.peek().is_arr()).count();
     finalized.into_iter().filter_map(|id| table.get(id)).for_each(|object| _ = object.queue_destructor());
     garbage.iter().for_each(Obj::empty);
     let freed = garbage.len();
     drop(garbage);
+    let watched = watched.len() - lost.len();
+    lost.into_iter().for_each(|cell| cell.set(Value::NULL));
 
     // A run that finds little makes the next one wait longer.
     let live = (0..table.end()).filter(|id| table.peek(*id).is_some()).count();
@@ -176,9 +204,24 @@ pub(super) fn collect(table: &ObjectTable) -> usize {
     let growth = kept.max(trial.work / 16) * if found * 4 < live { 3 } else { 1 };
     let pacing = &table.collector;
     pacing.threshold.set(live + growth.max(MIN_GROWTH));
+    pacing.reference_threshold.set(watched + (watched * 2).max(trial.work / 16).max(MIN_GROWTH));
     pacing.runs.update(|runs| runs + 1);
-    pacing.collected.update(|collected| collected + freed);
-    freed
+    pacing.collected.update(|collected| collected + freed + arrays);
+    freed + arrays
+}
+
+fn address(table: &ObjectTable) -> usize {
+    std::ptr::from_ref(table).addr()
+}
+
+/// Takes a reference that is now, or was already, in an array.
+///
+/// @php __tine_watch(mixed &$cell): void
+pub fn watch(cx: &Context, cell: Ref) {
+    let table = cx.objects.get();
+    if cell.watch(address(table)) >= table.collector.reference_threshold.get() && table.collector.enabled.get() {
+        collect(table);
+    }
 }
 
 /// @php gc_collect_cycles(): int

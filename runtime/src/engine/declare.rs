@@ -74,7 +74,13 @@ impl Context {
     fn search_class(&self, name: &[u8]) -> Option<&'static Class> {
         let name = folded(name);
         let declared = self.program().classes_named(&name).iter().copied().find(|class| self.is_declared(class));
-        declared.or_else(|| self.existing_state::<Declarations>()?.aliases.borrow().get(&name).copied())
+        declared.or_else(|| self.find_alias(&name))
+    }
+
+    /// The class to which `class_alias` has given this name.
+    pub(super) fn find_alias(&self, name: &[u8]) -> Option<&'static Class> {
+        let aliases = self.existing_state::<Declarations>()?.aliases.borrow();
+        if aliases.is_empty() { None } else { aliases.get(&folded(name)).copied() }
     }
 
     /// [`Context::find_class`], asking the autoloaders if need be.

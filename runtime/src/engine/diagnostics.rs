@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use super::exception::Pending;
+use super::trace;
 use crate::{Arr, Callable, Context, Result, Str, Throw, Value};
 
 /// @php-const
@@ -85,12 +86,17 @@ impl Context {
     #[cold]
     pub fn fatal(&self, message: impl Display) -> Throw {
         let at = self.user_position();
-        self.fatal_at(E_ERROR, &message.to_string().into(), &self.file_name(at), at.line().into())
+        self.fatal_at(E_ERROR, &message.to_string().into(), &self.file_name(at), at.line().into(), self.fatal_trace())
     }
 
-    pub(super) fn fatal_at(&self, level: i64, message: &Str, file: &Str, line: i64) -> Throw {
+    fn fatal_trace(&self) -> Option<Arr> {
+        let is_off = self.ini("fatal_error_backtraces").is_some() && !self.ini_flag("fatal_error_backtraces");
+        (!is_off).then(|| trace::of_fatal_error(self))
+    }
+
+    pub(super) fn fatal_at(&self, level: i64, message: &Str, file: &Str, line: i64, trace: Option<Arr>) -> Throw {
         self.objects.get().cancel_all_destructors();
-        let _ = self.display(level, message, file, line);
+        let _ = self.display(level, message, file, line, trace);
         self.raise(Pending::Exit(255))
     }
 
@@ -119,18 +125,19 @@ impl Context {
             }
         }
         if level & FATAL != 0 {
-            Err(self.fatal_at(level, &message, &file, line))
+            Err(self.fatal_at(level, &message, &file, line, self.fatal_trace()))
         } else {
-            self.display(level, &message, &file, line)
+            self.display(level, &message, &file, line, None)
         }
     }
 
-    pub(super) fn display(&self, level: i64, message: &Str, file: &Str, line: i64) -> Result<()> {
+    pub(super) fn display(&self, level: i64, message: &Str, file: &Str, line: i64, trace: Option<Arr>) -> Result<()> {
         let mut last = Arr::new();
         last.put("type", level);
         last.put("message", message);
         last.put("file", file);
         last.put("line", line);
+        trace.iter().for_each(|trace| last.put("trace", trace));
         self.state::<Handlers>().last_error.replace(Some(last));
         if self.error_reporting.get() & level == 0 {
             return Ok(());
@@ -142,7 +149,8 @@ impl Context {
             _ if level & FATAL != 0 => "Fatal error",
             _ => "Warning",
         };
-        let rest = [&message[..], format!(" in {file} on line {line}").as_bytes()].concat();
+        let trace = trace.map(|trace| format!("\nStack trace:\n{}", trace::text_of(self, &trace))).unwrap_or_default();
+        let rest = [&message[..], format!(" in {file} on line {line}{trace}").as_bytes()].concat();
         if self.ini_flag("log_errors") {
             self.log(&[format!("PHP {label}:  ").as_bytes(), &rest].concat());
         }

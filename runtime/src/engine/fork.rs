@@ -105,7 +105,7 @@ impl Context {
             let text = trace::throwable_text(self, &exception)?;
             let message = Str::new(&[b"Nobody waited for a fork that threw ", &text[..], b"\n  thrown"].concat());
             let (file, line) = trace::place(&exception);
-            self.display(E_WARNING, &message, &file, line)?;
+            self.display(E_WARNING, &message, &file, line, None)?;
         }
         Ok(())
     }

@@ -104,7 +104,8 @@ impl Context {
     pub(super) fn mark_included(&self, file: &File) -> bool {
         let included = self.state::<Included>();
         let is_new = included.keys.borrow_mut().insert(file.key);
-        if is_new {
+        // The compiler makes up the files in this folder.
+        if is_new && !file.path.starts_with(b"/(startup)/") {
             included.paths.borrow_mut().push(file.path.clone());
         }
         is_new

@@ -56,7 +56,11 @@ pub fn instance_of(cx: &Context, value: &Value, class: &Value) -> Result<bool> {
     let object = value.as_obj();
     match class.as_str() {
         Some(name) => {
-            Ok(object.is_some_and(|object| object.class().is_named(name.strip_prefix(b"\\").unwrap_or(name))))
+            let is_named = |class: &'static Class| {
+                class.is_named(name.strip_prefix(b"\\").unwrap_or(name))
+                    || cx.find_alias(name).is_some_and(|it| class.is_a(it))
+            };
+            Ok(object.is_some_and(|object| is_named(object.class())))
         }
         None => class_of(cx, class).map(|class| object.is_some_and(|object| object.class().is_a(class))),
     }
@@ -123,7 +127,14 @@ pub fn to_object(cx: &Context, value: &Value) -> Result<Obj> {
 /// No arm of a `match` took `value`.
 #[cold]
 pub fn unhandled_match(cx: &Context, value: &Value) -> Throw {
-    cx.throw("UnhandledMatchError", format_args!("Unhandled match case of type {}", type_name(value)))
+    let is_case = value.as_obj().is_some_and(|object| object.class().is(Class::ENUM));
+    let is_shown = (is_case || value.tag() <= crate::Tag::Str) && !cx.ini_flag("zend.exception_ignore_args");
+    let shown = if is_shown {
+        super::recorded::abbreviated(cx, value).to_string()
+    } else {
+        format!("of type {}", type_name(value))
+    };
+    cx.throw("UnhandledMatchError", format_args!("Unhandled match case {shown}"))
 }
 
 impl Obj {

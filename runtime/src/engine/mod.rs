@@ -1,7 +1,7 @@
 //! The language at run time: the context, objects, calls, places, exceptions, generators and forks.
 
 mod bind;
-pub(crate) mod callable;
+pub mod callable;
 mod class;
 pub mod classes;
 pub mod closure;
@@ -30,6 +30,7 @@ mod place;
 mod position;
 mod program;
 mod property;
+pub mod recorded;
 pub mod reflection;
 pub mod script;
 mod slot;

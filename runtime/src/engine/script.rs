@@ -46,7 +46,9 @@ pub fn run_main(program: &'static Program) -> ExitCode {
 
 fn out_of_memory(limit: usize, requested: usize) -> ! {
     if let Some(cx) = MAIN.take() {
-        let _ = cx.fatal(alloc::exhaustion_message(limit, requested));
+        // A function that only allocates links no frame, so a trace would have gaps.
+        let (message, at) = (alloc::exhaustion_message(limit, requested).to_string(), cx.user_position());
+        let _ = cx.fatal_at(E_ERROR, &message.into(), &cx.file_name(at), at.line().into(), None);
         cx.exit_from_fork();
     }
     std::process::exit(255)
@@ -76,9 +78,9 @@ fn set_superglobals(cx: &Context) {
     server.put("argv", &argv);
     server.put("argc", argv.len());
     let set = |name: &str, value: Value| symbol(cx.globals(), &name.into()).set(value);
-    ["_GET", "_POST", "_COOKIE", "_FILES"].into_iter().for_each(|name| set(name, Arr::new().into()));
     set("argv", (&argv).into());
     set("argc", argv.len().into());
+    ["_GET", "_POST", "_COOKIE", "_FILES"].into_iter().for_each(|name| set(name, Arr::new().into()));
     set("_ENV", environment.into());
     set("_REQUEST", Arr::new().into());
     set("_SERVER", server.into());
@@ -201,7 +203,7 @@ impl Context {
         let Ok(text) = text else { return Throw };
         let message = Str::new(&[b"Uncaught ", &text[..], b"\n  thrown"].concat());
         let (file, line) = trace::place(exception);
-        self.fatal_at(E_ERROR, &message, &file, line)
+        self.fatal_at(E_ERROR, &message, &file, line, None)
     }
 }
 

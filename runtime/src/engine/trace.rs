@@ -1,8 +1,10 @@
 //! Stack traces, kept raw in an exception until somebody asks, and the text of a `Throwable`.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
-use crate::{Arr, At, Call, Context, Function, Native, Obj, Resource, Result, Str, Value, convert};
+use super::recorded::{self, Record};
+use crate::{Arr, At, Call, Context, Function, Key, Native, Obj, Resource, Result, Str, Value, convert};
 
 // The slots that prelude/Throwable.php declares.
 pub(crate) const MESSAGE: usize = 0;
@@ -17,9 +19,28 @@ const CALLS: usize = 7;
 const MAX_CALLS: usize = 200_000;
 
 /// Innermost first.
-struct RawTrace(RefCell<Vec<Call>>);
+struct RawTrace {
+    calls: RefCell<Vec<Call>>,
+    /// Empty, or for each call its arguments or null.
+    arguments: RefCell<Vec<Value>>,
+}
 
-impl Native for RawTrace {}
+impl Native for RawTrace {
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        self.arguments.borrow().iter().for_each(visit);
+    }
+}
+
+/// For each linked frame its arguments or null, as far as they are recorded.
+fn arguments(cx: &Context) -> impl Iterator<Item = Value> {
+    recorded::of_frames(cx).map(|record| record.map(|record| record.arguments(cx)).into())
+}
+
+/// The arguments that the trace of an error holds.
+fn error_arguments(cx: &Context) -> Vec<Value> {
+    let is_wanted = recorded::of_frames(cx).next().is_some() && !cx.ini_flag("zend.exception_ignore_args");
+    if is_wanted { arguments(cx).take(MAX_CALLS).collect() } else { Vec::new() }
+}
 
 impl Context {
     /// Records file, line and trace in a new `Throwable`, after its defaults and before its constructor.
@@ -27,7 +48,8 @@ impl Context {
         set_position(self, exception, self.user_position());
         let mut calls = Vec::with_capacity(8);
         calls.extend(self.frames.calls().take(MAX_CALLS));
-        exception.slot(CALLS).set(Resource::new(RawTrace(calls.into())).into());
+        let raw = RawTrace { calls: calls.into(), arguments: error_arguments(self).into() };
+        exception.slot(CALLS).set(Resource::new(raw).into());
     }
 
     /// The path of the file of `at`.
@@ -49,7 +71,7 @@ pub(super) fn place(exception: &Obj) -> (Str, i64) {
 /// Adds a call that linked no frame, just inside the frames that are linked now.
 pub(super) fn insert_call(cx: &Context, exception: &Obj, call: Call) {
     let raw = exception.slot(CALLS).get();
-    let Some(RawTrace(calls)) = raw.as_resource().and_then(Resource::downcast) else { return };
+    let Some(RawTrace { calls, arguments }) = raw.as_resource().and_then(Resource::downcast) else { return };
     let mut calls = calls.borrow_mut();
     if calls.len() >= MAX_CALLS {
         return;
@@ -60,6 +82,9 @@ pub(super) fn insert_call(cx: &Context, exception: &Obj, call: Call) {
         set_position(cx, exception, call.caller);
     }
     calls.insert(index, call);
+    if index < arguments.borrow().len() {
+        arguments.borrow_mut().insert(index, Value::NULL);
+    }
 }
 
 /// Puts `earlier` at the end of the chain of `exception`, unless that would make a cycle.
@@ -83,7 +108,7 @@ fn chain(exception: &Obj) -> impl Iterator<Item = Obj> {
 }
 
 /// PHP's array form, without the calls inside the prelude.
-fn to_array(cx: &Context, calls: &[Call]) -> Arr {
+fn to_array(cx: &Context, calls: &[Call], objects: &[Value], arguments: &[Value]) -> Arr {
     let mut trace = Arr::new();
     for (index, Call { caller, function }) in calls.iter().enumerate() {
         let from_prelude = calls.get(index + 1).is_some_and(|outer| outer.function.is(Function::PRELUDE));
@@ -100,8 +125,10 @@ fn to_array(cx: &Context, calls: &[Call]) -> Arr {
         entry.put("function", function.name);
         if let Some(class) = function.class {
             entry.put("class", class.name);
+            objects.get(index).filter(|object| object.is_set()).inspect(|&object| entry.put("object", object.clone()));
             entry.put("type", if function.is(Function::STATIC) { "::" } else { "->" });
         }
+        arguments.get(index).filter(|list| list.is_set()).inspect(|&list| entry.put("args", list.clone()));
         trace.push(entry.into());
     }
     trace
@@ -109,13 +136,14 @@ fn to_array(cx: &Context, calls: &[Call]) -> Arr {
 
 /// @php __tine_trace(object $exception): array
 pub fn exception_trace(cx: &Context, exception: &Obj) -> Arr {
-    if let Some(RawTrace(calls)) = exception.slot(CALLS).take().as_resource().and_then(Resource::downcast) {
-        exception.slot(TRACE).set(to_array(cx, &calls.borrow()).into());
+    if let Some(RawTrace { calls, arguments }) = exception.slot(CALLS).take().as_resource().and_then(Resource::downcast)
+    {
+        exception.slot(TRACE).set(to_array(cx, &calls.borrow(), &[], &arguments.borrow()).into());
     }
     exception.slot(TRACE).get().into_arr().unwrap_or_default()
 }
 
-fn push_lines(out: &mut Str, trace: &Arr) {
+fn push_lines(cx: &Context, out: &mut Str, trace: &Arr) {
     for (index, entry) in trace.values().filter_map(Value::as_arr).enumerate() {
         let text = |key: &str| entry.lookup(key).and_then(Value::as_str).cloned().unwrap_or_default();
         match entry.lookup("line").and_then(Value::as_int) {
@@ -124,14 +152,33 @@ fn push_lines(out: &mut Str, trace: &Arr) {
         }
         let class = text("class");
         out.append(class.split(|byte| *byte == 0).next().unwrap_or_default());
-        writeln!(out, "{}{}()", text("type"), text("function"));
+        write!(out, "{}{}(", text("type"), text("function"));
+        for (index, (name, value)) in
+            entry.lookup("args").and_then(Value::as_arr).into_iter().flat_map(Arr::iter).enumerate()
+        {
+            out.push_str(if index > 0 { ", " } else { "" });
+            if let Key::Str(name) = name {
+                write!(out, "{name}: ");
+            }
+            out.append(&recorded::abbreviated(cx, value));
+        }
+        out.push_str(")\n");
     }
 }
 
 /// @php __tine_trace_text(object $exception): string
 pub fn trace_text(cx: &Context, exception: &Obj) -> Str {
-    let (mut out, trace) = (Str::empty(), exception_trace(cx, exception));
-    push_lines(&mut out, &trace);
+    text_of(cx, &exception_trace(cx, exception))
+}
+
+/// The calls in progress, for a fatal error.
+pub(super) fn of_fatal_error(cx: &Context) -> Arr {
+    to_array(cx, &cx.frames.calls().take(MAX_CALLS).collect::<Vec<_>>(), &[], &error_arguments(cx))
+}
+
+pub(super) fn text_of(cx: &Context, trace: &Arr) -> Str {
+    let mut out = Str::empty();
+    push_lines(cx, &mut out, trace);
     write!(out, "#{} {{main}}", trace.len());
     out
 }
@@ -160,13 +207,19 @@ pub fn throwable_text(cx: &Context, exception: &Obj) -> Result<Str> {
     Ok(out)
 }
 
-/// Arguments and objects are never recorded.
-///
 /// @php debug_backtrace(int $options = 1, int $limit = 0): array
-/// @returns array<int, array<string, int|string>>
+/// @returns array<int, array<string, mixed>>
 /// @effects user
-pub fn debug_backtrace(cx: &Context, _options: i64, limit: i64) -> Arr {
-    let trace = to_array(cx, &cx.frames.calls().skip(1).collect::<Vec<_>>());
+pub fn debug_backtrace(cx: &Context, options: i64, limit: i64) -> Arr {
+    let count = |is_wanted: bool| if is_wanted { usize::MAX } else { 0 };
+    let object = |record: Option<Rc<Record>>| record.map_or(Value::NULL, |record| record.object.clone());
+    let objects: Vec<_> = recorded::of_frames(cx)
+        .skip(1)
+        .take(count(options & DEBUG_BACKTRACE_PROVIDE_OBJECT != 0))
+        .map(object)
+        .collect();
+    let arguments: Vec<_> = arguments(cx).skip(1).take(count(options & DEBUG_BACKTRACE_IGNORE_ARGS == 0)).collect();
+    let trace = to_array(cx, &cx.frames.calls().skip(1).collect::<Vec<_>>(), &objects, &arguments);
     if limit > 0 { trace.values().take(limit as usize).collect() } else { trace }
 }
 
@@ -174,7 +227,7 @@ pub fn debug_backtrace(cx: &Context, _options: i64, limit: i64) -> Arr {
 /// @effects user
 pub fn debug_print_backtrace(cx: &Context, options: i64, limit: i64) -> Result<()> {
     let mut out = Str::empty();
-    push_lines(&mut out, &debug_backtrace(cx, options, limit));
+    push_lines(cx, &mut out, &debug_backtrace(cx, options, limit));
     cx.echo(&out)
 }
 
