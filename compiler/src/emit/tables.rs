@@ -181,6 +181,7 @@ impl Tables<'_> {
             (self.program.lowering.takes_all_arguments(&syntax), "USES_FUNC_ARGS"),
             (syntax.facts.uses_this, "USES_THIS"),
             (is_conditional, "CONDITIONAL"),
+            (matches!(key, BodyKey::Function(id) if world[id].property.is_some_and(|it| world.facts.visited_properties.contains(&world[it].name))), "VISITS_OTHERS"),
         ]);
         let defaults = self.program.lowering.parameter_defaults(key);
         let parameters = syntax.parameters.iter().enumerate().map(|(position, parameter)| {

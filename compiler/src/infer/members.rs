@@ -154,8 +154,8 @@ impl Program<'_> {
     /// The plain slots that `$object->name` means. Hooks, magic and errors are left to the runtime.
     pub fn properties(&self, body: &Body, object: &Type, name: &str, is_write: bool) -> Found<PropertyId> {
         let world = self.world;
-        let in_own_hook =
-            matches!(body.key, BodyKey::Function(id) if world[id].property.is_some_and(|it| &*world[it].name == name));
+        let in_own_hook = !world.facts.visited_properties.contains(name)
+            && matches!(body.key, BodyKey::Function(id) if world[id].property.is_some_and(|it| &*world[it].name == name));
         let find = |class: ClassKey| {
             let id =
                 world.property_seen_from(self.declared(class), name, body.scope.filter(|_| !body.is_rebindable))?;

@@ -248,8 +248,10 @@ impl<'l, 'w> Builder<'l, 'w> {
                 None => self.perform(Routine::TableSlot, vec![table.into(), Operand::name(name)]),
                 Some(&var) if self.mirrored.contains(name) => self.mirror(var),
                 Some(&var) if matches!(&**name, "argv" | "argc") => {
-                    let value =
-                        self.routine(Routine::TableRead { quiet: true, is_global: false }, vec![table.into(), Operand::name(name)]);
+                    let value = self.routine(
+                        Routine::TableRead { quiet: true, is_global: false },
+                        vec![table.into(), Operand::name(name)],
+                    );
                     self.write(&Place::Variable(var), Action::Assign, Some(value));
                 }
                 Some(_) => {}

@@ -39,6 +39,16 @@ impl Builder<'_, '_> {
         {
             return result;
         }
+        if let syntax::Callee::Static { class: ClassRef::Name(ClassName::Named(class), _), name: Member::Name(name) } =
+            callee
+            && class.eq_ignore_ascii_case("Closure")
+            && name.eq_ignore_ascii_case("getCurrent")
+        {
+            return match (self.body.key, self.body.receiver) {
+                (BodyKey::Closure(_), Some(closure)) => closure.into(),
+                _ => self.fail("Current function is not a closure"),
+            };
+        }
         if let syntax::Callee::ParentHook { property, hook } = callee
             && self.parent_hook(property, *hook).is_none()
         {
@@ -211,7 +221,10 @@ impl Builder<'_, '_> {
             None => None,
         };
         let Some(scope) = self.body.scope else { return self.expr(callback) };
-        let Some((class, name)) = pair else { return self.computed_callback(callback) };
+        let Some((class, name)) = pair else {
+            let may_be_relative = self.world.facts.relative_callbacks.contains(&self.file());
+            return if may_be_relative { self.relative_callback(callback) } else { self.expr(callback) };
+        };
         let keyword = folded(&class);
         let named = match &*keyword {
             "self" => ClassName::SelfClass,
@@ -222,8 +235,11 @@ impl Builder<'_, '_> {
         if let ClassName::Named(_) = named {
             let class = self.known_class(&named).filter(|&class| self.world.is_subclass(scope, class));
             let method = class.and_then(|class| self.world[class].method(&name));
-            if matches!(self.this, This::Absent) || method.is_none_or(|method| self.world[method].modifiers.is_static) {
+            if matches!(self.this, This::Absent) || method.is_none() {
                 return self.expr(callback);
+            }
+            if method.is_some_and(|method| self.world[method].modifiers.is_static) {
+                return self.relative_callback(callback);
             }
         } else {
             self.deprecated(&format!("Use of \"{keyword}\" in callables is deprecated"));
@@ -234,11 +250,8 @@ impl Builder<'_, '_> {
         })
     }
 
-    fn computed_callback(&mut self, callback: &Expr) -> Operand {
+    fn relative_callback(&mut self, callback: &Expr) -> Operand {
         let value = self.expr(callback);
-        if !self.world.facts.relative_callbacks.contains(&self.file()) {
-            return value;
-        }
         self.choose(
             |builder, yes, no| builder.branch(Op::Is(Tags::STRING | Tags::ARRAY), vec![value.clone()], yes, no),
             |builder| {

@@ -15,8 +15,8 @@ mod loops;
 mod notices;
 mod place;
 mod stmt;
-mod update;
 mod traces;
+mod update;
 mod variables;
 
 use std::rc::Rc;

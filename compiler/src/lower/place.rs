@@ -114,7 +114,9 @@ impl Builder<'_, '_> {
                 self.value(Op::Probe(probe), vec![(*var).into()])
             }
             Place::Entry { table, name } => {
-                let value = self.routine(Routine::TableRead { quiet: is_quiet }, vec![table.clone(), name.clone()]);
+                let is_global = !matches!(self.storage, Storage::Table(own) if table.var() == Some(own));
+                let value =
+                    self.routine(Routine::TableRead { quiet: is_quiet, is_global }, vec![table.clone(), name.clone()]);
                 self.read(&Place::Value(value), access)
             }
             Place::Value(value) if access == Access::Isset => self.value(Op::Is(!Tags::NULL), vec![value.clone()]),

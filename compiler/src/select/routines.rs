@@ -148,7 +148,14 @@ impl Selector<'_, '_> {
             NewTable => ("new_symbols()".to_owned(), Any),
             TableRead { quiet, is_global } => {
                 self.may_warn();
-                (format!("table_variable(cx, {at}, {quiet}, {is_global}, {}, {})", read(self, 0, Any), read(self, 1, Str)), Any)
+                (
+                    format!(
+                        "table_variable(cx, {at}, {quiet}, {is_global}, {}, {})",
+                        read(self, 0, Any),
+                        read(self, 1, Str)
+                    ),
+                    Any,
+                )
             }
             TableSlot => (format!("Value::from(symbol({}, {}))", read(self, 0, Any), read(self, 1, Str)), Any),
             TableBind => {

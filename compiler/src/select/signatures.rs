@@ -41,6 +41,9 @@ impl Signature {
                     }
                 }
             }
+            // The runtime tells by the innermost frame that a property is used inside its own hook.
+            effects.sees_stack |=
+                effects.throws && matches!(key, BodyKey::Function(id) if program.world[id].property.is_some());
             own_effects.insert(key, effects);
         }
         // Callees come before their callers.

@@ -109,6 +109,9 @@ impl Scanner<'_> {
                 self.found.classes.extend(inherited.map(|(name, _)| name.clone()));
                 self.attributes(&class.attributes);
                 for property in &class.properties {
+                    if property.get.iter().chain(&property.set).any(|hook| visits_others(hook, &property.name)) {
+                        self.facts.visited_properties.insert(property.name.clone());
+                    }
                     self.hint(&property.hint);
                     self.attributes(&property.attributes);
                 }
@@ -238,6 +241,17 @@ impl Scanner<'_> {
     fn attributes(&mut self, attributes: &[Attribute]) {
         self.found.classes.extend(attributes.iter().map(|attribute| attribute.class.clone()));
     }
+}
+
+fn visits_others(hook: &Function, property: &Name) -> bool {
+    let mut found = false;
+    walk_block(hook.body.as_deref().unwrap_or_default(), &mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Property { object, name, .. }, .. }) = node {
+            found |= !matches!(object.kind, ExprKind::This) && !matches!(name, Member::Name(name) if name != property);
+        }
+        true
+    });
+    found
 }
 
 /// Whether it names a class that is mentioned or already loaded.

@@ -225,6 +225,8 @@ pub struct ProgramFacts {
     pub has_dynamic_define: bool,
     /// The files with a string that may make a callback of `self`, `static` or `parent`.
     pub relative_callbacks: HashSet<FileId>,
+    /// The names of the properties with a hook that may use the property on an object other than `$this`.
+    pub visited_properties: HashSet<Name>,
     /// The built-ins with a parameter by reference that some string spells.
     pub spelled_builtins: HashSet<&'static str>,
     /// The file that each `include` with a constant path names, by the span of the `Include` expression.

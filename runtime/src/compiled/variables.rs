@@ -80,7 +80,14 @@ pub fn static_variable(slot: &Slot) -> Value {
     slot.peek().clone()
 }
 
-pub fn table_variable(cx: &Context, at: At, is_quiet: bool, is_global: bool, table: &Value, name: &Str) -> Result<Value> {
+pub fn table_variable(
+    cx: &Context,
+    at: At,
+    is_quiet: bool,
+    is_global: bool,
+    table: &Value,
+    name: &Str,
+) -> Result<Value> {
     match read_symbol(table, name) {
         value if !value.is_undef() => Ok(value),
         _ if is_quiet => Ok(Value::NULL),

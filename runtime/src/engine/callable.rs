@@ -329,16 +329,16 @@ pub fn relative_callback(cx: &Context, scope: Scope, callback: &Value, this: &Va
         return Ok(callback.clone());
     };
     let called = this.as_obj().map(Obj::class).or_else(|| cx.find_class(called));
-    let (class, forwarded) = match &written.to_ascii_lowercase()[..] {
-        b"self" => (scope, called),
-        b"parent" => (scope.and_then(|scope| scope.parent), called),
-        b"static" => (called, called),
-        _ => (cx.find_class(&written).filter(|class| this.as_obj().is_some_and(|it| it.class().is_a(class))), None),
+    let (class, is_keyword) = match &written.to_ascii_lowercase()[..] {
+        b"self" => (scope, true),
+        b"parent" => (scope.and_then(|scope| scope.parent), true),
+        b"static" => (called, true),
+        _ => (cx.find_class(&written).filter(|class| this.as_obj().is_some_and(|it| it.class().is_a(class))), false),
     };
-    let Some(Ok(found)) = class.map(|class| on_class(class, &name, scope, this.as_obj(), forwarded)) else {
+    let Some(Ok(found)) = class.map(|class| on_class(class, &name, scope, this.as_obj(), called)) else {
         return Ok(callback.clone());
     };
-    if forwarded.is_some() {
+    if is_keyword {
         cx.deprecated(format_args!("Use of \"{written}\" in callables is deprecated"))?;
     }
     found.to_closure(cx).map(Value::from)

@@ -45,6 +45,8 @@ impl Function {
     pub const USES_THIS: u32 = 1 << 14;
     /// Exists only once [`Context::declare_function`] has run.
     pub const CONDITIONAL: u32 = 1 << 15;
+    /// A hook that may use its property on an object other than `$this`.
+    pub const VISITS_OTHERS: u32 = 1 << 20;
 
     pub const fn named(name: &'static str) -> Function {
         Function { name, class: None, flags: 0, at: At::INTERNAL, parameters: &[], returns: Hint::NONE, entry: None }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
+use super::property::call_hook;
 use super::property::resolves_to;
 use super::{closure, generator, trace};
 use crate::{Arr, Class, Context, Key, Obj, Property, Result, Scope, Str, Value, ops};
@@ -82,7 +83,7 @@ impl Obj {
         let mut array = Arr::new();
         for property in self.class().properties.iter().filter(|property| self.lists(property, scope)) {
             let value = match property.get {
-                Some(hook) => self.call_method(cx, hook, [])?,
+                Some(hook) => call_hook(cx, self, property, hook, [])?.into_plain(),
                 None => self.slot(property.slot as usize).peek().copy_slot(),
             };
             if !value.is_undef() {
@@ -94,6 +95,26 @@ impl Obj {
             Some(dynamic) => Ok(ops::union(array, dynamic)),
             None => Ok(array),
         }
+    }
+
+    /// What `var_export` shows: all properties by mangled name, through `get` hooks.
+    pub fn exported_properties(&self, cx: &Context) -> Result<Arr> {
+        if self.class().properties.iter().all(|property| property.get.is_none()) {
+            return self.to_array(cx);
+        }
+        let mut array = Arr::new();
+        for &property in self.class().properties.iter().filter(|property| !property.is(Property::HIDDEN)) {
+            let value = match property.get {
+                Some(hook) => call_hook(cx, self, property, hook, [])?.into_plain(),
+                None if property.is(Property::VIRTUAL) => continue,
+                None => self.slot(property.slot as usize).get(),
+            };
+            let entry = PropertyEntry { name: property.name.clone(), value, declared: Some(property) };
+            if !entry.value.is_undef() {
+                array.insert((&entry.mangled_name()).into(), entry.value);
+            }
+        }
+        Ok(ops::union(array, &self.dynamic().cloned().unwrap_or_default()))
     }
 
     /// Whether `foreach` in `scope` comes to this property.
@@ -115,7 +136,12 @@ impl Obj {
         let Some(method) = self.class().method("__debugInfo") else { return Ok(None) };
         match self.call_method(cx, method, [])?.into_arr() {
             Err(other) if !other.is_null() => Err(cx.fatal("__debuginfo() must return an array")),
-            shown => Ok(Some(shown.unwrap_or_default())),
+            Err(_) => {
+                let problem = "is deprecated, return an empty array instead";
+                cx.deprecated(format_args!("Returning null from {}::__debugInfo() {problem}", self.class()))
+                    .map(|()| Some(Arr::new()))
+            }
+            Ok(shown) => Ok(Some(shown)),
         }
     }
 

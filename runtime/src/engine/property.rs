@@ -94,6 +94,38 @@ fn call_magic<const N: usize>(
     result.map(Some)
 }
 
+/// Inside one of its own hooks, a property is its slot.
+fn is_in_own_hook(cx: &Context, object: &Obj, property: &Property) -> bool {
+    let Some(running) = cx.frames.calls().next().map(|call| call.function) else { return false };
+    let name = running.name.strip_prefix('$').and_then(|name| name.rsplit_once("::"));
+    let is_on_object = || {
+        let all = cx.state::<MagicCalls>().0.borrow();
+        all.get(object.id() as usize)
+            .is_some_and(|calls| calls.iter().any(|call| call.1.is_null() && call.0 == *property.name))
+    };
+    name.is_some_and(|(name, _)| name.as_bytes() == property.name.as_bytes())
+        && (!running.is(Function::VISITS_OTHERS) || is_on_object())
+}
+
+pub(super) fn call_hook<const N: usize>(
+    cx: &Context,
+    object: &Obj,
+    property: &Property,
+    hook: &'static Function,
+    arguments: [Value; N],
+) -> Result<Value> {
+    if !hook.is(Function::VISITS_OTHERS) {
+        return object.call_raw(cx, hook, arguments);
+    }
+    let (calls, object) = (cx.state::<MagicCalls>(), object.clone());
+    let is_outermost = calls.begin(object.id() as usize, property.name, std::ptr::null());
+    let result = object.call_raw(cx, hook, arguments);
+    if is_outermost {
+        calls.end(object.id() as usize, property.name, std::ptr::null());
+    }
+    result
+}
+
 fn magic_get(cx: &Context, object: &Obj, name: &Str) -> Result<Option<Value>> {
     call_magic(cx, object, object.class().tables().get, name, [name.into()])
 }
@@ -151,7 +183,12 @@ pub fn read_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> 
 /// The value without `__get`.
 fn stored_value(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Result<Option<Value>> {
     match found {
-        Found::Declared(Property { get: Some(hook), .. }) => object.call_method(cx, hook, []).map(Some),
+        Found::Declared(property)
+            if let Some(hook) = property.get
+                && !is_in_own_hook(cx, object, property) =>
+        {
+            call_hook(cx, object, property, hook, []).map(|value| Some(value.into_plain()))
+        }
         Found::Declared(property) if property.is(Property::VIRTUAL) => {
             Err(cx.error(format_args!("Property {property} is write-only")))
         }
@@ -322,9 +359,12 @@ pub fn write_property(cx: &Context, object: &Value, name: &Str, scope: Scope, va
     let object = object_to_change(cx, object, name, "assign")?;
     let found = find(object.class(), name, scope);
     let existing = match found {
-        Found::Declared(property) if let Some(hook) = property.set => {
+        Found::Declared(property)
+            if let Some(hook) = property.set
+                && !is_in_own_hook(cx, object, property) =>
+        {
             check_set_visibility(cx, property, scope, "modify")?;
-            return object.call_method(cx, hook, [value.clone()]).map(|_| value);
+            return call_hook(cx, object, property, hook, [value.clone()]).map(|_| value);
         }
         Found::Declared(property) if property.is(Property::VIRTUAL) => {
             return Err(cx.error(format_args!("Property {property} is read-only")));
@@ -424,7 +464,9 @@ pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, pur
     let object = object_to_change(cx, object, name, "modify")?;
     let found = find(object.class(), name, scope);
     let exists = match found {
-        Found::Declared(property) if property.get.or(property.set).is_some() => {
+        Found::Declared(property)
+            if property.get.or(property.set).is_some() && !is_in_own_hook(cx, object, property) =>
+        {
             return locate_hooked(cx, object, property, purpose);
         }
         Found::Declared(property) => {
@@ -469,7 +511,7 @@ pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, pur
 fn locate_hooked(cx: &Context, object: &Obj, property: &'static Property, purpose: Purpose) -> Result<Location> {
     let value = match property.get {
         _ if purpose == Purpose::Rebind => return Ok(Location::Temporary(Value::NULL)),
-        Some(hook) => object.call_raw(cx, hook, [])?,
+        Some(hook) => call_hook(cx, object, property, hook, [])?,
         None => stored_value(cx, object, property.name, &Found::Declared(property))?.unwrap_or_default(),
     };
     if value.is_reference() || value.is_obj() {

@@ -260,7 +260,8 @@ impl<'a> Printer<'a> {
         } else {
             self.put(&[b"\\", name, b"::__set_state(array(\n"])
         }
-        let members = if object.class().closure.is_some() { Arr::new() } else { object.to_array(self.cx)? };
+        let members =
+            if object.class().closure.is_some() { Arr::new() } else { object.exported_properties(self.cx)? };
         self.export_members(&members, true, depth, if plain { b")" } else { b"))" })
     }
 
