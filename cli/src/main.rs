@@ -18,6 +18,8 @@ enum Command {
     Build(php::Build),
     /// Report a PHP program's errors without building it
     Check(php::Check),
+    /// Show the types inferred for a PHP program, and why some are dynamic
+    Explain(php::Explain),
     /// Empty the cache of builds
     Clean,
     /// Check, compile and use TL schemas
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Clean => php::clean(),
         Command::Tl(command) => command.run(),
         Command::Rpc(command) => command.run(),

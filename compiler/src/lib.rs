@@ -2,6 +2,7 @@
 //! [`Job`] runs them in turn.
 
 mod emit;
+mod explain;
 mod infer;
 pub mod inputs;
 mod ir;

@@ -1,6 +1,7 @@
 //! `tine run`, `build`, `check` and `clean`.
 
 mod config;
+mod explain;
 mod output;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
+pub use explain::Explain;
 use tine_compiler::toolchain::{Cache, Profile};
 use tine_compiler::{Failure, Job, Observer};
 use tine_diagnostics::{Diagnostic, Format, Report};

@@ -3,7 +3,7 @@
 use super::{Fact, Program, Reach};
 use crate::ir::*;
 use crate::syntax::{self, ClassKind, Name};
-use crate::types::{Classes, Tags, Type};
+use crate::types::{Cell, Classes, Tags, Type};
 use crate::world::{ClassId, FunctionId, folded};
 
 /// Past this many bodies, a call goes through the runtime's method table instead of a `match`.
@@ -225,6 +225,9 @@ impl Program<'_> {
 
     pub(super) fn call(&self, body: &Body, call: &Call, types: &[Type]) -> Type {
         let dispatch = self.dispatch(body, call, types);
+        if dispatch.fallback == Fallback::Calls {
+            types.iter().for_each(|ty| drop(self.let_out(ty)));
+        }
         let mut result = if dispatch.idle.is_empty() { Type::NEVER } else { Type::NULL };
         if dispatch.fallback == Fallback::Calls {
             result = result.join(&match call.callee {
@@ -245,10 +248,12 @@ impl Program<'_> {
                         types[2].only(Tags::OBJECT)
                     }
                     Source::Operand(operand) => types[*operand].clone(),
-                    Source::Boxed(_) => Type::REF,
+                    Source::Boxed(operand) => {
+                        self.shared(&types[*operand], Cell::of((target.body, position, "parameter")))
+                    }
                     Source::Omitted => Type::UNDEF,
                     Source::List(operands) => {
-                        Type::list(operands.iter().map(|&operand| types[operand].clone()).collect())
+                        Type::list(operands.iter().map(|&operand| self.let_out(&types[operand])).collect())
                     }
                 };
                 self.add(Fact::Input(target.body, position), &input);

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Program;
 use crate::ir::{BodyKey, ClassKey, ClosureId};
 use crate::syntax::Name;
-use crate::types::{Tags, Type};
+use crate::types::{Cell, Tags, Type};
 use crate::world::{ClassId, FunctionId, PropertyId};
 
 /// Something that has a type.
@@ -21,6 +21,14 @@ pub enum Fact {
     /// What is stored in properties of which neither class nor name is known.
     AnySlot,
     Captured(ClosureId, u32),
+    /// What is stored in a reference.
+    Cell(Cell),
+}
+
+/// What interpreting an instruction does with facts.
+pub enum Event {
+    Read(Fact),
+    Added(Fact, Type),
 }
 
 /// Something that the program may do.
@@ -46,6 +54,10 @@ pub enum Reach {
     AnyMethodName,
     /// Looks class constants, static properties or global constants up by name.
     AnyStaticName,
+    /// Writes variables whose names are computed.
+    AnyVariableName,
+    /// Gets at the references that closures hold.
+    AnyReference,
     /// Takes a reference to a typed property.
     TypedReferences,
     /// Asks for the defaults of parameters.
@@ -74,6 +86,7 @@ pub(super) struct Facts {
     current: Option<BodyKey>,
     queue: VecDeque<BodyKey>,
     queued: HashSet<BodyKey>,
+    trace: Option<Vec<Event>>,
 }
 
 impl Facts {
@@ -108,17 +121,28 @@ impl Program<'_> {
     pub fn fact(&self, fact: Fact) -> Type {
         let mut facts = self.facts.borrow_mut();
         facts.watch(Topic::Fact(fact));
+        if let Some(trace) = &mut facts.trace {
+            trace.push(Event::Read(fact));
+        }
         facts.types.get(&fact).cloned().unwrap_or(Type::NEVER)
     }
 
     pub(super) fn add(&self, fact: Fact, ty: &Type) {
         let mut facts = self.facts.borrow_mut();
+        if let Some(trace) = &mut facts.trace {
+            trace.push(Event::Added(fact, ty.clone()));
+        }
         let known = facts.types.entry(fact).or_insert(Type::NEVER);
         let wider = known.widen(&self.blurred(ty.clone()));
         if wider != *known {
             *known = wider;
             facts.changed(&Topic::Fact(fact));
         }
+    }
+
+    pub fn traced<T>(&self, interpret: impl FnOnce() -> T) -> (T, Vec<Event>) {
+        self.facts.borrow_mut().trace = Some(Vec::new());
+        (interpret(), self.facts.borrow_mut().trace.take().unwrap_or_default())
     }
 
     /// Forgets all about a PHP value if inference is off.

@@ -5,6 +5,7 @@
 
 mod builtins;
 mod calls;
+mod cells;
 mod facts;
 mod hints;
 mod initialization;
@@ -14,6 +15,7 @@ mod operators;
 mod reach;
 mod report;
 mod routines;
+mod show;
 mod simplify;
 mod speculate;
 mod state;
@@ -26,7 +28,7 @@ use std::rc::Rc;
 
 pub use builtins::{accepted_tags, builtin_for};
 pub use calls::{Fallback, Source, Target};
-pub use facts::{Fact, Reach};
+pub use facts::{Event, Fact, Reach};
 pub use hints::Coercion;
 pub use members::Found;
 pub use operators::{integer_range, may_overflow};
@@ -187,12 +189,13 @@ impl<'w> Program<'w> {
             }
             Terminator::Return(value) => {
                 if !self.is_generator(body.key) {
-                    self.add(Fact::Result(body.key), &state.raw(value));
+                    self.add(Fact::Result(body.key), &self.let_out(&state.raw(value)));
                 }
                 Vec::new()
             }
             Terminator::Unwind => Vec::new(),
-            Terminator::Suspend { resume, .. } => {
+            Terminator::Suspend { operands, resume, .. } => {
+                operands.iter().for_each(|operand| drop(self.let_out(&state.raw(operand))));
                 self.add(Fact::Result(body.key), &self.instantiate_named("Generator"));
                 if block.handler.is_some() {
                     self.note_generator_cleanup(body, block);

@@ -31,7 +31,7 @@ impl Program<'_> {
                 (Op::Probe(Probe::IsUnset), _) => held.only(if truth { Tags::UNDEF } else { !Tags::UNDEF }),
                 (Op::Binary(op), Some(other)) => {
                     let op = if position == 0 { *op } else { mirrored(*op) };
-                    as_read(&held, |value| compared(op, truth, value, &state.read(body, other)))
+                    as_read(&held, |value| compared(op, truth, value, &self.operand(body, other, state)))
                 }
                 (Op::InstanceOf, Some(Operand::Literal(Literal::Class(class)))) => match truth {
                     true => self.instances(&held, *class),

@@ -1,6 +1,6 @@
 //! The types that calls into the runtime give, and what they let it reach.
 
-use super::Program;
+use super::{Program, Reach};
 use crate::ir::*;
 use crate::types::{Classes, Range, Tags, Type};
 
@@ -22,9 +22,8 @@ impl Program<'_> {
             | Chain
             | Abandon
             | DefineConstant
-            | TableBind
             | TableUnset => Type::NULL,
-            BeginSilence | Extract => Type::INT,
+            BeginSilence => Type::INT,
             IsAsserting => Type::BOOL,
             Includer(0) => Type::of(Tags::OBJECT | Tags::NULL),
             Includer(_) => Type::of(Tags::CLASS | Tags::NULL),
@@ -40,9 +39,22 @@ impl Program<'_> {
                 }
                 Type::NEVER
             }
-            Stash | Globals | NewTable | TableRead { .. } => Type::MIXED,
-            TableSlot => Type::REF,
-            TableToArray | Compact => Type::ARRAY,
+            Stash | Globals | NewTable => Type::MIXED,
+            TableSlot => self.table_cell(&types[1]),
+            TableBind => {
+                if types[2].may_be(Tags::REF) {
+                    self.let_out(&self.table_cell(&types[1]));
+                }
+                self.change_cells(&self.table_cell(&types[1]), |_| types[2].only(Tags::MIXED));
+                Type::NULL
+            }
+            TableRead { .. } if types[1].texts().is_none() => Type::MIXED,
+            TableRead { .. } => self.read(&self.table_cell(&types[1])),
+            Extract | TableToArray => {
+                self.reach(Reach::AnyVariableName);
+                if matches!(routine, Extract) { Type::INT } else { Type::ARRAY }
+            }
+            Compact => Type::ARRAY,
             ClassName => types[0].classes.members().map_or(Type::STRING, |classes| {
                 let name = |&class: &ClassKey| Type::literal(&Literal::name(&self.world[self.declared(class)].name));
                 classes.iter().map(name).collect()

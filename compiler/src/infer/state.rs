@@ -1,6 +1,6 @@
 //! The types of the variables at one point.
 
-use crate::ir::{Body, Operand, Var};
+use crate::ir::{Operand, Var};
 use crate::types::{Tags, Type};
 
 /// Sorted by variable. One that is not listed is unset.
@@ -35,12 +35,6 @@ impl State {
             Operand::Var(var) => self.get(*var),
             Operand::Literal(literal) => Type::literal(literal),
         }
-    }
-
-    /// What an instruction sees of an operand.
-    pub fn read(&self, body: &Body, operand: &Operand) -> Type {
-        let raw = self.raw(operand);
-        if operand.var().is_some_and(|var| body.is_local(var)) { raw.read() } else { raw }
     }
 
     pub fn merge(&self, next: &State, merge: fn(&Type, &Type) -> Type) -> State {

@@ -1,23 +1,27 @@
 //! What each operation does to types.
 
 use super::builtins::builtin_for;
-use super::{Fact, Program, Reach, State, operators};
+use super::{Fact, Program, Reach, State, cells, operators};
 use crate::ir::*;
 use crate::lower::Closure;
 use crate::syntax::{ClassKind, Hint};
-use crate::types::{Range, Tags, Type};
+use crate::types::{Cell, Range, Tags, Type};
 
 impl Program<'_> {
     /// Changes `state` as the instruction does. Gives the type of its result, which is never if it cannot finish.
     pub fn apply(&self, body: &Body, instruction: &Instruction, state: &mut State) -> Type {
         let operands = &instruction.operands;
-        let types: Vec<Type> = operands.iter().map(|operand| state.read(body, operand)).collect();
+        let mut types: Vec<Type> = operands.iter().map(|operand| self.operand(body, operand, state)).collect();
+        if !cells::follows_references(&instruction.op) {
+            types.iter_mut().filter(|ty| ty.may_be(Tags::REF)).for_each(|ty| *ty = self.let_out(ty));
+        }
         let result = match &instruction.op {
-            Op::Probe(probe) => probe_result(*probe, &state.raw(&operands[0])),
+            Op::Probe(probe) => probe_result(*probe, &self.plain(&state.raw(&operands[0]))),
             Op::Write(write) => self.write(body, write, operands, &types, state),
             Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => {
                 let (builtin, count) = builtin_for(builtin, &types, |index| is_default(builtin, operands, index));
                 self.note_builtin(builtin, &types[..count]);
+                self.note_shared_references(builtin);
                 for (parameter, operand) in builtin.parameters.iter().zip(operands) {
                     if let (tine_builtins::Mode::Mutable, Some(var)) = (parameter.form.mode, operand.var()) {
                         let after =
@@ -134,7 +138,7 @@ impl Program<'_> {
                 BodyKey::Closure(id) => self.fact(Fact::Captured(id, *slot)),
                 _ => unreachable!("only closures capture"),
             },
-            Op::StaticVariable(_) => Type::REF,
+            Op::StaticVariable(index) => self.empty_cell(Cell::of((body.key, index, "static"))),
 
             Op::Call(call) => self.call(body, call, types),
             Op::CheckMethod(callee) => {
@@ -222,7 +226,6 @@ fn probe_result(probe: Probe, held: &Type) -> Type {
     match probe {
         Probe::Quiet if held.may_be(Tags::UNDEF) => held.read().join(&Type::NULL),
         Probe::Quiet => held.read(),
-        Probe::Capture if held.may_be(Tags::REF) => Type::of(Tags::MIXED | Tags::UNDEF),
         Probe::Capture => held.clone(),
         Probe::IsSet | Probe::IsUnset => Type::BOOL,
     }

@@ -3,7 +3,7 @@
 use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
 use crate::syntax::BinaryOp;
-use crate::types::{Range, Tags, Type};
+use crate::types::{Cell, Range, Tags, Type};
 use crate::world::PropertyId;
 
 impl Program<'_> {
@@ -24,13 +24,14 @@ impl Program<'_> {
         let mut old = Type::NEVER;
         if let Action::Update(update) = write.action {
             let root = match write.root {
-                Root::Variable(var) => state.get(var).read(),
+                Root::Variable(var) => self.read(&state.get(var)),
                 Root::Property => self.property(body, &types[0], name, Access::Read).or_rarely(Tags::NULL),
                 Root::StaticProperty => self.result(body, &Op::StaticProperty(Access::Read), operands, types),
             };
             old = keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure));
-            // For a variable, `note_failure` sees to this.
-            let is_left_null = !matches!(write.root, Root::Variable(_)) && !keys.is_empty() && may_fail(update, &value);
+            // For a variable that is no reference, `note_failure` sees to this.
+            let is_own = matches!(write.root, Root::Variable(var) if !state.get(var).may_be(Tags::REF));
+            let is_left_null = !is_own && !keys.is_empty() && may_fail(update, &value);
             value = match update {
                 Update::Binary(op) => operators::binary(op, &old, &value),
                 Update::Step { increment, .. } => operators::step(&old, increment),
@@ -57,10 +58,22 @@ impl Program<'_> {
         let (root, assigned) = match write.root {
             Root::Variable(var) => {
                 let held = state.get(var);
-                if !matches!(action, Action::Take(_)) {
-                    state.set(var, self.blurred(change(&held)));
+                match action {
+                    Action::Reference if keys.is_empty() => {
+                        state.set(var, self.shared(&held, Cell::of((body.key, var))));
+                        return state.get(var);
+                    }
+                    Action::Bind | Action::Unset if keys.is_empty() => state.set(var, self.blurred(change(&held))),
+                    Action::Take(_) => {}
+                    _ => {
+                        // An update that fails may leave null in place of nothing.
+                        let is_defined = |held: &Type| matches!(action, Action::Update(_)) && held.may_be(Tags::UNDEF);
+                        let left = |held: &Type| if is_defined(held) { Tags::NULL } else { Tags::empty() };
+                        self.change_cells(&held, |held| change(held).or_rarely(left(held)));
+                        state.set(var, self.blurred(change(&held)));
+                    }
                 }
-                (held.read(), if self.may_convert(&held) { Type::MIXED } else { value.clone() })
+                (self.read(&held), if self.may_convert(&held) { Type::MIXED } else { value.clone() })
             }
             Root::Property => {
                 if !matches!(action, Action::Take(_)) {
@@ -107,7 +120,8 @@ impl Program<'_> {
     /// Adds what an instruction that throws may leave in a variable, and one that finishes does not.
     pub(super) fn note_failure(&self, body: &Body, instruction: &Instruction, state: &mut State) {
         if let Op::Write(write @ Write { root: Root::Variable(var), action: Action::Update(_), .. }) = &instruction.op {
-            let types: Vec<Type> = instruction.operands.iter().map(|operand| state.read(body, operand)).collect();
+            let types: Vec<Type> =
+                instruction.operands.iter().map(|operand| self.operand(body, operand, state)).collect();
             let left = changed(&state.get(*var), &key_types(write, &types), &write.keys, write.action, &Type::NULL);
             state.set(*var, self.blurred(left));
         }
@@ -122,7 +136,10 @@ impl Program<'_> {
 
     /// Whether a slot may be a reference that a typed property shares, which converts what is assigned to it.
     pub fn may_convert(&self, slot: &Type) -> bool {
-        slot.may_be(Tags::REF) && (self.reaches(Reach::TypedReferences) || self.fact(Fact::AnySlot).may_be(Tags::REF))
+        let is_let_out = || self.read(&slot.only(Tags::REF)).tags.contains(Tags::MIXED);
+        slot.may_be(Tags::REF)
+            && is_let_out()
+            && (self.reaches(Reach::TypedReferences) || self.fact(Fact::AnySlot).may_be(Tags::REF))
     }
 }
 
@@ -149,7 +166,7 @@ fn may_fail(update: Update, operand: &Type) -> bool {
 fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: &Type) -> Type {
     let Some((key, deeper)) = keys.split_first() else {
         return match action {
-            Action::Assign | Action::Update(_) if held.is(Tags::REF) => Type::REF,
+            Action::Assign | Action::Update(_) if held.is(Tags::REF) => held.clone(),
             Action::Create { .. } if held.may_be(Tags::UNDEF) => held.without(Tags::UNDEF).or_rarely(Tags::NULL),
             Action::Create { .. } => held.clone(),
             Action::Assign | Action::Update(_) => held.only(Tags::REF).join(value),

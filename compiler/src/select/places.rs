@@ -41,7 +41,7 @@ impl Selector<'_, '_> {
         }
         let (mut values, mut has_thrown) = (Vec::new(), None);
         for (position, (value, name)) in operands.into_iter().zip(names).enumerate() {
-            let ty = value.ty.read();
+            let ty = self.program.read(&value.ty);
             values.push(match name.filter(|_| position >= write.root.operand_count()) {
                 Some(name) if is_walked => {
                     let code = format!("operand({}, &{name:?})", self.read(&value, Repr::Value));
@@ -99,7 +99,7 @@ impl Selector<'_, '_> {
         let target = self.target(write, own, state);
         self.note_walk(&target.held, write.keys.len());
         if let Action::Update(Update::Binary(BinaryOp::Concat)) = write.action {
-            let old = (0..write.keys.len()).fold(target.held.read(), |container, _| container.element());
+            let old = (0..write.keys.len()).fold(self.program.read(&target.held), |container, _| container.element());
             self.runs_php_if(old.may_be(Tags::OBJECT) || value[0].ty.may_be(Tags::OBJECT));
         }
         let (at, target) = (self.at.clone(), target.code);
@@ -161,8 +161,8 @@ impl Selector<'_, '_> {
             if slot.may_be(Tags::REF) {
                 self.writes(Heap::REFERENCES);
             }
-            self.runs_php_if(level < depth && self.program.may_have_method(&slot.read(), &["offsetget"]));
-            slot = slot.read().element_slot();
+            self.runs_php_if(level < depth && self.program.may_have_method(&self.program.read(&slot), &["offsetget"]));
+            slot = self.program.read(&slot).element_slot();
         }
     }
 
@@ -215,6 +215,14 @@ impl Selector<'_, '_> {
         let var = variable.operand.var().expect("the root is a variable");
         let may_be_reference = variable.ty.may_be(Tags::REF);
         match (action, value) {
+            (Action::Assign, Some(value)) if variable.ty.is(Tags::REF) && !self.program.may_convert(&variable.ty) => {
+                let stored = self.is_wanted.then(|| self.snapshot(value));
+                let tags = mask(self.program.plain(&variable.ty).tags);
+                let (held, value) = (self.read(variable, Repr::Value), self.take(value, Repr::Value));
+                self.writes(Heap::REFERENCES);
+                let nothing = self.perform(format!("store_shared::<{tags}>({held}.reference_unchecked(), {value})"));
+                stored.unwrap_or(nothing)
+            }
             (Action::Assign, Some(value)) if may_be_reference => {
                 let is_converted = self.is_wanted && self.program.may_convert(&variable.ty);
                 let stored = (self.is_wanted && !is_converted).then(|| self.snapshot(value));

@@ -176,10 +176,17 @@ impl<'a, 'w> Selector<'a, 'w> {
         let name = value.operand.var().and_then(|var| self.body.name_of(var));
         let Some(name) = name.filter(|_| value.ty.may_be(Tags::REF | Tags::UNDEF)) else { return value };
         let held = self.read(&value, Repr::Value);
-        self.may_warn();
-        let code = format!("variable::<{}>(cx, {}, {held}, {name:?})", mask(value.ty.tags), self.at);
+        let plain = self.program.plain(&value.ty);
+        let code = if plain.may_be(Tags::UNDEF) {
+            self.may_warn();
+            format!("variable::<{}>(cx, {}, {held}, {name:?})", mask(value.ty.tags), self.at)
+        } else if value.ty.is(Tags::REF) {
+            format!("known::<{}>({held}.reference_unchecked().peek())", mask(plain.tags))
+        } else {
+            format!("known::<{}>({held}.plain())", mask(plain.tags))
+        };
         let fetched = self.lend_from(code, Repr::Value, &value, through_references(&value.ty));
-        Value { ty: value.ty.read(), ..fetched }
+        Value { ty: self.program.read(&value.ty), ..fetched }
     }
 
     pub fn probe(&mut self, probe: Probe, value: Value) -> Value {

@@ -1,11 +1,13 @@
 //! What inference knows about a value. Every type is sound: it holds every value that can occur.
 
+mod cells;
 mod classes;
 mod range;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub use cells::Cell;
 pub use classes::Classes;
 pub use range::Range;
 
@@ -26,7 +28,7 @@ bitflags::bitflags! {
         const ARRAY = 1 << 7;
         const OBJECT = 1 << 8;
         const RESOURCE = 1 << 9;
-        /// A PHP reference. What it holds is never tracked.
+        /// A PHP reference.
         const REF = 1 << 10;
         /// A class itself, as in `static::`.
         const CLASS = 1 << 11;
@@ -59,6 +61,8 @@ pub struct Type {
     texts: Option<Rc<[Bytes]>>,
     /// `None` when the contents of an array are unknown.
     contents: Option<Rc<Contents>>,
+    /// The references that it can be; `None` for only those that are not followed.
+    cells: Option<Rc<cells::Cells>>,
 }
 
 #[derive(PartialEq, Eq, Debug)]
@@ -90,6 +94,7 @@ impl Type {
             classes: if tags.intersects(Tags::OBJECT.union(Tags::CLASS)) { Classes::Any } else { Classes::None },
             texts: None,
             contents: None,
+            cells: None,
         }
     }
 
@@ -191,7 +196,7 @@ impl Type {
         }
     }
 
-    /// What reading a variable or slot of this type gives.
+    /// What reading a slot of this type gives, without following its references.
     pub fn read(&self) -> Type {
         if self.may_be(Tags::REF) {
             Type::MIXED
@@ -212,6 +217,7 @@ impl Type {
             classes: if has(Tags::OBJECT | Tags::CLASS) { self.classes.clone() } else { Classes::None },
             texts: self.texts.clone().filter(|_| has(Tags::STRING)),
             contents: self.contents.clone().filter(|_| has(Tags::ARRAY)),
+            cells: self.cells.clone().filter(|_| has(Tags::REF)),
         }
     }
 
@@ -229,6 +235,11 @@ impl Type {
             Classes::None => self.without(Tags::OBJECT | Tags::CLASS),
             classes => Type { classes, ..self.clone() },
         }
+    }
+
+    /// Without the range of its integers.
+    pub fn widely(&self) -> Type {
+        if self.may_be(Tags::INT) { Type { range: Range::FULL, ..self.clone() } } else { self.clone() }
     }
 
     pub fn rarely(self) -> Type {
@@ -273,6 +284,7 @@ impl Type {
             classes: self.classes.join(&other.classes),
             texts,
             contents,
+            cells: self.joined_cells(other),
         }
     }
 

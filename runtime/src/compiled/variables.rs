@@ -38,6 +38,13 @@ pub fn define(variable: &mut Value) {
     }
 }
 
+/// Overwrites a reference that no typed property shares, and whose value has `TAGS`.
+#[inline(always)]
+pub unsafe fn store_shared<const TAGS: u32>(reference: &Ref, value: Value) {
+    debug_assert!(reference.guard().is_none());
+    if const { TAGS & tag::COUNTED == 0 } { reference.as_ptr().write(value) } else { reference.set(value) }
+}
+
 #[inline(always)]
 pub fn assign_variable(cx: &Context, at: At, variable: &mut Value, value: Value) -> Result<()> {
     match variable.as_reference() {
