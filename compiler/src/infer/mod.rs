@@ -14,6 +14,7 @@ mod narrow;
 mod operators;
 mod reach;
 mod report;
+mod rewrite;
 mod routines;
 mod show;
 mod simplify;
@@ -91,16 +92,21 @@ impl<'w> Program<'w> {
         };
         program.add_roots();
         program.solve();
-        let speculated: Vec<Body> =
-            program.bodies.values().filter_map(|analysis| program.speculated(analysis)).collect();
-        for body in speculated {
-            program.facts.get_mut().enqueue(body.key);
-            program.bodies.insert(body.key, Analysis::new(body));
-        }
-        program.solve();
+        program.improve(Program::rewritten);
+        program.improve(Program::speculated);
         program.size = program.bodies.values().map(Analysis::size).sum();
         program.initialized = program.initialized_slots();
         program
+    }
+
+    /// Replaces the bodies for which there is a better one, and finds the types in those.
+    fn improve(&mut self, better: fn(&Self, &Analysis) -> Option<Body>) {
+        let bodies: Vec<Body> = self.bodies.values().filter_map(|analysis| better(self, analysis)).collect();
+        for body in bodies {
+            self.facts.get_mut().enqueue(body.key);
+            self.bodies.insert(body.key, Analysis::new(body));
+        }
+        self.solve();
     }
 
     fn solve(&mut self) {

@@ -75,11 +75,23 @@ impl Selector<'_, '_> {
         name.operand.as_name().map_or(unknown, |name| self.program.properties(self.body, &object.ty, name, is_write))
     }
 
+    /// The name, if it is a plain word that means no declared property.
+    pub fn undeclared<'v>(&self, name: &'v Value, found: &Found<PropertyId>) -> Option<&'v Literal> {
+        let is_word = name.operand.as_name()?.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        name.operand.literal().filter(|_| is_word && found.direct.is_empty() && found.is_partial)
+    }
+
     pub fn property(&mut self, access: Access, object: &Value, name: &Value) -> Value {
         let apart = self.apart;
         let found = self.find_properties(object, name, false);
         let held = self.slots_type(&found);
-        let (slot, tags) = (self.slot(object, &found), mask(held.tags));
+        let (slot, tags) = match self.undeclared(name, &found) {
+            Some(_) => (
+                format!("dynamic_slot({}, {})", self.read(object, Repr::Value), self.key(name)),
+                mask(Tags::MIXED | Tags::REF),
+            ),
+            None => (self.slot(object, &found), mask(held.tags)),
+        };
         let named = name.operand.as_name().map_or(Heap::ALL, Heap::property);
         let heap = named.and(if found.is_partial { Heap::REFERENCES } else { through_references(&held) });
         let is_initialized = found.direct.iter().all(|(id, classes)| self.program.is_initialized(*id, classes));

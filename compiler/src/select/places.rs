@@ -312,6 +312,20 @@ impl Selector<'_, '_> {
     fn assign_property(&mut self, object: &Value, name: &Value, value: &Value) -> Value {
         let apart = self.apart;
         let found = self.find_properties(object, name, true);
+        if let Some(word) = self.undeclared(name, &found)
+            && !self.is_wanted
+            && !self.is_overloaded(object, name, &found, &["__set"])
+        {
+            let (member, site) = (self.member(object, name), self.symbols.site(self.body.key, word));
+            let code = format!(
+                "assign_dynamic(cx, {}, {member}, &{site}, {})",
+                self.at.clone(),
+                self.take(value, Repr::Value)
+            );
+            self.may_warn();
+            self.note_property_write(object, name, &found);
+            return self.perform(code);
+        }
         let (value, limits) = self.for_properties(&found, value);
         let held = self.slots_type(&found);
         let is_readonly = found.direct.iter().any(|(id, _)| self.program.world[*id].modifiers.is_readonly);

@@ -2,7 +2,7 @@
 //!
 //! Adding literal keys to an immortal table leads to another immortal table, which is made once and remembered.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use super::Key;
 use super::keys::{Keys, NO_INDEX};
@@ -23,13 +23,13 @@ pub(super) struct Transition {
 }
 
 struct Shapes {
-    count: usize,
+    count: Cell<usize>,
     /// Open addressing, never more than half full.
-    transitions: [Option<&'static Transition>; PLACES],
+    transitions: [Cell<Option<&'static Transition>>; PLACES],
 }
 
 thread_local! {
-    static SHAPES: RefCell<Option<&'static mut Shapes>> = const { RefCell::new(None) };
+    static SHAPES: Cell<Option<&'static Shapes>> = const { Cell::new(None) };
 }
 
 fn can_grow(base: &Keys) -> bool {
@@ -53,32 +53,35 @@ pub(super) fn with_keys(base: &Keys, more: &Keys) -> Option<&'static Keys> {
     (is_record(base) && is_record(more)).then(|| transition(Some(base), more.address(), &mut added))?.map(|it| &it.to)
 }
 
+#[inline(always)]
 fn transition<'a>(
     base: Option<&Keys>,
     added: usize,
     keys: &mut dyn Iterator<Item = Key<'a>>,
 ) -> Option<&'static Transition> {
     let from = base.map_or(0, Keys::address);
-    SHAPES.with_borrow_mut(|shapes| {
-        let shapes = shapes.get_or_insert_with(no_shapes);
-        let mut place =
-            (from ^ added.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
-        while let Some(known) = shapes.transitions[place] {
-            if (known.from, known.added) == (from, added) {
-                return Some(known);
-            }
-            place = (place + 1) % PLACES;
+    let shapes = SHAPES.get().unwrap_or_else(no_shapes);
+    let mut place =
+        (from ^ added.rotate_left(24)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - PLACES.ilog2());
+    while let Some(known) = shapes.transitions[place].get() {
+        if (known.from, known.added) == (from, added) {
+            return Some(known);
         }
-        (shapes.count < MAX_SHAPES).then(|| {
-            shapes.count += 1;
-            *shapes.transitions[place].insert(Box::leak(Box::new(Transition { from, added, to: extended(base, keys) })))
-        })
-    })
+        place = (place + 1) % PLACES;
+    }
+    if shapes.count.get() == MAX_SHAPES {
+        return None;
+    }
+    shapes.count.update(|count| count + 1);
+    shapes.transitions[place].set(Some(Box::leak(Box::new(Transition { from, added, to: extended(base, keys) }))));
+    shapes.transitions[place].get()
 }
 
 #[cold]
-fn no_shapes() -> &'static mut Shapes {
-    Box::leak(Box::new(Shapes { count: 0, transitions: [None; PLACES] }))
+fn no_shapes() -> &'static Shapes {
+    let shapes = Box::leak(Box::new(Shapes { count: Cell::new(0), transitions: [const { Cell::new(None) }; PLACES] }));
+    SHAPES.set(Some(shapes));
+    shapes
 }
 
 #[cold]

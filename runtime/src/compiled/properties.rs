@@ -2,9 +2,9 @@
 
 use std::hint::cold_path;
 
-use super::{Access, NOTHING, Then, is, known, still_held, tag};
+use super::{Access, NOTHING, Name, Then, is, known, still_held, tag};
 use crate::{
-    At, Class, Context, Lent, Obj, Property, Result, Scope, Slot, Str, Value, isset_property, no_object,
+    At, Class, Context, Lent, Obj, Property, Result, Scope, Site, Slot, Str, Value, isset_property, no_object,
     property_overflow, read_property, read_property_quietly, static_property_slot, store_property,
     uninitialized_property, write_property,
 };
@@ -31,6 +31,29 @@ pub unsafe fn slot<'a>(object: &Obj, index: Option<usize>) -> Option<&'a Slot> {
 #[inline(always)]
 pub unsafe fn slot_of_value<'a>(value: &Value, index: Option<usize>) -> Option<&'a Slot> {
     slot(value.as_obj()?, index)
+}
+
+/// For reading: a property of an object whose class declares none.
+#[inline(always)]
+pub unsafe fn dynamic_slot<'a>(value: &Value, Name(name, site): Name<'_>) -> Option<&'a Slot> {
+    let found = value.as_obj().filter(|object| object.class().properties.is_empty())?.dynamic()?.get_at(name, site)?;
+    Some(&*std::ptr::from_ref(found).cast::<Slot>())
+}
+
+/// `$object->name = $value`, where no class declares that name, and the object has no `__set`.
+#[inline(never)]
+pub unsafe fn assign_dynamic(cx: &Context, at: At, member: Member, site: &Site, value: Value) -> Result<()> {
+    let Member(object, name, scope) = member;
+    let is_open = |class: &Class| {
+        class.is(Class::DYNAMIC_PROPERTIES) && class.properties.is_empty() && class.static_properties.is_empty()
+    };
+    let open = object.as_obj().filter(|object| is_open(object.class()));
+    let slot = open.map(|object| object.change_dynamic(|dynamic| std::ptr::from_mut(dynamic.slot_of(name, site))));
+    match slot.filter(|&slot| !(*slot).is_reference()) {
+        Some(slot) => drop(slot.replace(value)),
+        None => drop(write_property(cx.at(at), &object, name, scope, value)?),
+    }
+    Ok(())
 }
 
 #[inline(always)]

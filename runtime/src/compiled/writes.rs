@@ -3,6 +3,7 @@
 use std::hint::cold_path;
 
 use super::{ArrayKey, Member, tag};
+use crate::engine::containers::assign_inside;
 use crate::{Arr, At, Class, Context, Lent, Place, Property, Result, Root, Scope, Slot, Str, Take, Value, lend};
 
 /// The root of a place.
@@ -196,8 +197,9 @@ fn at_place<T>(root: Root<'_>, keys: &[Lent<Value>], write: impl FnOnce(Place<'_
 
 #[cold]
 #[inline(never)]
-fn assign_by_place(cx: &Context, at: At, root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<()> {
-    at_place(root, keys, |place| place.assign(cx.at(at), value)).map(drop)
+fn assign_by_place(cx: &Context, at: At, mut root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<()> {
+    assign_inside(cx.at(at), &mut root, keys, value)
+        .unwrap_or_else(|value| at_place(root, keys, |place| place.assign(cx, value)).map(drop))
 }
 
 #[inline(always)]

@@ -235,6 +235,18 @@ impl Obj {
     }
 
     fn call_slice(&self, cx: &Context, method: &'static Function, arguments: &mut [Value]) -> Result<Value> {
+        match method.entry {
+            Some(entry)
+                if !method.is(Function::STATIC) && method.plain_arity() == arguments.len() && !cx.stack_is_low() =>
+            {
+                cx.keeping_position(|| entry(cx, cx.position(), &self.into(), arguments))
+            }
+            _ => self.bind_and_call(cx, method, arguments),
+        }
+    }
+
+    #[inline(never)]
+    fn bind_and_call(&self, cx: &Context, method: &'static Function, arguments: &mut [Value]) -> Result<Value> {
         let callable =
             Callable::new(method, if method.is(Function::STATIC) { Value::class(self.class()) } else { self.into() });
         cx.keeping_position(|| cx.deeper(|| callable.invoke(cx, cx.position(), arguments)))

@@ -15,7 +15,11 @@ pub fn read_element(cx: &Context, container: &Value, key: &Value) -> Result<Valu
             let string = string.clone();
             read_string_offset(cx, &string, string_offset(cx, key)?).map(Value::from)
         }
-        View::Obj(object) => object.call_method(cx, array_access(cx, object)?.get, [key.clone()]),
+        View::Obj(object) => {
+            let methods = array_access(cx, object)?;
+            let stored = methods.storage.and_then(|storage| storage.element(object, key));
+            stored.map_or_else(|| object.call_method(cx, methods.get, [key.clone()]), |slot| Ok(slot.into()))
+        }
         _ => cx.warn(format_args!("Trying to access array offset on {}", value_name(container))).map(Value::from),
     }
 }
@@ -138,6 +142,7 @@ fn illegal_string_offset(cx: &Context, key: &Value) -> Throw {
     cx.type_error(format_args!("Cannot access offset of type {} on string", type_name(key)))
 }
 
+#[inline(always)]
 pub(super) fn array_access(cx: &Context, object: &Obj) -> Result<&'static ArrayAccess> {
     let methods = object.class().tables().array_access.as_ref();
     methods.ok_or_else(|| cx.error(format_args!("Cannot use object of type {} as array", object.class())))

@@ -73,7 +73,7 @@ pub fn clone_object(cx: &Context, value: &Value, scope: Scope) -> Result<Obj> {
         return Err(cx.type_error(format_args!("clone(): Argument #1 ($object) must be of type object, {given} given")));
     };
     let class = object.class();
-    let hook = class.method("__clone");
+    let hook = class.tables().clone;
     // A prelude class refuses cloning with a private `__clone`.
     let refuses = hook.is_some_and(|hook| hook.is_internal() && !can_call(hook, None));
     if refuses || class.is(Class::ENUM) || class.is_throwable() || object.has_flag(GENERATOR) {

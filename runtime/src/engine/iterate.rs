@@ -110,6 +110,9 @@ fn next_of_other(cx: &Context, iterator: &Value, position: &mut i64) -> Result<V
     else {
         return Ok(Value::UNDEF);
     };
+    if !is_first && object.class().name.as_bytes() == b"ArrayIterator" {
+        return Ok(super::spl::advance_array_iterator(object));
+    }
     object.call_method(cx, if is_first { methods.rewind } else { methods.next }, [])?;
     if convert::to_bool(&object.call_method(cx, methods.valid, [])?) {
         object.call_method(cx, methods.current, [])
@@ -123,6 +126,7 @@ pub fn iter_key(cx: &Context, iterator: &Value, position: i64) -> Result<Value> 
     match iterator.view() {
         View::Arr(array) => Ok(array.next_from(position as usize - 1).map(|(_, key, _)| key).into()),
         View::Obj(object) if object.has_flag(GENERATOR) => generator::generator_key(cx, object),
+        View::Obj(object) if object.class().name.as_bytes() == b"ArrayIterator" => Ok(super::spl::iterator_key(object)),
         View::Obj(object) if let Some(methods) = &object.class().tables().iterator => {
             object.call_method(cx, methods.key, [])
         }
@@ -316,6 +320,10 @@ fn unpack(
 
 /// `[..., ...$source]`.
 pub fn spread_into_array(cx: &Context, target: &mut Arr, source: &Value) -> Result<()> {
+    if let Some(list) = source.as_arr().filter(|list| list.is_packed() && target.is_packed()) {
+        target.extend_packed(list.list_slots());
+        return Ok(());
+    }
     unpack(cx, source, "Error", "array", &mut |key, value| match key {
         Key::Int(_) => target.try_push(value).then_some(()).ok_or_else(|| next_key_occupied(cx)),
         Key::Str(_) => {
@@ -327,6 +335,11 @@ pub fn spread_into_array(cx: &Context, target: &mut Arr, source: &Value) -> Resu
 
 /// `f(..., ...$source)`, into the arguments for [`Callable::invoke_with`](crate::Callable::invoke_with).
 pub fn spread_into_arguments(cx: &Context, arguments: &mut Arr, source: &Value) -> Result<()> {
+    let is_plain = |list: &&Arr| list.is_packed() && !list.list_slots().iter().any(Value::is_reference);
+    if let Some(list) = source.as_arr().filter(is_plain).filter(|_| arguments.is_empty()) {
+        *arguments = list.clone();
+        return Ok(());
+    }
     unpack(cx, source, "TypeError", "argument", &mut |key, value| match key {
         Key::Int(_) if !arguments.is_packed() => {
             Err(cx.error("Cannot use positional argument after named argument during unpacking"))

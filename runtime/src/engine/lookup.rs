@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use super::containers::Storage;
 use crate::{Arr, Class, File, Function, Key, Program, Property, Str, Value};
 
 /// Like `OnceLock`, but without a destructor, so that statics can be written with `..` syntax.
@@ -38,6 +39,7 @@ pub struct ClassTables {
     properties: Arr,
     pub(super) construct: Method,
     pub(super) destruct: Method,
+    pub(super) clone: Method,
     pub(super) get: Method,
     pub(super) set: Method,
     pub(super) isset: Method,
@@ -57,6 +59,7 @@ pub(super) struct ArrayAccess {
     pub get: &'static Function,
     pub set: &'static Function,
     pub unset: &'static Function,
+    pub storage: Option<Storage>,
 }
 
 pub(super) struct IteratorMethods {
@@ -87,7 +90,8 @@ impl ClassTables {
         let method = |name: &str| Some(class.methods[index(methods.lookup(name))?]);
         let array_access = || {
             let (exists, unset) = (method("offsetexists")?, method("offsetunset")?);
-            Some(ArrayAccess { exists, get: method("offsetget")?, set: method("offsetset")?, unset })
+            let (get, set) = (method("offsetget")?, method("offsetset")?);
+            Some(ArrayAccess { exists, get, set, unset, storage: Storage::of(class, get, set) })
         };
         let iterator = || {
             let (rewind, valid, next) = (method("rewind")?, method("valid")?, method("next")?);
@@ -96,6 +100,7 @@ impl ClassTables {
         ClassTables {
             construct: method("__construct"),
             destruct: method("__destruct"),
+            clone: method("__clone"),
             get: method("__get"),
             set: method("__set"),
             isset: method("__isset"),
@@ -114,6 +119,14 @@ impl ClassTables {
     }
 }
 
+/// Short names, which are nearly all, take no allocation.
+fn with_lower_case<T>(name: &[u8], then: impl FnOnce(&[u8]) -> T) -> T {
+    let mut buffer = [0; 64];
+    let Some(short) = buffer.get_mut(..name.len()) else { return then(&name.to_ascii_lowercase()) };
+    short.iter_mut().zip(name).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+    then(short)
+}
+
 fn index(found: Option<&Value>) -> Option<usize> {
     Some(found?.as_int()? as usize)
 }
@@ -127,7 +140,7 @@ impl Class {
     /// The method of this name, in any case and of any visibility.
     pub fn method(&'static self, name: impl AsRef<[u8]>) -> Option<&'static Function> {
         let (methods, name) = (&self.tables().methods, name.as_ref());
-        let found = methods.lookup(name).or_else(|| methods.lookup(name.to_ascii_lowercase()));
+        let found = methods.lookup(name).or_else(|| with_lower_case(name, |name| methods.lookup(name)));
         Some(self.reported().methods[index(found)?])
     }
 

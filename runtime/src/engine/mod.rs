@@ -6,6 +6,7 @@ mod class;
 pub mod classes;
 pub mod closure;
 pub mod collector;
+pub(crate) mod containers;
 mod context;
 pub mod declare;
 pub mod diagnostics;

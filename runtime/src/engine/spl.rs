@@ -48,6 +48,12 @@ pub fn iterator_next(iterator: &Obj) {
     }
 }
 
+/// A round of `foreach`: the next value, or `Undef` at the end.
+pub(super) fn advance_array_iterator(iterator: &Obj) -> Value {
+    iterator_next(iterator);
+    current_element(iterator).map_or(Value::UNDEF, |(_, slot)| slot.into())
+}
+
 /// Changes the array in an object's first slot, where an empty one stands meanwhile.
 #[inline(always)]
 fn with_items<T>(object: &Obj, change: impl FnOnce(&mut Arr) -> T) -> T {

@@ -108,6 +108,7 @@ pub fn compare_arrays(cx: &Context, a: &Arr, b: &Arr) -> Result<Ordering> {
     for (key, slot) in a.slots() {
         let Some(theirs) = b.get(key) else { return Ok(Ordering::Greater) };
         let order = match slot.plain().is_arr() {
+            _ if let Some((ours, theirs)) = slot.as_int().zip(theirs.as_int()) => ours.cmp(&theirs),
             true => cx.deeper(|| compare(cx, &slot.into(), &theirs.into()))?,
             false => compare(cx, slot, theirs)?,
         };

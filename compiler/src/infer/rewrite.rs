@@ -1,0 +1,161 @@
+//! Replaces operations by cheaper ones where the inferred types allow it. The body is then interpreted again.
+
+use foldhash::HashMap;
+
+use super::{Analysis, Program, State};
+use crate::ir::*;
+use crate::syntax::{BinaryOp, Cast, Span};
+use crate::types::{Tags, Type};
+use crate::world::ClassId;
+
+/// A longer comparison of lists would compare too much that does not matter.
+const LONGEST_COMPARISON: usize = 4;
+
+/// The instructions that take the place of one.
+struct Replacement<'a> {
+    variable_count: &'a mut u32,
+    instructions: &'a mut Vec<Instruction>,
+    span: Span,
+}
+
+impl Replacement<'_> {
+    fn compute(&mut self, op: Op, operands: Vec<Operand>) -> Operand {
+        let result = Var(*self.variable_count);
+        *self.variable_count += 1;
+        self.give(Some(result), op, operands);
+        result.into()
+    }
+
+    fn give(&mut self, result: Option<Var>, op: Op, operands: Vec<Operand>) {
+        self.instructions.push(Instruction { result, op, operands, span: self.span });
+    }
+
+    fn call(&mut self, object: &Operand, method: &str, arguments: &[Operand]) -> Operand {
+        let listed = Arguments::Listed(vec![None; arguments.len()]);
+        let call = Call { callee: Callee::Method, arguments: listed, keeps_reference: false };
+        self.compute(Op::Call(call), [&[object.clone(), Operand::name(method)], arguments].concat())
+    }
+}
+
+impl Program<'_> {
+    pub(super) fn rewritten(&self, analysis: &Analysis) -> Option<Body> {
+        let (body, mut changed) = (&*analysis.body, None);
+        for (index, block) in body.blocks.iter().enumerate() {
+            let is_candidate =
+                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_));
+            let entry = analysis.entries[index].as_ref().filter(|_| block.instructions.iter().any(is_candidate));
+            let Some(mut state) = entry.cloned() else { continue };
+            let mut variable_count = changed.as_ref().map_or(body.variable_count, |it: &Body| it.variable_count);
+            let (mut instructions, mut lists) = (Vec::new(), HashMap::default());
+            let (mut is_changed, mut is_reached) = (false, true);
+            for instruction in &block.instructions {
+                let variable_count = &mut variable_count;
+                let mut out = Replacement { variable_count, instructions: &mut instructions, span: instruction.span };
+                let replaced = is_reached.then(|| {
+                    let call = self.call_offset_methods(body, instruction, &state, &mut out);
+                    call.or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
+                });
+                match replaced.flatten() {
+                    Some(()) => is_changed = true,
+                    None => instructions.push(instruction.clone()),
+                }
+                note_list(body, instruction, &mut lists);
+                is_reached = is_reached && !self.apply(body, instruction, &mut state).is_never();
+            }
+            if is_changed {
+                let changed = changed.get_or_insert_with(|| body.clone());
+                (changed.variable_count, changed.blocks[index].instructions) = (variable_count, instructions);
+            }
+        }
+        changed
+    }
+
+    /// Whether the values are all objects with `ArrayAccess`, and if so whether the program wrote all those classes.
+    fn array_access(&self, ty: &Type) -> Option<bool> {
+        let classes = self.known_living(ty).filter(|classes| ty.is(Tags::OBJECT) && !classes.is_empty())?;
+        let interface = self.world.builtin_class("ArrayAccess")?;
+        let classes = || classes.iter().map(|&class| self.declared(class));
+        let is_own = |class: ClassId| {
+            self.world[class]
+                .method("offsetexists")
+                .and_then(|it| self.world[it].class)
+                .is_some_and(|it| !self.is_prelude(it))
+        };
+        classes().all(|class| self.world.is_subclass(class, interface)).then(|| classes().all(is_own))
+    }
+
+    /// `$object[$key]` as the method call that it means, which is then direct.
+    fn call_offset_methods(&self, body: &Body, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
+        let operands = &it.operands[..];
+        let is_plain = |operand: &Operand| !state.raw(operand).may_be(Tags::UNDEF | Tags::REF);
+        if !matches!(it.op, Op::Element(_) | Op::Write(_)) || !operands.iter().all(is_plain) {
+            return None;
+        }
+        let write = match &it.op {
+            Op::Element(Access::Read | Access::Destructure) => {
+                self.array_access(&state.raw(&operands[0]))?;
+                let value = out.call(&operands[0], "offsetGet", &operands[1..]);
+                out.give(it.result, Op::Copy, vec![value]);
+                return Some(());
+            }
+            Op::Element(Access::Isset) => {
+                self.array_access(&state.raw(&operands[0]))?.then_some(())?;
+                let answer = out.call(&operands[0], "offsetExists", &operands[1..]);
+                out.give(it.result, Op::Cast(Cast::Bool), vec![answer]);
+                return Some(());
+            }
+            Op::Write(write @ Write { action: Action::Assign, keys, .. }) if keys.len() == 1 => write,
+            _ => return None,
+        };
+        let (root, rest) = operands.split_at(write.root.operand_count());
+        let object = match write.root {
+            Root::Variable(var) => self.array_access(&state.get(var)).map(|_| var.into())?,
+            Root::Property => {
+                let found = self.properties(body, &state.raw(&root[0]), root[1].as_name()?, false);
+                let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
+                self.array_access(&held).filter(|_| !found.is_partial && state.raw(&root[0]).is(Tags::OBJECT))?;
+                out.compute(Op::Property(Access::Read), root.to_vec())
+            }
+            Root::StaticProperty => return None,
+        };
+        let (value, key) = rest.split_last()?;
+        out.call(&object, "offsetSet", &[key.first().cloned().unwrap_or(Operand::NULL), value.clone()]);
+        out.give(it.result, Op::Copy, vec![value.clone()]);
+        Some(())
+    }
+}
+
+/// Keeps the elements of the list literals that temporaries hold.
+fn note_list(body: &Body, instruction: &Instruction, lists: &mut HashMap<Var, Vec<Operand>>) {
+    instruction.op.written_variable().inspect(|(var, _)| _ = lists.remove(var));
+    let is_fixed = |operand: &Operand| operand.var().is_none_or(|var| !body.is_local(var));
+    match (instruction.result, &instruction.op) {
+        (Some(list), Op::List) if instruction.operands.iter().all(is_fixed) => {
+            lists.insert(list, instruction.operands.clone());
+        }
+        (result, _) => _ = result.and_then(|result| lists.remove(&result)),
+    }
+}
+
+/// `[$a, $b] <=> [$c, $d]` without the arrays, where comparing the elements has no effect.
+fn compare_elementwise(
+    it: &Instruction,
+    state: &State,
+    lists: &HashMap<Var, Vec<Operand>>,
+    out: &mut Replacement,
+) -> Option<()> {
+    let (Op::Binary(BinaryOp::Spaceship), [left, right]) = (&it.op, &it.operands[..]) else { return None };
+    let is_scalar = |list: &Operand| state.raw(list).element_slot().is(Tags::SCALAR);
+    let elements =
+        |list: &Operand| lists.get(&list.var()?).filter(|it| is_scalar(list) && it.len() <= LONGEST_COMPARISON);
+    let (left, right) = elements(left).zip(elements(right)).filter(|(left, right)| left.len() == right.len())?;
+    // Each order outweighs all those after it.
+    let mut sum = Operand::int(0);
+    for (left, right) in left.iter().zip(right) {
+        let order = out.compute(Op::Binary(BinaryOp::Spaceship), vec![left.clone(), right.clone()]);
+        let doubled = out.compute(Op::Binary(BinaryOp::Mul), vec![sum, Operand::int(2)]);
+        sum = out.compute(Op::Binary(BinaryOp::Add), vec![doubled, order]);
+    }
+    out.give(it.result, Op::Binary(BinaryOp::Spaceship), vec![sum, Operand::int(0)]);
+    Some(())
+}
