@@ -76,6 +76,8 @@ pub struct Finished {
     pub stderr: String,
     /// User and system time, with that of its children.
     pub cpu: Duration,
+    /// The most that it, or any one of its children, had resident, in bytes.
+    pub memory: u64,
 }
 
 /// Kills the command, and what it started, after `limit`.
@@ -103,6 +105,7 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
         stdout: contents(stdout)?,
         stderr: String::from_utf8_lossy(&contents(stderr)?).into_owned(),
         cpu: duration(usage.ru_utime) + duration(usage.ru_stime),
+        memory: usage.ru_maxrss as u64 * 1024,
     })
 }
 
