@@ -18,8 +18,11 @@ pub enum Fact {
     Result(BodyKey),
     /// What is stored in a property, named by its topmost declaration.
     Slot(PropertyId),
-    /// What is stored in properties of which neither class nor name is known.
+    /// What is stored in any property at all, as by `unserialize`.
     AnySlot,
+    /// What code stores in properties of which neither class nor name is known: in public ones, or in the others of the
+    /// classes that descend from this one.
+    VisibleSlot(Option<ClassId>),
     Captured(ClosureId, u32),
     /// What is stored in a reference.
     Cell(Cell),

@@ -248,9 +248,12 @@ impl Program<'_> {
     /// What a property's slot holds once it is initialised. `UNDEF` means that it may have been unset.
     pub fn slot(&self, id: PropertyId) -> Type {
         let property = &self.world[id];
-        let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &self.fact(Fact::AnySlot)));
-        if self.is_prelude(property.class) {
-            // Built-ins write these too.
+        let family = (property.modifiers.visibility != Visibility::Public).then(|| self.family(property.class));
+        let unnamed = self.fact(Fact::AnySlot).join(&self.fact(Fact::VisibleSlot(family)));
+        let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &unnamed));
+        let is_left_alone = || property.syntax.attributes.iter().any(|attribute| &*attribute.class == "__TinePlain");
+        if self.is_prelude(property.class) && !is_left_alone() {
+            // Built-ins write these too, unless the attribute says that only PHP code does.
             held = held.join(&self.stored(id, &Type::MIXED));
         }
         let has_default = property.syntax.default.is_some() || property.syntax.hint.is_none();
@@ -266,6 +269,34 @@ impl Program<'_> {
         let Some(hint) = &property.syntax.hint else { return value.clone() };
         let plain = self.coerce(&value.only(Tags::MIXED), hint, Some(property.class)).result;
         plain.join(&value.without(Tags::MIXED))
+    }
+
+    /// The topmost ancestor.
+    fn family(&self, class: ClassId) -> ClassId {
+        std::iter::successors(Some(class), |&it| self.world[it].parent).last().unwrap_or(class)
+    }
+
+    /// A value may be stored in any property that this body can see.
+    pub(super) fn store_in_visible(&self, body: &Body, value: &Type) {
+        if body.is_rebindable {
+            return self.add(Fact::AnySlot, value);
+        }
+        if value.may_be(Tags::REF) {
+            self.reach(Reach::TypedReferences);
+        }
+        self.add(Fact::VisibleSlot(None), value);
+        body.scope.inspect(|&scope| self.add(Fact::VisibleSlot(Some(self.family(scope))), value));
+    }
+
+    /// What reading typed properties gives, if they may be references: those are bound by the types.
+    pub fn guarded(&self, object: &Type, name: &str, found: &Found<PropertyId>) -> Option<Type> {
+        let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
+        let has_magic = || self.may_have_method(object, &["__get", "__isset"]) || self.has_hooks(Some(name));
+        if !held.may_be(Tags::REF) || found.is_partial || held.may_be(Tags::UNDEF) && has_magic() {
+            return None;
+        }
+        let declared: Type = found.direct.iter().map(|(id, _)| self.stored(*id, &Type::MIXED)).collect();
+        (!declared.tags.contains(Tags::MIXED)).then_some(declared)
     }
 
     /// A value may be stored in any property of these objects.

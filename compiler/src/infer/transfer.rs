@@ -78,6 +78,12 @@ impl Program<'_> {
 
             Op::Element(Access::Isset) | Op::Property(Access::Isset) => Type::BOOL,
             Op::Element(access) => self.element(&types[0], *access),
+            Op::Property(Access::Read)
+                if let Some(name) = name
+                    && let Some(held) = self.guarded(&types[0], name, &self.properties(body, &types[0], name, false)) =>
+            {
+                held.or_rarely(if types[0].is(Tags::OBJECT) { Tags::empty() } else { Tags::NULL })
+            }
             Op::Property(access) => {
                 if let Access::Change { .. } = access {
                     self.define_properties(&types[0], name);

@@ -47,7 +47,7 @@ impl Program<'_> {
             Some(properties) => properties
                 .into_iter()
                 .for_each(|id: PropertyId| self.store(id, &change(&self.slot(id).or_rarely(Tags::UNDEF)))),
-            None => self.add(Fact::AnySlot, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
+            None => self.store_in_visible(body, &change(&Type::of(Tags::MIXED | Tags::UNDEF)).join(&Type::MIXED)),
         };
         let assigned_to = |found: super::Found<PropertyId>| -> Type {
             let stored = found.direct.iter().map(|(id, _)| {

@@ -94,6 +94,13 @@ impl Selector<'_, '_> {
         };
         let named = name.operand.as_name().map_or(Heap::ALL, Heap::property);
         let heap = named.and(if found.is_partial { Heap::REFERENCES } else { through_references(&held) });
+        let guarded = name.operand.as_name().and_then(|name| self.program.guarded(&object.ty, name, &found));
+        if let Some(declared) = guarded.filter(|_| access == Access::Read) {
+            let (tags, member) = (mask(declared.tags), self.member(object, name));
+            self.may_warn();
+            let code = format!("guarded_property::<{tags}>(cx, {}, {slot}, {member})", self.at);
+            return self.lend_from(code, Repr::Value, object, heap);
+        }
         let is_initialized = found.direct.iter().all(|(id, classes)| self.program.is_initialized(*id, classes));
         let is_certain =
             object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();

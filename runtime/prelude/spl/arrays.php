@@ -5,6 +5,7 @@ trait __TineArrayStorage {
     /** Shared by reference with the iterators, and with an ArrayObject that was given as the array. */
     private $__storage = [];
     /** An ordinary object that was given as the array; it gets every write too. */
+    #[__TinePlain]
     private ?object $__object = null;
     private int $__flags = 0;
 

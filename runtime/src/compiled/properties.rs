@@ -117,6 +117,39 @@ pub unsafe fn plain_property<const TAGS: u32>(
     }
 }
 
+/// Reads a property whose type has `TAGS`, and which may be a reference. No hook or `__get` can run.
+#[inline(always)]
+pub unsafe fn guarded_property<const TAGS: u32>(
+    cx: &Context,
+    at: At,
+    slot: Option<&Slot>,
+    Member(object, name, scope): Member,
+) -> Result<Lent<Value>> {
+    let Some(held) = slot.map(Slot::peek) else { return read_lent(cx, at, Access::Read, object, name, scope) };
+    match held {
+        _ if is::<TAGS>(held) => Ok(known::<TAGS>(held)),
+        _ if const { TAGS & tag::ARRAY != 0 } && held.plain().is_arr() => Ok(known::<TAGS>(held.plain())),
+        _ => read_guarded(cx, at, held, object),
+    }
+}
+
+/// A reference keeps one guard, so properties of different types that share it can put a wrong value in each other.
+#[cold]
+#[inline(never)]
+unsafe fn read_guarded(cx: &Context, at: At, held: &Value, object: Lent<Value>) -> Result<Lent<Value>> {
+    let object = object.obj_unchecked();
+    let is_held = |it: &&&Property| !it.is(Property::VIRTUAL) && std::ptr::eq(object.slot(it.slot as usize).peek(), held);
+    let property = object.class().properties.iter().find(is_held).unwrap_unchecked();
+    match held.plain() {
+        value if value.is_undef() => Err(uninitialized_property(cx.at(at), property)),
+        value if property.hint.accepts(value) => Ok(crate::lend(value)),
+        value => {
+            let (given, text) = (crate::convert::value_name(value), property.hint.text);
+            Err(cx.at(at).type_error(format_args!("Property {property} of type {text} holds {given} by reference")))
+        }
+    }
+}
+
 #[inline(always)]
 pub fn owned_property(cx: &Context, at: At, access: Access, slot: Option<&Slot>, member: Member) -> Result<Value> {
     initialized(slot).map_or_else(|| read(cx, at, access, member.0, member.1, member.2), |value| Ok(value.into()))
