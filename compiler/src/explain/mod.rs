@@ -23,7 +23,7 @@ impl Job {
     pub fn explain(&self, function: Option<&str>) -> Result<String, Failure> {
         with_deep_stack(|| {
             let world = world::load(&self.project).map_err(Failure::Program)?;
-            let program = Program::infer(&world, self.options.inference);
+            let program = Program::infer(&world, self.options.inference, Default::default());
             explain(&program, function).map_err(|unknown| Failure::Program(Report::from(unknown)))
         })?
     }

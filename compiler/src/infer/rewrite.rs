@@ -52,7 +52,7 @@ impl Program<'_> {
                 let variable_count = &mut variable_count;
                 let mut out = Replacement { variable_count, instructions: &mut instructions, span: instruction.span };
                 let replaced = is_reached.then(|| {
-                    let call = self.call_offset_methods(body, instruction, &state, &mut out);
+                    let call = self.call_offset_methods(instruction, &state, &mut out);
                     call.or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
                 });
                 match replaced.flatten() {
@@ -85,13 +85,13 @@ impl Program<'_> {
     }
 
     /// `$object[$key]` as the method call that it means, which is then direct.
-    fn call_offset_methods(&self, body: &Body, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
+    fn call_offset_methods(&self, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
         let operands = &it.operands[..];
         let is_plain = |operand: &Operand| !state.raw(operand).may_be(Tags::UNDEF | Tags::REF);
         if !matches!(it.op, Op::Element(_) | Op::Write(_)) || !operands.iter().all(is_plain) {
             return None;
         }
-        let write = match &it.op {
+        let object = match it.op {
             Op::Element(Access::Read | Access::Destructure) => {
                 self.array_access(&state.raw(&operands[0]))?;
                 let value = out.call(&operands[0], "offsetGet", &operands[1..]);
@@ -104,21 +104,12 @@ impl Program<'_> {
                 out.give(it.result, Op::Cast(Cast::Bool), vec![answer]);
                 return Some(());
             }
-            Op::Write(write @ Write { action: Action::Assign, keys, .. }) if keys.len() == 1 => write,
+            Op::Write(Write { root: Root::Variable(var), action: Action::Assign, ref keys }) if keys.len() == 1 => {
+                self.array_access(&state.get(var)).map(|_| Operand::Var(var))?
+            }
             _ => return None,
         };
-        let (root, rest) = operands.split_at(write.root.operand_count());
-        let object = match write.root {
-            Root::Variable(var) => self.array_access(&state.get(var)).map(|_| var.into())?,
-            Root::Property => {
-                let found = self.properties(body, &state.raw(&root[0]), root[1].as_name()?, false);
-                let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
-                self.array_access(&held).filter(|_| !found.is_partial && state.raw(&root[0]).is(Tags::OBJECT))?;
-                out.compute(Op::Property(Access::Read), root.to_vec())
-            }
-            Root::StaticProperty => return None,
-        };
-        let (value, key) = rest.split_last()?;
+        let (value, key) = operands.split_last()?;
         out.call(&object, "offsetSet", &[key.first().cloned().unwrap_or(Operand::NULL), value.clone()]);
         out.give(it.result, Op::Copy, vec![value.clone()]);
         Some(())

@@ -80,7 +80,8 @@ impl Program<'_> {
             Op::Element(access) => self.element(&types[0], *access),
             Op::Property(Access::Read)
                 if let Some(name) = name
-                    && let Some(held) = self.guarded(&types[0], name, &self.properties(body, &types[0], name, false)) =>
+                    && let Some(held) =
+                        self.guarded(&types[0], name, &self.properties(body, &types[0], name, false)) =>
             {
                 held.or_rarely(if types[0].is(Tags::OBJECT) { Tags::empty() } else { Tags::NULL })
             }

@@ -138,7 +138,8 @@ pub unsafe fn guarded_property<const TAGS: u32>(
 #[inline(never)]
 unsafe fn read_guarded(cx: &Context, at: At, held: &Value, object: Lent<Value>) -> Result<Lent<Value>> {
     let object = object.obj_unchecked();
-    let is_held = |it: &&&Property| !it.is(Property::VIRTUAL) && std::ptr::eq(object.slot(it.slot as usize).peek(), held);
+    let is_held =
+        |it: &&&Property| !it.is(Property::VIRTUAL) && std::ptr::eq(object.slot(it.slot as usize).peek(), held);
     let property = object.class().properties.iter().find(is_held).unwrap_unchecked();
     match held.plain() {
         value if value.is_undef() => Err(uninitialized_property(cx.at(at), property)),
