@@ -38,7 +38,11 @@ impl Program<'_> {
                 self.result(body, op, operands, &types)
             }
         };
-        let result = if matches!(instruction.op, Op::TakesReference(..)) { result } else { self.blurred(result) };
+        let result = if matches!(instruction.op, Op::TakesReference(..) | Op::Expect(_)) {
+            result
+        } else {
+            self.blurred(result)
+        };
         if let Some(var) = instruction.result.filter(|_| !result.is_never()) {
             state.set(var, result.clone());
         }
