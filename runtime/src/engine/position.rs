@@ -150,7 +150,10 @@ impl Context {
 
     /// The innermost linked call that the user can see. In a built-in that takes `cx`, it is that built-in's.
     pub fn current_call(&self) -> Option<Call> {
-        self.frames.calls().find(|call| !call.function.name.starts_with("__tine_"))
+        let is_helper = |class: &crate::Class| class.name.as_bytes().starts_with(b"__Tine");
+        self.frames
+            .calls()
+            .find(|call| !call.function.name.starts_with("__tine_") && !call.function.class.is_some_and(is_helper))
     }
 
     /// The name of [`Context::current_call`]'s function.

@@ -50,6 +50,7 @@ pub mod bases;
 pub mod bcmath;
 pub mod caller;
 pub mod clock;
+pub mod compression;
 pub mod ctype;
 pub mod date;
 pub mod dump;

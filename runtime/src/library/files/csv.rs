@@ -108,6 +108,7 @@ pub fn str_getcsv(cx: &Context, string: &Str, separator: &Str, enclosure: &Str, 
 
 /// @php fgetcsv($stream, ?int $length = null, string $separator = ",", string $enclosure = "\"", string $escape = UNKNOWN): array|false
 /// @returns list<string|null>|false
+/// @effects user
 pub fn fgetcsv(
     cx: &Context,
     stream: &Value,
@@ -123,7 +124,7 @@ pub fn fgetcsv(
             length.try_into().map_err(|_| invalid(cx, 2, format_args!("must be between 0 and {}", i64::MAX - 1)))?
         }
     };
-    let line = |limit: usize| reading(cx, stream, |stream| stream.read_through(b"\n", limit)).map(Option::flatten);
+    let line = |limit: usize| reading(cx, stream, |stream| stream.read_through(cx, b"\n", limit)).map(Option::flatten);
     line(limit)?.map(|first| dialect.parse(first, &mut || line(usize::MAX))).transpose().map(Value::or_false)
 }
 

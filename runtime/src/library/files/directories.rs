@@ -1,12 +1,18 @@
 //! Listing and changing directories.
 
+use std::cell::RefCell;
 use std::fs::{self, DirBuilder, OpenOptions, Permissions};
-use std::io;
+use std::io::{self, SeekFrom};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::rc::Rc;
 
+use super::contexts::context_argument;
+use super::device::{Device, Io, Request};
 use super::paths::{basename, c_path};
-use super::stream::{Backend, Stream, with_stream};
-use super::{attempted, describe, path_argument, path_text};
+use super::scripted::{STREAM_META_ACCESS, STREAM_META_TOUCH, STREAM_REPORT_ERRORS};
+use super::stream::{Pace, Stream, stream_argument};
+use super::wrappers::{delegated, wrapper_for};
+use super::{attempted, describe, path_argument, path_text, tried};
 use crate::library::random::secure_bytes;
 use crate::library::strings::encode::hex;
 use crate::library::{invalid, non_empty, notice};
@@ -20,24 +26,67 @@ fn succeeded(cx: &Context, subject: &[u8], outcome: io::Result<()>) -> Result<bo
     attempted(cx, subject, "", outcome).map(|done| done.is_some())
 }
 
-fn listing(cx: &Context, directory: &Str) -> Result<io::Result<Vec<Str>>> {
-    let names = path_argument(cx, 1, directory)?.read_dir().and_then(|entries| {
-        let names = entries.map(|entry| entry.map(|entry| path_text(entry.file_name().as_ref())));
-        [".", ".."].into_iter().map(|name| Ok(name.into())).chain(names).collect()
-    });
-    if let Err(error) = &names {
-        cx.warn(format_args!("{}({directory}): Failed to open directory: {}", cx.function_name(), describe(error)))?;
+/// The names in a directory that have not been given yet.
+struct Listing {
+    directory: Str,
+    names: RefCell<std::vec::IntoIter<Str>>,
+}
+
+impl Device for Listing {
+    fn seek(&self, _: &Context, _: SeekFrom) -> Io<u64> {
+        let names = super::as_path(&self.directory).read_dir()?.map(|entry| Ok(path_text(entry?.file_name().as_ref())));
+        let names = [".", ".."].into_iter().map(|name| Ok(name.into())).chain(names);
+        self.names.replace(names.collect::<io::Result<Vec<_>>>()?.into_iter());
+        Ok(0)
     }
-    Ok(names)
+
+    fn control(&self, _: &Context, request: Request) -> Result<Value> {
+        Ok(match request {
+            Request::NextEntry => Value::or_false(self.names.borrow_mut().next()),
+            Request::IsSeekable => Value::TRUE,
+            _ => Value::NULL,
+        })
+    }
+}
+
+/// The directory or, after a warning, the system's number for the failure.
+fn open_directory(cx: &Context, directory: &Str, context: &Value) -> Result<std::result::Result<Stream, i32>> {
+    path_argument(cx, 1, directory)?;
+    let opened = match wrapper_for(cx, directory) {
+        Some(wrapper) => wrapper.open(cx, directory, None, &context_argument(cx, context)?),
+        None => {
+            let listing = Rc::new(Listing { directory: directory.clone(), names: RefCell::default() });
+            listing
+                .seek(cx, SeekFrom::Start(0))
+                .map(|_| Stream::new(listing, ["plainfile", "dir"], Pace::Whole, b"", b"r"))
+        }
+    };
+    let number = if let Err(super::Fault::System(error)) = &opened { error.raw_os_error() } else { None };
+    Ok(tried(cx, directory, "Failed to open directory: ", opened)?.ok_or(number.unwrap_or(0)))
+}
+
+fn directory_argument<'a>(cx: &Context, handle: &'a Value) -> Result<&'a Stream> {
+    let stream = Some(stream_argument(cx, 1, handle)?).filter(|stream| stream.labels[1].ends_with("dir"));
+    stream.ok_or_else(|| cx.argument_error("TypeError", 1, "must be a valid Directory resource"))
 }
 
 /// @php scandir(string $directory, int $sorting_order = SCANDIR_SORT_ASCENDING, $context = null): array|false
 /// @returns list<string>|false
-pub fn scandir(cx: &Context, directory: &Str, order: i64, _context: &Value) -> Result<Value> {
+/// @effects user
+pub fn scandir(cx: &Context, directory: &Str, order: i64, context: &Value) -> Result<Value> {
     non_empty(cx, 1, directory)?;
-    let names = listing(cx, directory)?;
-    let prefix = format!("(errno {}): ", names.as_ref().err().and_then(io::Error::raw_os_error).unwrap_or(0));
-    let Some(mut names) = attempted(cx, b"", &prefix, names)? else { return Ok(Value::FALSE) };
+    let stream = match open_directory(cx, directory, context)? {
+        Ok(stream) => stream,
+        Err(number) => {
+            let reason = describe(&io::Error::from_raw_os_error(number));
+            return crate::library::failed(cx, format_args!("(errno {number}): {reason}"));
+        }
+    };
+    let mut names = Vec::new();
+    while let Ok(name) = stream.control(cx, Request::NextEntry)?.into_str() {
+        names.push(name);
+    }
+    stream.close(cx)?;
     if order != SCANDIR_SORT_NONE {
         names.sort_unstable_by(|a, b| if order == SCANDIR_SORT_ASCENDING { a[..].cmp(b) } else { b[..].cmp(a) });
     }
@@ -46,50 +95,74 @@ pub fn scandir(cx: &Context, directory: &Str, order: i64, _context: &Value) -> R
 
 /// @php opendir(string $directory, $context = null)
 /// @returns resource|false
-pub fn opendir(cx: &Context, directory: &Str, _context: &Value) -> Result<Value> {
-    let names = listing(cx, directory)?.ok();
-    Ok(Value::or_false(names.map(|names| Stream::new(Backend::Directory(names), directory, b"r").into_value(cx))))
+/// @effects user
+pub fn opendir(cx: &Context, directory: &Str, context: &Value) -> Result<Value> {
+    Ok(Value::or_false(open_directory(cx, directory, context)?.ok().map(|stream| stream.into_value(cx))))
 }
 
 /// @php readdir($dir_handle): string|false
+/// @effects user
 pub fn readdir(cx: &Context, handle: &Value) -> Result<Value> {
-    with_stream(cx, handle, |stream| {
-        let Backend::Directory(names) = &stream.backend else { return Value::FALSE };
-        stream.position += 1;
-        Value::or_false(names.get(stream.position as usize - 1))
-    })
+    Ok(Value::or_false(directory_argument(cx, handle)?.control(cx, Request::NextEntry)?.into_str().ok()))
 }
 
 /// @php rewinddir($dir_handle): void
+/// @effects user
 pub fn rewinddir(cx: &Context, handle: &Value) -> Result<()> {
-    let directory = with_stream(cx, handle, |stream| stream.uri.clone())?;
-    let names = listing(cx, &directory)?.unwrap_or_default();
-    with_stream(cx, handle, |stream| (stream.backend, stream.position) = (Backend::Directory(names), 0))
+    directory_argument(cx, handle)?.seek(cx, SeekFrom::Start(0)).map(drop)
 }
 
 /// @php closedir($dir_handle): void
+/// @effects user
 pub fn closedir(cx: &Context, handle: &Value) -> Result<()> {
-    super::handles::fclose(cx, handle).map(drop)
+    directory_argument(cx, handle)?.close(cx)
 }
 
 /// @php mkdir(string $directory, int $permissions = 0777, bool $recursive = false, $context = null): bool
-pub fn mkdir(cx: &Context, directory: &Str, permissions: i64, recursive: bool, _context: &Value) -> Result<bool> {
+/// @effects user
+pub fn mkdir(cx: &Context, directory: &Str, permissions: i64, recursive: bool, context: &Value) -> Result<bool> {
+    if let Some(answer) = delegated(
+        cx,
+        "mkdir",
+        directory,
+        &[permissions.into(), (STREAM_REPORT_ERRORS | i64::from(recursive)).into()],
+        context,
+    )? {
+        return Ok(answer.is_true());
+    }
     let path = path_argument(cx, 1, directory)?;
     succeeded(cx, b"", DirBuilder::new().mode(permissions as u32).recursive(recursive && !path.exists()).create(path))
 }
 
 /// @php rmdir(string $directory, $context = null): bool
-pub fn rmdir(cx: &Context, directory: &Str, _context: &Value) -> Result<bool> {
+/// @effects user
+pub fn rmdir(cx: &Context, directory: &Str, context: &Value) -> Result<bool> {
+    if let Some(answer) = delegated(cx, "rmdir", directory, &[STREAM_REPORT_ERRORS.into()], context)? {
+        return Ok(answer.is_true());
+    }
     succeeded(cx, directory, fs::remove_dir(path_argument(cx, 1, directory)?))
 }
 
 /// @php unlink(string $filename, $context = null): bool
-pub fn unlink(cx: &Context, filename: &Str, _context: &Value) -> Result<bool> {
+/// @effects user
+pub fn unlink(cx: &Context, filename: &Str, context: &Value) -> Result<bool> {
+    if let Some(answer) = delegated(cx, "unlink", filename, &[], context)? {
+        return Ok(answer.is_true());
+    }
     succeeded(cx, filename, fs::remove_file(path_argument(cx, 1, filename)?))
 }
 
 /// @php rename(string $from, string $to, $context = null): bool
-pub fn rename(cx: &Context, from: &Str, to: &Str, _context: &Value) -> Result<bool> {
+/// @effects user
+pub fn rename(cx: &Context, from: &Str, to: &Str, context: &Value) -> Result<bool> {
+    if wrapper_for(cx, from).map(|wrapper| Rc::as_ptr(&wrapper).addr())
+        != wrapper_for(cx, to).map(|wrapper| Rc::as_ptr(&wrapper).addr())
+    {
+        return cx.warn_in_function("Cannot rename a file across wrapper types").map(|()| false);
+    }
+    if let Some(answer) = delegated(cx, "rename", from, &[to.into()], context)? {
+        return Ok(answer.is_true());
+    }
     let (source, target) = (path_argument(cx, 1, from)?, path_argument(cx, 2, to)?);
     let outcome = fs::rename(source, target).or_else(|error| match error.kind() {
         io::ErrorKind::CrossesDevices => fs::copy(source, target).and_then(|_| fs::remove_file(source)),
@@ -116,12 +189,25 @@ pub fn readlink(cx: &Context, path: &Str) -> Result<Value> {
 }
 
 /// @php chmod(string $filename, int $permissions): bool
+/// @effects user
 pub fn chmod(cx: &Context, filename: &Str, permissions: i64) -> Result<bool> {
+    if let Some(answer) =
+        delegated(cx, "stream_metadata", filename, &[STREAM_META_ACCESS.into(), permissions.into()], &crate::NULL)?
+    {
+        return Ok(answer.is_true());
+    }
     succeeded(cx, b"", fs::set_permissions(path_argument(cx, 1, filename)?, Permissions::from_mode(permissions as u32)))
 }
 
 /// @php touch(string $filename, ?int $mtime = null, ?int $atime = null): bool
+/// @effects user
 pub fn touch(cx: &Context, filename: &Str, mtime: Option<i64>, atime: Option<i64>) -> Result<bool> {
+    let given: Arr = mtime.into_iter().chain(atime.or(mtime)).collect();
+    if let Some(answer) =
+        delegated(cx, "stream_metadata", filename, &[STREAM_META_TOUCH.into(), given.into()], &crate::NULL)?
+    {
+        return Ok(answer.is_true());
+    }
     let (path, name) = (path_argument(cx, 1, filename)?, c_path(cx, 1, filename)?);
     if mtime.is_none() && atime.is_some() {
         return Err(invalid(cx, 2, "cannot be null when argument #3 ($atime) is an integer"));

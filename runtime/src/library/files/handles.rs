@@ -1,14 +1,16 @@
 //! Functions on open streams.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::io::{IsTerminal, SeekFrom};
-use std::os::fd::AsRawFd;
+use std::rc::Rc;
 
-use super::stream::{Backend, Handle, Stream, new_resource, reading, with_stream, write_to};
+use super::device::{PlainFile, Request};
+use super::stream::{Pace, Stream, reading, stream_argument, write_to};
+use super::wrappers::{open_file, open_php};
 use crate::library::strings::format::{formatted, vsprintf};
 use crate::library::strings::scan::sscanf;
-use crate::library::{failed, invalid, non_negative, output, positive, record, resource_argument};
-use crate::{Arr, Context, Native, Resource, Result, Str, Value};
+use crate::library::{failed, invalid, non_negative, output, positive, record};
+use crate::{Arr, Context, Resource, Result, Str, Value};
 
 constants! {
     SEEK_SET = 0, SEEK_CUR = 1, SEEK_END = 2, LOCK_SH = 1, LOCK_EX = 2, LOCK_UN = 3, LOCK_NB = 4,
@@ -19,12 +21,15 @@ struct StandardStreams([OnceCell<Value>; 3]);
 
 fn standard(cx: &Context, index: usize, uri: &str, mode: &str) -> Value {
     let open = || {
-        Resource::with_id(
-            index as u32 + 1,
-            Box::new(Handle(RefCell::new(Stream::open(uri.as_bytes(), mode.as_bytes()).ok()))),
-        )
+        let stream = open_php(uri.as_bytes(), mode.as_bytes()).ok();
+        Value::or_false(stream.map(|stream| Resource::with_id(index as u32 + 1, Box::new(stream))))
     };
-    cx.state::<StandardStreams>().0[index].get_or_init(|| open().into()).clone()
+    cx.state::<StandardStreams>().0[index].get_or_init(open).clone()
+}
+
+/// Asks the stream that is argument 1.
+fn control(cx: &Context, stream: &Value, request: Request) -> Result<Value> {
+    stream_argument(cx, 1, stream)?.control(cx, request)
 }
 
 /// @php __tine_stdin(): resource
@@ -47,10 +52,10 @@ pub fn stderr(cx: &Context) -> Value {
 
 /// @php fopen(string $filename, string $mode, bool $use_include_path = false, $context = null)
 /// @returns resource|false
-/// @effects sees_lifetimes
-pub fn fopen(cx: &Context, filename: &Str, mode: &Str, use_include_path: bool, _context: &Value) -> Result<Value> {
+/// @effects user sees_lifetimes
+pub fn fopen(cx: &Context, filename: &Str, mode: &Str, use_include_path: bool, context: &Value) -> Result<Value> {
     let filename = super::contents::located(cx, filename, use_include_path);
-    Ok(Value::or_false(super::open(cx, 1, &filename, mode)?.map(|stream| stream.into_value(cx))))
+    Ok(Value::or_false(super::open(cx, 1, &filename, mode, context)?.map(|stream| stream.into_value(cx))))
 }
 
 /// @php tmpfile()
@@ -60,48 +65,58 @@ pub fn tmpfile(cx: &Context) -> Result<Value> {
     let Ok(name) = super::directories::tempnam(cx, &Str::empty(), &"php".into())?.into_str() else {
         return Ok(Value::FALSE);
     };
-    let Ok(mut stream) = Stream::open(&name, b"r+b") else { return Ok(Value::FALSE) };
-    stream.temporary = true;
-    Ok(stream.into_value(cx))
+    let Ok(file) = open_file(&name, b"r+b") else { return Ok(Value::FALSE) };
+    let device = Rc::new(PlainFile::new(file, Some(super::as_path(&name).into())));
+    Ok(Stream::new(device, ["plainfile", "STDIO"], Pace::Whole, &name, b"r+b").into_value(cx))
 }
 
 /// @php fclose($stream): bool
+/// @alias gzclose
+/// @effects user
 pub fn fclose(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |_| ())?;
-    Ok(stream.as_resource().and_then(Resource::downcast::<Handle>).and_then(|handle| handle.0.take()).is_some())
+    stream_argument(cx, 1, stream)?.close(cx).map(|()| true)
 }
 
 /// @php fread($stream, int $length): string|false
+/// @alias gzread
+/// @effects user
 pub fn fread(cx: &Context, stream: &Value, length: i64) -> Result<Value> {
-    with_stream(cx, stream, |_| ())?;
+    stream_argument(cx, 1, stream)?;
     let length = positive(cx, 2, length)?;
-    reading(cx, stream, |stream| stream.read(length, false)).map(Value::or_false)
+    reading(cx, stream, |stream| stream.read(cx, length, false)).map(Value::or_false)
 }
 
 /// @php fgetc($stream): string|false
+/// @alias gzgetc
+/// @effects user
 pub fn fgetc(cx: &Context, stream: &Value) -> Result<Value> {
-    Ok(Value::or_false(reading(cx, stream, |stream| stream.read_through(b"", 1))?.flatten()))
+    Ok(Value::or_false(reading(cx, stream, |stream| stream.read_through(cx, b"", 1))?.flatten()))
 }
 
 /// @php fgets($stream, ?int $length = null): string|false
+/// @alias gzgets
+/// @effects user
 pub fn fgets(cx: &Context, stream: &Value, length: Option<i64>) -> Result<Value> {
     let limit = length.map_or(Ok(usize::MAX), |length| positive(cx, 2, length))? - 1;
-    Ok(Value::or_false(reading(cx, stream, |stream| stream.read_through(b"\n", limit))?.flatten()))
+    Ok(Value::or_false(reading(cx, stream, |stream| stream.read_through(cx, b"\n", limit))?.flatten()))
 }
 
 /// @php stream_get_line($stream, int $length, string $ending = ""): string|false
+/// @effects user
 pub fn stream_get_line(cx: &Context, stream: &Value, length: i64, ending: &Str) -> Result<Value> {
     let limit = if length == 0 { 8192 } else { non_negative(cx, 2, length)? };
-    let line = reading(cx, stream, |stream| stream.read_through(ending, limit))?.flatten();
+    let line = reading(cx, stream, |stream| stream.read_through(cx, ending, limit))?.flatten();
     Ok(Value::or_false(line.as_ref().map(|line| line.strip_suffix(&ending[..]).unwrap_or(line))))
 }
 
 /// @php fscanf($stream, string $format, mixed &...$vars): array|int|false|null
+/// @effects user
 pub fn fscanf(cx: &Context, stream: &Value, format: &Str, vars: &mut [Value]) -> Result<Value> {
     fgets(cx, stream, None)?.into_str().map_or_else(Ok, |line| sscanf(cx, &line, format, vars))
 }
 
 /// @php stream_get_contents($stream, ?int $length = null, int $offset = -1): string|false
+/// @effects user
 pub fn stream_get_contents(cx: &Context, stream: &Value, length: Option<i64>, offset: i64) -> Result<Value> {
     if length.is_some_and(|length| length < -1) {
         return Err(invalid(cx, 2, "must be greater than or equal to -1"));
@@ -109,7 +124,7 @@ pub fn stream_get_contents(cx: &Context, stream: &Value, length: Option<i64>, of
     if offset >= 0 && fseek(cx, stream, offset, SEEK_SET)? != 0 {
         return failed(cx, format_args!("Failed to seek to position {offset} in the stream"));
     }
-    Ok(reading(cx, stream, |stream| stream.read(length.unwrap_or(-1) as usize, true))?.unwrap_or_default().into())
+    Ok(reading(cx, stream, |stream| stream.read(cx, length.unwrap_or(-1) as usize, true))?.unwrap_or_default().into())
 }
 
 /// @php stream_copy_to_stream($from, $to, ?int $length = null, int $offset = 0): int|false
@@ -121,18 +136,18 @@ pub fn stream_copy_to_stream(
     length: Option<i64>,
     offset: i64,
 ) -> Result<Value> {
-    resource_argument(cx, 2, to)?;
+    stream_argument(cx, 2, to)?;
     if offset > 0 && fseek(cx, from, offset, SEEK_SET)? != 0 {
         return failed(cx, format_args!("Failed to seek to position {offset} in the stream"));
     }
-    pump(cx, from, length.unwrap_or(-1) as usize, &|piece| Ok(write_to(cx, to, piece)?.is_int()))
+    pump(cx, from, length.unwrap_or(-1) as usize, &|piece| super::contents::write_all(cx, to, piece))
 }
 
 /// Hands up to `limit` bytes to `sink` piece by piece; the count, or false if either side fails.
 pub(super) fn pump(cx: &Context, from: &Value, limit: usize, sink: &dyn Fn(&[u8]) -> Result<bool>) -> Result<Value> {
     let mut total = 0;
     loop {
-        match reading(cx, from, |stream| stream.read((limit - total).min(1 << 16), false))? {
+        match reading(cx, from, |stream| stream.read(cx, (limit - total).min(1 << 16), false))? {
             Some(piece) if piece.is_empty() => return Ok(total.into()),
             Some(piece) if sink(&piece)? => total += piece.len(),
             _ => return Ok(Value::FALSE),
@@ -141,13 +156,14 @@ pub(super) fn pump(cx: &Context, from: &Value, limit: usize, sink: &dyn Fn(&[u8]
 }
 
 /// @php fpassthru($stream): int
+/// @alias gzpassthru
 /// @effects user
 pub fn fpassthru(cx: &Context, stream: &Value) -> Result<i64> {
     Ok(pump(cx, stream, usize::MAX, &|piece| cx.echo(piece).map(|()| true))?.as_int().unwrap_or(-1))
 }
 
 /// @php fwrite($stream, string $data, ?int $length = null): int|false
-/// @alias fputs
+/// @alias fputs gzwrite gzputs
 /// @effects user
 pub fn fwrite(cx: &Context, stream: &Value, data: &Str, length: Option<i64>) -> Result<Value> {
     write_to(cx, stream, &data[..length.map_or(data.len(), |length| data.len().min(length.max(0) as usize))])
@@ -168,135 +184,125 @@ pub fn vfprintf(cx: &Context, stream: &Value, format: &Str, values: &Arr) -> Res
 }
 
 /// @php feof($stream): bool
+/// @alias gzeof
+/// @effects user
 pub fn feof(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |stream| stream.is_at_end())
+    stream_argument(cx, 1, stream)?.is_at_end(cx)
 }
 
-/// Writes are not buffered.
-///
 /// @php fflush($stream): bool
+/// @effects user
 pub fn fflush(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |_| true)
+    Ok(!control(cx, stream, Request::Flush)?.is_false())
 }
 
 /// @php fsync($stream): bool
 /// @alias fdatasync
+/// @effects user
 pub fn fsync(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |stream| stream.file().is_some_and(|file| file.sync_all().is_ok()))
+    let answer = control(cx, stream, Request::Sync)?;
+    if answer.is_null() {
+        cx.warn_in_function("Can't fsync this stream!")?;
+    }
+    Ok(answer.is_true())
 }
 
 /// @php fseek($stream, int $offset, int $whence = SEEK_SET): int
+/// @alias gzseek
+/// @effects user
 pub fn fseek(cx: &Context, stream: &Value, offset: i64, whence: i64) -> Result<i64> {
-    with_stream(cx, stream, |stream| {
-        let target = match whence {
-            SEEK_SET => offset.try_into().ok().map(SeekFrom::Start),
-            SEEK_CUR => stream.position.checked_add_signed(offset).map(SeekFrom::Start),
-            SEEK_END => Some(SeekFrom::End(offset)),
-            _ => None,
-        };
-        if target.is_some_and(|target| stream.seek(target).is_ok()) { 0 } else { -1 }
-    })
+    let stream = stream_argument(cx, 1, stream)?;
+    let target = match whence {
+        SEEK_SET => offset.try_into().ok().map(SeekFrom::Start),
+        SEEK_CUR => stream.position.get().checked_add_signed(offset).map(SeekFrom::Start),
+        SEEK_END => Some(SeekFrom::End(offset)),
+        _ => None,
+    };
+    let is_done = match target {
+        Some(SeekFrom::Start(position)) if stream.skip_to(position) => true,
+        Some(target) => stream.seek(cx, target)?,
+        None => false,
+    };
+    Ok(if is_done { 0 } else { -1 })
 }
 
 /// @php rewind($stream): bool
+/// @alias gzrewind
+/// @effects user
 pub fn rewind(cx: &Context, stream: &Value) -> Result<bool> {
     fseek(cx, stream, 0, SEEK_SET).map(|status| status == 0)
 }
 
 /// @php ftell($stream): int|false
+/// @alias gztell
 pub fn ftell(cx: &Context, stream: &Value) -> Result<Value> {
-    with_stream(cx, stream, |stream| Value::int(stream.position as i64))
+    Ok(Value::int(stream_argument(cx, 1, stream)?.position.get() as i64))
 }
 
 /// @php ftruncate($stream, int $size): bool
+/// @effects user
 pub fn ftruncate(cx: &Context, stream: &Value, size: i64) -> Result<bool> {
-    let size = non_negative(cx, 2, size)?;
-    with_stream(cx, stream, |stream| {
-        let done = match &mut stream.backend {
-            Backend::File(file) => file.set_len(size as u64).is_ok(),
-            Backend::Memory(memory) if !stream.mode.starts_with(b"r") && size <= Str::MAX_LEN => {
-                memory.get_mut().resize(size, 0);
-                true
-            }
-            _ => false,
-        };
-        done && stream.seek(SeekFrom::Start(stream.position)).is_ok()
-    })
+    let (size, stream) = (non_negative(cx, 2, size)?, stream_argument(cx, 1, stream)?);
+    let is_done = stream.control(cx, Request::Truncate(size))?.is_true();
+    if is_done && stream.unread() > 0 {
+        stream.seek(cx, SeekFrom::Start(stream.position.get()))?;
+    }
+    Ok(is_done)
 }
 
 /// @php flock($stream, int $operation, &$would_block = null): bool
 /// @after $would_block int<0,1>
+/// @effects user
 pub fn flock(cx: &Context, stream: &Value, operation: i64, would_block: Option<&mut Value>) -> Result<bool> {
-    let action = match operation & LOCK_UN {
-        LOCK_SH => libc::LOCK_SH,
-        LOCK_EX => libc::LOCK_EX,
-        LOCK_UN => libc::LOCK_UN,
-        _ => return Err(invalid(cx, 2, "must be one of LOCK_SH, LOCK_EX, or LOCK_UN")),
-    };
-    let flags = action | if operation & LOCK_NB != 0 { libc::LOCK_NB } else { 0 };
-    // SAFETY: the descriptor is open.
-    let status =
-        with_stream(cx, stream, |stream| stream.file().map(|file| unsafe { libc::flock(file.as_raw_fd(), flags) }))?;
-    output(
-        would_block,
-        i64::from(status == Some(-1) && std::io::Error::last_os_error().raw_os_error() == Some(libc::EWOULDBLOCK)),
-    );
-    Ok(status == Some(0))
+    if operation & LOCK_UN == 0 {
+        return Err(invalid(cx, 2, "must be one of LOCK_SH, LOCK_EX, or LOCK_UN"));
+    }
+    let answer = control(cx, stream, Request::Lock(operation))?;
+    output(would_block, i64::from(answer.is_int()));
+    Ok(answer.is_true())
 }
 
 /// @php stream_isatty($stream): bool
 pub fn stream_isatty(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |stream| stream.file().is_some_and(IsTerminal::is_terminal))
+    let device = stream_argument(cx, 1, stream)?.device();
+    Ok(device.is_some_and(|device| device.descriptor().is_some_and(|descriptor| descriptor.is_terminal())))
 }
 
 /// @php stream_set_blocking($stream, bool $enable): bool
 /// @alias socket_set_blocking
+/// @effects user
 pub fn stream_set_blocking(cx: &Context, stream: &Value, enable: bool) -> Result<bool> {
-    let flag = libc::c_int::from(!enable);
-    // SAFETY: the descriptor is open, and the request reads one int.
-    let apply = |file: &std::fs::File| unsafe { libc::ioctl(file.as_raw_fd(), libc::FIONBIO, &flag) == 0 };
-    with_stream(cx, stream, |stream| stream.file().is_none_or(apply))
+    Ok(!control(cx, stream, Request::SetBlocking(enable))?.is_false())
 }
 
 /// @php stream_get_meta_data($stream): array
 /// @alias socket_get_status
+/// @effects user
 pub fn stream_get_meta_data(cx: &Context, stream: &Value) -> Result<Arr> {
-    with_stream(cx, stream, |stream| {
-        let kind = match stream.backend {
-            Backend::File(_) => "STDIO",
-            Backend::Memory(_) if stream.uri.starts_with(b"php://temp") => "TEMP",
-            Backend::Memory(_) => "MEMORY",
-            Backend::Output => "Output",
-            Backend::Directory(_) => "dir",
-        };
-        let mut data = if kind == "TEMP" {
-            Arr::new()
-        } else {
-            record([("timed_out", false), ("blocked", true), ("eof", stream.is_at_end())])
-        };
-        data.put("wrapper_type", if stream.uri.starts_with(b"php://") { "PHP" } else { "plainfile" });
-        data.put("stream_type", kind);
-        data.put("mode", &stream.mode);
-        data.put("unread_bytes", stream.file().map_or(0, |_| stream.unread().len()));
-        data.put(
-            "seekable",
-            kind != "Output" && stream.file().is_none_or(|mut file| std::io::Seek::stream_position(&mut file).is_ok()),
-        );
+    let stream = stream_argument(cx, 1, stream)?;
+    let [wrapper, kind] = stream.labels;
+    let mut data = Arr::new();
+    if kind != "TEMP" {
+        data = record([("timed_out", false), ("blocked", true), ("eof", stream.is_at_end(cx)?)]);
+    }
+    stream.device().map(|device| device.describe(cx, &mut data)).transpose()?;
+    if !wrapper.is_empty() {
+        data.put("wrapper_type", wrapper);
+    }
+    data.put("stream_type", kind);
+    data.put("mode", &stream.mode);
+    data.put("unread_bytes", if matches!(kind, "MEMORY" | "TEMP") { 0 } else { stream.unread() });
+    data.put("seekable", stream.control(cx, Request::IsSeekable)?.is_true());
+    if !stream.uri.is_empty() {
         data.put("uri", &stream.uri);
-        data
-    })
+    }
+    Ok(data)
 }
 
 /// @php stream_supports_lock($stream): bool
+/// @effects user
 pub fn stream_supports_lock(cx: &Context, stream: &Value) -> Result<bool> {
-    with_stream(cx, stream, |stream| stream.file().is_some())
-}
-
-/// @php stream_is_local($stream): bool
-pub fn stream_is_local(cx: &Context, stream: &Value) -> Result<bool> {
-    let uri =
-        stream.as_str().map_or_else(|| with_stream(cx, stream, |stream| stream.uri.clone()), |uri| Ok(uri.clone()))?;
-    Ok(!["http://", "https://", "ftp://", "ftps://", "data:"].iter().any(|scheme| uri.starts_with(scheme.as_bytes())))
+    Ok(control(cx, stream, Request::Lock(0))?.is_true())
 }
 
 /// Writes are never buffered, so as for PHP's own files this fails.
@@ -304,35 +310,26 @@ pub fn stream_is_local(cx: &Context, stream: &Value) -> Result<bool> {
 /// @php stream_set_write_buffer($stream, int $size): int
 /// @alias set_file_buffer
 pub fn stream_set_write_buffer(cx: &Context, stream: &Value, _size: i64) -> Result<i64> {
-    with_stream(cx, stream, |_| -1)
+    stream_argument(cx, 1, stream).map(|_| -1)
 }
 
-/// @php stream_get_wrappers(): array
-pub fn stream_get_wrappers() -> Arr {
-    ["php", "file", "data"].into_iter().collect()
+/// @php stream_set_read_buffer($stream, int $size): int
+pub fn stream_set_read_buffer(cx: &Context, stream: &Value, _size: i64) -> Result<i64> {
+    stream_argument(cx, 1, stream).map(|_| 0)
 }
 
-/// No wrapper here has options, so a context only keeps them.
-struct StreamContext(Value);
-
-impl Native for StreamContext {
-    fn type_name(&self) -> &'static str {
-        "stream-context"
+/// @php stream_set_chunk_size($stream, int $size): int
+pub fn stream_set_chunk_size(cx: &Context, stream: &Value, size: i64) -> Result<i64> {
+    if size > i32::MAX.into() {
+        return Err(invalid(cx, 2, "is too large"));
     }
-
-    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
-        visit(&self.0);
-    }
+    Ok(stream_argument(cx, 1, stream)?.chunk_size.replace(positive(cx, 2, size)?) as i64)
 }
 
-/// @php stream_context_create(?array $options = null, ?array $params = null)
-/// @returns resource
-pub fn stream_context_create(cx: &Context, options: Option<&Arr>, _params: Option<&Arr>) -> Value {
-    new_resource(cx, StreamContext(options.cloned().unwrap_or_default().into()))
-}
-
-/// @php stream_context_get_options($stream_or_context): array
-pub fn stream_context_get_options(cx: &Context, context: &Value) -> Result<Arr> {
-    let context = resource_argument(cx, 1, context)?.downcast::<StreamContext>();
-    Ok(context.and_then(|context| context.0.as_arr()).cloned().unwrap_or_default())
+/// @php stream_set_timeout($stream, int $seconds, int $microseconds = 0): bool
+/// @alias socket_set_timeout
+/// @effects user
+pub fn stream_set_timeout(cx: &Context, stream: &Value, seconds: i64, microseconds: i64) -> Result<bool> {
+    let request = Request::SetTimeout(seconds.saturating_add(microseconds / 1_000_000), microseconds % 1_000_000);
+    Ok(control(cx, stream, request)?.is_true())
 }

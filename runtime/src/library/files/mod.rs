@@ -1,22 +1,29 @@
 //! Files, directories and streams.
+//!
+//! A new kind of stream is a [`device::Device`] in a [`stream::Stream`]; a new kind of URL is a [`wrappers::Wrapper`].
 
 pub mod contents;
+pub mod contexts;
 pub mod csv;
+pub mod device;
 pub mod directories;
 pub mod handles;
 pub mod paths;
+pub mod scripted;
 pub mod status;
-mod stream;
+pub mod stream;
+pub mod wrappers;
 
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use stream::Stream;
+use device::{Fault, Io};
+use stream::{Stream, stream_argument};
 
 use super::invalid;
-use crate::{Context, Result, Str};
+use crate::{Context, Result, Str, Throw, Value};
 
 pub(super) fn as_path(name: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(name.strip_prefix(b"file://").unwrap_or(name)))
@@ -43,11 +50,35 @@ pub(super) fn attempted<T>(cx: &Context, subject: &[u8], prefix: &str, outcome: 
     })
 }
 
+/// [`attempted`] for what a device or wrapper does.
+fn tried<T>(cx: &Context, subject: &[u8], prefix: &str, outcome: Io<T>) -> Result<Option<T>> {
+    match outcome {
+        Ok(result) => Ok(Some(result)),
+        Err(Fault::System(error)) => attempted(cx, subject, prefix, Err(error)),
+        Err(Fault::Quiet) => Ok(None),
+        Err(Fault::Thrown) => Err(Throw),
+    }
+}
+
 /// Opens the argument at `position`, or warns.
-fn open(cx: &Context, position: usize, name: &Str, mode: &[u8]) -> Result<Option<Stream>> {
+fn open(cx: &Context, position: usize, name: &Str, mode: &[u8], context: &Value) -> Result<Option<Stream>> {
     path_argument(cx, position, name)?;
     if name.is_empty() {
         return Err(cx.value_error("Path must not be empty"));
     }
-    attempted(cx, name, "Failed to open stream: ", Stream::open(name, mode))
+    let stream = tried(cx, name, "Failed to open stream: ", wrappers::open(cx, name, mode, context))?;
+    Ok(stream.inspect(|stream| _ = stream.context.replace(context.clone())))
+}
+
+/// Runs `action` on the file, if it opens, and closes it.
+fn with_file<T>(
+    cx: &Context,
+    name: &Str,
+    mode: &[u8],
+    context: &Value,
+    action: impl FnOnce(&Value) -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(stream) = open(cx, 1, name, mode, context)?.map(|stream| stream.into_value(cx)) else { return Ok(None) };
+    let result = action(&stream)?;
+    handles::fclose(cx, &stream).map(|_| Some(result))
 }

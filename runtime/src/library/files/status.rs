@@ -5,78 +5,105 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
 use super::as_path;
-use super::stream::{Backend, with_stream};
+use super::device::Request;
+use super::scripted::{STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET};
+use super::stream::stream_argument;
+use super::wrappers::{delegated, wrapper_for};
 use crate::library::failed;
 use crate::{Arr, Context, Result, Str, Value};
+
+const FIELDS: [&str; 13] =
+    ["dev", "ino", "mode", "nlink", "uid", "gid", "rdev", "size", "atime", "mtime", "ctime", "blksize", "blocks"];
+
+/// By [`FIELDS`].
+#[derive(Clone, Copy)]
+pub(super) struct Status(pub(super) [i64; 13]);
+
+impl Status {
+    pub(super) fn of(data: &Metadata) -> Status {
+        let [dev, ino, nlink, rdev, size, blksize, blocks] =
+            [data.dev(), data.ino(), data.nlink(), data.rdev(), data.size(), data.blksize(), data.blocks()]
+                .map(|field| field as i64);
+        let [mode, uid, gid] = [data.mode(), data.uid(), data.gid()].map(i64::from);
+        Status([dev, ino, mode, nlink, uid, gid, rdev, size, data.atime(), data.mtime(), data.ctime(), blksize, blocks])
+    }
+
+    /// From what a device or wrapper says; the fields that it leaves out are 0.
+    fn from_answer(cx: &Context, answer: &Value) -> Result<Option<Status>> {
+        let (Some(array), mut fields) = (answer.as_arr(), [0; 13]) else { return Ok(None) };
+        for (field, name) in fields.iter_mut().zip(FIELDS) {
+            *field = array.lookup(name).map_or(Ok(0), |value| crate::convert::to_int(cx, value))?;
+        }
+        Ok(Some(Status(fields)))
+    }
+
+    /// `flags` are those of `url_stat`.
+    fn find(cx: &Context, filename: &Str, flags: i64) -> Result<Option<Status>> {
+        if let Some(answer) = delegated(cx, "url_stat", filename, &[flags.into()], &crate::NULL)? {
+            return Status::from_answer(cx, &answer);
+        }
+        let path = as_path(filename);
+        let data = if flags & STREAM_URL_STAT_LINK == 0 { path.metadata() } else { path.symlink_metadata() };
+        Ok(data.ok().as_ref().map(Status::of))
+    }
+
+    fn field(self, name: &str) -> i64 {
+        FIELDS.into_iter().zip(self.0).find(|field| field.0 == name).map_or(0, |field| field.1)
+    }
+
+    fn kind(self) -> u32 {
+        self.field("mode") as u32 & libc::S_IFMT
+    }
+
+    pub(super) fn array(self) -> Arr {
+        let mut array: Arr = self.0.into_iter().collect();
+        FIELDS.into_iter().zip(self.0).for_each(|(name, field)| array.put(name, field));
+        array
+    }
+}
 
 /// `describe` of the file or, unless `follow`, the link; or a warning and false.
 fn examined<T: Into<Value>>(
     cx: &Context,
     filename: &Str,
     follow: bool,
-    describe: impl FnOnce(&Metadata) -> T,
+    describe: impl FnOnce(Status) -> T,
 ) -> Result<Value> {
-    match if follow { as_path(filename).metadata() } else { as_path(filename).symlink_metadata() } {
-        Ok(data) => Ok(describe(&data).into()),
-        Err(_) if filename.is_empty() => Ok(Value::FALSE),
-        Err(_) => failed(cx, format_args!("{} failed for {filename}", if follow { "stat" } else { "Lstat" })),
+    match Status::find(cx, filename, if follow { 0 } else { STREAM_URL_STAT_LINK })? {
+        Some(status) => Ok(describe(status).into()),
+        None if filename.is_empty() => Ok(Value::FALSE),
+        None => failed(cx, format_args!("{} failed for {filename}", if follow { "stat" } else { "Lstat" })),
     }
 }
 
-fn status_array(fields: [i64; 13]) -> Arr {
-    let mut array: Arr = fields.into_iter().collect();
-    let names = "dev ino mode nlink uid gid rdev size atime mtime ctime blksize blocks".split(' ');
-    names.zip(fields).for_each(|(name, field)| array.put(name, field));
-    array
-}
-
-fn status(data: &Metadata) -> Arr {
-    let [dev, ino, nlink, rdev, size, blksize, blocks] =
-        [data.dev(), data.ino(), data.nlink(), data.rdev(), data.size(), data.blksize(), data.blocks()]
-            .map(|field| field as i64);
-    let [mode, uid, gid] = [data.mode(), data.uid(), data.gid()].map(i64::from);
-    status_array([
-        dev,
-        ino,
-        mode,
-        nlink,
-        uid,
-        gid,
-        rdev,
-        size,
-        data.atime(),
-        data.mtime(),
-        data.ctime(),
-        blksize,
-        blocks,
-    ])
+fn is_of_kind(cx: &Context, filename: &Str, kind: u32) -> Result<bool> {
+    let flags = STREAM_URL_STAT_QUIET | if kind == libc::S_IFLNK { STREAM_URL_STAT_LINK } else { 0 };
+    Ok(Status::find(cx, filename, flags)?.is_some_and(|status| status.kind() == kind))
 }
 
 /// @php stat(string $filename): array|false
+/// @effects user
 pub fn stat(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, status)
+    examined(cx, filename, true, Status::array)
 }
 
 /// @php lstat(string $filename): array|false
+/// @effects user
 pub fn lstat(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, false, status)
+    examined(cx, filename, false, Status::array)
 }
 
 /// @php fstat($stream): array|false
+/// @effects user
 pub fn fstat(cx: &Context, stream: &Value) -> Result<Value> {
-    let found = with_stream(cx, stream, |stream| match &stream.backend {
-        Backend::File(file) => file.metadata().ok().as_ref().map(status),
-        Backend::Memory(memory) => {
-            Some(status_array([12, 0, 0o100666, 1, 0, 0, -1, memory.get_ref().len() as i64, 0, 0, 0, -1, -1]))
-        }
-        _ => None,
-    });
-    found.map(Value::or_false)
+    let answer = stream_argument(cx, 1, stream)?.control(cx, Request::Status)?;
+    Ok(Value::or_false(Status::from_answer(cx, &answer)?.map(Status::array)))
 }
 
 /// @php filetype(string $filename): string|false
+/// @effects user
 pub fn filetype(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, false, |data| match data.mode() & libc::S_IFMT {
+    examined(cx, filename, false, |data| match data.kind() {
         libc::S_IFREG => "file",
         libc::S_IFDIR => "dir",
         libc::S_IFLNK => "link",
@@ -90,86 +117,115 @@ pub fn filetype(cx: &Context, filename: &Str) -> Result<Value> {
 /// @php clearstatcache(bool $clear_realpath_cache = false, string $filename = ""): void
 pub fn clearstatcache(_clear_realpath_cache: bool, _filename: &Str) {}
 
-fn permits(filename: &Str, access: i32) -> bool {
+fn permits(cx: &Context, filename: &Str, access: i32) -> Result<bool> {
+    if wrapper_for(cx, filename).is_some() {
+        // SAFETY: the calls take nothing.
+        let (user, group): (i64, i64) = unsafe { (libc::getuid().into(), libc::getgid().into()) };
+        return Ok(Status::find(cx, filename, STREAM_URL_STAT_QUIET)?.is_some_and(|status| {
+            let shift = if status.field("uid") == user {
+                6
+            } else if status.field("gid") == group {
+                3
+            } else {
+                0
+            };
+            (status.field("mode") >> shift) as i32 & access == access
+        }));
+    }
+    let name = CString::new(as_path(filename).as_os_str().as_encoded_bytes());
     // SAFETY: the name is a C string.
-    CString::new(as_path(filename).as_os_str().as_encoded_bytes())
-        .is_ok_and(|name| unsafe { libc::access(name.as_ptr(), access) } == 0)
+    Ok(name.is_ok_and(|name| unsafe { libc::access(name.as_ptr(), access) } == 0))
 }
 
 /// @php file_exists(string $filename): bool
-pub fn file_exists(filename: &Str) -> bool {
-    permits(filename, libc::F_OK)
+/// @effects user
+pub fn file_exists(cx: &Context, filename: &Str) -> Result<bool> {
+    permits(cx, filename, libc::F_OK)
 }
 
 /// @php is_readable(string $filename): bool
-pub fn is_readable(filename: &Str) -> bool {
-    permits(filename, libc::R_OK)
+/// @effects user
+pub fn is_readable(cx: &Context, filename: &Str) -> Result<bool> {
+    permits(cx, filename, libc::R_OK)
 }
 
 /// @php is_writable(string $filename): bool
 /// @alias is_writeable
-pub fn is_writable(filename: &Str) -> bool {
-    permits(filename, libc::W_OK)
+/// @effects user
+pub fn is_writable(cx: &Context, filename: &Str) -> Result<bool> {
+    permits(cx, filename, libc::W_OK)
 }
 
 /// @php is_executable(string $filename): bool
-pub fn is_executable(filename: &Str) -> bool {
-    permits(filename, libc::X_OK)
+/// @effects user
+pub fn is_executable(cx: &Context, filename: &Str) -> Result<bool> {
+    permits(cx, filename, libc::X_OK)
 }
 
 /// @php is_file(string $filename): bool
-pub fn is_file(filename: &Str) -> bool {
-    as_path(filename).is_file()
+/// @effects user
+pub fn is_file(cx: &Context, filename: &Str) -> Result<bool> {
+    is_of_kind(cx, filename, libc::S_IFREG)
 }
 
 /// @php is_dir(string $filename): bool
-pub fn is_dir(filename: &Str) -> bool {
-    as_path(filename).is_dir()
+/// @effects user
+pub fn is_dir(cx: &Context, filename: &Str) -> Result<bool> {
+    is_of_kind(cx, filename, libc::S_IFDIR)
 }
 
 /// @php is_link(string $filename): bool
-pub fn is_link(filename: &Str) -> bool {
-    as_path(filename).is_symlink()
+/// @effects user
+pub fn is_link(cx: &Context, filename: &Str) -> Result<bool> {
+    is_of_kind(cx, filename, libc::S_IFLNK)
 }
 
 /// @php filesize(string $filename): int|false
+/// @effects user
 pub fn filesize(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, |data| data.size() as i64)
+    examined(cx, filename, true, |status| status.field("size"))
 }
 
 /// @php fileatime(string $filename): int|false
+/// @effects user
 pub fn fileatime(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, Metadata::atime)
+    examined(cx, filename, true, |status| status.field("atime"))
 }
 
 /// @php filemtime(string $filename): int|false
+/// @effects user
 pub fn filemtime(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, Metadata::mtime)
+    examined(cx, filename, true, |status| status.field("mtime"))
 }
 
 /// @php filectime(string $filename): int|false
+/// @effects user
 pub fn filectime(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, Metadata::ctime)
+    examined(cx, filename, true, |status| status.field("ctime"))
 }
 
 /// @php fileinode(string $filename): int|false
+/// @effects user
 pub fn fileinode(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, |data| data.ino() as i64)
+    examined(cx, filename, true, |status| status.field("ino"))
 }
 
 /// @php fileowner(string $filename): int|false
+/// @effects user
 pub fn fileowner(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, |data| i64::from(data.uid()))
+    examined(cx, filename, true, |status| status.field("uid"))
 }
 
 /// @php filegroup(string $filename): int|false
+/// @effects user
 pub fn filegroup(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, |data| i64::from(data.gid()))
+    examined(cx, filename, true, |status| status.field("gid"))
 }
 
 /// @php fileperms(string $filename): int|false
+/// @effects user
 pub fn fileperms(cx: &Context, filename: &Str) -> Result<Value> {
-    examined(cx, filename, true, |data| i64::from(data.mode()))
+    examined(cx, filename, true, |status| status.field("mode"))
 }
 
 fn disk_space(cx: &Context, directory: &Str, blocks: fn(&libc::statvfs) -> u64) -> Result<Value> {

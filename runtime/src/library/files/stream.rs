@@ -1,55 +1,63 @@
-//! A buffered stream over a file, memory, the output or a directory listing.
+//! A stream: a read buffer and a position over a [`Device`].
+//!
+//! A device may wait or run user code, which may use or close the same stream. So all state is in cells, no borrow
+//! lasts across a call of the device, and each call holds the device by a count of its own.
 
 use std::cell::{Cell, RefCell};
-use std::fs::{File, OpenOptions};
-use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::fd::BorrowedFd;
+use std::io::SeekFrom;
+use std::rc::Rc;
 
-use super::{as_path, describe};
-use crate::library::strings::encode::{base64_decode, rawurldecode};
+use super::describe;
+use super::device::{Device, Fault, Io, Request};
 use crate::library::strings::find;
 use crate::library::{notice, resource_argument};
-use crate::{Context, Native, Resource, Result, Str, Value};
+use crate::{Context, Native, Resource, Result, Str, Throw, Value};
 
 const CHUNK: usize = 8192;
 
-pub(super) enum Backend {
-    File(File),
-    Memory(Cursor<Vec<u8>>),
-    /// `php://output`
-    Output,
-    Directory(Vec<Str>),
+/// How far `fread` goes for the bytes that it is asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// Until it has them all, as from a file.
+    Whole,
+    /// It reads one chunk at most.
+    Chunked,
+    /// It waits only if it has nothing. The output is flushed first, since the other side may be waiting for it.
+    Interactive,
 }
 
-pub(super) struct Stream {
-    pub(super) backend: Backend,
+/// What `stream_get_meta_data` calls the wrapper (empty if there is none) and the kind of stream.
+pub type Labels = [&'static str; 2];
+
+pub struct Stream {
+    /// `None` once it is closed.
+    pub(super) device: RefCell<Option<Rc<dyn Device>>>,
+    pub(super) labels: Labels,
+    pub(super) pace: Pace,
     pub(super) uri: Str,
     pub(super) mode: Str,
-    /// Not a regular file: it may block, and share a terminal or pipe with the output.
-    pub(super) interactive: bool,
-    /// The file is deleted when the stream is closed.
-    pub(super) temporary: bool,
-    /// Read ahead: the bytes from `start` on have not been handed out.
-    buffer: Vec<u8>,
+    pub(super) context: RefCell<Value>,
+    pub(super) position: Cell<u64>,
+    pub(super) chunk_size: Cell<usize>,
+    buffer: RefCell<Buffer>,
+    at_end: Cell<bool>,
+}
+
+/// Read ahead: the bytes from `start` on have not been handed out.
+#[derive(Default)]
+struct Buffer {
+    bytes: Vec<u8>,
     start: usize,
-    pub(super) position: u64,
-    at_end: bool,
 }
 
-/// The resource; `None` once it is closed.
-pub(super) struct Handle(pub(super) RefCell<Option<Stream>>);
-
-impl Native for Handle {
+impl Native for Stream {
     fn type_name(&self) -> &'static str {
-        if self.0.borrow().is_some() { "stream" } else { Resource::CLOSED }
+        if self.device.borrow().is_some() { "stream" } else { Resource::CLOSED }
     }
-}
 
-impl Drop for Stream {
-    fn drop(&mut self) {
-        if self.temporary {
-            let _ = std::fs::remove_file(as_path(&self.uri));
-        }
+    fn trace(&self, visit: &mut dyn FnMut(&Value)) {
+        visit(&self.context.borrow());
+        self.device.borrow().iter().for_each(|device| device.trace(visit));
     }
 }
 
@@ -57,31 +65,26 @@ impl Drop for Stream {
 #[derive(Default)]
 struct Made(Cell<u32>);
 
-pub(super) fn new_resource(cx: &Context, native: impl Native) -> Value {
+pub fn new_resource(cx: &Context, native: Box<dyn Native>) -> Value {
     let made = &cx.state::<Made>().0;
     made.set(made.get().wrapping_add(1));
-    Resource::with_id(made.get().wrapping_add(4), Box::new(native)).into()
+    Resource::with_id(made.get().wrapping_add(4), native).into()
 }
 
-/// Runs `action`, which must not run user code, on the open stream that is argument 1.
-pub(super) fn with_stream<T>(cx: &Context, stream: &Value, action: impl FnOnce(&mut Stream) -> T) -> Result<T> {
-    let handle = resource_argument(cx, 1, stream)?.downcast::<Handle>();
-    let result = handle.and_then(|handle| {
-        handle.0.borrow_mut().as_mut().map(|stream| {
-            if stream.interactive {
-                cx.flush_output();
-            }
-            action(stream)
-        })
-    });
-    result.ok_or_else(|| cx.argument_error("TypeError", 1, "must be an open stream resource"))
+/// The open stream that is the argument at `position`.
+pub fn stream_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a Stream> {
+    let stream = resource_argument(cx, position, value)?.downcast::<Stream>();
+    let open = stream.filter(|stream| stream.device.borrow().is_some());
+    open.ok_or_else(|| cx.argument_error("TypeError", position, "must be an open stream resource"))
 }
 
 /// Reports a failed read or write of `size` bytes.
-pub(super) fn checked<T>(cx: &Context, verb: &str, size: usize, outcome: io::Result<T>) -> Result<Option<T>> {
+pub(super) fn checked<T>(cx: &Context, verb: &str, size: usize, outcome: Io<T>) -> Result<Option<T>> {
     match outcome {
         Ok(result) => Ok(Some(result)),
-        Err(error) => {
+        Err(Fault::Quiet) => Ok(None),
+        Err(Fault::Thrown) => Err(Throw),
+        Err(Fault::System(error)) => {
             let number = error.raw_os_error().unwrap_or(libc::EBADF);
             notice(cx, format_args!("{verb} of {size} bytes failed with errno={number} {}", describe(&error)))
                 .map(|()| None)
@@ -89,150 +92,126 @@ pub(super) fn checked<T>(cx: &Context, verb: &str, size: usize, outcome: io::Res
     }
 }
 
-/// [`with_stream`] for reading; `None` after a failure.
-pub(super) fn reading<T>(
-    cx: &Context,
-    stream: &Value,
-    read: impl FnOnce(&mut Stream) -> io::Result<T>,
-) -> Result<Option<T>> {
-    checked(cx, "Read", CHUNK, with_stream(cx, stream, read)?)
+/// Reads from the stream that is argument 1; `None` after a failure.
+pub(super) fn reading<T>(cx: &Context, stream: &Value, read: impl FnOnce(&Stream) -> Io<T>) -> Result<Option<T>> {
+    checked(cx, "Read", CHUNK, read(stream_argument(cx, 1, stream)?))
 }
 
-/// Writes everything; the count, or false.
+/// Writes to the stream that is argument 1; the count, or false.
 pub(super) fn write_to(cx: &Context, stream: &Value, bytes: &[u8]) -> Result<Value> {
-    let outcome =
-        with_stream(cx, stream, |stream| (!matches!(stream.backend, Backend::Output)).then(|| stream.write(bytes)))?;
-    let written = match outcome {
-        Some(outcome) => checked(cx, "Write", bytes.len(), outcome)?,
-        None => Some(cx.echo(bytes)?),
-    };
-    Ok(Value::or_false(written.map(|()| bytes.len())))
+    checked(cx, "Write", bytes.len(), stream_argument(cx, 1, stream)?.write(cx, bytes)).map(Value::or_false)
 }
 
 impl Stream {
-    pub(super) fn new(backend: Backend, uri: &[u8], mode: &[u8]) -> Stream {
-        let interactive = matches!(&backend, Backend::File(file) if uri.starts_with(b"php:") || !file.metadata().is_ok_and(|data| data.is_file()));
+    pub fn new(device: Rc<dyn Device>, labels: Labels, pace: Pace, uri: &[u8], mode: &[u8]) -> Stream {
         Stream {
-            backend,
+            device: RefCell::new(Some(device)),
+            labels,
+            pace,
             uri: uri.into(),
             mode: mode.into(),
-            interactive,
-            temporary: false,
-            buffer: Vec::new(),
-            start: 0,
-            position: 0,
-            at_end: false,
+            context: RefCell::new(Value::NULL),
+            position: Cell::new(0),
+            chunk_size: Cell::new(CHUNK),
+            buffer: RefCell::default(),
+            at_end: Cell::new(false),
         }
     }
 
-    pub(super) fn open(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
-        let memory = |bytes: Vec<u8>| Backend::Memory(Cursor::new(bytes));
-        let memory_mode: &[u8] = if mode.contains(&b'a') {
-            b"a+b"
-        } else if mode.iter().any(|byte| b"w+".contains(byte)) {
-            b"w+b"
-        } else {
-            b"rb"
-        };
-        let standard = |descriptor| {
-            // SAFETY: the standard descriptors stay open for the life of the process.
-            let copy = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
-            Ok(Stream::new(Backend::File(copy.into()), uri, mode))
-        };
-        match uri {
-            b"php://stdin" => standard(0),
-            b"php://stdout" => standard(1),
-            b"php://stderr" => standard(2),
-            b"php://output" => Ok(Stream::new(Backend::Output, uri, b"wb")),
-            b"php://input" => Ok(Stream::new(memory(Vec::new()), uri, b"rb")),
-            _ if uri == b"php://memory" || uri.starts_with(b"php://temp") => {
-                Ok(Stream::new(memory(Vec::new()), uri, memory_mode))
-            }
-            _ if uri.starts_with(b"data:") => {
-                let comma = find(uri, b",").ok_or_else(|| io::Error::other("rfc2397: no comma in URL"))?;
-                let data = Str::new(&uri[comma + 1..]);
-                let data = if uri[..comma].ends_with(b";base64") {
-                    base64_decode(&data, true).into_str().ok()
-                } else {
-                    Some(rawurldecode(&data))
-                };
-                Ok(Stream::new(
-                    memory(data.ok_or_else(|| io::Error::other("rfc2397: unable to decode"))?.to_vec()),
-                    uri,
-                    b"rb",
-                ))
-            }
-            _ if find(uri, b"://").is_some_and(|end| uri[..end].iter().all(u8::is_ascii_alphanumeric))
-                && !uri.starts_with(b"file://") =>
-            {
-                Err(io::Error::other("Tine does not support this wrapper"))
-            }
-            _ => Stream::open_file(uri, mode),
+    pub fn into_value(self, cx: &Context) -> Value {
+        new_resource(cx, Box::new(self))
+    }
+
+    /// `None` once it is closed. Cast it to `Rc<dyn Any>` to get at a kind of your own.
+    pub fn device(&self) -> Option<Rc<dyn Device>> {
+        self.device.borrow().clone()
+    }
+
+    /// Puts `device` on top, and gives a stream of the former one with what had been read ahead.
+    pub fn cover(&self, device: Rc<dyn Device>) -> Stream {
+        let below = Stream::new(device, self.labels, self.pace, &self.uri, &self.mode);
+        below.device.swap(&self.device);
+        below.buffer.swap(&self.buffer);
+        below.at_end.swap(&self.at_end);
+        below.position.set(self.position.get());
+        below
+    }
+
+    fn ready_device(&self, cx: &Context) -> Io<Rc<dyn Device>> {
+        if self.pace == Pace::Interactive {
+            cx.flush_output();
         }
+        self.device().ok_or(Fault::Quiet)
     }
 
-    fn open_file(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
-        let kind = mode
-            .first()
-            .copied()
-            .filter(|kind| b"rwaxc".contains(kind))
-            .ok_or_else(|| io::Error::from_raw_os_error(libc::EINVAL))?;
-        let both = mode.contains(&b'+');
-        let mut options = OpenOptions::new();
-        options.read(kind == b'r' || both).write(kind != b'r' || both).append(kind == b'a');
-        options.create(kind != b'r').truncate(kind == b'w').create_new(kind == b'x');
-        Ok(Stream::new(Backend::File(options.open(as_path(uri))?), uri, mode))
+    pub fn control(&self, cx: &Context, request: Request) -> Result<Value> {
+        self.ready_device(cx).map_or(Ok(Value::NULL), |device| device.control(cx, request))
     }
 
-    pub(super) fn unread(&self) -> &[u8] {
-        &self.buffer[self.start..]
+    pub fn close(&self, cx: &Context) -> Result<()> {
+        let closed = self.control(cx, Request::Close);
+        self.device.take();
+        self.buffer.take();
+        cx.settle().and(closed).map(drop)
     }
 
-    pub(super) fn is_at_end(&self) -> bool {
-        self.at_end && self.unread().is_empty()
+    /// How many bytes have been read ahead.
+    pub fn unread(&self) -> usize {
+        let buffer = self.buffer.borrow();
+        buffer.bytes.len() - buffer.start
     }
 
-    /// Reads more into the buffer; false at the end.
-    fn fill(&mut self, wanted: usize) -> io::Result<bool> {
-        self.buffer.drain(..std::mem::take(&mut self.start));
-        let len = self.buffer.len();
-        self.buffer.resize(len + wanted.clamp(CHUNK, len.max(1 << 16)), 0);
-        let outcome = loop {
-            match &mut self.backend {
-                Backend::File(file) => match file.read(&mut self.buffer[len..]) {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    outcome => break outcome,
-                },
-                Backend::Memory(memory) => break memory.read(&mut self.buffer[len..]),
-                _ => break Ok(0),
+    pub(super) fn is_at_end(&self, cx: &Context) -> Result<bool> {
+        if self.unread() > 0 {
+            return Ok(false);
+        }
+        if !self.at_end.get() && self.pace != Pace::Whole {
+            self.at_end.set(self.control(cx, Request::IsAtEnd)?.is_true());
+        }
+        Ok(self.at_end.get())
+    }
+
+    /// Reads more into the buffer; false if nothing came.
+    fn fill(&self, cx: &Context, wanted: usize) -> Io<bool> {
+        if self.pace == Pace::Chunked && self.at_end.get() {
+            return Ok(false);
+        }
+        let device = self.ready_device(cx)?;
+        // The buffer is taken out while the device has it; what another reader leaves meanwhile comes after it.
+        let Buffer { mut bytes, start } = self.buffer.take();
+        bytes.drain(..start);
+        let len = bytes.len();
+        let size =
+            if self.pace == Pace::Chunked { self.chunk_size.get() } else { wanted.clamp(CHUNK, len.max(1 << 16)) };
+        let outcome = device.read(cx, &mut bytes, size);
+        let has_grown = bytes.len() > len;
+        let other = self.buffer.take();
+        bytes.extend_from_slice(&other.bytes[other.start..]);
+        self.buffer.replace(Buffer { bytes, start: 0 });
+        self.at_end.set(outcome?);
+        Ok(has_grown)
+    }
+
+    /// Hands out up to `limit` bytes that have been read ahead.
+    fn take<T>(&self, limit: usize, with: impl FnOnce(&[u8]) -> T) -> T {
+        let buffer = &mut *self.buffer.borrow_mut();
+        let (start, len) = (buffer.start, limit.min(buffer.bytes.len() - buffer.start));
+        buffer.start += len;
+        self.position.set(self.position.get() + len as u64);
+        with(&buffer.bytes[start..start + len])
+    }
+
+    /// Up to `limit` bytes: at the stream's [`Pace`], unless `fully`.
+    pub fn read(&self, cx: &Context, limit: usize, fully: bool) -> Io<Str> {
+        let mut out = self.take(limit, Str::new);
+        let is_enough = !fully && self.pace == Pace::Interactive && !out.is_empty();
+        while out.len() < limit && !is_enough {
+            match self.fill(cx, limit - out.len()) {
+                Ok(true) => self.take(limit - out.len(), |piece| out.append(piece)),
+                Err(Fault::Quiet) if !out.is_empty() => break,
+                outcome => return outcome.map(|_| out),
             }
-        };
-        self.buffer.truncate(len + outcome.as_ref().unwrap_or(&0));
-        let outcome = outcome
-            .map(Some)
-            .or_else(|error| if error.kind() == ErrorKind::WouldBlock { Ok(None) } else { Err(error) })?;
-        self.at_end = outcome == Some(0);
-        Ok(self.buffer.len() > len)
-    }
-
-    fn take(&mut self, len: usize) -> Str {
-        let taken = Str::new(&self.unread()[..len]);
-        self.start += len;
-        self.position += len as u64;
-        taken
-    }
-
-    /// Up to `limit` bytes. Unless `fully`, an interactive stream gives what it has.
-    pub(super) fn read(&mut self, limit: usize, fully: bool) -> io::Result<Str> {
-        let mut out = Str::empty();
-        while out.len() < limit && (!self.unread().is_empty() || self.fill(limit - out.len())?) {
-            let piece = self.take(self.unread().len().min(limit - out.len()));
-            if out.is_empty() {
-                out = piece
-            } else {
-                out.append(&piece)
-            }
-            if self.interactive && !fully {
+            if !fully && self.pace != Pace::Whole {
                 break;
             }
         }
@@ -240,53 +219,58 @@ impl Stream {
     }
 
     /// Up to and with the next `ending`, but at most `limit` bytes; `None` at the end.
-    pub(super) fn read_through(&mut self, ending: &[u8], limit: usize) -> io::Result<Option<Str>> {
+    pub fn read_through(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<Option<Str>> {
         let mut searched = 0;
         let len = loop {
-            let window = &self.unread()[..self.unread().len().min(limit)];
-            if let Some(at) = find(&window[searched..], ending).filter(|_| !ending.is_empty()) {
-                break searched + at + ending.len();
+            let buffer = self.buffer.borrow();
+            let window = &buffer.bytes[buffer.start..];
+            let (window, len) = (&window[..window.len().min(limit)], window.len().min(limit));
+            if let Some(at) = find(&window[searched.min(len)..], ending).filter(|_| !ending.is_empty()) {
+                break searched.min(len) + at + ending.len();
             }
-            let len = window.len();
+            drop(buffer);
             searched = len.saturating_sub(ending.len());
-            if len == limit || !self.fill(0)? {
+            if len == limit || !self.fill(cx, 0)? {
                 break len;
             }
         };
-        Ok((len > 0).then(|| self.take(len)))
+        Ok((len > 0).then(|| self.take(len, Str::new)))
     }
 
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if !self.unread().is_empty() && !self.interactive {
-            self.seek(SeekFrom::Start(self.position))?;
+    pub fn write(&self, cx: &Context, bytes: &[u8]) -> Io<usize> {
+        if bytes.is_empty() {
+            return Ok(0);
         }
-        match &mut self.backend {
-            Backend::File(file) => file.write_all(bytes)?,
-            Backend::Memory(memory) if self.mode.starts_with(b"a") => memory.get_mut().extend(bytes),
-            Backend::Memory(memory) if self.mode.starts_with(b"w") => memory.write_all(bytes)?,
-            _ => return Err(io::Error::from_raw_os_error(libc::EBADF)),
+        if self.unread() > 0 && self.pace != Pace::Interactive {
+            self.seek(cx, SeekFrom::Start(self.position.get()))?;
         }
-        self.position += bytes.len() as u64;
-        Ok(())
+        let written = self.ready_device(cx)?.write(cx, bytes)?;
+        self.position.set(self.position.get() + written as u64);
+        Ok(written)
     }
 
-    pub(super) fn seek(&mut self, target: SeekFrom) -> io::Result<()> {
-        self.position = match &mut self.backend {
-            Backend::File(file) => file.seek(target)?,
-            Backend::Memory(memory) => memory.seek(target)?,
-            Backend::Directory(_) => 0,
-            Backend::Output => return Err(ErrorKind::Unsupported.into()),
-        };
-        self.buffer.clear();
-        (self.start, self.at_end) = (0, false);
-        Ok(())
+    /// Whether it worked.
+    pub fn seek(&self, cx: &Context, target: SeekFrom) -> Result<bool> {
+        match self.ready_device(cx).and_then(|device| device.seek(cx, target)) {
+            Ok(position) => self.position.set(position),
+            Err(Fault::Thrown) => return Err(Throw),
+            Err(_) => return Ok(false),
+        }
+        let buffer = &mut *self.buffer.borrow_mut();
+        buffer.bytes.clear();
+        buffer.start = 0;
+        self.at_end.set(false);
+        Ok(true)
     }
 
-    pub(super) fn file(&self) -> Option<&File> {
-        if let Backend::File(file) = &self.backend { Some(file) } else { None }
-    }
-
-    pub(super) fn into_value(self, cx: &Context) -> Value {
-        new_resource(cx, Handle(RefCell::new(Some(self))))
+    /// Moves forwards without the device, if the place has been read ahead.
+    pub(super) fn skip_to(&self, position: u64) -> bool {
+        let distance = position.saturating_sub(self.position.get()) as usize;
+        let is_near = (1..=self.unread()).contains(&distance);
+        if is_near {
+            self.take(distance, |_| ());
+            self.at_end.set(self.at_end.get() && self.pace == Pace::Chunked && self.unread() > 0);
+        }
+        is_near
     }
 }

@@ -8,52 +8,87 @@ use super::search::Search;
 use super::text::{mb_strlen, mb_substr};
 use crate::library::strings::before_nul;
 use crate::library::{failed, notice};
-use crate::{Context, Result, Str, Value, php_str};
+use crate::{Arr, Context, Native, Resource, Result, Str, Value, php_str};
 
 constants! {
     ICONV_MIME_DECODE_STRICT = 1, ICONV_MIME_DECODE_CONTINUE_ON_ERROR = 2,
 }
 
-/// The converted text, or the `errno` that stopped it.
-fn convert(from: &[u8], to: &[u8], text: &[u8]) -> std::result::Result<Vec<u8>, Option<i32>> {
-    let name = |name: &[u8]| CString::new(before_nul(name)).unwrap_or_default();
-    let ignore = to.ends_with(b"//IGNORE") || to.ends_with(b"//IGNORE//TRANSLIT");
-    // SAFETY: the names are C strings, and each pointer passed is valid for the length passed with it.
-    unsafe {
-        let converter = libc::iconv_open(name(to).as_ptr(), name(from).as_ptr());
-        if converter as isize == -1 {
-            return Err(None);
-        }
+struct Converter {
+    handle: libc::iconv_t,
+    ignore: bool,
+}
+
+impl Native for Converter {}
+
+impl Drop for Converter {
+    fn drop(&mut self) {
+        // SAFETY: the handle is open, and this is its only owner.
+        unsafe { libc::iconv_close(self.handle) };
+    }
+}
+
+impl Converter {
+    fn new(from: &[u8], to: &[u8]) -> Option<Converter> {
+        let name = |name: &[u8]| CString::new(before_nul(name)).unwrap_or_default();
+        let ignore = to.ends_with(b"//IGNORE") || to.ends_with(b"//IGNORE//TRANSLIT");
+        // SAFETY: the names are C strings.
+        let handle = unsafe { libc::iconv_open(name(to).as_ptr(), name(from).as_ptr()) };
+        (handle as isize != -1).then(|| Converter { handle, ignore })
+    }
+
+    /// The converted text and, unless `is_last`, the length of the unfinished character at its end; or the `errno`.
+    fn convert(&self, text: &[u8], is_last: bool) -> std::result::Result<(Vec<u8>, usize), i32> {
         let (mut input, mut input_left) = (text.as_ptr().cast_mut().cast::<libc::c_char>(), text.len());
         let mut out = Vec::<u8>::new();
-        let outcome = loop {
+        while input_left > 0 || is_last {
             out.reserve(input_left + 64);
-            let (mut output, mut room) = (out.as_mut_ptr().add(out.len()).cast(), out.capacity() - out.len());
             let flushing = input_left == 0;
-            let source = if flushing { std::ptr::null_mut() } else { &raw mut input };
-            let stopped = libc::iconv(converter, source, &mut input_left, &mut output, &mut room) == usize::MAX;
-            out.set_len(out.capacity() - room);
+            // SAFETY: each pointer is valid for the length passed with it, and the call fills what it takes of `room`.
+            let stopped = unsafe {
+                let (mut output, mut room) = (out.as_mut_ptr().add(out.len()).cast(), out.capacity() - out.len());
+                let source = if flushing { std::ptr::null_mut() } else { &raw mut input };
+                let count = libc::iconv(self.handle, source, &mut input_left, &mut output, &mut room);
+                out.set_len(out.capacity() - room);
+                count == usize::MAX
+            };
             match Error::last_os_error().raw_os_error().filter(|_| stopped) {
-                None if flushing => break Ok(out),
+                None if flushing => break,
                 None | Some(libc::E2BIG) => {}
-                Some(libc::EILSEQ) if ignore && input_left <= 1 => break Ok(out),
-                Some(libc::EILSEQ) if ignore => (input, input_left) = (input.add(1), input_left - 1),
-                error => break Err(error),
+                Some(libc::EINVAL) if !is_last => return Ok((out, input_left)),
+                Some(libc::EILSEQ) if self.ignore && input_left <= 1 => break,
+                Some(libc::EILSEQ) if self.ignore => (input, input_left) = (input.wrapping_add(1), input_left - 1),
+                Some(error) => return Err(error),
             }
-        };
-        libc::iconv_close(converter);
-        outcome
+        }
+        Ok((out, 0))
+    }
+}
+
+/// @php __tine_iconv_start(string $from, string $to): mixed
+pub fn start(from: &Str, to: &Str) -> Value {
+    Converter::new(from, to).map(Resource::new).into()
+}
+
+/// The converted text or false, and the bytes to give again with the next piece.
+///
+/// @php __tine_iconv_add(mixed $converter, string $bytes, bool $is_last): array
+pub fn add(converter: &Value, bytes: &Str, is_last: bool) -> Arr {
+    let converter = converter.as_resource().and_then(Resource::downcast::<Converter>);
+    match converter.and_then(|converter| converter.convert(bytes, is_last).ok()) {
+        Some((text, left)) => Arr::list([text[..].into(), bytes[bytes.len() - left..].into()]),
+        None => Arr::list([Value::FALSE, Str::empty().into()]),
     }
 }
 
 /// @php iconv(string $from_encoding, string $to_encoding, string $string): string|false
 pub fn iconv(cx: &Context, from: &Str, to: &Str, string: &Str) -> Result<Value> {
-    match convert(from, to, string) {
-        Ok(converted) => return Ok(converted[..].into()),
-        Err(None) => {
-            return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed"));
-        }
-        Err(Some(libc::EINVAL)) => notice(cx, "Detected an incomplete multibyte character in input string")?,
+    let Some(converter) = Converter::new(from, to) else {
+        return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed"));
+    };
+    match converter.convert(string, true) {
+        Ok((converted, _)) => return Ok(converted[..].into()),
+        Err(libc::EINVAL) => notice(cx, "Detected an incomplete multibyte character in input string")?,
         Err(_) => notice(cx, "Detected an illegal character in input string")?,
     }
     Ok(Value::FALSE)
