@@ -77,9 +77,9 @@ final class __TineFilter {
             }
         }
         $apply = match (strtolower($name)) {
-            'string.rot13' => static fn (string $bytes): string => str_rot13($bytes),
-            'string.toupper' => static fn (string $bytes): string => strtoupper($bytes),
-            'string.tolower' => static fn (string $bytes): string => strtolower($bytes),
+            'string.rot13' => static fn (string $bytes, int $flag): string => str_rot13($bytes),
+            'string.toupper' => static fn (string $bytes, int $flag): string => strtoupper($bytes),
+            'string.tolower' => static fn (string $bytes, int $flag): string => strtolower($bytes),
             'convert.base64-encode' => self::base64Encoder(is_array($parameters) ? $parameters : []),
             'convert.base64-decode' => self::holdingBack(static function (string $text, bool $isLast): array {
                 $text = strtr($text, ["\r" => '', "\n" => '', "\t" => '', ' ' => '']);
@@ -93,7 +93,7 @@ final class __TineFilter {
             'zlib.deflate', 'zlib.inflate' => self::zlib(strtolower($name) === 'zlib.deflate', $parameters),
             default => preg_match('~^convert\.iconv\.([^./]+)[./](.+)~i', $name, $charsets) ? self::iconv($charsets[1], $charsets[2]) : null,
         };
-        return $apply === null ? null : new __TineFilter($apply);
+        return $apply === null ? null : new __TineFilter(static fn (string $bytes, int $flag, $stream): string|false => $apply($bytes, $flag));
     }
 
     /** `$convert` gives its result, and the end of its input that it cannot convert yet. */
@@ -177,7 +177,7 @@ final class __TineFilters {
                 continue;
             }
             if (($filter = __TineFilter::named($name, $parameters)) === null) {
-                __tine_report(E_WARNING, "$function(): Unable to create or locate filter \"$name\"");
+                __tine_report(E_WARNING, "$function(): Unable to " . (self::isKnown($name) ? 'create or ' : '') . "locate filter \"$name\"");
                 return false;
             }
             $filter->owner = WeakReference::create($filters);
@@ -185,6 +185,10 @@ final class __TineFilters {
             $filters->chains[$direction] = $function === 'stream_filter_append' ? [...$chain, $filter] : [$filter, ...$chain];
         }
         return $filter === null ? false : __tine_token($filter, true);
+    }
+
+    private static function isKnown(string $name): bool {
+        return array_any(stream_get_filters(), static fn (string $pattern, int $index): bool => fnmatch($pattern, $name));
     }
 
     public function remove(__TineFilter $filter): void {

@@ -3,9 +3,9 @@
 use std::io::SeekFrom;
 
 use super::device::Request;
-use super::handles::{LOCK_EX, SEEK_END, flock, fpassthru, fseek, ftruncate, pump};
+use super::handles::{LOCK_EX, SEEK_END, fclose, flock, fpassthru, fseek, ftruncate, pump};
 use super::stream::{Pace, checked, write_to};
-use super::{as_path, open, with_file};
+use super::{as_path, check_name, open, with_file};
 use crate::convert::to_str;
 use crate::library::strings::split::join;
 use crate::library::{failed, hash, invalid, non_negative};
@@ -142,8 +142,13 @@ pub fn copy(cx: &Context, from: &Str, to: &Str, context: &Value) -> Result<bool>
     if identity(from).is_some() && identity(from) == identity(to) {
         return Ok(false);
     }
-    let copied = with_file(cx, from, b"rb", context, |source| file_put_contents(cx, to, source, 0, context))?;
-    Ok(copied.is_some_and(|count| count.is_int()))
+    let Some(source) = open(cx, 1, from, b"rb", context)?.map(|stream| stream.into_value(cx)) else { return Ok(false) };
+    check_name(cx, 2, to)?;
+    let copy = |target: &Value| {
+        let count = pump(cx, &source, usize::MAX, &|piece| write_all(cx, target, piece))?;
+        fclose(cx, &source).map(|_| count.is_int())
+    };
+    Ok(with_file(cx, to, b"wb", context, copy)? == Some(true))
 }
 
 /// @php md5_file(string $filename, bool $binary = false): string|false

@@ -173,9 +173,6 @@ impl Stream {
 
     /// Reads more into the buffer; false if nothing came.
     fn fill(&self, cx: &Context, wanted: usize) -> Io<bool> {
-        if self.pace == Pace::Chunked && self.at_end.get() {
-            return Ok(false);
-        }
         let device = self.ready_device(cx)?;
         // The buffer is taken out while the device has it; what another reader leaves meanwhile comes after it.
         let Buffer { mut bytes, start } = self.buffer.take();
@@ -230,7 +227,7 @@ impl Stream {
             }
             drop(buffer);
             searched = len.saturating_sub(ending.len());
-            if len == limit || !self.fill(cx, 0)? {
+            if len == limit || self.pace == Pace::Chunked && self.at_end.get() || !self.fill(cx, 0)? {
                 break len;
             }
         };

@@ -166,7 +166,7 @@ pub fn stream_wrapper_unregister(cx: &Context, protocol: &Str) -> Result<bool> {
     if unregister(cx, protocol).is_some() {
         return Ok(true);
     }
-    cx.warn_in_function(format_args!("Unable to unregister URL wrapper for {protocol}://")).map(|()| false)
+    cx.warn_in_function(format_args!("Unable to unregister protocol {protocol}://")).map(|()| false)
 }
 
 /// @php stream_wrapper_restore(string $protocol): bool
