@@ -252,6 +252,15 @@ class ReflectionClass implements Reflector {
         }
         return __tine_reflect_instance($this->name);
     }
+
+    public function isIterateable(): bool {
+        return self::isIterable();
+    }
+
+    /** No object is lazy. */
+    public function isUninitializedLazyObject(object $object): bool {
+        return false;
+    }
 }
 
 class ReflectionObject extends ReflectionClass {
@@ -371,6 +380,18 @@ class ReflectionProperty implements Reflector {
 
     public function setAccessible(bool $accessible): void {
         __tine_report(E_DEPRECATED, 'Method ReflectionProperty::setAccessible() is deprecated since 8.5, as it has no effect');
+    }
+
+    public function isAbstract(): bool {
+        return (bool)($this->getModifiers() & self::IS_ABSTRACT);
+    }
+
+    public function getMangledName(): string {
+        return ($this->isPublic() ? '' : ($this->isPrivate() ? "\0$this->class\0" : "\0*\0")) . $this->name;
+    }
+
+    public function isLazy(object $object): bool {
+        return false;
     }
 }
 

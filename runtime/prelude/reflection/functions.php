@@ -164,6 +164,14 @@ abstract class ReflectionFunctionAbstract implements Reflector {
     public function getReturnType(): ?ReflectionType {
         return ReflectionType::__tineParse($this->__info['returns']);
     }
+
+    public function hasTentativeReturnType(): bool {
+        return false;
+    }
+
+    public function getTentativeReturnType(): ?ReflectionType {
+        return null;
+    }
 }
 
 class ReflectionFunction extends ReflectionFunctionAbstract {
@@ -245,6 +253,31 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
 
     public function setAccessible(bool $accessible): void {
         __tine_report(E_DEPRECATED, 'Method ReflectionMethod::setAccessible() is deprecated since 8.5, as it has no effect');
+    }
+
+    /** The declaration that it overrides or implements, furthest up. */
+    private function __prototype(): ?ReflectionMethod {
+        $class = new ReflectionClass($this->__tineSubject()[0]);
+        $owners = $class->getInterfaces();
+        $parent = new ReflectionClass($this->class)->getParentClass();
+        foreach ($parent === false ? $owners : [$parent, ...$owners] as $owner) {
+            $method = $owner->hasMethod($this->name) ? $owner->getMethod($this->name) : null;
+            if ($method !== null && $method->class !== $this->class && !$method->isPrivate()) {
+                $method = $method->__prototype() ?? $method;
+                if (!$method->isConstructor() || $method->isAbstract()) {
+                    return $method;
+                }
+            }
+        }
+        return null;
+    }
+
+    public function hasPrototype(): bool {
+        return $this->__prototype() !== null;
+    }
+
+    public function getPrototype(): ReflectionMethod {
+        return $this->__prototype() ?? throw new ReflectionException("Method {$this->__tineSubject()[0]}::$this->name does not have a prototype");
     }
 }
 
@@ -331,5 +364,28 @@ class ReflectionParameter implements Reflector {
 
     public function isPromoted(): bool {
         return $this->__info['promoted'];
+    }
+
+    /** The type without its question mark, for the methods that `getType` replaced. */
+    private function __oldType(string $method): string {
+        __tine_report(E_DEPRECATED, "Method ReflectionParameter::$method() is deprecated since 8.0, use ReflectionParameter::getType() instead");
+        return ltrim($this->__info['type'], '?');
+    }
+
+    public function isArray(): bool {
+        return $this->__oldType('isArray') === 'array';
+    }
+
+    public function isCallable(): bool {
+        return $this->__oldType('isCallable') === 'callable';
+    }
+
+    public function getClass(): ?ReflectionClass {
+        $name = explode('|', $this->__oldType('getClass'))[0];
+        return $name === '' || ReflectionType::__tineParse($name)->isBuiltin() ? null : match ($name) {
+            'self' => $this->getDeclaringClass(),
+            'parent' => $this->getDeclaringClass()->getParentClass(),
+            default => new ReflectionClass($name),
+        };
     }
 }

@@ -2,6 +2,9 @@
 
 class SplFileInfo implements Stringable {
     private string $__path = '';
+    /** Each makes an object of the class that was chosen. */
+    private ?Closure $__makeInfo = null;
+    private ?Closure $__makeFile = null;
 
     public function __construct(string $filename) {
         $this->__path = rtrim($filename, '/') ?: ($filename === '' ? '' : $filename[0]);
@@ -104,12 +107,42 @@ class SplFileInfo implements Stringable {
         return is_executable($this->__path);
     }
 
-    public function getFileInfo(): SplFileInfo {
-        return new SplFileInfo($this->__path);
+    private static function __maker(string $method, string $class, string $base): Closure {
+        if (!is_a($class, $base, true)) {
+            throw new TypeError("SplFileInfo::$method(): Argument #1 (\$class) must be a class name derived from $base, $class given");
+        }
+        return static fn (string ...$arguments): SplFileInfo => new $class(...$arguments);
     }
 
-    public function getPathInfo(): ?SplFileInfo {
-        return $this->__path === '' ? null : new SplFileInfo(dirname($this->__path));
+    public function setInfoClass(string $class = SplFileInfo::class): void {
+        $this->__makeInfo = self::__maker('setInfoClass', $class, 'SplFileInfo');
+    }
+
+    public function setFileClass(string $class = SplFileObject::class): void {
+        $this->__makeFile = self::__maker('setFileClass', $class, 'SplFileObject');
+    }
+
+    final protected function __passClassesTo(SplFileInfo $other): SplFileInfo {
+        [$other->__makeInfo, $other->__makeFile] = [$this->__makeInfo, $this->__makeFile];
+        return $other;
+    }
+
+    final protected function __infoFor(string $path): SplFileInfo {
+        return $this->__passClassesTo($this->__makeInfo === null ? new SplFileInfo($path) : ($this->__makeInfo)($path));
+    }
+
+    public function getFileInfo(?string $class = null): SplFileInfo {
+        return $class === null ? $this->__infoFor($this->__path) : self::__maker('getFileInfo', $class, 'SplFileInfo')($this->__path);
+    }
+
+    public function getPathInfo(?string $class = null): ?SplFileInfo {
+        return $this->__path === '' ? null : $this->__passClassesTo(new SplFileInfo(dirname($this->__path)))->getFileInfo($class);
+    }
+
+    public function openFile(string $mode = 'r', bool $useIncludePath = false, $context = null): SplFileObject {
+        return $this->__makeFile === null
+            ? new SplFileObject('php://memory')->__open($this->__path, $mode, $useIncludePath, $context, 'SplFileInfo::openFile')
+            : ($this->__makeFile)($this->__path, $mode);
     }
 }
 
@@ -124,7 +157,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
         if ($directory === '') {
             throw new ValueError("$class::__construct(): Argument #1 (\$directory) must not be empty");
         }
-        if (!is_dir($directory) || !is_readable($directory)) {
+        if (!$this instanceof GlobIterator && (!is_dir($directory) || !is_readable($directory))) {
             $cause = is_dir($directory) ? 'Permission denied' : (file_exists($directory) ? 'Not a directory' : 'No such file or directory');
             throw new UnexpectedValueException("$class::__construct($directory): Failed to open directory: $cause");
         }
@@ -133,7 +166,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
     }
 
     public function rewind(): void {
-        $names = scandir($this->__folder, SCANDIR_SORT_NONE) ?: [];
+        $names = ($this instanceof GlobIterator ? glob($this->__folder) : scandir($this->__folder, SCANDIR_SORT_NONE)) ?: [];
         $skipsDots = $this instanceof FilesystemIterator && $this->getFlags() & FilesystemIterator::SKIP_DOTS;
         $this->__names = $skipsDots ? array_values(array_diff($names, ['.', '..'])) : $names;
         $this->moveTo(0);
@@ -141,7 +174,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
 
     private function moveTo(int $index): void {
         $this->__index = $index;
-        parent::__construct(self::valid() ? $this->__folder . '/' . $this->__names[$index] : '');
+        parent::__construct(self::valid() ? ($this instanceof GlobIterator ? '' : "$this->__folder/") . $this->__names[$index] : '');
     }
 
     public function seek(int $offset): void {
@@ -169,11 +202,15 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
     }
 
     public function getPath(): string {
-        return $this->__folder;
+        return $this instanceof GlobIterator ? parent::getPath() : $this->__folder;
     }
 
     public function getFilename(): string {
-        return $this->__names[$this->__index] ?? '';
+        return basename($this->__names[$this->__index] ?? '');
+    }
+
+    final protected function __total(): int {
+        return count($this->__names);
     }
 
     public function __toString(): string {
@@ -218,7 +255,7 @@ class FilesystemIterator extends DirectoryIterator {
         if ($this->__flags & self::CURRENT_AS_PATHNAME) {
             return parent::getPathname();
         }
-        return $this->__flags & self::CURRENT_AS_SELF ? $this : parent::getFileInfo();
+        return $this->__flags & self::CURRENT_AS_SELF ? $this : $this->__infoFor(parent::getPathname());
     }
 }
 
@@ -237,7 +274,7 @@ class RecursiveDirectoryIterator extends FilesystemIterator implements Recursive
     public function getChildren(): RecursiveDirectoryIterator {
         $children = new static(parent::getPathname(), parent::getFlags());
         $children->__subPath = self::getSubPathname();
-        return $children;
+        return $this->__passClassesTo($children);
     }
 
     public function getSubPath(): string {
@@ -246,5 +283,15 @@ class RecursiveDirectoryIterator extends FilesystemIterator implements Recursive
 
     public function getSubPathname(): string {
         return ($this->__subPath === '' ? '' : "$this->__subPath/") . parent::getFilename();
+    }
+}
+
+class GlobIterator extends FilesystemIterator implements Countable {
+    public function __construct(string $pattern, int $flags = 0) {
+        parent::__construct(str_starts_with($pattern, 'glob://') ? substr($pattern, 7) : $pattern, $flags);
+    }
+
+    public function count(): int {
+        return $this->__total();
     }
 }

@@ -382,7 +382,8 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
 
     public function next(): void {
         $this->__text = '';
-        if (!$this->__tineFetch()) {
+        $this->__tineLookAround($isValid = $this->__tineFetch());
+        if (!$isValid) {
             return;
         }
         if ($this->__flags & self::FULL_CACHE) {
@@ -392,6 +393,10 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
             $this->__text = (string)($this->__flags & self::TOSTRING_USE_INNER ? $this->__tineInner() : parent::current());
         }
         $this->__tineInner()->next();
+    }
+
+    /** Runs while the inner iterator is still at the current element. */
+    protected function __tineLookAround(bool $isValid): void {
     }
 
     public function hasNext(): bool {

@@ -66,6 +66,7 @@ pub mod pcre;
 pub mod posix;
 pub mod process;
 pub mod random;
+pub mod references;
 pub mod response;
 pub mod rounding;
 pub mod serialize;

@@ -128,6 +128,16 @@ pub fn fgetcsv(
     line(limit)?.map(|first| dialect.parse(first, &mut || line(usize::MAX))).transpose().map(Value::or_false)
 }
 
+/// The fields of a record that starts with `line` and may go on in the stream.
+///
+/// @php __tine_csv_record($stream, string $line, string $separator, string $enclosure, string $escape): array
+/// @returns list<string|null>
+/// @effects user
+pub fn record(cx: &Context, stream: &Value, line: Str, separator: &Str, enclosure: &Str, escape: &Str) -> Result<Arr> {
+    let mut more = || reading(cx, stream, |stream| stream.read_through(cx, b"\n", usize::MAX)).map(Option::flatten);
+    Dialect::new(cx, 1, separator, enclosure, Some(&escape.into()))?.parse(line, &mut more)
+}
+
 /// @php fputcsv($stream, array $fields, string $separator = ",", string $enclosure = "\"", string $escape = UNKNOWN, string $eol = "\n"): int|false
 /// @effects user
 pub fn fputcsv(

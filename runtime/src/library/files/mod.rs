@@ -60,12 +60,14 @@ fn tried<T>(cx: &Context, subject: &[u8], prefix: &str, outcome: Io<T>) -> Resul
     }
 }
 
+fn check_name(cx: &Context, position: usize, name: &Str) -> Result<()> {
+    path_argument(cx, position, name)?;
+    if name.is_empty() { Err(cx.value_error("Path must not be empty")) } else { Ok(()) }
+}
+
 /// Opens the argument at `position`, or warns.
 fn open(cx: &Context, position: usize, name: &Str, mode: &[u8], context: &Value) -> Result<Option<Stream>> {
-    path_argument(cx, position, name)?;
-    if name.is_empty() {
-        return Err(cx.value_error("Path must not be empty"));
-    }
+    check_name(cx, position, name)?;
     let stream = tried(cx, name, "Failed to open stream: ", wrappers::open(cx, name, mode, context))?;
     Ok(stream.inspect(|stream| _ = stream.context.replace(context.clone())))
 }

@@ -189,7 +189,22 @@ pub fn open(cx: &Context, filename: &Str, mode: &Str, use_include_path: bool) ->
     super::handles::fopen(cx, filename, mode, use_include_path, &crate::NULL)
 }
 
-/// `opendir`, likewise.
+/// The stream, or the reason for the failure.
+///
+/// @php __tine_try_open(string $filename, string $mode, bool $use_include_path, $context)
+/// @returns resource|string
+/// @effects user sees_lifetimes
+pub fn try_open(cx: &Context, filename: &Str, mode: &Str, use_include_path: bool, context: &Value) -> Result<Value> {
+    super::check_name(cx, 1, filename)?;
+    match super::wrappers::open(cx, &super::contents::located(cx, filename, use_include_path), mode, context) {
+        Ok(stream) => Ok(stream.into_value(cx)),
+        Err(Fault::System(error)) => Ok(super::describe(&error).into()),
+        Err(Fault::Quiet) => Ok("operation failed".into()),
+        Err(Fault::Thrown) => Err(crate::Throw),
+    }
+}
+
+/// `opendir`, in the name of the function that the user called.
 ///
 /// @php __tine_open_directory(string $directory, $context)
 /// @returns resource|false

@@ -3,6 +3,7 @@
 use md5::digest::Digest;
 use xxhash_rust::{xxh3, xxh32, xxh64};
 
+use super::murmur::Blocks;
 use crate::Str;
 
 pub(super) trait Hasher {
@@ -77,6 +78,7 @@ const fn algorithm(name: &'static str, block_size: usize, start: fn(u64) -> Box<
 }
 
 pub(super) static ALGORITHMS: &[Algorithm] = &[
+    algorithm("md4", 64, digest::<md4::Md4>),
     algorithm("md5", 64, digest::<md5::Md5>),
     algorithm("sha1", 64, digest::<sha1::Sha1>),
     algorithm("sha224", 64, digest::<sha2::Sha224>),
@@ -89,6 +91,10 @@ pub(super) static ALGORITHMS: &[Algorithm] = &[
     algorithm("sha3-256", 136, digest::<sha3::Sha3_256>),
     algorithm("sha3-384", 104, digest::<sha3::Sha3_384>),
     algorithm("sha3-512", 72, digest::<sha3::Sha3_512>),
+    algorithm("ripemd128", 64, digest::<ripemd::Ripemd128>),
+    algorithm("ripemd160", 64, digest::<ripemd::Ripemd160>),
+    algorithm("ripemd256", 64, digest::<ripemd::Ripemd256>),
+    algorithm("ripemd320", 64, digest::<ripemd::Ripemd320>),
     algorithm(
         "adler32",
         0,
@@ -124,6 +130,10 @@ pub(super) static ALGORITHMS: &[Algorithm] = &[
         folding!(0u32, one_at_a_time, |state: u32| (state.wrapping_mul(9) ^ state.wrapping_mul(9) >> 11)
             .wrapping_mul(32769)),
     ),
+    algorithm("murmur3a", 0, |seed| running(Blocks::new([seed as u32]), Blocks::update, Blocks::<[u32; 1]>::finish)),
+    algorithm("murmur3f", 0, |seed| {
+        running(Blocks::new([u64::from(seed as u32); 2]), Blocks::update, Blocks::<[u64; 2]>::finish)
+    }),
     algorithm("xxh32", 0, |seed| {
         running(xxh32::Xxh32::new(seed as u32), xxh32::Xxh32::update, |state| Str::new(&state.digest().to_be_bytes()))
     }),

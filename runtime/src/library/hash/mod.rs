@@ -1,7 +1,7 @@
 //! Digests, checksums and key derivation.
 
 mod algorithms;
-pub mod password;
+mod murmur;
 
 use std::cell::RefCell;
 

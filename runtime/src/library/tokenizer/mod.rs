@@ -2,6 +2,7 @@
 
 pub mod ids;
 mod lexer;
+mod parsing;
 
 use ids::*;
 
@@ -11,31 +12,39 @@ constants! {
     TOKEN_PARSE = 1,
 }
 
-fn reject_parsing(cx: &Context, flags: i64) -> Result<()> {
-    if flags & TOKEN_PARSE == 0 { Ok(()) } else { Err(cx.error("Tine does not support TOKEN_PARSE")) }
+fn scan(cx: &Context, code: &Str, flags: i64, visit: &mut dyn FnMut(i64, Str, i64)) -> Result<()> {
+    if flags & TOKEN_PARSE == 0 {
+        lexer::scan(code, &mut |id, text, line| visit(id, text.into(), line));
+        return Ok(());
+    }
+    let mut tokens = Vec::new();
+    lexer::scan(code, &mut |id, text, line| tokens.push(parsing::Token { id, text: text.into(), line }));
+    parsing::parse(cx, &mut tokens)?;
+    tokens.into_iter().for_each(|token| visit(token.id, token.text, token.line));
+    Ok(())
 }
 
 /// @php token_get_all(string $code, int $flags = 0): array
+/// @uses ParseError
 /// @returns list<string|list<int|string>>
 pub fn token_get_all(cx: &Context, code: &Str, flags: i64) -> Result<Arr> {
-    reject_parsing(cx, flags)?;
     let mut tokens = Arr::new();
-    lexer::scan(code, &mut |id, text, line| {
+    scan(cx, code, flags, &mut |id, text, line| {
         tokens.push(if id < 256 { text.into() } else { Arr::list([id.into(), text.into(), line.into()]).into() });
-    });
+    })?;
     Ok(tokens)
 }
 
 /// Id, text and line of each token, in one flat list.
 ///
 /// @php __tine_tokens(string $code, int $flags): array
+/// @uses ParseError
 /// @returns list<int|string>
 pub fn flat_tokens(cx: &Context, code: &Str, flags: i64) -> Result<Arr> {
-    reject_parsing(cx, flags)?;
     let mut fields = Arr::new();
-    lexer::scan(code, &mut |id, text, line| {
+    scan(cx, code, flags, &mut |id, text, line| {
         [id.into(), text.into(), line.into()].into_iter().for_each(|field: Value| fields.push(field))
-    });
+    })?;
     Ok(fields)
 }
 

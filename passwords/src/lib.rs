@@ -1,0 +1,7 @@
+//! PHP's `password_` functions and `crypt`.
+
+mod argon;
+pub mod crypt;
+pub mod password;
+
+tine_runtime::declare_builtins!();
