@@ -4,4 +4,6 @@ mod argon;
 pub mod crypt;
 pub mod password;
 
-tine_runtime::declare_builtins!();
+pub mod builtins {
+    tine_runtime::declare_builtins!();
+}

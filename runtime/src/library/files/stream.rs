@@ -217,6 +217,9 @@ impl Stream {
 
     /// Up to and with the next `ending`, but at most `limit` bytes; `None` at the end.
     pub fn read_through(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<Option<Str>> {
+        // Reading a line from these, PHP meets the end as soon as it is less than a chunk away.
+        let looks_ahead = !ending.is_empty() && matches!(self.labels[1], "TEMP" | "RFC2397");
+        while looks_ahead && !self.at_end.get() && self.unread() < CHUNK && self.fill(cx, 0)? {}
         let mut searched = 0;
         let len = loop {
             let buffer = self.buffer.borrow();
