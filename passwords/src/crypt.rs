@@ -59,6 +59,11 @@ fn with_sha(password: &[u8], setting: &[u8]) -> Option<Str> {
     Some(out)
 }
 
+pub(crate) fn is_des_hash(text: &[u8]) -> bool {
+    let (digits, len) = text.strip_prefix(b"_").map_or((text, 13), |digits| (digits, 19));
+    digits.len() == len && digits.iter().all(|digit| SHA_DIGITS.contains(digit))
+}
+
 /// `None` if the setting is malformed. Both end at a NUL, as in C.
 pub(crate) fn hash(cx: &Context, password: &[u8], setting: &[u8]) -> Result<Option<Str>> {
     let [password, setting] = [password, setting].map(|text| text.split(|&byte| byte == 0).next().unwrap_or_default());

@@ -85,13 +85,11 @@ pub fn password_hash(cx: &Context, password: &Str, algo: &Value, options: &Arr) 
 pub fn password_verify(cx: &Context, password: &Str, hash: &Str) -> Result<bool> {
     let again = match hash.as_bytes() {
         [b'$', b'a', ..] => argon::rehash(password, hash).map(Str::from),
-        // DES hashes, which are refused, have these lengths; other text matches no password.
-        text if text.starts_with(b"$") || matches!((text.len(), text.first()), (13, _) | (20, Some(b'_'))) => {
-            crate::crypt::hash(cx, password, hash)?
-        }
+        [b'$', ..] => crate::crypt::hash(cx, password, hash)?,
+        text if crate::crypt::is_des_hash(text) => crate::crypt::hash(cx, password, hash)?,
         _ => None,
     };
-    Ok(again.is_some_and(|again| hash_equals(hash, &again)))
+    again.map_or(Ok(false), |again| hash_equals(cx, &hash.into(), &again.into()))
 }
 
 /// @php password_needs_rehash(string $hash, string|int|null $algo, array $options = []): bool

@@ -73,6 +73,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
             if (!$this->__isSkipped()) {
                 return true;
             }
+            $this->__forget();
         }
         return false;
     }
