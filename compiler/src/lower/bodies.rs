@@ -10,6 +10,7 @@ use super::variables::{Storage, own_variables, sees_includer};
 use super::{Closure, Lowering};
 use crate::ir::*;
 use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
+use crate::types::Tags;
 use crate::world::{ClassId, ConstantId, FunctionId, World};
 
 pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
@@ -152,6 +153,9 @@ pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
     {
         result = Operand::Literal(Literal::Float(number as f64));
     }
+    if let (Static::Constant(id), Some(hint), None) = (value, hint, result.literal()) {
+        result = builder.checked_constant(id, hint, result);
+    }
     if let Static::Constant(id) = value
         && world[id].syntax.is_case
     {
@@ -222,6 +226,45 @@ impl<'l, 'w> Builder<'l, 'w> {
             }
         }
         builder
+    }
+
+    /// A computed value for a class constant with a type. Of a class type, only that it is an object is checked.
+    fn checked_constant(&mut self, id: ConstantId, hint: &syntax::Hint, mut value: Operand) -> Operand {
+        let kinds = [
+            (Kinds::MIXED, Tags::MIXED),
+            (Kinds::NULL, Tags::NULL),
+            (Kinds::FALSE, Tags::FALSE),
+            (Kinds::TRUE, Tags::TRUE),
+            (Kinds::INT, Tags::INT),
+            (Kinds::FLOAT, Tags::FLOAT),
+            (Kinds::STRING, Tags::STRING),
+            (Kinds::ARRAY | Kinds::ITERABLE, Tags::ARRAY),
+            (Kinds::OBJECT | Kinds::ITERABLE | Kinds::STATIC, Tags::OBJECT),
+        ];
+        let objects = if hint.classes.is_empty() { Tags::empty() } else { Tags::OBJECT };
+        let tags = kinds
+            .into_iter()
+            .filter(|(kinds, _)| hint.kinds.intersects(*kinds))
+            .fold(objects, |all, (_, tags)| all | tags);
+        if tags.contains(Tags::FLOAT) && !tags.contains(Tags::INT) {
+            value = self.choose(
+                |builder, yes, no| builder.branch(Op::Is(Tags::INT), vec![value.clone()], yes, no),
+                |builder| builder.value(Op::Cast(syntax::Cast::Float), vec![value.clone()]),
+                |_| value.clone(),
+            );
+        }
+        let constant = &self.world[id];
+        let rest = format!(
+            " to class constant {}::{} of type {hint}",
+            syntax::shown(&self.world[constant.class].name),
+            constant.name
+        );
+        self.when(false, Op::Is(tags), vec![value.clone()], |builder| {
+            let given = builder.call_builtin("get_debug_type", vec![value.clone()]);
+            let message = builder.value(Op::Concat, vec![Operand::name("Cannot assign "), given, Operand::name(&rest)]);
+            builder.call_builtin("__tine_throw", vec![Operand::name("TypeError"), message]);
+        });
+        value
     }
 
     /// What including a file that does not compile does. The build has already said so, if the program names the file.

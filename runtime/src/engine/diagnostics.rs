@@ -90,8 +90,7 @@ impl Context {
     }
 
     fn fatal_trace(&self) -> Option<Arr> {
-        let is_off = self.ini("fatal_error_backtraces").is_some() && !self.ini_flag("fatal_error_backtraces");
-        (!is_off).then(|| trace::of_fatal_error(self))
+        self.ini_flag("fatal_error_backtraces").then(|| trace::of_fatal_error(self))
     }
 
     pub(super) fn fatal_at(&self, level: i64, message: &Str, file: &Str, line: i64, trace: Option<Arr>) -> Throw {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::trace;
-use crate::{At, Call, Context, Function, Obj, Parameter, Str, Value, convert, instantiate};
+use crate::{At, Call, Context, Function, Obj, Parameter, Str, Value, View, convert, instantiate};
 
 /// Proof that something is pending in the context.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,12 +89,22 @@ impl Context {
 
     /// `exit(status)`: prints a string, or takes an int as the status.
     pub fn exit(&self, status: &Value) -> Throw {
-        if let Some(text) = status.as_str()
-            && self.echo(text).is_err()
-        {
-            return Throw;
-        }
-        self.raise(Pending::Exit(status.as_int().unwrap_or(0) as u8))
+        let is_lenient = !self.position().is_strict();
+        let code = match status.view() {
+            View::Int(code) => Ok(code),
+            View::Null | View::Bool(_) | View::Float(_) if is_lenient => convert::to_int(self, status),
+            View::Str(text) => self.echo(text).map(|()| 0),
+            View::Obj(object) if is_lenient && object.class().tables().to_string.is_some() => {
+                self.echo_value(status).map(|()| 0)
+            }
+            _ => {
+                let given = convert::value_name(status);
+                Err(self.type_error(format_args!(
+                    "exit(): Argument #1 ($status) must be of type string|int, {given} given"
+                )))
+            }
+        };
+        code.map_or(Throw, |code| self.raise(Pending::Exit(code as u8)))
     }
 
     /// Makes `new` pending. An exception that was pending becomes its `previous`; nothing overrides an exit.

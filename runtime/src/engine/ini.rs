@@ -17,6 +17,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("display_startup_errors", "1"),
     ("error_log", ""),
     ("error_reporting", "-1"),
+    ("fatal_error_backtraces", "1"),
     ("html_errors", "0"),
     ("ignore_user_abort", "0"),
     ("include_path", "."),
@@ -36,6 +37,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("zend.assertions", "1"),
     ("zend.enable_gc", "1"),
     ("zend.exception_ignore_args", "1"),
+    ("zend.exception_string_param_max_len", "15"),
 ];
 
 #[derive(Default)]

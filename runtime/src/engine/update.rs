@@ -74,11 +74,16 @@ impl Place<'_> {
             End::StringOffset(key) => {
                 return Err(walk.refuse_string_offset(key, "Cannot use assign-op operators with string offsets"));
             }
-            // PHP does not hand the result of `++` or `--` to a program's `offsetSet`.
+            // PHP does not hand the result of `++` or `--` to the `offsetSet` of a program, or of SPL's structures.
             End::Offset(object, key) if !is_step || array_access(cx, &object)?.get.is_internal() => {
                 let key = key.map(|key| read_operand(cx, key)).transpose()?;
                 let operand = read_operand(cx, operand)?;
                 let old = object.call_method(cx, array_access(cx, &object)?.get, [key.into()])?;
+                let class = object.class();
+                if is_step && array_access(cx, &object)?.get.class.is_some_and(|owner| owner.name.starts_with(b"Spl")) {
+                    cx.notice(format_args!("Indirect modification of overloaded element of {class} has no effect"))?;
+                    return update.apply(cx, &old, operand).map(|new| result(update, old, new));
+                }
                 let new = update.apply(cx, &old, operand)?;
                 return walk.assign(End::Offset(object, key), new).map(|new| result(update, old, new));
             }

@@ -20,7 +20,7 @@ use verdict::{FATAL_STATUS, Verdict};
 const SETTINGS: [&str; 5] =
     ["include_path=.", "display_errors=1", "log_errors=0", "html_errors=0", "error_reporting=-1"];
 
-/// Our traces never show arguments. Whether PHP passes a test is decided without this.
+/// By default our traces show no arguments. Whether PHP passes a test is decided without this.
 const AS_TINE: &str = "-dzend.exception_ignore_args=1";
 
 /// Compare Tine with PHP on each .phpt test under a folder or, if there are none, on each .php file.
