@@ -85,6 +85,25 @@ function destructors(): void {
     echo "\n";
 }
 
+function ids(): void {
+    $one = function (): Generator { yield 1; };
+    $before = spl_object_id($first = new stdClass);
+    foreach ($one() as $value) show(spl_object_id(new stdClass) - $before);
+}
+
+function texts(): void {
+    $list = [1];
+    $list .= 1.5;
+    $twice = [];
+    $twice .= $twice;
+    $box = new Box;
+    array_push($box['a'], 2);
+    rsort($box->a);
+    show($list, $twice, $box->data);
+}
+
+ids();
+texts();
 updates();
 references();
 handlers();

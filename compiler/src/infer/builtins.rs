@@ -134,6 +134,9 @@ impl Program<'_> {
         if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT)))
         {
             self.reach(Reach::Lifetimes);
+            if shows_objects || builtin.name.starts_with("spl_object_") {
+                self.reach(Reach::ObjectIds);
+            }
         }
         if HANDLER_SETTERS.contains(&builtin.name) {
             self.reach(Reach::ErrorHandler);

@@ -69,6 +69,8 @@ pub enum Reach {
     ClassAliases,
     /// Can tell when a value is released.
     Lifetimes,
+    /// The program can see the id of an object.
+    ObjectIds,
     /// Releasing a value can run PHP code.
     Destructors,
     /// A warning, or output, can run PHP code.

@@ -25,6 +25,10 @@ impl Program<'_> {
             | TableUnset => Type::NULL,
             BeginSilence => Type::INT,
             IsAsserting => Type::BOOL,
+            IteratorId if types[0].may_be(Tags::OBJECT) && self.reaches(Reach::ObjectIds) => {
+                Type::of(Tags::OBJECT | Tags::NULL)
+            }
+            IteratorId => Type::NULL,
             Includer(0) => Type::of(Tags::OBJECT | Tags::NULL),
             Includer(_) => Type::of(Tags::CLASS | Tags::NULL),
             ShareElements(_) => {

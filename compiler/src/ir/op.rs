@@ -304,6 +304,8 @@ pub enum Routine {
     /// `[object]`: its constructor failed, so it gets no destructor.
     Abandon,
 
+    /// `[iterated]`: what takes up an object id while a loop runs, if the program could tell.
+    IteratorId,
     /// `[array, iterable]`: the longer array.
     Spread {
         is_arguments: bool,

@@ -44,6 +44,7 @@ impl Builder<'_, '_> {
             false => vec![self.operand(&foreach.subject)],
         };
         let iterated = self.value(Op::Iterate { by_reference }, subject);
+        let id = self.routine(Routine::IteratorId, vec![iterated.clone()]);
         let position = self.compute(Op::Copy, vec![Operand::int(0)]);
         let cursor = vec![iterated.clone(), position.into()];
         let (head, start, exit) = (self.new_block(), self.new_block(), self.new_block());
@@ -56,12 +57,13 @@ impl Builder<'_, '_> {
         if let Some((target, key)) = key {
             self.store(target, key, false);
         }
-        self.enclosing.push(Enclosing::Iterated(iterated.clone()));
+        self.enclosing.extend([Enclosing::Iterated(id.clone()), Enclosing::Iterated(iterated.clone())]);
         self.loop_body(&foreach.body, head, exit);
-        self.enclosing.pop();
+        self.enclosing.truncate(self.enclosing.len() - 2);
         self.jump(head);
         self.start(exit);
         self.keep_alive(iterated);
+        self.keep_alive(id);
         self.fall_into(skipped);
     }
 

@@ -30,6 +30,8 @@ impl Selector<'_, '_> {
                 let cx = if matches!(routine, Report) { &cx } else { "cx.at(caller)" };
                 (format!("{cx}.report({}, {})", read(self, 0, Int), take(self, 1, Str)), Null)
             }
+            IteratorId if self.result_type.is(Tags::NULL) => return Value::literal(Literal::Null),
+            IteratorId => (format!("iterator_id(cx, {})", read(self, 0, Any)), Any),
             IsAsserting => ("is_asserting(cx)".to_owned(), Repr::Bool),
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),

@@ -85,7 +85,8 @@ impl Signature {
 fn is_kept(body: &Body, parameter: Var) -> bool {
     body.blocks.iter().flat_map(|block| &block.instructions).any(|instruction| match &instruction.op {
         Op::Write(Write { root: Root::Variable(var), keys, action }) if *var == parameter => {
-            !keys.is_empty() || matches!(action, Action::Take(_))
+            let is_rare = matches!(action, Action::Create { .. });
+            !keys.is_empty() && !is_rare || matches!(action, Action::Take(_))
         }
         Op::Write(Write { root: Root::Property, action: Action::Assign, .. }) => {
             instruction.operands.last() == Some(&parameter.into())

@@ -16,8 +16,8 @@ use super::generator;
 use super::object::GENERATOR;
 use crate::convert::{self, value_name};
 use crate::{
-    Arr, Context, Function, Key, Native, Obj, Place, Ref, Resource, Result, Root, Scope, Slot, Value, View,
-    next_key_occupied, read_property,
+    Arr, Class, Context, Function, Key, Native, Obj, Place, Ref, Resource, Result, Root, Scope, Slot, Value, View,
+    next_key_occupied, php_str, read_property,
 };
 
 /// The iterator for `subject`: an array, a generator or an `Iterator` is its own.
@@ -79,6 +79,13 @@ fn start_object(cx: &Context, mut object: Obj, scope: Scope, by_ref: bool) -> Re
         };
     }
     Ok(Resource::new(Cursor::new(object.into(), scope, by_ref)).into())
+}
+
+/// PHP wraps a generator or an `Iterator` in an object for as long as a loop runs. This takes up its id.
+#[inline]
+pub fn iterator_id(cx: &Context, iterator: &Value) -> Value {
+    static WRAPPER: Class = Class::named(php_str!(b"InternalIterator"), u32::MAX);
+    iterator.is_obj().then(|| Obj::blank(cx, &WRAPPER)).into()
 }
 
 /// Moves on, and gives the value there, or `Undef` at the end. `position` starts at 0.
@@ -281,6 +288,7 @@ impl Cursor {
 /// Gives `visit` each key and value of an array or a `Traversable`, until it returns false.
 pub fn for_each(cx: &Context, iterable: &Value, visit: &mut dyn FnMut(Value, Value) -> Result<bool>) -> Result<()> {
     let (iterator, mut position) = (iter_start(cx, iterable.clone(), None)?, 0);
+    let (_id, iterator) = (iterator_id(cx, &iterator), iterator);
     loop {
         let value = iter_next(cx, &iterator, &mut position)?;
         if value.is_undef() || !visit(iter_key(cx, &iterator, position)?, value)? {
