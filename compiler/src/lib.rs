@@ -7,8 +7,10 @@ mod infer;
 pub mod inputs;
 mod ir;
 mod job;
+mod kphp;
 mod lower;
 mod ownership;
+pub mod phpdoc;
 mod select;
 pub mod syntax;
 pub mod toolchain;
@@ -53,7 +55,8 @@ pub fn generate(world: &World, options: &Options) -> (Generated, Vec<Diagnostic>
     if let Some(traced) = traced(&program, options) {
         program = infer::Program::infer(world, options.inference, traced);
     }
-    (Generated { source: emit::emit(&program, options), extensions: program.extensions() }, program.unsupported())
+    let generated = Generated { source: emit::emit(&program, options), extensions: program.extensions() };
+    (generated, [program.unsupported(), kphp::check(&program)].concat())
 }
 
 /// The functions that have to record their arguments, if code that can run asks for a trace with them.

@@ -2,6 +2,7 @@
 
 mod function;
 mod modules;
+mod schemas;
 mod structure;
 mod symbols;
 mod tables;

@@ -137,6 +137,7 @@ impl Tables<'_> {
                 references(class.constants.values().copied().filter(is_compiled).map(|it| self.symbols.constant(it))),
             ),
             ("init", option(init)),
+            ("schema", self.schema(id)),
         ];
         record("Class", &fields, format!("Class::named({}, {})", self.name(&class.name), id.0))
     }
@@ -215,7 +216,8 @@ impl Tables<'_> {
 
     fn hint(&self, hint: Option<&Hint>, scope: Option<ClassId>) -> String {
         let Some(hint) = hint else { return "Hint::NONE".to_owned() };
-        let kinds: Vec<(bool, &str)> = hint.kinds.iter_names().map(|(name, _)| (true, name)).collect();
+        let kinds: Vec<(bool, &str)> =
+            (hint.kinds - Kinds::KPHP_NULL).iter_names().map(|(name, _)| (true, name)).collect();
         let kinds = flags("Hint", &[&kinds[..], &[(hint.kinds.contains(Kinds::VOID), "NULL")]].concat());
         let class = |name| match *self.program.hinted_classes(name, scope) {
             [class] if self.program.world[class].error.is_none() => {

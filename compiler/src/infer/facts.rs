@@ -65,6 +65,10 @@ pub enum Reach {
     TypedReferences,
     /// Asks for the defaults of parameters.
     ParameterDefaults,
+    /// Writes or reads objects in this form.
+    Codec(crate::kphp::schema::Codec),
+    /// Makes objects of this class from that form, without their constructor.
+    Decoded(crate::kphp::schema::Codec, ClassId),
     /// Gives a class another name.
     ClassAliases,
     /// Can tell when a value is released.

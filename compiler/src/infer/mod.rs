@@ -6,6 +6,7 @@
 mod builtins;
 mod calls;
 mod cells;
+mod codecs;
 mod facts;
 mod hints;
 mod initialization;
@@ -28,7 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use builtins::{accepted_tags, builtin_for};
-pub use calls::{Fallback, Source, Target};
+pub use calls::{Dispatch, Fallback, Source, Target};
 pub use facts::{Event, Fact, Reach};
 pub use hints::Coercion;
 pub use members::Found;

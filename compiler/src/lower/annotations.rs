@@ -7,13 +7,13 @@ use std::rc::Rc;
 use super::Closure;
 use super::builder::Builder;
 use crate::ir::*;
-use crate::syntax::{self, ArrayItem, Attribute, BinaryOp, Bytes, Expr, ExprKind, FunctionKind, Node, Stmt, StmtKind};
+use crate::syntax::{self, ArrayItem, Attribute, BinaryOp, Doc, Expr, ExprKind, FunctionKind, Node, Stmt, StmtKind};
 use crate::world::{ClassId, Origin, World};
 
 struct Declaration<'w> {
     key: String,
     scope: Option<ClassId>,
-    doc: Option<&'w Bytes>,
+    doc: Option<&'w Doc>,
     end_line: Option<u32>,
     attributes: &'w [Attribute],
 }
@@ -83,7 +83,7 @@ impl Builder<'_, '_> {
         }
         let entry = |declaration: &Declaration| {
             let value = match method {
-                "getDocComment" => Literal::String(declaration.doc?.clone()),
+                "getDocComment" => Literal::String(declaration.doc?.text.clone()),
                 _ => Literal::Int(declaration.end_line?.into()),
             };
             Some((Literal::name(&declaration.key), value))

@@ -49,6 +49,9 @@ impl Builder<'_, '_> {
                 _ => self.fail("Current function is not a closure"),
             };
         }
+        if let Some(result) = self.kphp_call(callee, arguments) {
+            return result;
+        }
         if let syntax::Callee::ParentHook { property, hook } = callee
             && self.parent_hook(property, *hook).is_none()
         {
@@ -138,6 +141,7 @@ impl Builder<'_, '_> {
             Found::Function(function) => Operand::name(&self.world[function].name),
             Found::Builtin(builtin) => Operand::name(builtin.name),
             Found::AtRunTime => self.routine(Routine::FindFunction(name.clone()), Vec::new()),
+            Found::Nowhere if self.note_missing(name.global()).is_some() => Operand::NULL,
             Found::Nowhere => {
                 let own = self.world.functions().filter(|(_, it)| it.class.is_none()).map(|(_, it)| &*it.name);
                 let known = own.chain(tine_builtins::FUNCTIONS.iter().map(|builtin| builtin.name));

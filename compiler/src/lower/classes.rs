@@ -120,7 +120,7 @@ impl Builder<'_, '_> {
                 Operand::class(class)
             }
             None => {
-                if self.world.classes_named(name).is_empty() {
+                if self.world.classes_named(name).is_empty() && self.note_missing(name).is_none() {
                     let known = self.world.classes().map(|(_, class)| &*class.name);
                     let help = tine_diagnostics::near_miss(name, known).map(|near| format!("did you mean `{near}`?"));
                     self.doubt("unknown-class", format!("Class \"{name}\" not found"), help);

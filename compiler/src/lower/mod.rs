@@ -11,6 +11,7 @@ mod exceptions;
 mod expr;
 mod fold;
 mod intrinsics;
+mod kphp;
 mod loops;
 mod notices;
 mod place;

@@ -10,6 +10,13 @@ impl From<Kinds> for Hint {
     }
 }
 
+impl Hint {
+    /// Without the null that `--kphp` adds.
+    pub fn written_kinds(&self) -> Kinds {
+        if self.kinds.contains(Kinds::KPHP_NULL) { self.kinds - Kinds::KPHP_NULL - Kinds::NULL } else { self.kinds }
+    }
+}
+
 impl ClassName {
     /// The qualified name or the keyword.
     pub fn as_str(&self) -> &str {
@@ -42,13 +49,14 @@ const IN_PRINTED_ORDER: [(Kinds, &str); 15] = [
 
 impl fmt::Display for Hint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let in_union = self.classes.len() > 1 || !self.kinds.is_empty();
+        let written = self.written_kinds();
+        let in_union = self.classes.len() > 1 || !written.is_empty();
         let intersection = |classes: &Vec<ClassName>| {
             let joined = classes.iter().map(ClassName::as_str).collect::<Vec<_>>().join("&");
             if classes.len() > 1 && in_union { format!("({joined})") } else { joined }
         };
         let mut parts: Vec<String> = self.classes.iter().map(intersection).collect();
-        let mut kinds = if self.kinds.contains(Kinds::ITERABLE) { self.kinds | Kinds::ARRAY } else { self.kinds };
+        let mut kinds = if written.contains(Kinds::ITERABLE) { written | Kinds::ARRAY } else { written };
         for (kind, name) in IN_PRINTED_ORDER {
             if kinds.contains(kind) {
                 kinds -= kind;

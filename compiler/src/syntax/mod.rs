@@ -64,6 +64,22 @@ impl ClassKind {
     }
 }
 
+impl Namespace {
+    fn inside(&self, name: &str) -> String {
+        if self.name.is_empty() { name.to_owned() } else { format!("{}\\{name}", self.name) }
+    }
+
+    /// The full name of a class, or of anything with a `\` in its name.
+    pub fn qualify(&self, written: &str) -> String {
+        let (first, rest) = written.split_at(written.find('\\').unwrap_or(written.len()));
+        match self.classes.get(&first.to_ascii_lowercase()) {
+            _ if first.is_empty() => written.trim_start_matches('\\').to_owned(),
+            Some(imported) => format!("{imported}{rest}"),
+            None => self.inside(written),
+        }
+    }
+}
+
 impl GlobalName {
     /// The name that is used unless the namespace has its own.
     pub fn global(&self) -> &str {

@@ -23,6 +23,7 @@ pub struct Text {
     pub diagnostics: Vec<Diagnostic>,
     pub(super) original_length: usize,
     has_stand_ins: bool,
+    pub(super) is_kphp: bool,
 }
 
 impl Text {
@@ -43,7 +44,7 @@ impl Text {
         }
         let Rewriter { copied, output, found, .. } = rewriter;
         let source = if copied == 0 { source } else { output + &source[copied..] };
-        Self { source, diagnostics: found, original_length, has_stand_ins }
+        Self { source, diagnostics: found, original_length, has_stand_ins, is_kphp: kphp }
     }
 
     /// The bytes that a literal made of this text stands for.

@@ -481,6 +481,8 @@ bitflags::bitflags! {
         const MIXED = 1 << 11;
         const VOID = 1 << 12;
         const NEVER = 1 << 13;
+        /// `NULL` is there only because KPHP lets every class take null.
+        const KPHP_NULL = 1 << 14;
     }
 }
 
@@ -505,6 +507,22 @@ pub struct Modifiers {
     pub is_final: bool,
     /// Also set on the properties of a readonly class.
     pub is_readonly: bool,
+}
+
+/// A `/** */` comment.
+#[derive(Clone, Debug)]
+pub struct Doc {
+    pub text: Bytes,
+    pub span: Span,
+    pub namespace: Rc<Namespace>,
+}
+
+/// What the names of classes mean at some place.
+#[derive(Clone, Debug, Default)]
+pub struct Namespace {
+    pub name: String,
+    /// By lower-case alias.
+    pub classes: foldhash::HashMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -548,7 +566,7 @@ pub struct Function {
     pub body: Option<Block>,
     pub facts: Facts,
     pub attributes: Vec<Attribute>,
-    pub doc: Option<Bytes>,
+    pub doc: Option<Doc>,
     /// The whole declaration.
     pub span: Span,
     pub end_line: u32,
@@ -624,7 +642,7 @@ pub struct Class {
     pub properties: Vec<Rc<Property>>,
     pub methods: Vec<Rc<Function>>,
     pub attributes: Vec<Attribute>,
-    pub doc: Option<Bytes>,
+    pub doc: Option<Doc>,
     pub span: Span,
     pub end_line: u32,
 }
@@ -652,7 +670,7 @@ pub struct ClassConstant {
     /// For a case its backing value, so `None` in a pure enum.
     pub value: Option<Expr>,
     pub attributes: Vec<Attribute>,
-    pub doc: Option<Bytes>,
+    pub doc: Option<Doc>,
     pub span: Span,
 }
 
@@ -669,7 +687,7 @@ pub struct Property {
     /// It has hooks and none of them mentions `$this->name`.
     pub is_virtual: bool,
     pub attributes: Vec<Attribute>,
-    pub doc: Option<Bytes>,
+    pub doc: Option<Doc>,
     pub span: Span,
 }
 

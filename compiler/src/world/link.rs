@@ -144,7 +144,11 @@ impl Order {
         let candidates =
             world.classes_named(name).iter().chain(aliased).copied().filter(|class| !self.active.contains(class));
         let Some(found) = candidates.min_by_key(|&class| world[class].file() != span.file) else {
-            let diagnostic = Diagnostic::error("unknown-class", format!("{kind} \"{name}\" not found")).at(span.into());
+            let diagnostic = match crate::kphp::out_of_scope(name) {
+                Some((message, help)) => Diagnostic::error(crate::kphp::OUT_OF_SCOPE, message).help(help),
+                None => Diagnostic::error("unknown-class", format!("{kind} \"{name}\" not found")),
+            };
+            let diagnostic = diagnostic.at(span.into());
             return Err(Box::new(LinkError { diagnostic, missing: Some(name.clone()) }));
         };
         self.link(world, found);

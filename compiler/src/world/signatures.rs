@@ -47,8 +47,8 @@ impl<'w> Side<'w> {
         }
         let traversable = [ClassName::Named("Traversable".into())];
         let spelled_out = |hint: &Hint| match hint.kinds.contains(Kinds::ITERABLE) {
-            true => ((hint.kinds - Kinds::ITERABLE) | Kinds::ARRAY, Some(&traversable[..])),
-            false => (hint.kinds, None),
+            true => ((hint.written_kinds() - Kinds::ITERABLE) | Kinds::ARRAY, Some(&traversable[..])),
+            false => (hint.written_kinds(), None),
         };
         let ((own_kinds, own_extra), (other_kinds, other_extra)) = (spelled_out(own), spelled_out(other));
         let is_covered = |classes: &[ClassName]| {
@@ -72,7 +72,7 @@ impl<'w> Side<'w> {
                 && self.world[self.class].modifiers.is_final
                 && matches!(classes, [only] if self.name(only).eq_ignore_ascii_case(&self.world[self.class].name))
         };
-        other_kinds.contains(own_kinds - Kinds::STATIC)
+        (other_kinds | other.kinds).contains(own_kinds - Kinds::STATIC)
             && (!own_kinds.contains(Kinds::STATIC) || covers_static)
             && own
                 .classes

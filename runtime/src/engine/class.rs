@@ -40,6 +40,8 @@ pub struct Class {
     pub closure: Option<&'static Function>,
     /// For such a class: the names of the slots after [`Class::CLOSURE_SLOTS`], if dumps should show them.
     pub captures: &'static [&'static str],
+    /// Only if the program uses one of KPHP's codecs.
+    pub schema: Option<&'static crate::library::kphp::schema::Schema>,
     #[doc(hidden)]
     pub tables: Lazy<ClassTables>,
 }
@@ -89,6 +91,7 @@ impl Class {
             init: None,
             closure: None,
             captures: &[],
+            schema: None,
             tables: Lazy::new(),
         }
     }

@@ -59,6 +59,7 @@ pub mod filter;
 pub mod hash;
 pub mod ini_file;
 pub mod json;
+pub mod kphp;
 pub mod math;
 pub mod multibyte;
 pub mod pack;

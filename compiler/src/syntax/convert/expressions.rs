@@ -269,7 +269,7 @@ impl Converter<'_> {
             Line => ExprKind::Int(self.line(span.start).into()),
             File => Self::path_literal(self.path),
             Dir => Self::path_literal(self.path.parent().unwrap_or(self.path)),
-            Namespace => ExprKind::String(self.bytes(self.imports.namespace.as_bytes())),
+            Namespace => ExprKind::String(self.bytes(self.imports.namespace.name.as_bytes())),
             Class => ExprKind::Magic(Magic::Class),
             Trait => ExprKind::Magic(Magic::Trait),
             Function => ExprKind::Magic(Magic::Function),

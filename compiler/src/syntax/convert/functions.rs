@@ -127,7 +127,7 @@ impl Converter<'_> {
             if let (Some(hint), Some(Expr { kind: ExprKind::Null, .. })) = (&mut hint, &default)
                 && hint.kinds != Kinds::MIXED
             {
-                hint.kinds |= Kinds::NULL;
+                hint.kinds = (hint.kinds | Kinds::NULL) - Kinds::KPHP_NULL;
             }
             Parameter {
                 name: self.variable(parsed.name.or_error()),
@@ -165,7 +165,7 @@ impl Converter<'_> {
             anchor: parsed.name.span,
         };
         let function = self.build(header, |this| Some(this.block(&parsed.body.stmts)));
-        Rc::new(Function { doc: self.doc(parsed.doc_comment.as_ref()), ..function })
+        self.documented(function, parsed.doc_comment.as_ref())
     }
 
     pub(super) fn method(&mut self, parsed: &ast::MethodDecl, span: ast::Span) -> Rc<Function> {
@@ -185,7 +185,7 @@ impl Converter<'_> {
         if method.name.eq_ignore_ascii_case("__toString") {
             method.return_hint.get_or_insert(Kinds::STRING.into());
         }
-        Rc::new(Function { doc: self.doc(parsed.doc_comment.as_ref()), ..method })
+        self.documented(method, parsed.doc_comment.as_ref())
     }
 
     pub(super) fn hook(&mut self, parsed: &ast::PropertyHook, property: &Name, hint: Option<&Hint>) -> Rc<Function> {

@@ -1,5 +1,6 @@
 //! From the parser's tree to ours. The parser itself makes the checks of `php -l`.
 
+mod casts;
 mod classes;
 mod export;
 mod expressions;
@@ -146,8 +147,9 @@ impl<'t> Converter<'t> {
         ExprKind::String(path.as_os_str().as_bytes().into())
     }
 
-    fn doc(&self, comment: Option<&ast::Comment>) -> Option<Bytes> {
-        comment.map(|comment| self.bytes(comment.text.as_bytes()))
+    fn doc(&self, comment: Option<&ast::Comment>) -> Option<Doc> {
+        let (text, span) = (self.bytes(comment?.text.as_bytes()), self.span(comment?.span));
+        Some(Doc { text, span, namespace: self.imports.namespace.clone() })
     }
 
     fn next_id(&mut self) -> DeclarationId {

@@ -1,5 +1,7 @@
 //! Namespaces, imports and type hints.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use php_ast::{self as ast, BuiltinType, NameKind, TypeHintKind, UseKind};
 
@@ -8,9 +10,7 @@ use crate::syntax::tree::*;
 
 #[derive(Default)]
 pub(super) struct Imports {
-    pub namespace: String,
-    /// By lower-case alias.
-    classes: HashMap<String, String>,
+    pub namespace: Rc<Namespace>,
     /// By lower-case alias.
     functions: HashMap<String, String>,
     constants: HashMap<String, String>,
@@ -18,7 +18,8 @@ pub(super) struct Imports {
 
 impl Imports {
     pub fn of_namespace(name: Option<&ast::Name>) -> Self {
-        Self { namespace: name.map(|name| name.join_parts().into_owned()).unwrap_or_default(), ..Self::default() }
+        let name = name.map(|name| name.join_parts().into_owned()).unwrap_or_default();
+        Self { namespace: Rc::new(Namespace { name, ..Namespace::default() }), ..Self::default() }
     }
 
     pub fn add(&mut self, declaration: &ast::UseDecl) {
@@ -29,13 +30,9 @@ impl Imports {
             match item.kind.unwrap_or(declaration.kind) {
                 UseKind::Function => self.functions.insert(alias.to_ascii_lowercase(), name),
                 UseKind::Const => self.constants.insert(alias.to_owned(), name),
-                _ => self.classes.insert(alias.to_ascii_lowercase(), name),
+                _ => Rc::make_mut(&mut self.namespace).classes.insert(alias.to_ascii_lowercase(), name),
             };
         }
-    }
-
-    fn in_namespace(&self, name: &str) -> String {
-        if self.namespace.is_empty() { name.to_owned() } else { format!("{}\\{name}", self.namespace) }
     }
 
     /// Resolves the name of a class, or any name that has a `\`.
@@ -43,14 +40,8 @@ impl Imports {
         let written = name.join_parts();
         match name.kind() {
             NameKind::FullyQualified => written.into_owned(),
-            NameKind::Relative => self.in_namespace(&written),
-            _ => {
-                let (first, rest) = written.split_at(written.find('\\').unwrap_or(written.len()));
-                match self.classes.get(&first.to_ascii_lowercase()) {
-                    Some(imported) => format!("{imported}{rest}"),
-                    None => self.in_namespace(&written),
-                }
-            }
+            NameKind::Relative => self.namespace.inside(&written),
+            _ => self.namespace.qualify(&written),
         }
     }
 }
@@ -58,7 +49,7 @@ impl Imports {
 impl Converter<'_> {
     /// The full name of something declared here.
     pub(super) fn declared_name(&mut self, name: ast::Ident) -> Name {
-        self.intern(&self.imports.in_namespace(name.or_error()))
+        self.intern(&self.imports.namespace.inside(name.or_error()))
     }
 
     pub(super) fn declared_class(&mut self, written: ast::Ident) -> Name {
@@ -66,7 +57,7 @@ impl Converter<'_> {
         if written.or_error() == "_" {
             self.notice(Level::Deprecated, r#"Using "_" as a class name is deprecated since 8.4"#, written.span);
         }
-        let imported = self.imports.classes.get(&written.or_error().to_ascii_lowercase());
+        let imported = self.imports.namespace.classes.get(&written.or_error().to_ascii_lowercase());
         if imported.is_some_and(|imported| !imported.eq_ignore_ascii_case(&name)) {
             let message = format!("Cannot redeclare class {name} (previously declared as local import)");
             self.fail("redeclared", message, written.span);
@@ -102,13 +93,18 @@ impl Converter<'_> {
             return GlobalName { name: self.intern(&imported), fallback: None };
         }
         let written = name.join_parts();
-        let fallback = (!self.imports.namespace.is_empty()).then(|| self.intern(&written));
-        GlobalName { name: self.intern(&self.imports.in_namespace(&written)), fallback }
+        let fallback = (!self.imports.namespace.name.is_empty()).then(|| self.intern(&written));
+        GlobalName { name: self.intern(&self.imports.namespace.inside(&written)), fallback }
     }
 
     pub(super) fn hint(&mut self, written: Option<&ast::TypeHint>) -> Option<Hint> {
         let mut hint = Hint::default();
         self.add_alternative(&mut hint, written?);
+        let is_object =
+            !hint.classes.is_empty() || hint.kinds.intersects(Kinds::OBJECT | Kinds::STATIC | Kinds::CALLABLE);
+        if self.text.is_kphp && is_object && !hint.kinds.contains(Kinds::NULL) {
+            hint.kinds |= Kinds::NULL | Kinds::KPHP_NULL;
+        }
         Some(hint)
     }
 
@@ -117,7 +113,7 @@ impl Converter<'_> {
             TypeHintKind::Named(name) => match self.class_name(name) {
                 ClassName::Static => hint.kinds |= Kinds::STATIC,
                 class => {
-                    self.check_type_name(name, self.imports.classes.contains_key(&*name.join_parts()));
+                    self.check_type_name(name, self.imports.namespace.classes.contains_key(&*name.join_parts()));
                     hint.classes.push(vec![class]);
                 }
             },

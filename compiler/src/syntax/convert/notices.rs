@@ -86,7 +86,7 @@ impl Converter<'_> {
             _ => return,
         };
         let class = self.qualified(name);
-        let or_import = if self.imports.namespace.is_empty() { "" } else { " or import it with \"use\"" };
+        let or_import = if self.imports.namespace.name.is_empty() { "" } else { " or import it with \"use\"" };
         let problem = match meant {
             Some(meant) => format!("will be interpreted as a class name. Did you mean \"{meant}\"?"),
             None => "is not a supported builtin type and will be interpreted as a class name.".to_owned(),
@@ -98,7 +98,7 @@ impl Converter<'_> {
     pub(super) fn check_use(&mut self, declaration: &ast::UseDecl) {
         for item in declaration.uses.iter() {
             let name = item.name.join_parts();
-            if self.imports.namespace.is_empty() && item.alias.is_none() && !name.contains('\\') {
+            if self.imports.namespace.name.is_empty() && item.alias.is_none() && !name.contains('\\') {
                 let message = format!("The use statement with non-compound name '{name}' has no effect");
                 self.notice(Level::Warning, message, item.span);
             }

@@ -1,5 +1,6 @@
 //! Runs a folder of outside tests under PHP and under Tine, and counts where they agree.
 
+mod kphp;
 mod phpt;
 mod verdict;
 
@@ -38,6 +39,12 @@ struct Arguments {
     /// Seconds for one test, with its build
     #[arg(long, default_value_t = 60)]
     timeout: u64,
+    /// The folder is KPHP's tests/phpt, and this is its polyfill package, with vendor/autoload.php
+    #[arg(long, value_name = "DIR")]
+    kphp_polyfills: Option<PathBuf>,
+    /// Take KPHP's tests that passed last time as passing
+    #[arg(long, requires = "kphp_polyfills")]
+    resume: bool,
 }
 
 struct Test {
@@ -60,18 +67,14 @@ impl Arguments {
         let tests = self.copy_tests(&folder, &work)?;
         build_runtime(&tine, &work.with_extension("php"))?;
 
-        let (started, queue) = (Instant::now(), Mutex::new(tests.iter()));
-        let worker = || -> Outcome<Vec<(Verdict, bool)>> {
-            let next = || queue.lock().expect("no worker panics with it").next();
-            std::iter::from_fn(next).map(|test| self.compare(&tine, test)).collect()
-        };
-        let jobs = self.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
-        let results = thread::scope(|scope| {
-            let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(worker)).collect();
-            workers.into_iter().map(|worker| worker.join().expect("a worker panicked")).collect::<Outcome<Vec<_>>>()
-        })?;
-        let results = results.concat();
+        if let Some(polyfills) = &self.kphp_polyfills {
+            let (polyfills, includes) = (polyfills.canonicalize()?, folder.with_file_name("php_include"));
+            return kphp::Suite { arguments: self, tine: &tine, polyfills: &polyfills, includes: &includes }
+                .run(&tests);
+        }
 
+        let started = Instant::now();
+        let results = self.each(&tests, |test| self.compare(&tine, test))?;
         let count = |wanted| results.iter().filter(|(verdict, _)| *verdict == wanted).count();
         let counted = results.len() - count(Verdict::PhpFails);
         let share = 100.0 * count(Verdict::Same) as f64 / counted.max(1) as f64;
@@ -88,6 +91,20 @@ impl Arguments {
         Ok(count(Verdict::Different) == 0)
     }
 
+    /// The results are in any order.
+    fn each<T: Send>(&self, tests: &[Test], work: impl Fn(&Test) -> Outcome<T> + Sync) -> Outcome<Vec<T>> {
+        let queue = Mutex::new(tests.iter());
+        let worker = || -> Outcome<Vec<T>> {
+            std::iter::from_fn(|| queue.lock().expect("no worker panics with it").next()).map(&work).collect()
+        };
+        let jobs = self.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
+        let results = thread::scope(|scope| {
+            let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(worker)).collect();
+            workers.into_iter().map(|worker| worker.join().expect("a worker panicked")).collect::<Outcome<Vec<_>>>()
+        })?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
     fn copy_tests(&self, folder: &Path, work: &Path) -> Outcome<Vec<Test>> {
         let files = files_under(folder)?;
         let has = |path: &Path, extension: &str| path.extension().is_some_and(|found| found == extension);
@@ -95,13 +112,15 @@ impl Arguments {
         let mut tests = Vec::new();
         for file in &files {
             let (name, bytes) = (file.strip_prefix(folder)?, fs::read(file)?);
-            let phpt = has(file, "phpt").then(|| Phpt::parse(&bytes));
+            let is_kphp = self.kphp_polyfills.is_some();
+            let is_test = if is_kphp { kphp::is_test(name, &bytes) } else { has(file, kind) };
+            let phpt = (has(file, "phpt") && !is_kphp).then(|| Phpt::parse(&bytes));
             let program = if phpt.is_some() { work.join(name).with_extension("php") } else { work.join(name) };
             if phpt.is_some() || !file.with_extension("phpt").is_file() || !has(file, "php") {
                 write_if_changed(&program, phpt.as_ref().map_or(&bytes, |phpt| phpt.program().unwrap_or_default()))?;
             }
             let name = name.to_string_lossy().into_owned();
-            if has(file, kind) && is_selected(&name, &self.filters) {
+            if is_test && is_selected(&name, &self.filters) {
                 tests.push(Test { name, program, phpt });
             }
         }

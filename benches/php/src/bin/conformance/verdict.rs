@@ -31,14 +31,17 @@ pub fn judge(php: &Finished, ours: &Finished) -> (Verdict, String) {
     {
         return (Verdict::Refused, error.lines().next().unwrap_or_default().to_owned());
     }
-    let end = || std::iter::once("(the end)");
-    let reason =
-        match expected.split('\n').chain(end()).zip(found.split('\n').chain(end())).find(|(left, right)| left != right)
-        {
-            Some((expected, found)) => format!("PHP prints {expected:?}, Tine {found:?} ({})", ours.status),
-            None => format!("PHP ends with {}, Tine with {}", php.status, ours.status),
-        };
+    let reason = match first_difference(&php.stdout, &ours.stdout) {
+        Some(difference) => format!("{difference} ({})", ours.status),
+        None => format!("PHP ends with {}, Tine with {}", php.status, ours.status),
+    };
     (Verdict::Different, reason)
+}
+
+pub fn first_difference(php: &[u8], ours: &[u8]) -> Option<String> {
+    let lines = |text| <[u8]>::split(text, |&byte| byte == b'\n').chain([&b"(the end)"[..]]);
+    let (expected, found) = lines(php).zip(lines(ours)).find(|(left, right)| left != right)?;
+    Some(format!("PHP prints {:?}, Tine {:?}", String::from_utf8_lossy(expected), String::from_utf8_lossy(found)))
 }
 
 pub fn build_error(ours: &Finished) -> Option<&str> {
