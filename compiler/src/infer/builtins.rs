@@ -24,6 +24,7 @@ pub(super) fn is_far_reaching(name: &str) -> bool {
     let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES) || builtin.extension().is_some();
     tine_builtins::function(name).is_some_and(is_costly)
         || name == "class_alias"
+        || super::codecs::is_codec(name)
         || HANDLER_SETTERS.contains(&name)
         || SAMPLERS.contains(&name)
 }
@@ -95,6 +96,7 @@ impl Program<'_> {
         match *declared {
             Declared::Mixed if is_element => Type::of(Tags::MIXED | Tags::REF),
             Declared::Callable => Type::of(Tags::STRING | Tags::ARRAY | Tags::OBJECT),
+            Declared::Object if let Some(decoded) = self.note_codec(builtin.name, types) => decoded,
             Declared::Int(low, high) => Type::int(Range::new(low, high)),
             Declared::Class(name) => {
                 self.world.builtin_class(name).map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it))
@@ -130,6 +132,7 @@ impl Program<'_> {
     pub(super) fn note_builtin(&self, builtin: &Builtin, types: &[Type]) {
         builtin.extension().inspect(|&extension| _ = self.reach(Reach::Extension(extension)));
         builtin.uses.iter().for_each(|class| drop(self.instantiate_named(class)));
+        self.note_codec(builtin.name, types);
         let shows_objects = builtin.name == "var_dump" || builtin.name == "debug_zval_dump";
         if builtin.is(Builtin::SEES_LIFETIMES) && !(shows_objects && types.iter().all(|ty| !ty.may_hold(Tags::OBJECT)))
         {
