@@ -21,6 +21,10 @@ impl Ambient {
         Self { deadline: Cell::new(NEVER), shielded: Cell::new(false), locals: Locals::new() }
     }
 
+    pub fn unshield(&self) {
+        self.shielded.set(false);
+    }
+
     /// That of the innermost running `Fiber`, or else of the fork. `action` must not switch: a suspended `Fiber`
     /// may move.
     #[inline]

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use crate::deadline::Limits;
 use crate::future::{Completion, Shared, Status};
+use crate::group::{self, Group};
 use crate::thread::thread;
 use crate::timers::NEVER;
 use crate::worker::{Role, Worker};
@@ -53,6 +54,7 @@ pub struct Builder {
     role: Role,
     escapes_deadline: bool,
     drops_with_thread: bool,
+    leaves_group: bool,
 }
 
 impl Builder {
@@ -69,6 +71,10 @@ impl Builder {
         Self { role, drops_with_thread: forker.drops_with_thread.get(), ..Self::new() }
     }
 
+    pub(crate) fn member() -> Self {
+        Self { escapes_deadline: true, ..Self::new() }
+    }
+
     /// Names the fork in reports of deadlock and stack overflow.
     #[inline]
     pub fn name(self, name: &'static str) -> Self {
@@ -80,7 +86,13 @@ impl Builder {
     /// [`abandon_forks`](crate::abandon_forks) pass it by, and its scoped forks too.
     #[inline]
     pub fn background(self) -> Self {
-        Self { role: Role::BackgroundFork, escapes_deadline: true, ..self }
+        Self { role: Role::BackgroundFork, escapes_deadline: true, leaves_group: true, ..self }
+    }
+
+    /// Like [`background`](Self::background), but the fork stays in the caller's [`Group`].
+    #[inline]
+    pub fn attached(self) -> Self {
+        Self { leaves_group: false, ..self.background() }
     }
 
     /// Has the fork dropped, as by [`drop_forks`](crate::drop_forks), if its thread ends first. Others are leaked.
@@ -97,8 +109,9 @@ impl Builder {
     #[inline]
     #[track_caller]
     pub fn fork<T: 'static>(self, body: impl FnOnce() -> T + 'static) -> Result<Future<T>> {
+        let group = if self.leaves_group { ptr::null() } else { thread().flow().group.get() };
         // SAFETY: nothing is borrowed.
-        unsafe { launch(self, body, |_| ()) }
+        unsafe { launch(self, group, body, |_| ()) }
     }
 }
 
@@ -109,7 +122,8 @@ impl Builder {
 #[inline(always)]
 #[track_caller]
 pub(crate) unsafe fn launch<T>(
-    Builder { name, role, escapes_deadline, drops_with_thread }: Builder,
+    Builder { name, role, escapes_deadline, drops_with_thread, .. }: Builder,
+    group: *const Group,
     body: impl FnOnce() -> T,
     at_end: impl FnOnce(Option<Error>),
 ) -> Result<Future<T>> {
@@ -117,6 +131,7 @@ pub(crate) unsafe fn launch<T>(
     let worker = thread.pool.acquire(role, Location::caller())?;
     worker.name.set(name);
     worker.cancelled.set(false);
+    worker.group.set(group);
     worker.drops_with_thread.set(drops_with_thread);
     worker.ambient.deadline.set(if escapes_deadline { NEVER } else { Limits::current(thread).deadline });
 
@@ -135,6 +150,9 @@ pub(crate) unsafe fn launch<T>(
         at_end(panic);
     };
 
+    if group != thread.entered.get() {
+        group::enter(thread, group);
+    }
     let forker = thread.fork.replace(Some(worker));
     let reply = thread.keeping_place(|| {
         thread.fiber.set(ptr::null());
@@ -142,14 +160,19 @@ pub(crate) unsafe fn launch<T>(
         unsafe { worker.start(job) }
     });
     thread.fork.set(forker);
-    if !reply.is_null() {
-        return Ok(adopt(worker));
+    let future = if reply.is_null() {
+        // SAFETY: the job has ended without waiting, so it has written its result here.
+        unsafe {
+            thread.pool.release(worker);
+            immediate.assume_init().map_or_else(failed, Future::ready)
+        }
+    } else {
+        adopt(worker)
+    };
+    if thread.flow().group.get() != thread.entered.get() && !group::admit(thread, thread.flow()) {
+        crate::scheduler::switch_out(thread);
     }
-    // SAFETY: the job has ended without waiting, so it has written its result here.
-    unsafe {
-        thread.pool.release(worker);
-        Ok(immediate.assume_init().map_or_else(failed, Future::ready))
-    }
+    Ok(future)
 }
 
 /// Gives a fork that has begun to wait a place for its result.
@@ -160,6 +183,8 @@ fn adopt<T>(worker: &'static Worker) -> Future<T> {
     if worker.role.get() != Role::BackgroundFork {
         thread().scheduler.unfinished.update(|count| count + 1);
     }
+    // SAFETY: a group outlives its members.
+    unsafe { worker.group.get().as_ref() }.inspect(|group| group.join(worker));
     Future::shared(shared)
 }
 
@@ -191,6 +216,8 @@ unsafe fn deliver<T>(worker: &Worker, result: Result<T>) {
 pub(crate) fn retire(worker: &Worker, completion: &Completion, status: Status) {
     worker.completion.set(ptr::null());
     completion.end(status);
+    // SAFETY: a group outlives its members.
+    unsafe { worker.group.get().as_ref() }.inspect(|group| group.leave(worker));
     if worker.role.get() != Role::BackgroundFork {
         let scheduler = &thread().scheduler;
         scheduler.unfinished.update(|count| count - 1);

@@ -35,6 +35,8 @@ pub(crate) struct Completion {
     pub waiters: Waiters,
     /// The `WaitQueue` that owns the future, and its place there.
     pub queue: Cell<Option<(Rc<Arrivals>, usize)>>,
+    /// Gives up one count of the `Shared` that this is part of.
+    pub release: unsafe fn(*const Completion),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,8 +48,12 @@ pub(crate) enum Status {
 
 impl<T> Shared<T> {
     pub fn new(fork: Waker) -> Rc<Self> {
-        let completion =
-            Completion { status: Cell::new(Status::Running), fork, waiters: Waiters::new(), queue: Cell::new(None) };
+        unsafe fn release<T>(completion: *const Completion) {
+            // SAFETY: the caller owns a count, and `Shared` starts with its completion.
+            unsafe { Rc::decrement_strong_count(completion.cast::<Shared<T>>()) }
+        }
+        let (status, queue) = (Cell::new(Status::Running), Cell::new(None));
+        let completion = Completion { status, fork, waiters: Waiters::new(), queue, release: release::<T> };
         Rc::new(Self { completion, result: Cell::new(None) })
     }
 }

@@ -127,6 +127,7 @@ impl Pool {
         self.last_job.set(self.last_job.get() + 1);
         worker.job.set(self.last_job.get());
         worker.role.set(role);
+        worker.group.set(thread().flow().group.get());
         worker.origin.set(Some(origin));
         Ok(worker)
     }
@@ -157,6 +158,23 @@ impl Pool {
         let mut forks: Vec<_> = indices.filter_map(|i| self.get(i)).filter(|w| !w.completion.get().is_null()).collect();
         forks.sort_unstable_by_key(|worker| worker.job.get());
         forks
+    }
+
+    pub fn last_job(&self) -> u64 {
+        self.last_job.get()
+    }
+
+    /// Destroys workers whose jobs have not ended.
+    ///
+    /// # Safety
+    /// Those that are chosen must never run again, and nothing may refer to them or to their stacks.
+    pub unsafe fn discard(&self, is_chosen: impl Fn(&Worker) -> bool) {
+        self.with_idle(|idle| idle.iter().for_each(|worker| worker.group.set(std::ptr::null())));
+        let indices = 0..self.table.borrow().len() as u32;
+        let chosen: Vec<_> = indices.filter_map(|index| self.get(index)).filter(|worker| is_chosen(worker)).collect();
+        let count = chosen.len();
+        self.with_idle(|idle| drop(idle.splice(..0, chosen)));
+        self.destroy_oldest(count);
     }
 
     pub fn worker_count(&self) -> usize {

@@ -103,6 +103,9 @@ impl Scheduler {
             }
             self.left_in_round.set(self.left_in_round.get() - 1);
             let flow = self.with_ready(VecDeque::pop_front).expect("a round counts only queued flows");
+            if flow.group.get() != thread.entered.get() && !crate::group::admit(thread, flow) {
+                continue;
+            }
             flow.state.set(State::Unscheduled);
             if ptr::eq(flow, &thread.main) {
                 thread.fork.set(None);

@@ -73,7 +73,11 @@ impl<'scope> Scope<'scope, '_> {
     #[track_caller]
     pub fn fork<T: 'scope>(&'scope self, body: impl FnOnce() -> T + 'scope) -> Result<Future<T>> {
         // SAFETY: `scope` does not return or unwind until `running` is empty, and only `ended` removes a fork.
-        let future = unsafe { crate::fork::launch(Builder::scoped(), body, |panic| self.ended(panic)) }?;
+        let future = unsafe {
+            crate::fork::launch(Builder::scoped(), crate::thread::thread().flow().group.get(), body, |panic| {
+                self.ended(panic)
+            })
+        }?;
         if let Some(fork) = future.waker() {
             self.running.borrow_mut().insert(fork.fork_id(), fork);
             if self.cancelled.get() {

@@ -5,6 +5,7 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 
 use crate::fiber::FiberCore;
+use crate::group::Group;
 use crate::pool::Pool;
 use crate::reactor::Reactor;
 use crate::scheduler::Scheduler;
@@ -20,6 +21,10 @@ pub(crate) struct Thread {
     pub fork: Cell<Option<&'static Worker>>,
     /// The innermost running `Fiber` of that fork, or null. The `resume` call that set it keeps it borrowed.
     pub fiber: Cell<*const FiberCore>,
+    /// The running flow's group, unless that holds some of its members back.
+    pub entered: Cell<*const Group>,
+    /// The hook of the running flow's group.
+    pub leave_group: Cell<Option<fn(*const ())>>,
     pub scheduler: Scheduler,
     pub pool: Pool,
     /// Stands for the main flow wherever a fork could wait. It has no stack of its own.
@@ -43,6 +48,8 @@ thread_local! {
             own_stack_limit: Cell::new(usize::MAX),
             fork: Cell::new(None),
             fiber: Cell::new(ptr::null()),
+            entered: Cell::new(ptr::null()),
+            leave_group: Cell::new(None),
             scheduler: Scheduler::new(),
             pool: Pool::new(),
             main: Worker::main_flow(),

@@ -4,7 +4,8 @@
 //! # Invariants
 //! - A `&'static Worker` is valid until the pool destroys the worker, which it does only to idle ones. So such a
 //!   reference is kept only while the worker has a job; anything longer-lived holds a [`Waker`](crate::Waker).
-//! - A job that is never finished keeps its worker for good: a stack with live frames is never reused or unmapped.
+//! - A job that is never finished keeps its worker for good: a stack with live frames is never reused or unmapped,
+//!   short of the unsafe [`Group::discard_stacks`].
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
@@ -14,6 +15,7 @@ use std::ptr::{self, NonNull};
 use crate::context::{Context, JobEntry, Message};
 use crate::deadline::Ambient;
 use crate::future::Completion;
+use crate::group::Group;
 use crate::park::Reason;
 use crate::stack::{CACHE_LINE, RED_ZONE, Stack};
 use crate::timers::TimerSlot;
@@ -55,6 +57,7 @@ pub(crate) struct Worker {
     /// Its place in the pool's table.
     pub index: u32,
     context: Context,
+    pub group: Cell<*const Group>,
     pub ambient: Ambient,
     pub stack_limit: usize,
     /// Numbers the thread's jobs from 1; 0 is the main flow.
@@ -94,6 +97,7 @@ impl Worker {
             role: Cell::new(Role::Fork),
             index,
             context: Context::new(),
+            group: Cell::new(ptr::null()),
             ambient: Ambient::new(),
             stack_limit,
             job: Cell::new(0),

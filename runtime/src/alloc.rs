@@ -1,9 +1,11 @@
-//! Memory for PHP values: per-thread free lists by size class for small blocks, mimalloc for the rest.
+//! Memory for PHP values: free lists by size class for small blocks, mimalloc for the rest.
 //!
-//! Every block is 16-byte aligned and is freed with the size it was asked for, on the thread that allocated it.
+//! Every block is 16-byte aligned and is freed with the size it was asked for, while the heap that it came from is the
+//! current one. That is the thread's own, or a [`Heap`] that is released whole. The current heap's accounts are copied
+//! into a thread-local, so that allocating follows no pointer.
 
 use std::alloc::Layout;
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 
 #[global_allocator]
@@ -11,30 +13,154 @@ static GLOBAL: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const GRAIN: usize = 16;
 const MAX_SMALL: usize = 512;
-const CHUNK: usize = 16 * 1024;
+/// With its header, a chunk is one of mimalloc's sizes.
+const CHUNK: usize = 16 * 1024 - size_of::<Large>();
+const NO_LIMIT: usize = isize::MAX as usize;
 
-/// Ends the program when `requested` more bytes would pass `limit`.
-pub type ExhaustionHandler = fn(limit: usize, requested: usize) -> !;
-
-struct Heap {
+struct Accounts {
     /// By size / GRAIN: the first free block, whose first word points to the next.
     free: [Cell<*mut u8>; MAX_SMALL / GRAIN + 1],
     used: Cell<usize>,
     peak: Cell<usize>,
     limit: Cell<usize>,
-    on_exhausted: Cell<ExhaustionHandler>,
+    /// The start and size of what is left of the newest chunk.
+    spare: Cell<(*mut u8, usize)>,
+}
+
+impl Accounts {
+    const fn new() -> Accounts {
+        Accounts {
+            free: [const { Cell::new(ptr::null_mut()) }; _],
+            used: Cell::new(0),
+            peak: Cell::new(0),
+            limit: Cell::new(NO_LIMIT),
+            spare: Cell::new((ptr::null_mut(), 0)),
+        }
+    }
 }
 
 thread_local! {
-    static HEAP: Heap = const {
-        Heap {
-            free: [const { Cell::new(ptr::null_mut()) }; MAX_SMALL / GRAIN + 1],
-            used: Cell::new(0),
-            peak: Cell::new(0),
-            limit: Cell::new(isize::MAX as usize),
-            on_exhausted: Cell::new(report_exhaustion),
+    static HEAP: Accounts = const { Accounts::new() };
+    /// Null for the thread's own heap, whose accounts are otherwise in `OWN`.
+    static CURRENT: Cell<*const Heap> = const { Cell::new(ptr::null()) };
+    static OWN: UnsafeCell<Accounts> = const { UnsafeCell::new(Accounts::new()) };
+}
+
+/// A place in a list, which it can leave without knowing the list.
+pub(crate) struct Link {
+    next: Cell<*const Link>,
+    /// What points here; null if nothing does.
+    back: Cell<*const Cell<*const Link>>,
+}
+
+impl Link {
+    pub(crate) const fn new() -> Link {
+        Link { next: Cell::new(ptr::null()), back: Cell::new(ptr::null()) }
+    }
+
+    /// # Safety
+    /// `link` is in no list. It and `list` stay where they are until it is removed.
+    #[inline]
+    unsafe fn push(link: *const Link, list: &Cell<*const Link>) {
+        // SAFETY: the caller's contract, for every link in the list.
+        unsafe {
+            (*link).next.set(list.replace(link));
+            (*link).back.set(list);
+            (*link).next.get().as_ref().inspect(|next| next.back.set(&raw const (*link).next));
         }
-    };
+    }
+
+    #[inline]
+    pub(crate) fn remove(&self) {
+        // SAFETY: the contract of `push`.
+        unsafe {
+            if let Some(back) = self.back.replace(ptr::null()).as_ref() {
+                back.set(self.next.get());
+                self.next.get().as_ref().inspect(|next| next.back.set(back));
+            }
+        }
+    }
+}
+
+/// Comes before a large block or a chunk.
+#[repr(C, align(16))]
+struct Large {
+    link: Link,
+    size: usize,
+}
+
+/// Memory with a limit of its own. Dropping it frees every block in it, so it must not be the current one.
+pub(crate) struct Heap {
+    /// Out of date while it is the current one.
+    accounts: UnsafeCell<Accounts>,
+    blocks: Cell<*const Link>,
+    resources: Cell<*const Link>,
+}
+
+impl Heap {
+    pub(crate) const fn new() -> Heap {
+        Heap {
+            accounts: UnsafeCell::new(Accounts::new()),
+            blocks: Cell::new(ptr::null()),
+            resources: Cell::new(ptr::null()),
+        }
+    }
+
+    pub(crate) fn take_resource(&self) -> Option<NonNull<Link>> {
+        // SAFETY: the contract of `Link::push`.
+        NonNull::new(self.resources.get().cast_mut()).inspect(|link| unsafe { link.as_ref() }.remove())
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        let mut next = self.blocks.get();
+        while let Some(header) = NonNull::new(next.cast::<Large>().cast_mut()) {
+            // SAFETY: the list holds live blocks; by the contract of `switch_to` they are not used again.
+            unsafe {
+                next = header.as_ref().link.next.get();
+                std::alloc::dealloc(header.cast().as_ptr(), layout(header.as_ref().size));
+            }
+        }
+    }
+}
+
+/// Makes `heap` the current one, or the thread's own if it is null. Gives the one that was.
+///
+/// # Safety
+/// The heap does not move again. Its values are used only while it lives, and freed only while it is current.
+pub(crate) unsafe fn switch_to(heap: *const Heap) -> *const Heap {
+    let previous = CURRENT.replace(heap);
+    if previous != heap {
+        // SAFETY: both heaps are alive, and no borrow of any accounts lasts across a switch.
+        HEAP.with(|current| unsafe {
+            let home =
+                |heap: *const Heap| heap.as_ref().map_or_else(|| OWN.with(UnsafeCell::get), |it| it.accounts.get());
+            home(previous).copy_from_nonoverlapping(current, 1);
+            ptr::from_ref(current).cast_mut().copy_from_nonoverlapping(home(heap), 1);
+        });
+        crate::string::twins::forget();
+    }
+    previous
+}
+
+/// Runs `build` on the thread's own heap, for values that outlive a request. It must make them immortal, and must not
+/// keep or free a value from outside that is not. It must not wait.
+pub(crate) fn lasting<T>(build: impl FnOnce() -> T) -> T {
+    // SAFETY: the rule above, which all callers in this crate follow.
+    let heap = unsafe { switch_to(ptr::null()) };
+    let built = build();
+    // SAFETY: it was current before.
+    unsafe { switch_to(heap) };
+    built
+}
+
+/// # Safety
+/// `link` is in no list, and stays where it is until it is removed.
+#[inline]
+pub(crate) unsafe fn add_resource(link: *const Link) {
+    // SAFETY: the current heap is alive, and does not move.
+    unsafe { CURRENT.get().as_ref().inspect(|heap| Link::push(link, &heap.resources)) };
 }
 
 /// The size of the block that a request for `size` bytes really gets.
@@ -82,10 +208,10 @@ pub unsafe fn resize(block: NonNull<u8>, old_size: usize, new_size: usize) -> No
     // SAFETY: the caller's contract; the copy stays within both blocks.
     unsafe {
         if old_size > MAX_SMALL && new_size > MAX_SMALL {
-            refund(rounded(old_size));
-            charge(rounded(new_size));
-            let moved = std::alloc::realloc(block.as_ptr(), layout(old_size), rounded(new_size));
-            return NonNull::new(moved).unwrap_or_else(|| exhausted(new_size));
+            charge(rounded(new_size), rounded(old_size));
+            let (header, new_layout) = (block.cast::<Large>().sub(1), layout(new_size));
+            header.as_ref().link.remove();
+            return adopt(std::alloc::realloc(header.cast().as_ptr(), layout(old_size), new_layout.size()), new_size);
         }
         let moved = allocate(new_size);
         moved.copy_from_nonoverlapping(block, old_size.min(new_size));
@@ -98,10 +224,17 @@ pub unsafe fn resize(block: NonNull<u8>, old_size: usize, new_size: usize) -> No
 #[inline(never)]
 fn carve_chunk(class: usize) -> NonNull<u8> {
     let size = class * GRAIN;
-    let chunk = allocate_large(CHUNK);
-    let mut next = ptr::null_mut();
-    for index in (0..CHUNK / size).rev() {
-        // SAFETY: the block lies within the fresh chunk.
+    // A short script takes little of each size, so that it touches little memory.
+    let count = ((bytes_in_use() / 64).min(CHUNK) / size).max(1);
+    let (mut start, mut left) = HEAP.with(|heap| heap.spare.get());
+    if left < size {
+        (start, left) = (allocate_large(CHUNK).as_ptr(), CHUNK);
+    }
+    let count = count.min(left / size);
+    HEAP.with(|heap| heap.spare.set((start.wrapping_add(count * size), left - count * size)));
+    let (chunk, mut next) = (NonNull::new(start).expect("a chunk has room"), ptr::null_mut());
+    for index in (0..count).rev() {
+        // SAFETY: the block lies within the unused part of the chunk.
         unsafe {
             let block = chunk.add(index * size);
             block.cast::<*mut u8>().write(next);
@@ -112,26 +245,42 @@ fn carve_chunk(class: usize) -> NonNull<u8> {
 }
 
 fn layout(size: usize) -> Layout {
-    Layout::from_size_align(rounded(size), GRAIN).unwrap_or_else(|_| exhausted(size))
+    Layout::from_size_align(rounded(size).saturating_add(size_of::<Large>()), GRAIN).unwrap_or_else(|_| exhausted(size))
 }
 
 #[inline(never)]
 fn allocate_large(size: usize) -> NonNull<u8> {
-    charge(rounded(size));
+    charge(rounded(size), 0);
     // SAFETY: the size is not 0.
-    NonNull::new(unsafe { std::alloc::alloc(layout(size)) }).unwrap_or_else(|| exhausted(size))
+    unsafe { adopt(std::alloc::alloc(layout(size)), size) }
+}
+
+/// # Safety
+/// `memory` is null, or has just been allocated with the layout for `size`.
+unsafe fn adopt(memory: *mut u8, size: usize) -> NonNull<u8> {
+    let header = NonNull::new(memory.cast::<Large>()).unwrap_or_else(|| exhausted(size));
+    // SAFETY: the memory starts with room for the header, which is unlinked before the block moves or is freed.
+    unsafe {
+        header.write(Large { link: Link::new(), size });
+        CURRENT.get().as_ref().inspect(|heap| Link::push(header.cast().as_ptr(), &heap.blocks));
+        header.add(1).cast()
+    }
 }
 
 #[inline(never)]
 unsafe fn free_large(block: NonNull<u8>, size: usize) {
-    refund(rounded(size));
-    // SAFETY: the block was allocated with this layout.
-    unsafe { std::alloc::dealloc(block.as_ptr(), layout(size)) };
+    HEAP.with(|heap| heap.used.update(|used| used - rounded(size)));
+    // SAFETY: the block was allocated with this layout, after its header.
+    unsafe {
+        let header = block.cast::<Large>().sub(1);
+        header.as_ref().link.remove();
+        std::alloc::dealloc(header.cast().as_ptr(), layout(size));
+    }
 }
 
-fn charge(size: usize) {
+fn charge(size: usize, refund: usize) {
     HEAP.with(|heap| {
-        let used = heap.used.get().saturating_add(size);
+        let used = (heap.used.get() - refund).saturating_add(size);
         if used > heap.limit.get() {
             exhausted(size);
         }
@@ -140,31 +289,28 @@ fn charge(size: usize) {
     });
 }
 
-fn refund(size: usize) {
-    HEAP.with(|heap| heap.used.set(heap.used.get() - size));
+/// Applies the limit to a buffer of `size` bytes that is kept outside the heap.
+pub fn check_room(size: usize) {
+    if bytes_in_use().saturating_add(size) > limit() {
+        exhausted(size);
+    }
 }
 
-/// Reports that `requested` bytes cannot be had. The limit is lifted so that the handler can allocate.
+/// Ends the script because `requested` bytes cannot be had.
 #[cold]
 pub fn exhausted(requested: usize) -> ! {
-    let (handler, limit) = HEAP.with(|heap| (heap.on_exhausted.get(), heap.limit.replace(isize::MAX as usize)));
-    handler(limit, requested)
+    crate::engine::limits::out_of_memory(exhaustion_message(limit(), requested))
 }
 
 /// PHP's wording for exhausted memory.
-pub fn exhaustion_message(limit: usize, requested: usize) -> String {
-    if limit == isize::MAX as usize {
+fn exhaustion_message(limit: usize, requested: usize) -> String {
+    if limit == NO_LIMIT {
         return format!("Out of memory (allocated {} bytes) (tried to allocate {requested} bytes)", bytes_in_use());
     }
     format!("Allowed memory size of {limit} bytes exhausted (tried to allocate {requested} bytes)")
 }
 
-fn report_exhaustion(limit: usize, requested: usize) -> ! {
-    eprintln!("PHP Fatal error:  {}", exhaustion_message(limit, requested));
-    std::process::exit(255)
-}
-
-/// Bytes held for this thread's values; small blocks count by the chunk.
+/// Bytes held for the current heap's values; small blocks count by the chunk.
 pub fn bytes_in_use() -> usize {
     HEAP.with(|heap| heap.used.get())
 }
@@ -178,9 +324,9 @@ pub fn reset_peak() {
 }
 
 pub fn set_limit(bytes: Option<usize>) {
-    HEAP.with(|heap| heap.limit.set(bytes.unwrap_or(isize::MAX as usize)));
+    HEAP.with(|heap| heap.limit.set(bytes.unwrap_or(NO_LIMIT)));
 }
 
-pub fn set_exhaustion_handler(handler: ExhaustionHandler) {
-    HEAP.with(|heap| heap.on_exhausted.set(handler));
+pub fn limit() -> usize {
+    HEAP.with(|heap| heap.limit.get())
 }

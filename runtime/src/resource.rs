@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ptr::NonNull;
 
+use crate::alloc::{self, Link};
 use crate::counted::{self, Count};
 use crate::{Tag, Value};
 
@@ -25,6 +26,8 @@ struct Block {
     count: Count,
     id: u32,
     native: Box<dyn Native>,
+    /// In its heap's list, so that it is dropped even if the heap is released whole.
+    link: Link,
 }
 
 impl Resource {
@@ -37,7 +40,13 @@ impl Resource {
     }
 
     pub fn with_id(id: u32, native: Box<dyn Native>) -> Resource {
-        Resource(NonNull::from(Box::leak(Box::new(Block { count: Count::one(), id, native }))))
+        let block = alloc::allocate(size_of::<Block>()).cast();
+        // SAFETY: the block is fresh, and stays where it is until `free` has unlinked it.
+        unsafe {
+            block.write(Block { count: Count::one(), id, native, link: Link::new() });
+            alloc::add_resource(&raw const (*block.as_ptr()).link);
+        }
+        Resource(block)
     }
 
     #[inline(always)]
@@ -73,8 +82,30 @@ impl Resource {
 /// # Safety
 /// `block` is a Resource's, and its last reference is gone.
 pub(crate) unsafe fn free(block: NonNull<Count>) {
-    // SAFETY: the block was leaked from a box.
-    drop(unsafe { Box::from_raw(block.cast::<Block>().as_ptr()) });
+    // SAFETY: nothing else refers to the block.
+    unsafe {
+        block.cast::<Block>().as_ref().link.remove();
+        let native = block.cast::<Block>().read().native;
+        alloc::free(block.cast(), size_of::<Block>());
+        drop(native);
+    }
+}
+
+/// Drops the native state of all a heap's resources, newest first, whoever still holds them.
+///
+/// # Safety
+/// The heap is the current one, and no borrow of such a state is used again.
+pub(crate) unsafe fn drop_all(heap: &alloc::Heap) {
+    struct Gone;
+    impl Native for Gone {}
+    while let Some(link) = heap.take_resource() {
+        // SAFETY: only blocks are linked. Being immortal, this one outlasts the drop of what it holds.
+        unsafe {
+            let block = link.byte_sub(std::mem::offset_of!(Block, link)).cast::<Block>().as_ptr();
+            (*block).count.set(Count::IMMORTAL);
+            drop((&raw mut (*block).native).replace(Box::new(Gone)));
+        }
+    }
 }
 
 impl Clone for Resource {

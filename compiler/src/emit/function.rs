@@ -19,6 +19,8 @@ pub(super) struct FunctionWriter<'a> {
     pub body: &'a Body,
     pub signature: &'a Signature,
     pub owned: &'a Owned,
+    /// Loops and recursion call `Context::poll`.
+    pub polls: bool,
 }
 
 /// The code of one Rust function as it is written.
@@ -148,6 +150,11 @@ impl FunctionWriter<'_> {
         matches!(self.body.key, BodyKey::Function(_) | BodyKey::Closure(_))
     }
 
+    fn poll(&self, block: BlockId) -> Option<String> {
+        let first = self.body.blocks.get(block.index()).and_then(|block| block.instructions.first());
+        self.polls.then(|| format!("cx.poll({});", self.symbols.position(first.map_or(self.body.span, |it| it.span))))
+    }
+
     fn prologue(&self, name: &str, has_states: bool) -> String {
         let mut lines = Vec::new();
         if has_states {
@@ -158,6 +165,7 @@ impl FunctionWriter<'_> {
             lines.push(format!(
                 "if cx.stack_is_low() {{ return on_new_stack(cx, caller, move || {name}(cx, caller{inputs})); }}"
             ));
+            lines.extend(self.poll(BlockId(0)));
         }
         if self.is_call() && self.signature.effects.sees_stack {
             lines.push(format!("let frame = Frame::new(cx, caller, &{});", self.symbols.descriptor(self.body.key)));
@@ -280,6 +288,7 @@ impl<'a> Code<'a> {
 
     fn machine(&mut self, states: &[BlockId]) {
         self.open("'machine: loop".to_owned());
+        self.function.poll(BlockId(0)).into_iter().for_each(|poll| self.line(poll));
         self.open("match state".to_owned());
         for &head in states {
             let names: Vec<String> =
@@ -321,6 +330,7 @@ impl<'a> Code<'a> {
             next = if structure.loops.contains(&id) {
                 self.followed_by(structure.after_loop.get(&id), |code| {
                     code.open(format!("'loop{}: loop", id.0));
+                    code.function.poll(id).into_iter().for_each(|poll| code.line(poll));
                     code.within(id).into_iter().for_each(|last| code.tree(last));
                     code.close("");
                     None

@@ -45,13 +45,14 @@ pub fn emit(program: &Program, options: &Options) -> String {
     // The first selection only finds the effects, so what it names is not kept.
     let signatures = Signature::of_all(program, &Symbols::new(program));
     let symbols = Symbols::new(program);
+    let polls = needs_polls(program, options);
     let mut modules = Modules::new(HEADER);
     for (key, analysis) in &program.bodies {
         let signature = &signatures[key];
         let selected = select(program, &signatures, &symbols, analysis);
         let result = if program.is_generator(*key) { Repr::Value } else { signature.result };
         let owned = own(analysis, &selected, signature, &symbols, result, program.reaches(Reach::Destructors));
-        FunctionWriter { program, symbols: &symbols, body: &analysis.body, signature, owned: &owned }
+        FunctionWriter { program, symbols: &symbols, body: &analysis.body, signature, owned: &owned, polls }
             .write(modules.next());
     }
     let mut out = modules.finish();
@@ -72,6 +73,17 @@ pub fn emit(program: &Program, options: &Options) -> String {
     ]);
     out += &format!("static PROGRAM: Program = {};\n", record("Program", &fields, "Program::empty()".to_owned()));
     out + &symbols.literal_definitions() + FOOTER
+}
+
+/// Whether loops and recursion have to look at the clock: if anything may set a time limit other than 0.
+fn needs_polls(program: &Program, options: &Options) -> bool {
+    let limits_time = |text: &str| {
+        text.contains("max_execution_time") || text.split("set_time_limit").skip(1).any(|rest| !rest.starts_with("(0)"))
+    };
+    let world = program.world;
+    let mut files = world.files().filter(|(_, file)| file.origin == Origin::Program);
+    options.settings.iter().any(|(name, value)| limits_time(name) && value != "0")
+        || files.any(|(id, _)| limits_time(world.sources[tine_diagnostics::SourceId(id.0)].text()))
 }
 
 impl Tables<'_> {

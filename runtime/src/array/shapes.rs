@@ -73,7 +73,11 @@ fn transition<'a>(
         return None;
     }
     shapes.count.update(|count| count + 1);
-    shapes.transitions[place].set(Some(Box::leak(Box::new(Transition { from, added, to: extended(base, keys) }))));
+    shapes.transitions[place].set(Some(Box::leak(Box::new(Transition {
+        from,
+        added,
+        to: crate::alloc::lasting(|| extended(base, keys)),
+    }))));
     shapes.transitions[place].get()
 }
 

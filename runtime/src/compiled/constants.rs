@@ -69,9 +69,11 @@ impl ConstantArray {
     #[cold]
     fn build(&self) -> &Lent<Arr> {
         self.built.get_or_init(|| {
-            let array = self.description.value().into_arr().unwrap_or_default();
-            array.make_immortal();
-            Lent::new(array)
+            crate::alloc::lasting(|| {
+                let array = self.description.value().into_arr().unwrap_or_default();
+                array.make_immortal();
+                Lent::new(array)
+            })
         })
     }
 }

@@ -6,6 +6,8 @@ use std::rc::{Rc, Weak};
 use super::declare::KnownNames;
 use super::exception::Pending;
 use super::futures::Futures;
+use super::isolate::Shell;
+use super::limits::TimeLimit;
 use super::object::OwnedTable;
 use super::output::Output;
 use super::position::FrameList;
@@ -26,6 +28,9 @@ pub struct Context {
     pub(super) known: KnownNames,
     pub(super) flow: Flow,
     pub(super) futures: RefCell<Futures>,
+    pub(super) time_limit: TimeLimit,
+    /// Only an isolate's context has one. It outlives the context.
+    pub(super) shell: Option<&'static Shell>,
     program: &'static Program,
     statics: Box<[Slot]>,
     globals: Value,
@@ -37,6 +42,10 @@ pub struct Context {
 
 impl Context {
     pub fn new(program: &'static Program) -> Rc<Context> {
+        Context::in_shell(program, None)
+    }
+
+    pub(super) fn in_shell(program: &'static Program, shell: Option<&'static Shell>) -> Rc<Context> {
         Rc::new_cyclic(|this| Context {
             position: Cell::default(),
             frames: FrameList::default(),
@@ -44,11 +53,13 @@ impl Context {
             error_reporting: Cell::new(-1),
             precision: Cell::new(14),
             serialize_precision: Cell::new(-1),
-            output: Output::default(),
+            output: Output::new(shell.is_some()),
             declared: (0..program.class_count).map(|_| Cell::new(false)).collect(),
             known: KnownNames::default(),
             flow: Flow::default(),
             futures: RefCell::default(),
+            time_limit: TimeLimit::default(),
+            shell,
             program,
             statics: (0..program.static_slots).map(|_| Slot::new(Value::UNDEF)).collect(),
             globals: new_symbols(),
@@ -56,6 +67,27 @@ impl Context {
             this: this.clone(),
             objects: OwnedTable::default(),
         })
+    }
+
+    /// Drops all that is outside the heap, and leaves the values to be released with it.
+    ///
+    /// # Safety
+    /// `heap` is the context's and the current one, and no value of it is used afterwards.
+    pub(super) unsafe fn dismantle(self, heap: &crate::alloc::Heap) {
+        let objects = {
+            let context = self;
+            context.objects.get().cancel_all_destructors();
+            std::mem::forget(context.globals);
+            let mut statics = context.statics.into_vec();
+            // SAFETY: leaking is sound.
+            unsafe { statics.set_len(0) };
+            context.objects
+        };
+        // SAFETY: the caller's contract.
+        unsafe {
+            crate::resource::drop_all(heap);
+            objects.abandon();
+        }
     }
 
     /// A context without a program, for tests. What it throws can be read with [`Context::take_error_text`].

@@ -95,6 +95,7 @@ impl Context {
 
     pub(super) fn fatal_at(&self, level: i64, message: &Str, file: &Str, line: i64, trace: Option<Arr>) -> Throw {
         self.objects.get().cancel_all_destructors();
+        self.flow.has_failed.set(true);
         let _ = self.display(level, message, file, line, trace);
         self.raise(Pending::Exit(255))
     }
@@ -150,8 +151,14 @@ impl Context {
         };
         let trace = trace.map(|trace| format!("\nStack trace:\n{}", trace::text_of(self, &trace))).unwrap_or_default();
         let rest = [&message[..], format!(" in {file} on line {line}{trace}").as_bytes()].concat();
-        if self.ini_flag("log_errors") {
+        if self.ini_flag("log_errors")
+            && (self.host().is_none() || self.ini("error_log").is_some_and(|it| !it.is_empty()))
+        {
             self.log(&[format!("PHP {label}:  ").as_bytes(), &rest].concat());
+        }
+        if let Some(host) = self.host() {
+            host.report(self, label, &[message, trace.as_bytes()].concat(), Some((file, line)));
+            return Ok(());
         }
         let text = [label.as_bytes(), b": ", &rest, b"\n"].concat();
         match &self.ini("display_errors").unwrap_or_default().to_ascii_lowercase()[..] {
@@ -175,7 +182,10 @@ impl Context {
     pub fn log(&self, message: &[u8]) {
         let line = [message, b"\n"].concat();
         if self.ini("error_log").is_none_or(|path| append_to(&path, &line).is_err()) {
-            self.write_stderr(&line);
+            match self.host() {
+                Some(host) => host.report(self, "Log", message, None),
+                None => self.write_stderr(&line),
+            }
         }
     }
 

@@ -38,9 +38,7 @@ fn not_started(cx: &Context, id: i64, error: tine_fibers::Error) -> crate::Throw
 
 fn begin(cx: &Context, id: i64) {
     cx.frames.0.set(std::ptr::null());
-    cx.flow.fork.set(id);
-    cx.flow.fiber.set(0);
-    cx.flow.segments.set(0);
+    cx.flow.begin(id);
     if let Some(future) = cx.futures.borrow_mut().get(id) {
         future.outcome = Outcome::Running(Some(Waker::current()));
     }
@@ -49,6 +47,7 @@ fn begin(cx: &Context, id: i64) {
 fn finish(cx: &Context, id: i64, result: Result<Value>) {
     let outcome = match cx.settle().and(result) {
         Ok(value) => Outcome::Returned(value),
+        Err(_) if cx.is_over() => return,
         Err(_) => Outcome::Threw(cx.catch().unwrap_or_else(|_| cx.exit_from_fork())),
     };
     let mut futures = cx.futures.borrow_mut();

@@ -46,14 +46,16 @@ struct Changed(RefCell<Arr>);
 impl Context {
     /// The value of a setting that exists.
     pub fn ini(&self, name: &str) -> Option<Str> {
-        let changed = self.state::<Changed>().0.borrow().lookup(name).and_then(Value::as_str).cloned();
+        let changed =
+            self.existing_state::<Changed>().and_then(|changed| changed.0.borrow().lookup(name)?.as_str().cloned());
         changed.or_else(|| self.initial_ini(name))
     }
 
     fn initial_ini(&self, name: &str) -> Option<Str> {
-        let (_, value) = self.program().ini.iter().rev().chain(DEFAULTS).find(|(known, _)| *known == name)?;
+        let given = self.host().map_or(self.program().ini, |host| host.settings());
+        let (_, value) = given.iter().rev().chain(DEFAULTS).find(|(known, _)| *known == name)?;
         let folders = if name == "include_path" { self.program().include_dirs } else { &[] };
-        Some([&[*value], folders].concat().join(":").into())
+        Some(if folders.is_empty() { (*value).into() } else { [&[*value], folders].concat().join(":").into() })
     }
 
     pub fn ini_flag(&self, name: &str) -> bool {
@@ -69,6 +71,9 @@ impl Context {
             "precision" => self.precision.set(number.min(500) as i32),
             "serialize_precision" => self.serialize_precision.set(number.min(500) as i32),
             "error_reporting" => self.error_reporting.set(number),
+            "max_execution_time" => self.limit_time(
+                u64::try_from(number).ok().filter(|seconds| *seconds > 0).map(std::time::Duration::from_secs),
+            ),
             "memory_limit" => match usize::try_from(quantity(&value)) {
                 Ok(limit) if limit < alloc::bytes_in_use() => return false,
                 limit => alloc::set_limit(limit.ok()),

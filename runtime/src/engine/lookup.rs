@@ -21,7 +21,7 @@ impl<T> Lazy<T> {
         let mut value = self.0.load(Ordering::Acquire);
         if value.is_null() {
             std::hint::cold_path();
-            let built = Box::into_raw(Box::new(build()));
+            let built = Box::into_raw(Box::new(crate::alloc::lasting(build)));
             let raced = self.0.compare_exchange(value, built, Ordering::AcqRel, Ordering::Acquire);
             value = raced.err().unwrap_or(built);
         }

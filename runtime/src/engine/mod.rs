@@ -22,7 +22,9 @@ mod hint;
 mod include;
 pub mod ini;
 mod instance;
+pub mod isolate;
 mod iterate;
+pub mod limits;
 mod listing;
 mod lookup;
 pub(crate) mod object;
@@ -63,6 +65,7 @@ pub(crate) mod exports {
     pub use super::hint::*;
     pub use super::include::Include;
     pub use super::instance::*;
+    pub use super::isolate::{Host, Isolate, worker_state};
     pub use super::iterate::*;
     pub use super::listing::{PropertyEntry, compare_objects};
     pub use super::object::Obj;

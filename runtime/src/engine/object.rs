@@ -361,6 +361,17 @@ impl OwnedTable {
     }
 }
 
+impl OwnedTable {
+    /// Frees the table and none of its objects.
+    ///
+    /// # Safety
+    /// No object of the table is used or dropped afterwards.
+    pub(super) unsafe fn abandon(self) {
+        // SAFETY: the table was leaked from a box.
+        drop(unsafe { Box::from_raw(std::mem::ManuallyDrop::new(self).0.as_ptr()) });
+    }
+}
+
 impl Default for OwnedTable {
     fn default() -> OwnedTable {
         let table = ObjectTable {

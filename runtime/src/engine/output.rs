@@ -31,6 +31,8 @@ pub const PHP_OUTPUT_HANDLER_REMOVABLE: i64 = 64;
 pub const PHP_OUTPUT_HANDLER_STDFLAGS: i64 = 112;
 
 const BLOCK: usize = 32 * 1024;
+/// A response that is shorter goes out in one piece, and until then its headers can change.
+const HOSTED_BLOCK: usize = 1 << 20;
 
 pub(super) struct Output {
     /// The innermost level's bytes or, with no level, those not yet written to the sink.
@@ -40,7 +42,8 @@ pub(super) struct Output {
     levels: RefCell<Vec<Level>>,
     /// Where the first byte passed all `ob_start` buffers.
     start: Cell<Option<At>>,
-    sink: RefCell<Box<dyn Write>>,
+    /// In place of the host or of stdout.
+    sink: RefCell<Option<Box<dyn Write>>>,
 }
 
 struct Level {
@@ -61,15 +64,19 @@ impl Level {
     }
 }
 
-impl Default for Output {
-    fn default() -> Output {
-        let limit = Cell::new(if io::stdout().is_terminal() { 1 } else { BLOCK });
+impl Output {
+    pub(super) fn new(is_hosted: bool) -> Output {
+        let limit = Cell::new(match is_hosted {
+            true => HOSTED_BLOCK,
+            false if io::stdout().is_terminal() => 1,
+            false => BLOCK,
+        });
         Output {
             buffer: RefCell::default(),
             limit,
             levels: RefCell::default(),
             start: Cell::new(None),
-            sink: RefCell::new(Box::new(io::stdout())),
+            sink: RefCell::default(),
         }
     }
 }
@@ -77,10 +84,17 @@ impl Default for Output {
 impl Context {
     /// It fails only if an output handler throws, or the reader has gone.
     pub fn echo(&self, bytes: &[u8]) -> Result<()> {
-        if self.output.start.get().is_none() && !bytes.is_empty() && self.output.levels.borrow().is_empty() {
+        if self.output.start.get().is_none() && self.shell.is_none() && !bytes.is_empty() && ob_get_level(self) == 0 {
             self.output.start.set(Some(self.user_position()));
         }
         let mut buffer = self.output.buffer.borrow_mut();
+        if bytes.len() > buffer.capacity() - buffer.len() {
+            let size = buffer.len() + bytes.len();
+            drop(buffer);
+            crate::alloc::check_room(size);
+            buffer = self.output.buffer.borrow_mut();
+            buffer.reserve(bytes.len().max(1024));
+        }
         buffer.extend_from_slice(bytes);
         let is_full = buffer.len() >= self.output.limit.get();
         drop(buffer);
@@ -107,24 +121,44 @@ impl Context {
 
     /// Sends the output elsewhere than to stdout.
     pub fn set_output(&self, sink: Box<dyn Write>) {
-        drop(self.output.sink.replace(sink));
+        drop(self.output.sink.replace(Some(sink)));
     }
 
     /// Writes what has been echoed and is in no `ob_start` buffer. Call it before blocking, or writing to stdout.
+    /// A host gets it later.
+    #[inline]
     pub fn flush_output(&self) {
-        // A failure is met again by the next `echo`.
-        if self.write_out().is_err() {
-            self.output.limit.set(1);
+        if self.shell.is_none() {
+            flush(self);
         }
     }
 
+    /// What has been echoed, is in no `ob_start` buffer, and has not been written.
+    pub(super) fn take_output(&self) -> Vec<u8> {
+        match self.output.levels.borrow_mut().first_mut() {
+            Some(outermost) => std::mem::take(&mut outermost.outer_buffer),
+            None => self.output.buffer.take(),
+        }
+    }
+
+    /// From now on the headers count as sent.
+    pub(super) fn commit_headers(&self) {
+        self.output.start.set(self.output.start.get().or_else(|| Some(self.user_position())));
+    }
+
     pub(super) fn write_out(&self) -> io::Result<()> {
+        if let Some(host) = self.host() {
+            self.commit_headers();
+            return host.write(self, &self.take_output());
+        }
         let (mut levels, mut innermost) = (self.output.levels.borrow_mut(), self.output.buffer.borrow_mut());
         let buffer = levels.first_mut().map_or(&mut *innermost, |outermost| &mut outermost.outer_buffer);
         if buffer.is_empty() {
             return Ok(());
         }
         let mut sink = self.output.sink.borrow_mut();
+        let mut stdout = io::stdout();
+        let sink = sink.as_deref_mut().unwrap_or(&mut stdout);
         let result = sink.write_all(buffer).and_then(|()| sink.flush());
         buffer.clear();
         result
@@ -298,5 +332,8 @@ pub fn ob_implicit_flush(cx: &Context, enable: bool) {
 
 /// @php flush(): void
 pub fn flush(cx: &Context) {
-    cx.flush_output();
+    // A failure is met again by the next `echo`.
+    if cx.write_out().is_err() && ob_get_level(cx) == 0 {
+        cx.output.limit.set(1);
+    }
 }

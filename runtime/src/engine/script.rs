@@ -5,15 +5,15 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
-use std::rc::Rc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::diagnostics::{E_ERROR, Handlers};
 use super::exception::Pending;
 use super::object::DESTRUCTOR;
+use super::switch::Stage;
 use super::symbols::with_symbols;
 use super::trace;
-use crate::{Arr, At, Callable, Context, Obj, Program, Result, Str, Throw, Value, alloc, symbol};
+use crate::{Arr, At, Callable, Context, Obj, Program, Result, Str, Throw, Value, symbol};
 
 type Hook = fn(&Context) -> Result<()>;
 
@@ -24,16 +24,11 @@ struct Shutdown {
     status: Cell<u8>,
 }
 
-thread_local! {
-    /// For running out of memory, which happens where no context is at hand.
-    static MAIN: Cell<Option<Rc<Context>>> = const { Cell::new(None) };
-}
-
 /// Runs a command-line program from start to end.
 pub fn run_main(program: &'static Program) -> ExitCode {
     let cx = Context::new(program);
-    MAIN.set(Some(cx.clone()));
-    alloc::set_exhaustion_handler(out_of_memory);
+    // SAFETY: the context is never dropped.
+    unsafe { super::limits::make_current(&raw const *cx) };
     for (name, value) in program.ini {
         cx.set_ini(name, (*value).into());
     }
@@ -42,16 +37,6 @@ pub fn run_main(program: &'static Program) -> ExitCode {
     // The system frees everything at once.
     std::mem::forget(cx);
     status.into()
-}
-
-fn out_of_memory(limit: usize, requested: usize) -> ! {
-    if let Some(cx) = MAIN.take() {
-        // A function that only allocates links no frame, so a trace would have gaps.
-        let (message, at) = (alloc::exhaustion_message(limit, requested).to_string(), cx.user_position());
-        let _ = cx.fatal_at(E_ERROR, &message.into(), &cx.file_name(at), at.line().into(), None);
-        cx.exit_from_fork();
-    }
-    std::process::exit(255)
 }
 
 fn set_superglobals(cx: &Context) {
@@ -92,6 +77,10 @@ impl Context {
         if let Some((file, body)) = self.program().files.first().and_then(|file| Some((file, file.body?))) {
             self.mark_included(file);
             if self.conclude(body(self, At::INTERNAL, self.globals()).map(drop)) && !self.program().kphp {
+                if self.shell.is_some_and(|shell| shell.has_other_forks()) {
+                    // A response never waits for forks.
+                    self.conclude(self.call_shutdown_functions().and_then(|()| self.finish_output()));
+                }
                 self.conclude(self.finish_forks());
             }
         }
@@ -100,36 +89,67 @@ impl Context {
 
     /// Lets unfinished forks run to their end, as a script does when it ends normally.
     pub fn finish_forks(&self) -> Result<()> {
-        self.waiting(tine_fibers::finish_forks).map(drop)
+        self.waiting(|| self.shell.map_or_else(tine_fibers::finish_forks, |shell| shell.finish_forks())).map(drop)
     }
 
-    /// Ends the process for the exit or fatal error that is pending in a fork.
+    /// Ends the output buffers and gives the host the rest of the output, while the script goes on.
+    pub fn finish_output(&self) -> Result<()> {
+        let result = self.end_output_buffers();
+        if let Some(host) = self.host() {
+            self.commit_headers();
+            host.finish(self, self.take_output());
+        }
+        result
+    }
+
+    /// Ends the script for the exit or fatal error that is pending, without returning to the running code.
     #[cold]
     pub(super) fn exit_from_fork(&self) -> ! {
-        self.flow.main_is_abandoned.set(true);
+        if self.shell.is_some() {
+            self.end_abruptly();
+            self.halt();
+        }
+        self.flow.stage.set(Stage::MainIsAbandoned);
         self.conclude(Err(Throw));
         std::process::exit(self.shut_down().into())
     }
 
-    /// Runs `hook` when the script ends, after all destructors.
+    /// Runs `hook` when the script ends, after all destructors. It may wait. A second exceeded limit skips it, so what
+    /// must always happen belongs in the `Drop` of a [`Context::state`] or of a [`Native`](crate::Native).
     pub fn at_end(&self, hook: Hook) {
         self.state::<Shutdown>().hooks.borrow_mut().push(hook);
     }
 
-    fn shut_down(&self) -> u8 {
-        let shutdown = self.state::<Shutdown>();
-        tine_fibers::abandon_forks();
+    pub(super) fn forget_shutdown_functions(&self) {
+        self.existing_state::<Shutdown>().inspect(|shutdown| drop(shutdown.functions.take()));
+    }
+
+    fn call_shutdown_functions(&self) -> Result<()> {
+        let next = || self.existing_state::<Shutdown>()?.functions.borrow_mut().pop_front();
+        std::iter::from_fn(next).try_for_each(|(function, arguments)| function.call_with(self, arguments).map(drop))
+    }
+
+    /// Runs shutdown functions, destructors and hooks, and ends the output. Gives the exit status.
+    pub fn shut_down(&self) -> u8 {
+        match self.shell {
+            Some(_) if self.is_over() => return 255,
+            Some(shell) => shell.begin_end(),
+            None => tine_fibers::abandon_forks(),
+        }
         self.conclude(self.at(At::INTERNAL).report_lost_exceptions());
-        let next = || shutdown.functions.borrow_mut().pop_front();
-        self.conclude(
-            std::iter::from_fn(next)
-                .try_for_each(|(function, arguments)| function.call_with(self, arguments).map(drop)),
-        );
+        self.conclude(self.call_shutdown_functions());
         self.conclude(self.destroy_objects());
         self.objects.get().cancel_all_destructors();
-        self.conclude(shutdown.hooks.take().into_iter().try_for_each(|hook| hook(self)));
-        self.conclude(self.end_output_buffers());
-        if self.write_out().is_err() { 255 } else { shutdown.status.get() }
+        for hook in self.existing_state::<Shutdown>().map(|shutdown| shutdown.hooks.take()).unwrap_or_default() {
+            self.conclude(hook(self));
+        }
+        self.conclude(self.finish_output());
+        match self.shell {
+            Some(shell) => shell.end(self),
+            None if self.write_out().is_err() => return 255,
+            None => {}
+        }
+        self.existing_state::<Shutdown>().map_or(0, |shutdown| shutdown.status.get())
     }
 
     /// PHP's order: globals that alone hold their object, last first; then all others, by id.
@@ -164,7 +184,7 @@ impl Context {
     }
 
     /// Deals with what a piece of top-level code left pending. False if that ends the script.
-    pub(super) fn conclude(&self, result: Result<()>) -> bool {
+    pub fn conclude(&self, result: Result<()>) -> bool {
         if self.settle().and(result).is_ok() {
             return true;
         }

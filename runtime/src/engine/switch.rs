@@ -4,10 +4,12 @@ use std::cell::Cell;
 
 use tine_fibers::Error;
 
+use super::exception::Pending;
 use crate::{Context, Result, Slot, Throw};
 
 /// With the default size of a stack this allows 512 MB.
 const MAX_SEGMENTS: u64 = 2048;
+const SEGMENT_SIZE: usize = 256 << 10;
 
 /// Who is running. The fork, the fiber and the segments are put back after every switch.
 #[derive(Default)]
@@ -20,21 +22,63 @@ pub(super) struct Flow {
     pub segments: Cell<u64>,
     /// The value that is crossing to or from a `Fiber`. `Undef` leaves what is pending to the other side.
     pub transfer: Slot,
-    /// Set once a fork has called `exit`, after which the main flow never goes on.
-    pub main_is_abandoned: Cell<bool>,
+    pub stage: Cell<Stage>,
+    pub has_failed: Cell<bool>,
+}
+
+impl Flow {
+    pub fn begin(&self, fork: i64) {
+        self.fork.set(fork);
+        self.fiber.set(0);
+        self.segments.set(0);
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stage {
+    #[default]
+    Running,
+    /// On the command line, a fork has called `exit`: the main flow never goes on.
+    MainIsAbandoned,
+    /// An isolate's script is over, and its forks only have to get off their stacks.
+    Over,
 }
 
 impl Context {
     /// Everything that can run another fiber goes through here.
     #[inline(always)]
     pub fn switching<T>(&self, body: impl FnOnce() -> T) -> T {
+        let result = self.switching_forks(body);
+        if self.flow.stage.get() != Stage::Running && self.is_left_behind() {
+            self.halt();
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn switching_forks<T>(&self, body: impl FnOnce() -> T) -> T {
         let fork = self.flow.fork.get();
         let result = self.switching_within_fork(body);
-        if self.flow.main_is_abandoned.get() && fork == 0 {
-            park_for_ever();
-        }
         self.flow.fork.set(fork);
         result
+    }
+
+    /// Whether the running flow must run no more PHP code.
+    #[cold]
+    fn is_left_behind(&self) -> bool {
+        if self.flow.stage.get() == Stage::MainIsAbandoned && self.flow.fork.get() == 0 {
+            park_for_ever();
+        }
+        self.is_over()
+    }
+
+    /// A wait during which the context's other forks stand still, so that PHP code cannot tell that it happened.
+    /// Cancellation and deadlines do not reach it.
+    pub fn waiting_alone<T>(&self, wait: impl FnOnce() -> T) -> T {
+        match self.shell {
+            Some(shell) => shell.group.alone(|| tine_fibers::shield(wait)),
+            None => wait(),
+        }
     }
 
     /// A switch to or from a `Fiber`, which belongs to whichever fork resumes it.
@@ -56,7 +100,12 @@ impl Context {
     #[inline(always)]
     pub fn waiting<T>(&self, wait: impl FnOnce() -> tine_fibers::Result<T>) -> Result<Option<T>> {
         self.flush_output();
-        self.switching(wait).map(Some).or_else(|error| self.wait_failed(error).map(|()| None))
+        let outcome = self.switching_forks(wait);
+        if self.flow.stage.get() != Stage::Running && self.is_left_behind() {
+            // Unwinding, unlike halting, gives back the locks and connections that the callers hold.
+            return Err(self.raise(Pending::Exit(0)));
+        }
+        outcome.map(Some).or_else(|error| self.wait_failed(error).map(|()| None))
     }
 
     #[cold]
@@ -95,11 +144,15 @@ impl Context {
     fn run_on_segment(&self, body: &mut dyn FnMut()) -> Result<()> {
         let segments = self.flow.segments.get();
         // The error's own initialiser needs a stack too.
-        let is_too_deep = segments == MAX_SEGMENTS;
+        let most = self.shell.map_or(u64::MAX, |_| (crate::alloc::limit() / SEGMENT_SIZE) as u64).min(MAX_SEGMENTS);
+        let is_too_deep = segments == most;
         self.flow.segments.set(segments + 1);
         let result = tine_fibers::on_new_stack(|| {
             if is_too_deep {
-                return Err(self.error("Maximum call stack size of 536870912 bytes reached. Infinite recursion?"));
+                let size = most as usize * SEGMENT_SIZE;
+                return Err(
+                    self.error(format_args!("Maximum call stack size of {size} bytes reached. Infinite recursion?"))
+                );
             }
             body();
             Ok(())

@@ -76,7 +76,7 @@ fn push(cx: &Context, queue_id: i64, id: &Value) -> Result<()> {
                 Outcome::Promised(promise) => {
                     let (promise, shared) = (promise.clone(), cx.shared());
                     drop(futures);
-                    let watcher = tine_fibers::Builder::new().background().fork(move || {
+                    let watcher = tine_fibers::Builder::new().attached().fork(move || {
                         // A failure shows when the result is taken.
                         let _ = promise.wait(None);
                         arrive(&shared, queue_id, id);

@@ -32,6 +32,6 @@ pub(crate) fn recall(wanted: &Str) -> Option<Twins> {
 }
 
 #[inline(always)]
-pub(super) fn forget() {
+pub(crate) fn forget() {
     LAST.set(Twins { wanted: 0, ..LAST.get() });
 }
