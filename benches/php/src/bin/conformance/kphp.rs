@@ -129,7 +129,9 @@ impl Suite<'_> {
             let folder = test.program.parent().unwrap_or(&test.program);
             let include_path = format!("-dinclude_path={}:{}", folder.display(), self.includes.display());
             let mut php = Command::new(&self.arguments.tools.php);
-            php.args([&include_path, "-dmemory_limit=3072M"]).env("KPHP_TESTS_POLYFILLS_REPO", self.polyfills);
+            // The polyfills declare their own `array_find`.
+            php.args([&include_path, "-dmemory_limit=3072M", "-ddisable_functions=array_find"]);
+            php.env("KPHP_TESTS_POLYFILLS_REPO", self.polyfills);
             _ = fs::remove_file(&failed);
             match self.execute(&mut php, test)? {
                 php if php.status.success() => fs::write(&printed, php.stdout)?,
