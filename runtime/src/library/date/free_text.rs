@@ -51,7 +51,8 @@ pub(super) fn parse(text: &[u8]) -> Result<Parsed, Failure> {
 /// Skips the parts that are wrong, and lists them.
 pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>) {
     let (mut parsed, mut failures, text) = (Parsed::default(), Vec::new(), original.to_ascii_lowercase());
-    let mut rest = &text[..];
+    // PHP ignores a second zone, and refuses a third.
+    let (mut rest, mut zones) = (&text[..], 0);
     loop {
         rest = trim_start_by(rest, |byte| b" \t\n,.\0".contains(&byte));
         let at = text.len() - rest.len();
@@ -73,11 +74,12 @@ pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>) {
                 (relative_len, None)
             }
             None => match Zone::at_start_of(&original[at..]) {
-                Some((_, len)) if parsed.zone.is_some() && rest[0] == b'-' => {
+                Some((_, len)) if zones > 1 || parsed.zone.is_some() && rest[0] == b'-' => {
                     (len, Some("Double timezone specification"))
                 }
                 Some((zone, len)) => {
                     parsed.zone.get_or_insert(zone);
+                    zones += 1;
                     (len, None)
                 }
                 None if rest[0].is_ascii_alphabetic() => {
