@@ -64,6 +64,7 @@ function handlers(): void {
 
 final class Mortal {
     public function __construct(public string $name, public ?Mortal $held = null) {}
+    public function count(): Generator { yield 1; yield 2; }
     public function __destruct() { echo "$this->name "; }
 }
 
@@ -76,6 +77,7 @@ function locals(bool $returnsOwn): Mortal {
 }
 
 function destructors(): void {
+    foreach (new Mortal('counter')->count() as $number) echo "$number ";
     locals(false);
     locals(true);
     $shared = new Mortal('shared');

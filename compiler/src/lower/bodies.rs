@@ -213,7 +213,10 @@ impl<'l, 'w> Builder<'l, 'w> {
             if function.facts.needs_symbol_table { vec!["".into()] } else { function.facts.variables.clone() };
         let table_var = Var(lowering.is_traced(function).into());
         names.splice(..0, lowering.is_traced(function).then(|| "\0record".into()));
+        // So is a generator's `$this` or closure, which goes after them.
+        names.extend(function.facts.is_generator.then(|| "".into()));
         let mut builder = Builder::new(lowering, key, names, function.span);
+        builder.locals.remove("");
         builder.function = Some(function.clone());
         if function.facts.needs_symbol_table {
             builder.locals.clear();
@@ -340,6 +343,10 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.at(parameter.span, |builder| builder.promote(parameter));
         }
         if function.facts.is_generator {
+            if let Some(receiver) = self.body.receiver {
+                let last = Var(self.body.names.len() as u32 - 1);
+                self.write(&Place::Variable(last), Action::Bind, Some(receiver.into()));
+            }
             self.suspend(Suspension::Start, Vec::new());
         }
         self.statements(function.body.as_deref().unwrap_or_default());

@@ -27,6 +27,7 @@ pub enum NotCallable {
     NotStatic(&'static Function),
     Abstract(&'static Function),
     ArrayLength,
+    ArrayKeys,
     FirstMember,
     SecondMember,
     Kind(String, bool),
@@ -47,6 +48,7 @@ impl NotCallable {
             Self::NotStatic(method) => format!("non-static method {method}() cannot be called statically"),
             Self::Abstract(method) => format!("cannot call abstract method {method}()"),
             Self::ArrayLength => "array callback must have exactly two members".into(),
+            Self::ArrayKeys => "array callback has to contain indices 0 and 1".into(),
             Self::FirstMember => "first array member is not a valid class name or object".into(),
             Self::SecondMember => "second array member is not a valid method".into(),
             Self::Kind(..) => "no array or string given".into(),
@@ -279,7 +281,7 @@ fn invocation(object: &Obj) -> Option<Callable> {
 
 fn on_pair(cx: &Context, pair: &Arr, scope: Scope) -> Result<Resolved> {
     let (2, Some(first), Some(second)) = (pair.len(), pair.get_int(0), pair.get_int(1)) else {
-        return Ok(Err(NotCallable::ArrayLength));
+        return Ok(Err(if pair.len() == 2 { NotCallable::ArrayKeys } else { NotCallable::ArrayLength }));
     };
     match (Value::from(first).view(), Value::from(second).as_str()) {
         (View::Obj(object), Some(name)) => match split_method(name) {
