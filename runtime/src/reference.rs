@@ -20,9 +20,12 @@ struct Block {
     value: UnsafeCell<Value>,
 }
 
+/// A block, and the address of the object table of its context.
+type Watched = (NonNull<Block>, usize);
+
 thread_local! {
-    /// The live references that may close a cycle of arrays, each with the address of the object table of its context.
-    static WATCHED: ManuallyDrop<RefCell<Vec<(NonNull<Block>, usize)>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    /// The live references that may close a cycle of arrays.
+    static WATCHED: ManuallyDrop<RefCell<Vec<Watched>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
 /// The watched references of one context.

@@ -90,7 +90,8 @@ impl Builder<'_, '_> {
 
     pub fn with_arguments(&mut self, callee: Callee, mut operands: Vec<Operand>, arguments: &[Argument]) -> Prepared {
         let own = operands.clone();
-        let may_be_missing = !matches!(callee, Callee::Function(_) | Callee::Builtin(_));
+        let may_be_missing = !matches!(callee, Callee::Function(_) | Callee::Builtin(_))
+            && own[0].as_name().and_then(tine_builtins::function).is_none();
         if may_be_missing && arguments.iter().any(|argument| has_effects(&argument.value)) {
             self.push(None, Op::CheckMethod(callee.clone()), own.clone());
         }

@@ -29,7 +29,9 @@ pub(super) fn is_deprecated(attributes: &[Attribute]) -> bool {
 }
 
 fn is_date_change(world: &World, class: Option<ClassId>, function: &syntax::Function) -> bool {
-    class.is_some_and(|class| &*world[class].name == "DateTimeImmutable") && DATE_CHANGES.contains(&&*function.name)
+    world.facts.has_immutable_dates
+        && class.is_some_and(|class| &*world[class].name == "DateTimeImmutable")
+        && DATE_CHANGES.contains(&&*function.name)
 }
 
 /// Whether it has `#[\NoDiscard]`.
@@ -133,6 +135,7 @@ impl Builder<'_, '_> {
             .iter()
             .filter(|(class, function)| match callee {
                 Callee::Function(called) => world[*called].syntax.id == function.id,
+                Callee::Static if is_date_change(world, *class, function) => false,
                 Callee::Method | Callee::Static => class.is_some() && is_meant(&function.name),
                 Callee::Value => !is_date_change(world, *class, function),
                 Callee::Builtin(_) | Callee::Constructor => false,

@@ -50,6 +50,7 @@ pub(super) fn scan(statements: &[Stmt], facts: &mut ProgramFacts) -> Mentions {
     let mut scanner = Scanner { found: Mentions::default(), facts, unused: None };
     walk_block(statements, &mut |node| scanner.visit(node));
     let mut found = scanner.found;
+    facts.has_immutable_dates |= found.classes.contains("DateTimeImmutable");
     if !found.includes.is_empty() {
         found.variables = variables(statements);
     }
@@ -204,6 +205,7 @@ impl Scanner<'_> {
 
     fn call(&mut self, call: &Expr, arguments: &[Argument]) {
         let class = |argument: &Argument| argument.value.as_literal_text().and_then(class_in_text).map(Name::from);
+        self.facts.has_immutable_dates |= call.as_call_of("date_create_immutable").is_some();
         if let Some([original, alias, ..]) = call.as_call_of("class_alias") {
             self.found.aliases.extend(class(alias).map(|alias| super::folded(&alias).into()).zip(class(original)));
         }

@@ -227,6 +227,8 @@ pub struct ProgramFacts {
     pub relative_callbacks: HashSet<FileId>,
     /// The names of the properties with a hook that may use the property on an object other than `$this`.
     pub visited_properties: HashSet<Name>,
+    /// `DateTimeImmutable` is named, or `date_create_immutable` called.
+    pub has_immutable_dates: bool,
     /// The built-ins with a parameter by reference that some string spells.
     pub spelled_builtins: HashSet<&'static str>,
     /// The file that each `include` with a constant path names, by the span of the `Include` expression.
