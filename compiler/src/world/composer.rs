@@ -33,8 +33,10 @@ pub(super) fn is_dumped(vendor: &Path, inputs: &mut Inputs) -> bool {
 
 impl Autoload {
     pub fn dumped(vendor: &Path, inputs: &mut Inputs) -> Result<Self, String> {
+        let setup = inputs.read(&vendor.join("composer/autoload_real.php")).unwrap_or_default();
+        let is_overruled = memchr::memmem::find(&setup, b"->setClassMapAuthoritative(true)").is_some();
         let mut map = |name: &str| dumped_map(&vendor.join(format!("composer/autoload_{name}.php")), inputs);
-        let rule = |is_psr0| move |(prefix, folder)| Rule { prefix, folder, is_psr0 };
+        let rule = |is_psr0| move |(prefix, folder)| Rule { prefix, folder, is_psr0, is_overruled };
         let (psr4, psr0) = (map("psr4")?.into_iter().map(rule(false)), map("namespaces")?.into_iter().map(rule(true)));
         Ok(Self {
             classes: map("classmap")?,
@@ -73,6 +75,7 @@ impl Autoload {
                     prefix: prefix.clone(),
                     folder,
                     is_psr0,
+                    is_overruled: false,
                 }));
             }
         }

@@ -126,6 +126,7 @@ impl Loader<'_> {
             prefix: String::new(),
             folder: folder.clone(),
             is_psr0: false,
+            is_overruled: false,
         }));
         let composer_files = match &project.composer_root {
             Some(root) => self.add_composer_root(&absolute(root)?)?,

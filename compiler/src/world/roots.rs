@@ -21,6 +21,8 @@ pub(super) struct Rule {
     pub folder: PathBuf,
     /// PSR-0: the prefix is part of the path, and `_` in the last name separates folders.
     pub is_psr0: bool,
+    /// Composer was told to trust its class map alone. The folder may still hold files to include.
+    pub is_overruled: bool,
 }
 
 impl ClassMap {
@@ -53,7 +55,7 @@ impl ClassMap {
 
 impl Rule {
     fn file(&self, class: &str) -> Option<PathBuf> {
-        let rest = class.strip_prefix(&self.prefix)?;
+        let rest = class.strip_prefix(&self.prefix).filter(|_| !self.is_overruled)?;
         let path = if self.is_psr0 {
             let (namespace, last) = class.split_at(class.rfind('\\').unwrap_or(0));
             format!("{namespace}{}", last.replace('_', "/"))

@@ -18,6 +18,8 @@ const CALLS: usize = 7;
 /// A trace keeps this many of the innermost calls, which bounds the cost of reporting endless recursion.
 const MAX_CALLS: usize = 200_000;
 
+const INCLUDES: [&str; 4] = ["include", "include_once", "require", "require_once"];
+
 /// Innermost first.
 struct RawTrace {
     calls: RefCell<Vec<Call>>,
@@ -129,6 +131,11 @@ fn to_array(cx: &Context, calls: &[Call], objects: &[Value], arguments: &[Value]
             entry.put("type", if function.is(Function::STATIC) { "::" } else { "->" });
         }
         arguments.get(index).filter(|list| list.is_set()).inspect(|&list| entry.put("args", list.clone()));
+        // PHP shows the file of an `include` whatever the settings, but knows it only from a call made there.
+        let is_include = function.class.is_none() && function.at.is_internal() && INCLUDES.contains(&function.name);
+        if let Some(inner) = calls[..index].last().filter(|inner| is_include && !inner.caller.is_internal()) {
+            entry.put("args", Arr::list([cx.file_name(inner.caller).into()]));
+        }
         trace.push(entry.into());
     }
     trace
