@@ -68,9 +68,7 @@ impl<'a> Response<'a> {
         if let Some(extra) = &self.extra
             && let mask @ 1.. = extra.mask() & request_mask
         {
-            writer.nat(EXTRA);
-            writer.nat(mask);
-            extra.write_fields(&mut writer, mask);
+            extra.write_header(&mut writer, mask);
         }
         let result = match self.outcome {
             Outcome::Result { bytes, tl2 } => {
@@ -90,6 +88,24 @@ impl<'a> Response<'a> {
         // Only a list of 2^32 items makes the writer refuse.
         let head = writer.finish().map_err(|_| BodyError::TooLarge(usize::MAX))?;
         encoder.push(packet::RESPONSE, &[&id, &head, result])
+    }
+}
+
+impl ResponseExtra {
+    /// The tag of `reqResultHeader`.
+    pub const HEADER_TAG: u32 = EXTRA;
+
+    /// What stands before the result on the wire: the tag, the mask and the fields.
+    pub fn to_header(&self) -> Vec<u8> {
+        let mut writer = Writer::new();
+        self.write_header(&mut writer, self.mask());
+        writer.finish().expect("no list has 2^32 items")
+    }
+
+    fn write_header(&self, writer: &mut Writer, mask: u32) {
+        writer.nat(EXTRA);
+        writer.nat(mask);
+        self.write_fields(writer, mask);
     }
 }
 

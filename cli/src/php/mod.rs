@@ -2,6 +2,7 @@
 
 mod config;
 mod explain;
+mod kphp;
 mod output;
 
 use std::ffi::OsString;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
+use clap::error::ErrorKind;
 pub use explain::Explain;
 use tine_compiler::toolchain::{Cache, Profile};
 use tine_compiler::{Failure, Job, Observer};
@@ -39,7 +41,7 @@ struct Program {
     deny_warnings: bool,
     /// A php.ini setting (repeatable)
     #[arg(short = 'd', value_name = "NAME=VALUE", value_parser = setting)]
-    settings: Vec<(String, String)>,
+    settings: Vec<String>,
     /// Infer no types: slower, with the same behaviour
     #[arg(long)]
     no_inference: bool,
@@ -49,6 +51,8 @@ struct Program {
     /// Print how long each phase takes
     #[arg(long)]
     timings: bool,
+    #[command(flatten)]
+    kphp_flags: kphp::Flags,
 }
 
 #[derive(clap::Args)]
@@ -69,7 +73,7 @@ pub struct Build {
     program: Program,
     /// The executable to write
     #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    output: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -93,9 +97,21 @@ impl Run {
 
 impl Build {
     pub fn run(self) -> ExitCode {
-        let executable =
-            output::check_replaceable(&self.output).and_then(|()| self.program.executable(Profile::Optimized));
-        finish(executable.and_then(|executable| output::install(&executable, &self.output)))
+        let flags = self.program.kphp_flags.with_settings(&self.program.settings).0;
+        if flags.no_make {
+            return Check { program: self.program, format: Format::Human }.run();
+        }
+        let path = match self.output {
+            Some(path) => Ok(path),
+            None if self.program.kphp || flags.are_given() => output::with_folder(flags.output()),
+            None => {
+                clap::Error::raw(ErrorKind::MissingRequiredArgument, "name the executable with --output <OUT>\n").exit()
+            }
+        };
+        finish(path.and_then(|path| {
+            output::check_replaceable(&path)?;
+            output::install(&self.program.executable(Profile::Optimized)?, &path)
+        }))
     }
 }
 
@@ -137,15 +153,20 @@ impl Program {
     /// The command line adds to what `tine.toml` says.
     fn job(&self, profile: Profile) -> Result<Job, Failure> {
         let mut job = config::load(&self.entry).map_err(Failure::Program)?;
+        let (flags, settings) = self.kphp_flags.with_settings(&self.settings);
         job.project.entry = self.entry.clone();
-        job.project.schemas.extend_from_slice(&self.schemas);
-        job.project.include_folders.splice(..0, self.include_folders.iter().cloned());
-        job.project.composer_root = self.composer_root.clone().or(job.project.composer_root);
-        job.project.kphp |= self.kphp;
+        job.project.schemas.extend(self.schemas.iter().chain(&flags.tl_schema).cloned());
+        job.project
+            .include_folders
+            .splice(..0, self.include_folders.iter().chain(&flags.kphp_include_folders).cloned());
+        job.project.composer_root =
+            self.composer_root.clone().or(flags.kphp_composer_root.clone()).or(job.project.composer_root);
+        job.project.composer_dev = flags.composer_autoload_dev;
+        job.project.kphp |= self.kphp || flags.are_given();
         job.options.kphp = job.project.kphp;
-        job.options.settings.extend_from_slice(&self.settings);
+        job.options.settings.extend(settings);
         job.options.inference &= !self.no_inference;
-        job.warnings_fail |= self.deny_warnings;
+        job.warnings_fail |= self.deny_warnings || flags.warnings_fail;
         Ok(Job { profile, ..job })
     }
 
@@ -188,12 +209,8 @@ impl Observer for Printer {
     }
 }
 
-/// As for `php -d`, a name alone means 1.
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=').unwrap_or((text, "1")) {
-        ("", _) => Err("the setting has no name"),
-        (name, value) => Ok((name.into(), value.into())),
-    }
+fn setting(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() || text.starts_with('=') { Err("the setting has no name") } else { Ok(text.into()) }
 }
 
 fn error(code: &'static str, message: String) -> Failure {

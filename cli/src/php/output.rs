@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tine_compiler::Failure;
 
@@ -16,6 +16,12 @@ pub fn check_replaceable(path: &Path) -> Result<(), Failure> {
         && File::open(path).and_then(|file| file.take(EXECUTABLE_MAGIC.len() as u64).read_to_end(&mut start)).is_ok()
         && EXECUTABLE_MAGIC.starts_with(&start);
     if path.exists() && !is_executable { Err(left_alone(path, "an executable")) } else { Ok(()) }
+}
+
+/// Makes the folder that `path` is in.
+pub fn with_folder(path: PathBuf) -> Result<PathBuf, Failure> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|cause| unwritable(&path, cause))?;
+    Ok(path)
 }
 
 /// By a rename, which also replaces a program that is running.

@@ -2,5 +2,6 @@
 
 mod php_commands;
 mod php_rpc;
+mod polyfills;
 mod rpc_commands;
 mod tl_check;

@@ -88,6 +88,25 @@ fn the_configuration_is_found_above_the_entry_and_checked() {
 }
 
 #[test]
+fn kphps_flags_and_variables_are_taken_and_imply_its_dialect() {
+    let folder = Folder::new(&[
+        ("main.php", "<?php\n#ifndef KPHP\nnot PHP\n#endif\n"),
+        ("bad.tl", "point x:itn = Point;"),
+        ("out/cli", "text"),
+    ]);
+    folder.tine("check main.php").fails_with(&["syntax error"]);
+    for flags in ["-M cli", "-j 4 -t 2 --extra-cxx-flags -O3", "--require-class-typing -F", "-d ./out", "--Werror"] {
+        let checked = folder.tine(&format!("check {flags} main.php"));
+        assert_eq!(checked.status, Some(0), "{flags}: {}", checked.stderr);
+    }
+    assert_eq!(folder.tine_with(&[("KPHP_NO_MAKE", "1")], "build main.php").status, Some(0));
+    folder.tine_with(&[("KPHP_TL_SCHEMA", "bad.tl")], "check main.php").fails_with(&["bad.tl:1:9"]);
+    folder.tine_with(&[("KPHP_INCLUDE_DIR", "out:gone")], "check main.php").fails_with(&["cannot read gone"]);
+    folder.tine("build -M cli -d out main.php").fails_with(&["`out/cli` exists"]);
+    assert_eq!(folder.tine("build -M k2-cli main.php").status, Some(2));
+}
+
+#[test]
 fn a_source_file_is_never_overwritten() {
     let folder = Folder::new(&[("main.php", "<?php")]);
     folder.tine("build main.php -o main.php").fails_with(&["left as it is"]);

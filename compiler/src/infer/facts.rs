@@ -24,6 +24,8 @@ pub enum Fact {
     /// classes that descend from this one.
     VisibleSlot(Option<ClassId>),
     Captured(ClosureId, u32),
+    /// What any fork gives. A future is an int that code may compute, so it does not tell which fork it is.
+    ForkResult,
     /// What is stored in a reference.
     Cell(Cell),
 }

@@ -29,7 +29,13 @@ impl Program<'_> {
                         state.set(var, self.blurred(after));
                     }
                 }
-                self.evaluate(&builtin.returns, builtin, &types[..count], false)
+                let declared = self.evaluate(&builtin.returns, builtin, &types[..count], false);
+                let awaited = || self.fact(Fact::ForkResult).join(&Type::NULL);
+                match builtin.name {
+                    "wait" | "wait_synchronously" => awaited(),
+                    "wait_multi" => Type::array(declared.key(), awaited()),
+                    _ => declared,
+                }
             }
             op => {
                 if let (Op::Advance { .. }, Some(position)) = (op, operands.last().and_then(Operand::var)) {
@@ -162,6 +168,7 @@ impl Program<'_> {
             Op::Fork(id) => {
                 (0..).zip(types).for_each(|(position, ty)| self.add(Fact::Input(BodyKey::Fork(*id), position), ty));
                 self.reach(Reach::Body(BodyKey::Fork(*id)));
+                self.add(Fact::ForkResult, &self.fact(Fact::Result(BodyKey::Fork(*id))).read());
                 Type::int(Range::new(1, i64::MAX))
             }
             Op::Coerce(declared) => match self.declared_hint(body, *declared) {

@@ -154,10 +154,16 @@ impl Builder<'_, '_> {
             let help = "write fork(f($argument)); the call then runs on a fiber of its own".to_owned();
             return self.unsupported("fork", "fork() takes exactly one call".to_owned(), Some(help));
         };
-        let Prepared { callee, arguments, operands, changed, .. } = self.at(*span, |it| it.prepare(callee, arguments));
-        if !changed.is_empty() {
-            return self.unsupported("fork", "a built-in that changes its argument cannot be forked".to_owned(), None);
-        }
+        let Prepared { callee, arguments, operands, .. } = self.at(*span, |it| match callee {
+            // Called by name, a built-in gets real references, which can outlive this expression.
+            syntax::Callee::Function(name)
+                if let Found::Builtin(builtin) = it.find_function(name)
+                    && builtin.parameters.iter().any(|parameter| parameter.by_ref) =>
+            {
+                it.with_arguments(Callee::Value, vec![Operand::name(builtin.name)], arguments)
+            }
+            _ => it.prepare(callee, arguments),
+        });
         let passed: Vec<Operand> = operands.iter().filter(|operand| operand.var().is_some()).cloned().collect();
         let count = passed.len() as u32;
         let mut parameters = (0..count).map(Var);

@@ -47,20 +47,23 @@ impl Autoload {
     }
 
     /// Of the project in `root` and the packages in its vendor folder.
-    pub fn declared(root: &Path, inputs: &mut Inputs) -> Result<Self, String> {
+    pub fn declared(root: &Path, with_dev: bool, inputs: &mut Inputs) -> Result<Self, String> {
         let mut autoload = Self::default();
         for owner in inputs.list(&root.join("vendor")).unwrap_or_default() {
             for package in inputs.list(&owner.path()).unwrap_or_default() {
                 if inputs.is_file(&package.path().join("composer.json")) {
-                    autoload.add_package(&package.path(), inputs)?;
+                    autoload.add_package(&package.path(), "autoload", inputs)?;
                 }
             }
         }
-        autoload.add_package(root, inputs)?;
+        autoload.add_package(root, "autoload", inputs)?;
+        if with_dev {
+            autoload.add_package(root, "autoload-dev", inputs)?;
+        }
         Ok(autoload)
     }
 
-    fn add_package(&mut self, package: &Path, inputs: &mut Inputs) -> Result<(), String> {
+    fn add_package(&mut self, package: &Path, section: &str, inputs: &mut Inputs) -> Result<(), String> {
         let path = package.join("composer.json");
         let bytes = inputs.read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         let manifest: Json = serde_json::from_slice(&bytes).map_err(|error| format!("{}: {error}", path.display()))?;
@@ -68,7 +71,7 @@ impl Autoload {
             let all = listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice);
             all.iter().filter_map(Json::as_str).map(|path| package.join(path)).collect()
         };
-        let section = &manifest["autoload"];
+        let section = &manifest[section];
         for (standard, is_psr0) in [("psr-4", false), ("psr-0", true)] {
             for (prefix, folders) in section[standard].as_object().into_iter().flatten() {
                 self.rules.extend(paths(folders).into_iter().map(|folder| Rule {

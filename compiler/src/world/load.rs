@@ -23,6 +23,9 @@ const PRELUDE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"
 /// Made up, and absolute so that an include finds its files from any working folder.
 const STARTUP_FOLDER: &str = "/(startup)";
 
+/// Starts the files of our Composer package, which give plain PHP what is built in here.
+const POLYFILL_MARK: &[u8] = b"<?php // tine:polyfill";
+
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
 /// What a program is made from.
@@ -34,6 +37,8 @@ pub struct Project {
     /// Searched for classes by PSR-4, and for includes with a relative path.
     pub include_folders: Vec<PathBuf>,
     pub composer_root: Option<PathBuf>,
+    /// Whether `autoload-dev` counts, where Composer has written no maps.
+    pub composer_dev: bool,
     /// Follow KPHP where it conflicts with PHP.
     pub kphp: bool,
 }
@@ -129,7 +134,7 @@ impl Loader<'_> {
             is_overruled: false,
         }));
         let composer_files = match &project.composer_root {
-            Some(root) => self.add_composer_root(&absolute(root)?)?,
+            Some(root) => self.add_composer_root(&absolute(root)?, project.composer_dev)?,
             None => Vec::new(),
         };
 
@@ -358,12 +363,12 @@ impl Loader<'_> {
     }
 
     /// Returns the files to run at the start.
-    fn add_composer_root(&mut self, root: &Path) -> Result<Vec<PathBuf>, String> {
+    fn add_composer_root(&mut self, root: &Path, with_dev: bool) -> Result<Vec<PathBuf>, String> {
         let vendor = root.join("vendor");
         if composer::is_dumped(&vendor, &mut self.world.inputs) {
             return self.add_vendor(&vendor.canonicalize().map_err(|error| unreadable(&vendor, error))?);
         }
-        let autoload = Autoload::declared(root, &mut self.world.inputs)?;
+        let autoload = Autoload::declared(root, with_dev, &mut self.world.inputs)?;
         self.add_autoload(autoload)
     }
 
@@ -400,7 +405,7 @@ impl Loader<'_> {
             return Err(format!("{} is larger than {} MiB", path.display(), MAX_FILE_SIZE >> 20));
         }
         let bytes = self.world.inputs.read(path).map_err(|error| unreadable(path, error))?;
-        Ok(self.add(real, Origin::Program, bytes))
+        Ok(self.add(real, Origin::Program, if bytes.starts_with(POLYFILL_MARK) { Vec::new() } else { bytes }))
     }
 
     fn add(&mut self, path: PathBuf, origin: Origin, bytes: Vec<u8>) -> FileId {

@@ -1,7 +1,9 @@
 <?php
 // Typed TL RPC, over the serialisers in the classes made from a schema.
 
+use VK\TL\_common\Types\rpcReqResultExtra;
 use VK\TL\_common\Types\rpcResponseError;
+use VK\TL\_common\Types\rpcResponseHeader;
 use VK\TL\_common\Types\rpcResponseOk;
 use VK\TL\RpcFunction;
 use VK\TL\RpcResponse;
@@ -29,31 +31,64 @@ function new_rpc_connection(
     return new RpcConnection(__tine_rpc_connect($host, $port, (int)$actor_id, $timeout, $connect_timeout, $reconnect_timeout));
 }
 
-function __tine_typed_query(RpcConnection $connection, RpcFunction $query, float $timeout, bool $more, bool $ignore_answer): int {
+/** Collects the size of each request of a batch. */
+final class KphpRpcRequestsExtraInfo {
+    private array $sizes = [];
+
+    /** `[size]` for each query, under its key in the batch. */
+    public function get(): array {
+        return $this->sizes;
+    }
+
+    public function __reset(): void {
+        $this->sizes = [];
+    }
+
+    public function __note(int|string $key): void {
+        $this->sizes[$key] = [__tine_stored_size()];
+    }
+}
+
+function __tine_cannot_store(string $name, Throwable $cause): void {
+    rpc_clean();
+    warning("Cannot store $name: " . $cause->getMessage());
+}
+
+/** Gives a copy, since the form of the result can depend on fields that the program changes before it arrives. */
+function __tine_store_typed(RpcFunction $query): ?RpcFunction {
     rpc_clean();
     try {
         $query->tineStore();
     } catch (TineTlException | TypeError $e) {
-        rpc_clean();
-        warning('Cannot store ' . $query->getTLFunctionName() . ': ' . $e->getMessage());
-        return 0;
+        __tine_cannot_store($query->getTLFunctionName(), $e);
+        return null;
     }
-    // The form of the result can depend on fields that the program changes before it arrives.
-    return __tine_rpc_send($connection, $timeout, clone $query, $more, $ignore_answer);
+    return clone $query;
 }
 
 function typed_rpc_tl_query_one(RpcConnection $connection, RpcFunction $query, float $timeout = -1.0): int {
-    return __tine_typed_query($connection, $query, $timeout, false, false);
+    $stored = __tine_store_typed($query);
+    return $stored === null ? 0 : __tine_rpc_send($connection, $timeout, $stored, false, false);
 }
 
 /**
  * @param RpcFunction[] $query_functions
  * @return int[]
  */
-function typed_rpc_tl_query(RpcConnection $connection, array $query_functions, float $timeout = -1.0, bool $ignore_answer = false): array {
+function typed_rpc_tl_query(
+    RpcConnection $connection,
+    array $query_functions,
+    float $timeout = -1.0,
+    bool $ignore_answer = false,
+    ?KphpRpcRequestsExtraInfo $requests_extra_info = null,
+    bool $need_responses_extra_info = false,
+): array {
     $ids = [];
+    $requests_extra_info?->__reset();
     foreach ($query_functions as $key => $query) {
-        $ids[$key] = __tine_typed_query($connection, $query, $timeout, true, $ignore_answer);
+        $stored = __tine_store_typed($query);
+        $requests_extra_info?->__note($key);
+        $ids[$key] = $stored === null ? 0 : __tine_rpc_send($connection, $timeout, $stored, true, $ignore_answer);
     }
     rpc_flush();
     return $ids;
@@ -62,12 +97,18 @@ function typed_rpc_tl_query(RpcConnection $connection, array $query_functions, f
 function typed_rpc_tl_query_result_one(int $query_id): RpcResponse {
     $query = __tine_rpc_receive($query_id);
     if (!$query instanceof RpcFunction) {
-        return new rpcResponseError((int)$query[0], (string)$query[1]);
+        [$code, $text] = is_array($query) ? $query : [-3003, 'The query is an untyped one'];
+        return new rpcResponseError((int)$code, (string)$text);
     }
     try {
-        $result = $query->tineFetchResult();
+        if (__tine_fetch_header_tag()) {
+            $flags = fetch_nat();
+            $response = new rpcResponseHeader($flags, rpcReqResultExtra::tineFetch(0, $flags), $query->tineFetchResult());
+        } else {
+            $response = new rpcResponseOk($query->tineFetchResult());
+        }
         fetch_end();
-        return new rpcResponseOk($result);
+        return $response;
     } catch (TineTlException $e) {
         return new rpcResponseError((int)$e->getCode(), 'Cannot read the result of ' . $query->getTLFunctionName() . ': ' . $e->getMessage());
     }
@@ -90,5 +131,6 @@ function typed_rpc_tl_query_result(array $query_ids): array {
  * @return RpcResponse[]
  */
 function typed_rpc_tl_query_result_synchronously(array $query_ids): array {
+    __tine_rpc_wait_alone($query_ids);
     return typed_rpc_tl_query_result($query_ids);
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use tine_fibers::Error;
+use tine_fibers::{Error, WaitList};
 
 use super::exception::Pending;
 use crate::{Context, Result, Slot, Throw};
@@ -22,6 +22,8 @@ pub(super) struct Flow {
     pub segments: Cell<u64>,
     /// The value that is crossing to or from a `Fiber`. `Undef` leaves what is pending to the other side.
     pub transfer: Slot,
+    /// The fork that is in [`Context::alone`].
+    alone: Cell<Option<i64>>,
     pub stage: Cell<Stage>,
     pub has_failed: Cell<bool>,
 }
@@ -44,6 +46,15 @@ pub(super) enum Stage {
     Over,
 }
 
+/// The forks that woke while another was waiting alone.
+struct HeldBack(WaitList);
+
+impl Default for HeldBack {
+    fn default() -> Self {
+        Self(WaitList::new("a synchronous wait"))
+    }
+}
+
 impl Context {
     /// Everything that can run another fiber goes through here.
     #[inline(always)]
@@ -58,7 +69,13 @@ impl Context {
     #[inline(always)]
     fn switching_forks<T>(&self, body: impl FnOnce() -> T) -> T {
         let fork = self.flow.fork.get();
-        let result = self.switching_within_fork(body);
+        let result = self.switching_within_fork(|| {
+            let result = body();
+            if self.flow.alone.get().is_some() {
+                self.stand_still(fork);
+            }
+            result
+        });
         self.flow.fork.set(fork);
         result
     }
@@ -78,6 +95,23 @@ impl Context {
         match self.shell {
             Some(shell) => shell.group.alone(|| tine_fibers::shield(wait)),
             None => wait(),
+        }
+    }
+
+    /// No other fork runs PHP code during the waits in `body`.
+    pub fn alone<T>(&self, body: impl FnOnce() -> T) -> T {
+        let outer = self.flow.alone.replace(Some(self.flow.fork.get()));
+        let result = body();
+        self.flow.alone.set(outer);
+        self.state::<HeldBack>().0.wake_all();
+        result
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn stand_still(&self, fork: i64) {
+        while !self.is_over() && self.flow.alone.get().is_some_and(|alone| alone != fork) {
+            let _ = tine_fibers::shield(|| self.state::<HeldBack>().0.wait(None));
         }
     }
 

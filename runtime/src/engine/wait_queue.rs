@@ -19,6 +19,7 @@ struct Queues {
 
 struct Queue {
     running: Cell<usize>,
+    has_had_forks: Cell<bool>,
     /// The latest last. Some may have been consumed.
     finished: RefCell<Vec<i64>>,
     waiters: WaitList,
@@ -64,11 +65,13 @@ fn push(cx: &Context, queue_id: i64, id: &Value) -> Result<()> {
             let queue = queues.entry(queue_id).or_insert_with(|| {
                 Rc::new(Queue {
                     running: 0.into(),
+                    has_had_forks: false.into(),
                     finished: RefCell::default(),
                     waiters: WaitList::new("a wait queue"),
                 })
             });
             queue.running.update(|running| running + 1);
+            queue.has_had_forks.update(|had| had || future.is_running());
             drop(queues);
             match &future.outcome {
                 Outcome::Running(_) => {}
@@ -130,7 +133,7 @@ pub fn wait_queue_empty(cx: &Context, queue: i64) -> bool {
 /// The member that finished last. It stays in the queue until its result is taken.
 ///
 /// @php wait_queue_next(int $queue_id, float $timeout = -1.0): int|false
-/// @alias wait_queue_next_synchronously rpc_queue_next rpc_queue_next_synchronously
+/// @alias rpc_queue_next
 /// @effects user
 pub fn wait_queue_next(cx: &Context, queue: i64, timeout: f64) -> Result<Value> {
     let deadline = deadline(timeout);
@@ -145,4 +148,18 @@ pub fn wait_queue_next(cx: &Context, queue: i64, timeout: f64) -> Result<Value> 
         timed_out = cx.waiting(|| queue.waiters.wait(deadline))?.is_none();
     }
     Ok(Value::FALSE)
+}
+
+/// Other forks stand still, unless a member needs them to finish. Gives 0 when nothing is left.
+///
+/// @php wait_queue_next_synchronously(int $queue_id): int|false
+/// @alias rpc_queue_next_synchronously
+/// @effects user
+pub fn wait_queue_next_synchronously(cx: &Context, id: i64) -> Result<Value> {
+    let next = || wait_queue_next(cx, id, -1.0);
+    match find(cx, id) {
+        Some(queue) if queue.has_had_forks.get() => next(),
+        Some(_) => cx.alone(next),
+        None => Ok(Value::or_false((1..=cx.state::<Queues>().last_id.get()).contains(&id).then_some(0_i64))),
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use tine_rpc_client::code;
+use tine_rpc_client::{Reply, ResponseExtra, code};
 use tine_tl_wire::{Reader, Writer};
 
 use crate::{Context, Result, Str, Throw, Value};
@@ -22,6 +22,14 @@ impl Buffers {
     pub(super) fn read_from(&self, bytes: &[u8]) {
         bytes.clone_into(&mut self.answer.borrow_mut());
         self.position.set(0);
+    }
+
+    /// The answer as it was sent: its header, if it has one, and then the result.
+    pub(super) fn read_reply(&self, reply: &Reply) {
+        self.read_from(reply.bytes());
+        if let Some(extra) = reply.extra() {
+            self.answer.borrow_mut().splice(..0, extra.to_header());
+        }
     }
 }
 
@@ -46,9 +54,17 @@ pub fn rpc_clean(cx: &Context) -> bool {
     true
 }
 
+/// Signed or unsigned, since KPHP programs store tags with it.
+///
 /// @php store_int(int $value): bool
 /// @uses TineTlException
 pub fn store_int(cx: &Context, value: i64) -> Result<bool> {
+    if u32::try_from(value).is_ok() { store_nat(cx, value) } else { store_int32(cx, value) }
+}
+
+/// @php store_int32(int $value): bool
+/// @uses TineTlException
+pub fn store_int32(cx: &Context, value: i64) -> Result<bool> {
     Ok(store(cx, &narrowed::<i32>(cx, value, "int")?.to_le_bytes()))
 }
 
@@ -146,6 +162,21 @@ pub fn fetch_nat(cx: &Context) -> Result<i64> {
 /// @uses TineTlException
 pub fn fetch_lookup_nat(cx: &Context) -> Result<i64> {
     fetch(cx, false, |reader| reader.nat().into())
+}
+
+/// Passes the tag of a response's header, if that is next.
+///
+/// @php __tine_fetch_header_tag(): bool
+pub fn fetch_header_tag(cx: &Context) -> bool {
+    let Buffers { answer, position, .. } = buffers(cx);
+    let found = answer.borrow()[position.get()..].starts_with(&ResponseExtra::HEADER_TAG.to_le_bytes());
+    position.update(|position| position + 4 * usize::from(found));
+    found
+}
+
+/// @php __tine_stored_size(): int
+pub fn stored_size(cx: &Context) -> i64 {
+    buffers(cx).request.borrow().len() as i64
 }
 
 /// @php fetch_byte(): int

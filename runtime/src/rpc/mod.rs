@@ -1,4 +1,4 @@
-//! TL RPC for PHP programs, on `tine-rpc-client`. The typed calls are in prelude/kphp/rpc.php.
+//! TL RPC for PHP programs, on `tine-rpc-client`. The typed and untyped calls are in prelude/kphp.
 
 pub mod buffer;
 
@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use tine_rpc_client::{Address, Client, Config, Options, Pending, Reply, code};
+use tine_rpc_client::{Address, Client, Config, Options, Pending, Reply, ResponseExtra, code};
 
 use self::buffer::buffers;
 use crate::{Arr, Context, Native, Obj, Promise, Resource, Result, Str, Value};
@@ -31,7 +31,7 @@ impl Native for Connection {}
 
 struct Query {
     pending: RefCell<Option<Pending>>,
-    /// The typed request, which knows how to read the result; null for a raw one.
+    /// The typed or untyped request, which knows how to read the result; null for a raw one.
     function: Value,
 }
 
@@ -157,7 +157,7 @@ fn take(cx: &Context, id: i64, needs_function: bool) -> Result<std::result::Resu
         return Ok(if cx.is_future_id(id) { taken() } else { Err((code::BAD_QUERY_ID, "Wrong query id".into())) });
     };
     if needs_function && query.function.is_null() {
-        return Ok(Err((code::INTERNAL, "The query is not a typed one".into())));
+        return Ok(Err((code::INTERNAL, "The query is a raw one".into())));
     }
     let waited = cx.waiting(|| query.wait(None));
     // Other waiters have been woken too, and let go of the call when they run.
@@ -184,7 +184,7 @@ fn take(cx: &Context, id: i64, needs_function: bool) -> Result<std::result::Resu
 pub fn receive(cx: &Context, id: i64) -> Result<Value> {
     Ok(match take(cx, id, true)? {
         Ok((function, reply)) => {
-            buffers(cx).read_from(reply.bytes());
+            buffers(cx).read_reply(&reply);
             function
         }
         Err((code, text)) => Arr::list([i64::from(code).into(), text.into()]).into(),
@@ -192,14 +192,24 @@ pub fn receive(cx: &Context, id: i64) -> Result<Value> {
 }
 
 /// @php rpc_get(int $query_id): string|false
-/// @alias rpc_get_synchronously
 /// @effects user
 pub fn rpc_get(cx: &Context, id: i64) -> Result<Value> {
-    Ok(Value::or_false(take(cx, id, false)?.ok().map(|(_, reply)| Str::new(reply.bytes()))))
+    Ok(Value::or_false(take(cx, id, false)?.ok().map(|(_, reply)| {
+        Str::new(&[&reply.extra().map(ResponseExtra::to_header).unwrap_or_default(), reply.bytes()].concat())
+    })))
+}
+
+/// Waits for the answers while no other fork runs.
+///
+/// @php __tine_rpc_wait_alone(array $ids): void
+/// @effects user
+pub fn wait_alone(cx: &Context, ids: &Arr) -> Result<()> {
+    let queries: Vec<_> = ids.values().filter_map(|id| cx.promise(id.as_int()?)).collect();
+    cx.alone(|| queries.iter().try_for_each(|query| cx.waiting(|| query.wait(None)).map(drop)))
 }
 
 /// @php rpc_get_and_parse(int $query_id): bool
 /// @effects user
 pub fn rpc_get_and_parse(cx: &Context, id: i64) -> Result<bool> {
-    Ok(take(cx, id, false)?.map(|(_, reply)| buffers(cx).read_from(reply.bytes())).is_ok())
+    Ok(take(cx, id, false)?.map(|(_, reply)| buffers(cx).read_reply(&reply)).is_ok())
 }

@@ -37,7 +37,7 @@ function store_word(int $value, int $least, int $most): void {
 }
 
 function store_raw(string $bytes): void { Buffer::$bytes .= $bytes; }
-function store_int(int $value): void { store_word($value, -0x80000000, 0x7fffffff); }
+function store_int32(int $value): void { store_word($value, -0x80000000, 0x7fffffff); }
 function store_nat(int $value): void { store_word($value, 0, 0xffffffff); }
 function store_long(int $value): void { store_raw(pack('P', $value)); }
 function store_float(float $value): void { store_raw(pack('g', $value)); }

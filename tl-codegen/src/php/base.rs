@@ -3,8 +3,8 @@
 use tine_tl_wire::SPARE_ELEMENTS;
 
 use super::class::{Member, write_members};
-use super::model::Class;
-use super::{Audience, MARKER, serialise, write_doc};
+use super::model::{Class, Model};
+use super::{Audience, MARKER, serialise, table, write_doc};
 use crate::text::Code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +18,13 @@ pub enum Base {
     Server,
     Functions,
     Elements,
+    Table,
 }
 
 impl Base {
     pub fn all(audience: Audience) -> &'static [Base] {
         use Base::*;
-        let all = &[Function, Fetcher, Response, Ok, Header, Error, Server, Functions, Elements];
+        let all = &[Function, Fetcher, Response, Ok, Header, Error, Server, Functions, Elements, Table];
         if audience == Audience::Compiler { all } else { &all[..6] }
     }
 
@@ -39,6 +40,7 @@ impl Base {
             Self::Server => ("", &["TineServer"]),
             Self::Functions => ("", &["TineFunctions"]),
             Self::Elements => ("", &["TineElements"]),
+            Self::Table => ("", &["TineSchema"]),
         }
     }
 
@@ -46,6 +48,7 @@ impl Base {
     pub fn write<'a>(
         self,
         audience: Audience,
+        models: &[Model],
         functions: impl Iterator<Item = (u32, &'a Class, bool)>,
         code: &mut Code,
     ) {
@@ -74,6 +77,7 @@ impl Base {
                 serialise::write_request_reader(is_server, known.map(|(tag, class, _)| (tag, class)), code);
                 code.close();
             }
+            Self::Table => table::write(models, code),
             Self::Elements => {
                 ELEMENTS.replace("SPARE", &SPARE_ELEMENTS.to_string()).lines().for_each(|line| code.line(line));
             }

@@ -28,6 +28,7 @@
 //! | read that request's result | `RpcFunction::tineFetchResult(): RpcFunctionReturnResult` |
 //! | read a request for a `@kphp` function: tag and arguments | `VK\TL\TineServer::fetchRequest(): RpcFunction` |
 //! | write that request's result | `RpcFunction::tineStoreResult(RpcFunctionReturnResult): void` |
+//! | convert queries and results that are arrays | the constants of `VK\TL\TineSchema`, described in `table.rs` |
 //!
 //! A result's form may depend on the request's `#` fields and on its `!X`. They are read when the result is, so keep a
 //! `clone` of a request that the program may change in between. The caller checks that no bytes are left.
@@ -37,7 +38,7 @@
 //!
 //! | Storing | Fetching |
 //! |---|---|
-//! | `store_int(int)`, `store_nat(int)`, both range-checked | `fetch_int()`, `fetch_nat()`, `fetch_lookup_nat()` |
+//! | `store_int32(int)`, `store_nat(int)`, both range-checked | `fetch_int()`, `fetch_nat()`, `fetch_lookup_nat()` |
 //! | `store_long(int)` | `fetch_long()` |
 //! | `store_float(float)`, `store_double(float)` | `fetch_float()`, `fetch_double()` |
 //! | `store_string(string)`, `store_raw(string)` | `fetch_string()`, `fetch_raw(int $bytes)`, `fetch_remaining()` |
@@ -50,6 +51,7 @@ mod base;
 mod class;
 mod model;
 mod serialise;
+mod table;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -197,7 +199,7 @@ impl<'s> Classes<'s> {
                     let function = Some(layout[id].combinator).filter(|_| layout[id].result.is_some())?;
                     Some((function.tag, class, function.has_annotation("kphp")))
                 });
-                base.write(self.audience, functions, &mut code);
+                base.write(self.audience, &self.models, functions, &mut code);
             }
         }
         code.finish()

@@ -271,6 +271,8 @@ impl<'a> Body<'a> {
         match shape {
             Shape::Unit => {}
             Shape::Scalar(scalar) => match built_in(*scalar) {
+                // `store_int` also takes tags, which are unsigned.
+                Ok("int") => self.code.line(format!("\\store_int32({value});")),
                 Ok(name) => self.code.line(format!("\\store_{name}({value});")),
                 Err(size) => {
                     self.refuse_if(&format!("\\strlen({value}) !== {size}"), &format!("must be {size} bytes"), STORING);
