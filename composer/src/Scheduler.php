@@ -124,7 +124,8 @@ final class Scheduler {
             self::park(self::$watchers, INF);
         }
         foreach (self::$forks as $fork) {
-            if ($fork->thrown !== null && !$fork->thrown instanceof \ForkCancelledException) {
+            $isInterruption = $fork->thrown instanceof \ForkCancelledException || $fork->thrown instanceof \ForkTimeoutException;
+            if ($fork->thrown !== null && !$isInterruption) {
                 trigger_error("Nobody waited for a fork that threw $fork->thrown", E_USER_WARNING);
             }
         }

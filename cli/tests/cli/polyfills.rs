@@ -19,10 +19,13 @@ fn compiled_the_package_is_left_out() {
 #[test]
 fn under_php_forks_run_in_the_same_order() {
     let php = std::env::var_os("PHP").unwrap_or("php".into());
-    if Command::new(&php).arg("--version").output().is_err() {
-        return eprintln!("skipped: there is no `php` on the path, and PHP names none");
-    }
-    for program in [CALLS, "tests/php/engine_forks/forks"] {
-        check(Command::new(&php).arg("../composer/bin/tine-php"), program);
+    let has = |id| Command::new(&php).args(["-r", &format!("exit((int)(PHP_VERSION_ID < {id}));")]).status();
+    // An older PHP cannot switch fibers in a destructor.
+    for (program, version) in [("tests/php/engine_forks/forks", 80100), (CALLS, 80400)] {
+        if has(version).is_ok_and(|status| status.success()) {
+            check(Command::new(&php).arg("../composer/bin/tine-php"), program);
+        } else {
+            eprintln!("skipped {program}: it needs PHP {version}, as `php` or named by the variable PHP");
+        }
     }
 }

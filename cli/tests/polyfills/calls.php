@@ -24,6 +24,7 @@ $futures = [
     fork(strtoupper('built-in')),
     fork(usleep(1)),
     fork(sort($items)),
+    fork($nothing?->add(twice(9))),
 ];
 show($i, $total);
 show(wait_multi($futures), $total, $items);

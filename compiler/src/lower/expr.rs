@@ -258,7 +258,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn chain(&mut self, skipped: Operand, lower: impl FnOnce(&mut Self) -> Operand) -> Operand {
+    pub fn chain(&mut self, skipped: Operand, lower: impl FnOnce(&mut Self) -> Operand) -> Operand {
         let (skip, done, result) = (self.new_block(), self.new_block(), self.temporary());
         let outer = self.short_circuit.replace(skip);
         let value = lower(self);

@@ -150,6 +150,14 @@ impl Builder<'_, '_> {
 
     /// The callee and its arguments are evaluated here. Only the call itself runs on the new fiber.
     fn fork(&mut self, arguments: &[&Expr]) -> Operand {
+        if let [Expr { kind: ExprKind::NullsafeChain(call), span }] = arguments {
+            let future = self.chain(Operand::NULL, |it| it.fork(&[call]));
+            return self.choose(
+                |it, yes, no| it.branch(Op::Is(Tags::NULL), vec![future.clone()], yes, no),
+                |it| it.start_fork(Op::Copy, vec![Operand::NULL], *span),
+                |_| future.clone(),
+            );
+        }
         let [Expr { kind: ExprKind::Call { callee, arguments }, span }] = arguments else {
             let help = "write fork(f($argument)); the call then runs on a fiber of its own".to_owned();
             return self.unsupported("fork", "fork() takes exactly one call".to_owned(), Some(help));
@@ -164,12 +172,15 @@ impl Builder<'_, '_> {
             }
             _ => it.prepare(callee, arguments),
         });
+        self.start_fork(Op::Call(Call { callee, arguments, keeps_reference: false }), operands, *span)
+    }
+
+    fn start_fork(&mut self, op: Op, operands: Vec<Operand>, span: Span) -> Operand {
         let passed: Vec<Operand> = operands.iter().filter(|operand| operand.var().is_some()).cloned().collect();
         let count = passed.len() as u32;
         let mut parameters = (0..count).map(Var);
         let operands = operands.into_iter().map(|it| it.var().and_then(|_| parameters.next()).map_or(it, Operand::Var));
-        let op = Op::Call(Call { callee, arguments, keeps_reference: false });
-        let call = Instruction { result: Some(Var(count)), op, operands: operands.collect(), span: *span };
+        let call = Instruction { result: Some(Var(count)), op, operands: operands.collect(), span };
         let block =
             Block { instructions: vec![call], terminator: Terminator::Return(Var(count).into()), handler: None };
         let fork = self.lowering.add_fork(|id| Body {
@@ -181,7 +192,7 @@ impl Builder<'_, '_> {
             scope: self.body.scope,
             is_rebindable: false,
             blocks: vec![block],
-            span: *span,
+            span,
         });
         self.value(Op::Fork(fork), passed)
     }

@@ -8,7 +8,7 @@ use tine_fibers::{WaitList, Waker};
 use super::diagnostics::E_WARNING;
 use super::futures::{Outcome, Promise};
 use super::{trace, wait_queue};
-use crate::{Arr, Callable, Context, Result, Str, Value};
+use crate::{Arr, Callable, Context, Obj, Result, Str, Value};
 
 /// A longer timeout is no limit.
 const LONGEST_TIMEOUT: f64 = 86_400.0;
@@ -95,9 +95,7 @@ impl Context {
         let ids = self.futures.borrow().ids();
         for id in ids {
             let exception = match self.futures.borrow_mut().get(id).map(|future| &future.outcome) {
-                Some(Outcome::Threw(exception)) if !exception.class().is_named("ForkCancelledException") => {
-                    exception.clone()
-                }
+                Some(Outcome::Threw(exception)) if !is_interruption(exception) => exception.clone(),
                 _ => continue,
             };
             self.remove_future(id);
@@ -108,6 +106,11 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// These end whole trees of forks on purpose.
+fn is_interruption(exception: &Obj) -> bool {
+    ["ForkCancelledException", "ForkTimeoutException"].iter().any(|name| exception.class().is_named(name))
 }
 
 /// KPHP's timeouts: negative or very long means none.
