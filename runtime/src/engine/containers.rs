@@ -66,7 +66,10 @@ pub(crate) fn assign_inside(
         let slot = methods.storage.and_then(|storage| storage.element_to_assign(object, key));
         // SAFETY: the slot was found just now.
         return Ok(match slot.map(|slot| unsafe { &mut *slot }).filter(|slot| !slot.is_reference()) {
-            Some(slot) => Ok(drop(std::mem::replace(slot, value))),
+            Some(slot) => {
+                *slot = value;
+                Ok(())
+            }
             None => {
                 let key = if key.is_undef() { Value::NULL } else { Value::clone(key) };
                 object.call_method(cx, methods.set, [key, value]).map(drop)
