@@ -77,7 +77,9 @@ impl<T: AsFd> Pollable<T> {
         Ok(Self::from_nonblocking(inner, false))
     }
 
-    pub(crate) fn from_nonblocking(inner: T, is_byte_stream: bool) -> Self {
+    /// Wraps a descriptor that is non-blocking already. `is_byte_stream` is for TCP, where a short read shows that
+    /// nothing more has arrived.
+    pub fn from_nonblocking(inner: T, is_byte_stream: bool) -> Self {
         let watch = Watch {
             fd: inner.as_fd().as_raw_fd(),
             source: Rc::new(Source::new()),
@@ -104,6 +106,11 @@ impl<T> Pollable<T> {
     /// Calls `operation` until it does not fail with `WouldBlock`, parking in between.
     pub fn io<R>(&self, interest: Interest, mut operation: impl FnMut(&T) -> io::Result<R>) -> io::Result<R> {
         self.watch.retry(interest, || operation(&self.inner))
+    }
+
+    /// [`io`](Self::io) for a read into `room` bytes. On TCP, a short one saves the next call a try that would block.
+    pub fn read_with(&self, room: usize, mut read: impl FnMut(&T) -> io::Result<usize>) -> io::Result<usize> {
+        self.watch.read_up_to(room, || read(&self.inner))
     }
 
     /// Makes each later read or accept fail with `TimedOut` after waiting this long.
