@@ -52,14 +52,14 @@ const PREAMBLE = <<<'PHP'
         ];
     }
 
-    /** Nanoseconds per call: the best of three runs of at least 2 ms. */
+    /** Nanoseconds per call: the best of twelve runs of at least 0.25 ms. */
     function measure(Closure $loop, array $inputs): float {
         $box = new Box();
-        for ($best = INF, $times = 4, $runs = 0; $runs < 3;) {
+        for ($best = INF, $times = 4, $runs = 0; $runs < 12;) {
             $start = hrtime(true);
             $loop($box, $inputs, $times);
             $elapsed = hrtime(true) - $start;
-            [$best, $times, $runs] = $elapsed < 2e6 ? [$best, $times * 2, $runs] : [min($best, $elapsed / $times), $times, $runs + 1];
+            [$best, $times, $runs] = $elapsed < 2.5e5 ? [$best, $times * 2, $runs] : [min($best, $elapsed / $times), $times, $runs + 1];
         }
         return $best;
     }

@@ -48,7 +48,7 @@ impl Arr {
     }
 
     #[inline]
-    fn under(mut self, keys: Keys) -> Arr {
+    pub(super) fn under(mut self, keys: Keys) -> Arr {
         assert!(self.is_packed() && self.len() == keys.used());
         self.separate();
         let header = self.header_mut();

@@ -10,6 +10,7 @@
 //! A *slot* may hold a Ref. The `get*` methods, [`Arr::next_from`] and [`Arr::slots`] give slots (see
 //! [`Value::plain`]); [`Arr::iter`], [`Arr::values`] and [`Arr::lookup`] give plain values.
 
+mod bulk;
 mod derive;
 mod group;
 mod iter;
@@ -24,6 +25,7 @@ mod write;
 use std::fmt;
 use std::ptr::NonNull;
 
+pub(crate) use bulk::{Bulk, KeySet};
 pub use iter::Slots;
 pub use key::{Key, integer_key};
 use keys::Keys;

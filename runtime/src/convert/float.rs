@@ -67,6 +67,9 @@ pub fn push_float(out: &mut Str, value: f64, precision: i32) {
 
 /// [`push_float`] with a chosen exponent letter.
 pub fn push_general(out: &mut Str, value: f64, precision: i32, exponent_letter: u8) {
+    if let Some(text) = plain_notation(value, precision, &mut zmij::Buffer::new()) {
+        return out.append(text);
+    }
     if value.is_nan() {
         return out.append(b"NAN");
     }
@@ -95,6 +98,14 @@ pub fn push_general(out: &mut Str, value: f64, precision: i32, exponent_letter: 
             out.push_repeated(b'0', point as usize - digits.len());
         }
     });
+}
+
+/// What [`push_float`] writes, if that is the shortest exact form and has no exponent.
+#[inline(always)]
+pub(crate) fn plain_notation(value: f64, precision: i32, buffer: &mut zmij::Buffer) -> Option<&[u8]> {
+    let text = (1e-4..1e15).contains(&value.abs()).then(|| buffer.format_finite(value).as_bytes())?;
+    let text = if value as i64 as f64 == value { &text[..text.len() - 2] } else { text };
+    (precision == -1 || (text.len() as i32 <= precision && precision <= 15)).then_some(text)
 }
 
 /// The shortest exact form, as in `var_dump` and PHP's messages.

@@ -5,6 +5,7 @@ mod numeric;
 
 use std::borrow::Cow;
 
+pub(crate) use float::plain_notation;
 pub use float::*;
 pub use numeric::*;
 

@@ -4,6 +4,7 @@ use super::strings::encode::hex;
 use super::strings::{before_nul, leading_digits, trim_end_by};
 use super::{failed, invalid};
 use crate::convert::{to_float, to_int, to_str};
+use crate::string::Builder;
 use crate::{Arr, Context, Result, Str, Value};
 
 /// How a number is stored. Machine order is little-endian.
@@ -16,6 +17,7 @@ struct Layout {
 }
 
 impl Layout {
+    #[inline(always)]
     fn of(code: u8) -> Option<Layout> {
         let size = match code {
             b'c' | b'C' => 1,
@@ -43,6 +45,7 @@ impl Layout {
         Ok(())
     }
 
+    #[inline(always)]
     fn read(self, bytes: &[u8]) -> Value {
         let shifted = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
         let bits = if self.big_endian { bytes.iter().fold(0, shifted) } else { bytes.iter().rev().fold(0, shifted) };
@@ -56,11 +59,14 @@ impl Layout {
 }
 
 /// Reads a code and its count, which is `None` for `*`.
+#[inline(always)]
 fn next_code(format: &mut &[u8]) -> Option<(u8, Option<usize>)> {
     let code = *format.split_off_first()?;
+    if !matches!(format, [b'*' | b'0'..=b'9', ..]) {
+        return Some((code, Some(1)));
+    }
     let (count, len) = match leading_digits(format, 10, usize::MAX) {
-        (_, 0) if format.starts_with(b"*") => (None, 1),
-        (_, 0) => (Some(1), 0),
+        (_, 0) => (None, 1),
         (count, len) => (Some(count.min(i32::MAX as u64) as usize), len),
     };
     *format = &format[len..];
@@ -79,6 +85,9 @@ fn definite(cx: &Context, code: u8, count: Option<usize>) -> Result<usize> {
 /// @php pack(string $format, mixed ...$values): string
 /// @effects objects
 pub fn pack(cx: &Context, format: &Str, values: &[Value]) -> Result<Str> {
+    if let Some(packed) = pack_ints(format, values) {
+        return Ok(packed);
+    }
     let mut whole_texts = check_format(cx, format, values)?.into_iter();
     let (mut format, mut values, mut out) = (format.as_bytes(), values.iter(), Str::with_capacity(32));
     while let Some((code, count)) = next_code(&mut format) {
@@ -107,6 +116,18 @@ pub fn pack(cx: &Context, format: &Str, values: &[Value]) -> Result<Str> {
         }
     }
     Ok(out)
+}
+
+/// The usual call: an int for each code, so that nothing can be wrong.
+fn pack_ints(format: &[u8], values: &[Value]) -> Option<Str> {
+    let mut out = (format.len() == values.len()).then(|| Builder::with_capacity(format.len() * 8))?;
+    for (&code, value) in format.iter().zip(values) {
+        let (layout, number) = (Layout::of(code).filter(|layout| !layout.float)?, value.as_int()?);
+        let bytes =
+            if layout.big_endian { (number << (64 - 8 * layout.size)).to_be_bytes() } else { number.to_le_bytes() };
+        out.append_first(bytes, layout.size);
+    }
+    Some(out.finish())
 }
 
 /// The length after `x`, `X` or `@`; `None` if it would be negative.
@@ -178,9 +199,9 @@ fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) ->
 pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<Value> {
     let data = usize::try_from(offset).ok().and_then(|offset| string.get(offset..));
     let data = data.ok_or_else(|| invalid(cx, 3, "must be contained in argument #2 ($data)"))?;
-    let (mut format, mut fields, mut at) = (format.as_bytes(), Arr::new(), 0usize);
+    let (mut format, mut fields, mut at) = (format.as_bytes(), Arr::hash_with_capacity(4), 0usize);
     while let Some((code, count)) = next_code(&mut format) {
-        let name = format.split(|&byte| byte == b'/').next().unwrap_or_default();
+        let name = &format[..format.iter().position(|&byte| byte == b'/').unwrap_or(format.len())];
         format = format.get(name.len() + 1..).unwrap_or_default();
         let (layout, left) = (Layout::of(code), data.len() - at);
         let (size, repeats) = match code {

@@ -29,8 +29,9 @@ impl Shapes {
         let result = read(&mut shapes);
         shapes.pending_names.clear();
         shapes.pending_values.clear();
-        shapes.pending_names.shrink_to(1024);
-        shapes.pending_values.shrink_to(1024);
+        if shapes.pending_values.capacity() > 1024 {
+            (shapes.pending_names, shapes.pending_values) = Default::default();
+        }
         idle.set(Some(shapes));
         result
     }
@@ -56,21 +57,22 @@ impl Shapes {
     }
 
     /// Takes the last `count` pending values.
+    #[inline]
     pub(super) fn list(&mut self, count: usize) -> Arr {
-        self.pending_values.drain(self.pending_values.len() - count..).collect()
+        Arr::from_tail(&mut self.pending_values, count)
     }
 
     /// Takes the last `count` pending names and values.
     pub(super) fn map(&mut self, count: usize) -> Arr {
         let names = &self.pending_names[self.pending_names.len() - count..];
-        let values = self.pending_values.drain(self.pending_values.len() - count..);
         let hash = names.iter().fold(0u32, |hash, name| hash.rotate_left(5) ^ name.hash_code());
         let template = &mut self.templates[hash as usize % 128];
         let mut map;
         if template.len() == count && template.slots().zip(names).all(|((key, _), name)| key == Key::Str(name)) {
-            map = values.collect::<Arr>().keyed_like(template);
+            map = Arr::from_tail(&mut self.pending_values, count).keyed_like(template);
         } else {
             map = Arr::hash_with_capacity(count);
+            let values = self.pending_values.drain(self.pending_values.len() - count..);
             names.iter().zip(values).for_each(|(name, value)| map.insert(name.into(), value));
             if count <= MAX_CACHED && names.iter().all(|name| name.len() <= MAX_CACHED) {
                 *template = map.with_same_keys();

@@ -1,11 +1,14 @@
 //! URLs, query strings and IP addresses.
 
+use std::cell::OnceCell;
 use std::net::{IpAddr, Ipv4Addr};
 
 use super::invalid;
-use super::strings::encode::{percent_encode, urldecode};
+use super::strings::encode::{percent_encode, push_percent_encoded, urldecode};
+use super::strings::wide::len_before;
 use super::strings::{before_nul, cut, find_byte};
 use crate::convert::to_str;
+use crate::string::Builder;
 use crate::{Arr, Context, Key, Result, Scope, Str, Value, View};
 
 constants! {
@@ -86,15 +89,16 @@ fn port(text: &[u8]) -> Option<u16> {
 
 /// @php parse_url(string $url, int $component = -1): array|int|string|null|false
 pub fn parse_url(cx: &Context, url: &Str, component: i64) -> Result<Value> {
+    let has_controls = len_before(url, |byte| (byte < 0x20) | (byte == 0x7f)) < url.len();
     let Some(url) = Url::parse(url) else { return Ok(Value::FALSE) };
     let text = |part: Option<&[u8]>| {
         let mut text = Str::new(part?);
-        if text.iter().any(u8::is_ascii_control) {
+        if has_controls {
             text.bytes_mut().iter_mut().filter(|byte| byte.is_ascii_control()).for_each(|byte| *byte = b'_');
         }
         Some(Value::from(text))
     };
-    let parts = [
+    let mut parts = [
         (crate::php_str!(b"scheme"), text(url.scheme)),
         (crate::php_str!(b"host"), text(url.host)),
         (crate::php_str!(b"port"), url.port.map(|port| Value::int(port.into()))),
@@ -110,12 +114,26 @@ pub fn parse_url(cx: &Context, url: &Str, component: i64) -> Result<Value> {
             invalid(cx, 2, format_args!("must be a valid URL component identifier, {component} given"))
         });
     }
-    let mut result = Arr::hash_with_capacity(8);
-    parts
-        .into_iter()
-        .filter_map(|(name, part)| Some((name, part?)))
-        .for_each(|(name, part)| result.insert(Key::Str(name), part));
-    Ok(result.into())
+    let shape = parts.iter().fold(0, |shape, (_, part)| shape << 1 | usize::from(part.is_some()));
+    let template = cx.state::<PartNames>().0[shape].get_or_init(|| {
+        let mut names = Arr::hash_with_capacity(8);
+        parts.iter().filter(|(_, part)| part.is_some()).for_each(|(name, _)| names.insert(Key::Str(name), Value::NULL));
+        names
+    });
+    let mut values = Arr::with_capacity(template.len());
+    for (_, part) in &mut parts {
+        part.take().into_iter().for_each(|part| values.push(part));
+    }
+    Ok(values.keyed_like(template).into())
+}
+
+/// By which parts a URL has: an array with their names as keys.
+struct PartNames([OnceCell<Arr>; 256]);
+
+impl Default for PartNames {
+    fn default() -> PartNames {
+        PartNames([const { OnceCell::new() }; _])
+    }
 }
 
 /// @php http_build_query(array|object $data, string $numeric_prefix = "", ?string $arg_separator = null, int $encoding_type = PHP_QUERY_RFC1738): string
@@ -135,11 +153,11 @@ pub fn http_build_query(
         numeric_prefix,
         separator,
         raw: encoding_type == PHP_QUERY_RFC3986,
-        out: Str::empty(),
+        out: Builder::with_capacity(112),
         open: Vec::new(),
     };
     query.add(None, data)?;
-    Ok(query.out)
+    Ok(query.out.finish())
 }
 
 struct Query<'a> {
@@ -148,7 +166,7 @@ struct Query<'a> {
     numeric_prefix: &'a [u8],
     separator: &'a [u8],
     raw: bool,
-    out: Str,
+    out: Builder,
     open: Vec<u64>,
 }
 
@@ -173,18 +191,28 @@ impl Query<'_> {
             View::Int(number) => number.into(),
             View::Str(text) => text.clone(),
         };
-        let separator = if self.out.is_empty() { b"" } else { self.separator };
-        let name = name.map_or(&[][..], |name| name);
-        self.out.append(separator);
-        self.out.append(name);
-        self.out.push(b'=');
-        self.out.append(&if value.is_int() { text } else { percent_encode(&text, self.raw) });
+        self.out.append_all([
+            if self.out.len() == 0 { b"" } else { self.separator },
+            name.map_or(b"", |name| name),
+            b"=",
+        ]);
+        push_percent_encoded(&mut self.out, &text, self.raw);
         Ok(())
     }
 
     fn add_members(&mut self, parent: Option<&Str>, container: &Value, members: &Arr) -> Result<()> {
         self.open.push(container.bits());
         for (key, value) in members.iter() {
+            if let (None, Key::Str(name), true) = (parent, key, value.is_int() || value.is_str()) {
+                self.out.append(if self.out.len() == 0 { b"" } else { self.separator });
+                push_percent_encoded(&mut self.out, name, self.raw);
+                self.out.push(b'=');
+                match value.as_str() {
+                    Some(text) => push_percent_encoded(&mut self.out, text, self.raw),
+                    None => self.out.push_int(value.bits() as i64),
+                }
+                continue;
+            }
             let encoded = percent_encode(&key.to_str(), self.raw);
             let name = match (parent, key) {
                 (Some(parent), _) => {

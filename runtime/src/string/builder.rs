@@ -1,6 +1,7 @@
 //! Writing a new string in a hot loop.
 
 use std::fmt;
+use std::mem::MaybeUninit;
 
 use super::concat::write_decimal;
 use super::{Part, Str, copy_bytes};
@@ -33,6 +34,103 @@ impl Builder {
         // SAFETY: the string is unique and has room.
         unsafe { copy_bytes(bytes, self.string.data().add(self.len)) };
         self.len += bytes.len();
+    }
+
+    /// Appends several pieces with one check for room.
+    #[inline(always)]
+    pub fn append_all<const N: usize>(&mut self, pieces: [&[u8]; N]) {
+        self.reserve(pieces.iter().map(|piece| piece.len()).sum());
+        let (target, mut len) = (self.string.data(), self.len);
+        for piece in pieces {
+            // SAFETY: just reserved.
+            unsafe { copy_bytes(piece, target.add(len)) };
+            len += piece.len();
+        }
+        self.len = len;
+    }
+
+    /// Appends the first `len` of `bytes` with one store.
+    #[inline(always)]
+    pub fn append_first<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
+        self.reserve(N);
+        // SAFETY: the string is unique and has room.
+        unsafe { self.string.data().add(self.len).cast::<[u8; N]>().write(bytes) };
+        self.len += len.min(N);
+    }
+
+    /// Appends `text[start..end]`, without a branch on its length if that is short.
+    #[inline(always)]
+    pub fn append_part(&mut self, text: &[u8], start: usize, end: usize) {
+        match text[start..].first_chunk::<32>() {
+            Some(window) if end - start <= 32 && self.capacity - self.len >= 32 => {
+                self.append_first(*window, end - start)
+            }
+            _ => self.append(&text[start..end]),
+        }
+    }
+
+    /// Appends the first `step` bytes of up to `count` blocks, until one is `None`, and says how many there were.
+    #[inline(always)]
+    pub fn append_blocks<const N: usize>(
+        &mut self,
+        count: usize,
+        step: usize,
+        mut block: impl FnMut(usize) -> Option<[u8; N]>,
+    ) -> usize {
+        assert!(step <= N);
+        self.reserve(count.saturating_mul(step).saturating_add(N - step));
+        let (target, mut done) = (self.string.data().wrapping_add(self.len), 0);
+        while done < count
+            && let Some(bytes) = block(done)
+        {
+            // SAFETY: just reserved.
+            unsafe { target.add(done * step).cast::<[u8; N]>().write(bytes) };
+            done += 1;
+        }
+        self.len += done * step;
+        done
+    }
+
+    /// Appends up to three bytes for each of `bytes`: `form` gives them, and then how many.
+    #[inline(always)]
+    pub fn append_forms(&mut self, bytes: &[u8], form: impl Fn(u8) -> [u8; 4]) {
+        self.reserve(bytes.len() * 3 + 1);
+        let (target, mut len) = (self.string.data(), self.len);
+        for &byte in bytes {
+            let form = form(byte);
+            // SAFETY: each step moves on by three bytes at most, and one more is reserved.
+            unsafe { target.add(len).cast::<[u8; 4]>().write(form) };
+            len += usize::from(form[3] & 3);
+        }
+        self.len = len;
+    }
+
+    /// Appends `len` bytes that `fill` writes.
+    ///
+    /// # Safety
+    /// It writes them all.
+    #[inline(always)]
+    pub unsafe fn append_with(&mut self, len: usize, fill: impl FnOnce(&mut [MaybeUninit<u8>])) {
+        self.reserve(len);
+        // SAFETY: just reserved.
+        fill(unsafe { std::slice::from_raw_parts_mut(self.string.data().add(self.len).cast(), len) });
+        self.len += len;
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// For the rarer things that only a string can do.
+    #[inline]
+    pub fn as_string<T>(&mut self, change: impl FnOnce(&mut Str) -> T) -> T {
+        // SAFETY: the string is unique, and `len` bytes have been written.
+        unsafe { self.string.set_len(self.len) };
+        let result = change(&mut self.string);
+        self.string.reserve(0);
+        (self.len, self.capacity) = (self.string.len(), self.string.header().capacity as usize);
+        result
     }
 
     #[inline(always)]

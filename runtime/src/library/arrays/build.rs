@@ -1,6 +1,7 @@
 //! Making arrays from scratch.
 
 use super::{append, insert_by_value};
+use crate::array::Bulk;
 use crate::convert::{self, Number, float_repr};
 use crate::library::{invalid, non_negative};
 use crate::ops::number;
@@ -26,9 +27,11 @@ pub fn array_fill(cx: &Context, start_index: i64, count: i64, value: &Value) -> 
 /// @returns array<int|string,$value>
 /// @effects objects
 pub fn array_fill_keys(cx: &Context, keys: &Arr, value: &Value) -> Result<Arr> {
-    let mut array = Arr::with_capacity(keys.len());
-    keys.values().try_for_each(|key| insert_by_value(cx, &mut array, key, value.clone()))?;
-    Ok(array)
+    let mut array = Bulk::with_capacity(keys.len());
+    for key in keys.raw_slots().iter().filter(|slot| !slot.is_undef()) {
+        insert_by_value(cx, &mut array, key.plain(), value.clone())?;
+    }
+    Ok(array.finish())
 }
 
 /// @php array_combine(array $keys, array $values): array
@@ -38,11 +41,12 @@ pub fn array_combine(cx: &Context, keys: &Arr, values: &Arr) -> Result<Arr> {
     if keys.len() != values.len() {
         return Err(invalid(cx, 1, "and argument #2 ($values) must have the same number of elements"));
     }
-    let mut array = Arr::with_capacity(keys.len());
-    for (key, (_, slot)) in keys.values().zip(values.slots()) {
-        insert_by_value(cx, &mut array, key, slot.copy_slot())?;
+    let mut array = Bulk::with_capacity(keys.len());
+    let [keys, values] = [keys, values].map(|array| array.raw_slots().iter().filter(|slot| !slot.is_undef()));
+    for (key, slot) in keys.zip(values) {
+        insert_by_value(cx, &mut array, key.plain(), slot.copy_slot())?;
     }
-    Ok(array)
+    Ok(array.finish())
 }
 
 /// One end of a range: its number, and its byte if it can stand for a character.

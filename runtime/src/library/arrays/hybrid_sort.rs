@@ -28,7 +28,9 @@ impl<F> Sorter<F> {
         }
         for next in 1..items.len() {
             let place = self.place_for(&items[..next], items[next]);
-            items[place..=next].rotate_right(1);
+            let item = items[next];
+            (place..next).rev().for_each(|at| items[at + 1] = items[at]);
+            items[place] = item;
         }
     }
 

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use crate::convert::{self, Number, type_name};
 use crate::library::{invalid, mistyped};
 use crate::ops::{self, number};
-use crate::{Arr, Context, Key, Lent, Result, Value, View, php_str};
+use crate::string::same_bytes;
+use crate::{Arr, Context, Key, Lent, Result, Str, Value, View, php_str};
 
 constants! {
     COUNT_NORMAL = 0, COUNT_RECURSIVE = 1,
@@ -108,7 +109,9 @@ fn position_of_identical(needle: &Value, slots: &[Value]) -> Option<usize> {
 fn position_of(cx: &Context, needle: &Value, slots: &[Value], strict: bool) -> Result<Option<usize>> {
     // A string that is not numeric equals no other string but itself.
     if let Some(word) = needle.as_str().filter(|word| !ops::may_be_numeric(word)) {
-        let decisive = slots.iter().position(|slot| slot.as_str().is_none_or(|other| other == word));
+        let (word, first) = (word.as_bytes(), word.first());
+        let is_same = |other: &Str| other.len() == word.len() && other.first() == first && same_bytes(other, word);
+        let decisive = slots.iter().position(|slot| slot.as_str().is_none_or(is_same));
         if decisive.is_none_or(|position| slots[position].is_str()) {
             return Ok(decisive);
         }
@@ -171,7 +174,7 @@ pub fn all_keys(array: &Arr) -> Arr {
 /// @php array_count_values(array $array): array
 /// @returns array<int|string,index>
 pub fn array_count_values(cx: &Context, array: &Arr) -> Result<Arr> {
-    let mut counts = Arr::hash_with_capacity(array.len().min(64));
+    let mut counts = Arr::hash_with_capacity(array.len().min(4096));
     for value in array.values() {
         match Key::of(value).map(|key| counts.slot_in_bulk(key)) {
             Some(slot) => *slot = Value::int(slot.as_int().unwrap_or(0) + 1),

@@ -10,8 +10,46 @@ pub mod sets;
 pub mod sort;
 pub mod stack;
 
+use std::ops::{Deref, DerefMut};
+
 use super::mistyped;
+use crate::array::Bulk;
 use crate::{Arr, Context, Key, Result, Value};
+
+/// Room for some numbers, on the stack if they are few.
+pub(super) enum Scratch<T, const FEW: usize> {
+    Few([T; FEW], usize),
+    Many(Vec<T>),
+}
+
+impl<T: Copy + Default, const FEW: usize> Scratch<T, FEW> {
+    #[inline(always)]
+    fn new(len: usize) -> Self {
+        if len <= FEW { Scratch::Few([T::default(); FEW], len) } else { Scratch::Many(vec![T::default(); len]) }
+    }
+}
+
+impl<T, const FEW: usize> Deref for Scratch<T, FEW> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        match self {
+            Scratch::Few(items, len) => &items[..*len],
+            Scratch::Many(items) => items,
+        }
+    }
+}
+
+impl<T, const FEW: usize> DerefMut for Scratch<T, FEW> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match self {
+            Scratch::Few(items, len) => &mut items[..*len],
+            Scratch::Many(items) => items,
+        }
+    }
+}
 
 /// The arrays of a variadic parameter whose first argument is at `position`.
 fn all_arrays<'a>(
@@ -26,23 +64,26 @@ fn all_arrays<'a>(
 }
 
 /// The elements that `keep` accepts, under their own keys.
-#[inline]
+#[inline(always)]
 fn filtered<'a>(array: &'a Arr, mut keep: impl FnMut(Key<'a>, &'a Value) -> Result<bool>) -> Result<Arr> {
-    let (mut kept, mut position) = (Vec::with_capacity(array.len()), 0);
+    let (mut kept, mut count) = (Scratch::<u32, 32>::new(array.len()), 0);
+    let (places, mut position) = (&mut *kept, 0);
     while let Some((after, key, slot)) = array.next_from(position) {
-        if keep(key, slot.plain())? {
-            kept.push(after as u32 - 1);
-        }
+        places[count] = after as u32 - 1;
+        count += usize::from(keep(key, slot.plain())?);
         position = after;
     }
-    Ok(array.subset(&kept))
+    if count > 0 && count == array.list_slots().len() && array.cursor() == 0 {
+        return Ok(array.clone());
+    }
+    Ok(array.subset(&places[..count]))
 }
 
 /// Stores `value` under `key` converted to a string unless it is an int, as `array_combine` does.
 #[inline(always)]
-fn insert_by_value(cx: &Context, array: &mut Arr, key: &Value, value: Value) -> Result<()> {
+fn insert_by_value(cx: &Context, array: &mut Bulk, key: &Value, value: Value) -> Result<()> {
     match Key::of(key) {
-        Some(key) => *array.slot_in_bulk(key) = value,
+        Some(key) => array.insert(key, value),
         None => array.insert((&crate::convert::to_str(cx, key)?).into(), value),
     }
     Ok(())

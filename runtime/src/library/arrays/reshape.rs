@@ -1,6 +1,7 @@
 //! Rearranging one array.
 
 use super::append;
+use crate::array::Bulk;
 use crate::convert::to_key;
 use crate::library::strings::basic::{strtolower, strtoupper};
 use crate::library::{invalid, positive, span};
@@ -15,7 +16,7 @@ constants! {
 pub fn array_values(array: &Arr) -> Arr {
     match array.raw_slots() {
         _ if array.is_packed() => array.clone(),
-        slots if slots.len() == array.len() => slots.iter().map(Value::copy_slot).collect(),
+        slots if slots.len() == array.len() => Arr::of_slots(slots, false),
         _ => array.slots().map(|(_, slot)| slot.copy_slot()).collect(),
     }
 }
@@ -37,16 +38,14 @@ pub fn array_slice(array: &Arr, offset: i64, length: Option<i64>, preserve_keys:
     if !array.is_packed() || preserve_keys {
         return gathered(array.slots().skip(part.start).take(part.len()), preserve_keys);
     }
-    let mut result = Arr::with_capacity(part.len());
-    result.extend_packed(&array.list_slots()[part]);
-    result
+    Arr::of_slots(&array.list_slots()[part], false)
 }
 
 /// @php array_reverse(array $array, bool $preserve_keys = false): array
 /// @returns array<key($array)|index,elem($array)>
 pub fn array_reverse(array: &Arr, preserve_keys: bool) -> Arr {
     if array.is_packed() && !preserve_keys {
-        return array.list_slots().iter().rev().map(Value::copy_slot).collect();
+        return Arr::of_slots(array.list_slots(), true);
     }
     gathered(array.slots().rev(), preserve_keys)
 }
@@ -78,14 +77,14 @@ pub fn array_pad(cx: &Context, array: &Arr, length: i64, value: &Value) -> Resul
 /// @php array_flip(array $array): array
 /// @returns array<int|string,key($array)>
 pub fn array_flip(cx: &Context, array: &Arr) -> Result<Arr> {
-    let mut flipped = Arr::with_capacity(array.len());
+    let mut flipped = Bulk::with_capacity(array.len());
     for (key, value) in array.iter() {
         match Key::of(value) {
-            Some(value) => *flipped.slot_in_bulk(value) = key.into(),
+            Some(value) => flipped.insert(value, key.into()),
             None => cx.warn_in_function("Can only flip string and integer values, entry skipped")?,
         }
     }
-    Ok(flipped)
+    Ok(flipped.finish())
 }
 
 /// @php array_change_key_case(array $array, int $case = CASE_LOWER): array
@@ -112,9 +111,14 @@ pub fn array_column(cx: &Context, scope: Scope, array: &Arr, column_key: &Value,
         _ => Ok(None),
     };
     let mut result = Arr::with_capacity(array.len());
-    for row in array.values() {
+    // Rows that share their keys have the column in the same place.
+    let mut last: Option<(&Arr, usize)> = None;
+    for row in array.raw_slots().iter().filter(|slot| !slot.is_undef()).map(Value::plain) {
         if let (Some(row), Some(column), None) = (row.as_arr(), column, index) {
-            row.get(column).into_iter().for_each(|slot| result.push(slot.into()));
+            if !last.is_some_and(|(other, _)| row.shares_keys(other)) {
+                last = row.position_of(column).map(|position| (row, position));
+            }
+            last.inspect(|&(_, position)| result.push((&row.raw_slots()[position]).into()));
             continue;
         }
         let Some(value) = column.map_or(Ok(Some(row.clone())), |column| field(row, column))? else { continue };

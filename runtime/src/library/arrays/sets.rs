@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::sort::{Referee, SORT_STRING, compare_by_flags, key_slots, unstable_order_by};
 use super::{all_arrays, filtered};
+use crate::array::KeySet;
 use crate::convert::to_str;
 use crate::library::{Deferred, mistyped};
 use crate::ops::compare_bytes;
@@ -12,10 +13,14 @@ use crate::{Arr, Callable, Context, Key, Result, Scope, Value};
 /// Calls `with` on a key that two values share exactly if they are equal as strings.
 #[inline(always)]
 fn with_text_key<T>(cx: &Context, value: &Value, with: impl FnOnce(Key<'_>) -> T) -> Result<T> {
-    Ok(match Key::of(value) {
-        Some(key) => with(key),
-        None => with((&to_str(cx, value)?).into()),
-    })
+    let text;
+    Ok(with(match Key::of(value) {
+        Some(key) => key,
+        None => {
+            text = to_str(cx, value)?;
+            (&text).into()
+        }
+    }))
 }
 
 /// @php array_unique(array $array, int $flags = SORT_STRING): array
@@ -26,10 +31,8 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
         return Ok(array.clone());
     }
     if flags == SORT_STRING {
-        let mut seen = Arr::hash_with_capacity(array.len());
-        return filtered(array, |_, value| {
-            with_text_key(cx, value, |key| std::mem::replace(seen.slot_in_bulk(key), Value::TRUE).is_null())
-        });
+        let mut seen = KeySet::with_capacity(array.len());
+        return filtered(array, |_, value| with_text_key(cx, value, |key| seen.insert(key)));
     }
     let slots = array.raw_slots();
     let deferred = Deferred::default();
@@ -103,7 +106,7 @@ fn select(
         let items = if for_keys.is_some() { key_slots(array) } else { array.raw_slots().to_vec() };
         let order = unstable_order_by(&items, |a, b| compare(&items[a], &items[b]));
         let item = |at: u32| Item { sorted_by: items[at as usize].clone(), value: &array.raw_slots()[at as usize], at };
-        order.into_iter().map(item).collect::<Vec<_>>()
+        order.iter().copied().map(item).collect::<Vec<_>>()
     };
     let lists: Vec<_> = [array].into_iter().chain(rest[..count].iter().map_while(Value::as_arr)).map(sorted).collect();
     if lists.len() <= count {
@@ -212,9 +215,9 @@ impl Merge<'_> {
 }
 
 /// A set of the values' texts.
-fn texts<'a>(cx: &Context, arrays: impl Iterator<Item = &'a Arr> + Clone) -> Result<Arr> {
-    let mut set = Arr::hash_with_capacity(arrays.clone().map(Arr::len).sum());
-    arrays.flat_map(Arr::values).try_for_each(|value| with_text_key(cx, value, |key| _ = set.slot_in_bulk(key)))?;
+fn texts<'a>(cx: &Context, arrays: impl Iterator<Item = &'a Arr> + Clone) -> Result<KeySet> {
+    let mut set = KeySet::with_capacity(arrays.clone().map(Arr::len).sum());
+    arrays.flat_map(Arr::values).try_for_each(|value| with_text_key(cx, value, |key| _ = set.insert(key)))?;
     Ok(set)
 }
 
@@ -236,10 +239,11 @@ pub fn array_diff(cx: &Context, array: &Arr, arrays: &[Value]) -> Result<Arr> {
     if array.is_empty() {
         return Ok(Arr::new());
     }
-    match texts(cx, others)? {
-        unwanted if unwanted.is_empty() => Ok(array.clone()),
-        unwanted => filtered(array, |_, value| with_text_key(cx, value, |key| !unwanted.contains(key))),
+    if others.clone().all(Arr::is_empty) {
+        return Ok(array.clone());
     }
+    let unwanted = texts(cx, others)?;
+    filtered(array, |_, value| with_text_key(cx, value, |key| !unwanted.contains(key)))
 }
 
 /// @php array_diff_key(array $array, array ...$arrays): array

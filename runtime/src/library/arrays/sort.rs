@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::cmp::Ordering;
 
-use super::hybrid_sort;
+use super::{Scratch, hybrid_sort};
 use crate::convert::{self, to_float, to_int};
 use crate::library::strings::compare::{natural_order, strcasecmp, strcoll};
+use crate::library::strings::partial_word;
 use crate::library::{Deferred, deprecated, invalid};
 use crate::ops::{self, number};
 use crate::{Arr, Callable, Class, Context, Result, Str, Value};
@@ -35,23 +36,32 @@ pub(super) fn compare_by_flags(cx: &Context, deferred: &Deferred, a: &Value, b: 
     order.unwrap_or(Ordering::Equal)
 }
 
+pub(super) type Order = Scratch<u32, 16>;
+
+#[inline(always)]
+fn live_positions(slots: &[Value]) -> Order {
+    let live = (0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef());
+    let mut order = Order::new(live.clone().count());
+    order.iter_mut().zip(live).for_each(|(place, position)| *place = position);
+    order
+}
+
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
 #[inline]
-fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Vec<u32> {
+fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Order {
     unstable_order_by(slots, |a, b| compare(a, b).then(a.cmp(&b)))
 }
 
 #[inline]
-pub(super) fn unstable_order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Vec<u32> {
-    let mut order = Vec::with_capacity(slots.len());
-    order.extend((0..slots.len() as u32).filter(|&position| !slots[position as usize].is_undef()));
+pub(super) fn unstable_order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Order {
+    let mut order = live_positions(slots);
     hybrid_sort::sort(&mut order, |a, b| compare(a as usize, b as usize).is_gt());
     order
 }
 
 /// The order of slots that are all ints, all floats or all plain strings. They are totally ordered, so any
 /// algorithm gives PHP's result: this one sorts 64-bit ranks, and then each run of strings that their ranks leave tied.
-fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec<u32>> {
+fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Order> {
     let first = slots.iter().find(|slot| !slot.is_undef())?;
     let as_bytes = flags == SORT_STRING;
     let rank = |slot: &Value, skipped: usize| match slot.view() {
@@ -66,14 +76,8 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
             Some(if value < 0.0 { !bits } else { bits | 1 << 63 })
         }
         crate::View::Str(text) if as_bytes || (flags == SORT_REGULAR && convert::parse_numeric(text).is_none()) => {
-            Some(
-                text.iter()
-                    .skip(skipped)
-                    .take(8)
-                    .zip((0..8).rev())
-                    .map(|(&byte, place)| u64::from(byte) << (place * 8))
-                    .sum(),
-            )
+            let rest = &text[skipped..];
+            Some(rest.first_chunk().map_or_else(|| partial_word(rest), |word| u64::from_le_bytes(*word)).swap_bytes())
         }
         _ => None,
     };
@@ -84,10 +88,11 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
         let common = |len: usize, text: &Str| first[..len].iter().zip(text.iter()).take_while(|(a, b)| a == b).count();
         slots.iter().filter_map(Value::as_str).fold(first.len(), common)
     });
-    let mut ranked = Vec::with_capacity(slots.len());
-    for (position, slot) in slots.iter().enumerate().filter(|(_, slot)| !slot.is_undef()) {
-        let rank = rank(slot, shared)?;
-        ranked.push(u128::from(if descending { !rank } else { rank }) << 64 | position as u128);
+    let mut order = live_positions(slots);
+    let mut ranked = Scratch::<u128, 12>::new(order.len());
+    for (item, &position) in ranked.iter_mut().zip(&*order) {
+        let rank = rank(&slots[position as usize], shared)?;
+        *item = u128::from(if descending { !rank } else { rank }) << 64 | u128::from(position);
     }
     ranked.sort_unstable();
     if first.is_str() {
@@ -98,10 +103,11 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Vec
             });
         }
     }
-    Some(ranked.into_iter().map(|item| item as u32).collect())
+    order.iter_mut().zip(&*ranked).for_each(|(position, &item)| *position = item as u32);
+    Some(order)
 }
 
-fn order_by_flags(cx: &Context, deferred: &Deferred, slots: &[Value], flags: i64, descending: bool) -> Vec<u32> {
+fn order_by_flags(cx: &Context, deferred: &Deferred, slots: &[Value], flags: i64, descending: bool) -> Order {
     order_of_uniform(slots, flags, descending).unwrap_or_else(|| {
         order_by(slots, |a, b| {
             let order = compare_by_flags(cx, deferred, &slots[a], &slots[b], flags);
@@ -135,10 +141,13 @@ impl<'a> Referee<'a> {
     /// [`Referee::compare`] for sorting, which also understands a callback that answers with a bool.
     #[inline(always)]
     pub(super) fn order(&self, callback: &Callable, a: &Value, b: &Value) -> Ordering {
-        let order = self.deferred.attempt(|| match self.ask(callback, a, b)? {
-            answer if let Some(answer) = answer.as_int() => Ok(answer.cmp(&0)),
-            answer => self.order_of_other(callback, a, b, answer),
-        });
+        let order = self.deferred.attempt(
+            #[inline(always)]
+            || match self.ask(callback, a, b)? {
+                answer if let Some(answer) = answer.as_int() => Ok(answer.cmp(&0)),
+                answer => self.order_of_other(callback, a, b, answer),
+            },
+        );
         order.unwrap_or(Ordering::Equal)
     }
 
@@ -179,25 +188,36 @@ pub(super) fn key_slots(array: &Arr) -> Vec<Value> {
 
 /// Rebuilds `array` with its elements in `order`.
 fn rearrange(array: &mut Arr, order: &[u32], keep_keys: bool) {
-    let slots = array.raw_slots_mut();
-    let sorted: Arr = order.iter().map(|&position| slots[position as usize].take()).collect();
+    let sorted: Arr = if array.count().is_unique() {
+        let slots = array.raw_slots_mut();
+        order.iter().map(|&position| slots[position as usize].take()).collect()
+    } else {
+        let slots = array.raw_slots();
+        order.iter().map(|&position| slots[position as usize].copy_slot()).collect()
+    };
     *array = if keep_keys { sorted.keyed_from(array, order) } else { sorted };
 }
 
 /// Sorts a list of nothing but ints, where stability means nothing, on the numbers themselves.
-fn sort_ints(array: &mut Arr, descending: bool) -> bool {
-    let Some(mut ints) = array.values().map(Value::as_int).collect::<Option<Vec<_>>>() else { return false };
+fn sort_ints(array: &mut Arr, descending: bool) {
+    let slots = array.raw_slots_mut();
+    let mut ints = Scratch::<i64, 16>::new(slots.len());
+    ints.iter_mut().zip(&*slots).for_each(|(int, slot)| *int = slot.bits() as i64);
     ints.sort_unstable();
     if descending {
         ints.reverse();
     }
-    *array = ints.into_iter().collect();
-    true
+    slots.iter_mut().zip(&*ints).for_each(|(slot, &int)| *slot = Value::int(int));
+    array.renumber();
 }
 
 fn sort_values(cx: &Context, array: &mut Arr, flags: i64, descending: bool, keep_keys: bool) -> Result<bool> {
     let plain_ints = !keep_keys && flags == SORT_REGULAR && array.raw_slots().iter().all(Value::is_int);
-    if array.is_empty() || (plain_ints && sort_ints(array, descending)) {
+    if array.is_empty() {
+        return Ok(true);
+    }
+    if plain_ints {
+        sort_ints(array, descending);
         return Ok(true);
     }
     let deferred = Deferred::default();
@@ -211,7 +231,10 @@ fn sort_keys(cx: &Context, array: &mut Arr, flags: i64, descending: bool) -> Res
         array.set_cursor(0);
         return Ok(true);
     }
-    let order = order_by_flags(cx, &Deferred::default(), &key_slots(array), flags, descending);
+    let order = match array.len() == array.end() {
+        true => order_by_flags(cx, &Deferred::default(), array.key_list().list_slots(), flags, descending),
+        false => order_by_flags(cx, &Deferred::default(), &key_slots(array), flags, descending),
+    };
     rearrange(array, &order, true);
     Ok(true)
 }

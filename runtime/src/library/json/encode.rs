@@ -3,19 +3,20 @@
 use super::*;
 use crate::convert::{self, Number};
 use crate::library::multibyte::utf8::{first_char, malformed_len};
+use crate::string::Builder;
 use crate::{Arr, Class, Key, Obj, View};
 
 /// The text, and the last error that did not stop it.
 pub(super) fn encode(cx: &Context, value: &Value, flags: i64, max_depth: i64) -> Outcome<(Str, i64)> {
-    let out = Str::with_capacity(240);
+    let out = Builder::with_capacity(240);
     let mut encoder = Encoder { cx, out, flags, depth: 0, max_depth, error: JSON_ERROR_NONE, open: Vec::new() };
     encoder.value(value)?;
-    Ok((encoder.out, encoder.error))
+    Ok((encoder.out.finish(), encoder.error))
 }
 
 struct Encoder<'a> {
     cx: &'a Context,
-    out: Str,
+    out: Builder,
     flags: i64,
     depth: i64,
     max_depth: i64,
@@ -38,8 +39,17 @@ impl Encoder<'_> {
         if self.has(JSON_PARTIAL_OUTPUT_ON_ERROR) { Ok(()) } else { Err(Stop::Error(error)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, slot: &Value) -> Outcome<()> {
+        match (slot.as_int(), slot.as_str()) {
+            (Some(number), _) => self.out.push_int(number),
+            (_, Some(text)) if !self.has(JSON_NUMERIC_CHECK) => return self.string(text, "null"),
+            _ => return self.any_value(slot),
+        }
+        Ok(())
+    }
+
+    fn any_value(&mut self, slot: &Value) -> Outcome<()> {
         match slot.view() {
             View::Null => self.out.append(b"null"),
             View::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
@@ -60,9 +70,12 @@ impl Encoder<'_> {
             self.out.push(b'0');
             return Ok(());
         }
-        let start = self.out.len();
-        convert::push_general(&mut self.out, value, self.cx.serialize_precision(), b'e');
-        if self.has(JSON_PRESERVE_ZERO_FRACTION) && !self.out[start..].contains(&b'.') {
+        let (start, precision) = (self.out.len(), self.cx.serialize_precision());
+        match convert::plain_notation(value, precision, &mut zmij::Buffer::new()) {
+            Some(text) => self.out.append(text),
+            None => self.out.as_string(|out| convert::push_general(out, value, precision, b'e')),
+        }
+        if self.has(JSON_PRESERVE_ZERO_FRACTION) && self.out.as_string(|out| !out[start..].contains(&b'.')) {
             self.out.append(b".0");
         }
         Ok(())
@@ -72,7 +85,7 @@ impl Encoder<'_> {
         match convert::parse_numeric(text) {
             Some(Number::Int(value)) => self.out.push_int(value),
             Some(Number::Float(value)) if value.is_finite() => {
-                convert::push_general(&mut self.out, value, self.cx.serialize_precision(), b'e');
+                self.out.as_string(|out| convert::push_general(out, value, self.cx.serialize_precision(), b'e'));
             }
             _ => return self.string(text, "null"),
         }
@@ -84,9 +97,7 @@ impl Encoder<'_> {
         if self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) || plain_run(text, *b"\"\\/") < text.len() {
             return self.escaped_string(text, instead);
         }
-        self.out.push(b'"');
-        self.out.append(text);
-        self.out.push(b'"');
+        self.out.append_all([b"\"", text, b"\""]);
         Ok(())
     }
 
@@ -104,7 +115,7 @@ impl Encoder<'_> {
                 return Ok(());
             }
             let Some(len) = self.escape(&text[run..]) else {
-                self.out.truncate(start);
+                self.out.as_string(|out| out.truncate(start));
                 return self.fail(JSON_ERROR_UTF8, instead);
             };
             text = &text[run + len..];
@@ -232,11 +243,11 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_line(&mut self) {
         if self.has(JSON_PRETTY_PRINT) {
             self.out.push(b'\n');
-            self.out.push_repeated(b' ', self.depth as usize * 4);
+            (0..self.depth).for_each(|_| self.out.append(b"    "));
         }
     }
 }

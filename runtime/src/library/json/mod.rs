@@ -6,6 +6,8 @@ mod encode;
 use std::cell::Cell;
 
 use super::shapes::Shapes;
+use super::strings::is_any;
+use super::strings::wide::len_before;
 use super::{invalid, positive};
 use crate::{Context, Result, Str, Throw, Value};
 
@@ -78,21 +80,7 @@ fn settle<T>(cx: &Context, outcome: Outcome<T>, flags: i64) -> Result<Option<T>>
 /// The length of the run that `text` starts with in which no byte is a control, non-ASCII, or one of `special`.
 #[inline(always)]
 fn plain_run<const N: usize>(text: &[u8], special: [u8; N]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    // A subtraction borrows into the top bit of exactly the first byte that is below its bound.
-    let plain_bytes = |word: u64| {
-        let equal = |found: u64, &byte: &u8| found | (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        (special.iter().fold(word | word.wrapping_sub(ONES * 0x20), equal) & (ONES * 0x80)).trailing_zeros() as usize
-            / 8
-    };
-    let (words, tail) = text.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        if let len @ ..8 = plain_bytes(u64::from_le_bytes(*word)) {
-            return index * 8 + len;
-        }
-    }
-    // The zeros after the tail end the run.
-    words.len() * 8 + plain_bytes(super::strings::partial_word(tail))
+    len_before(text, |byte| ((byte as i8) < 0x20) | is_any(byte, &special))
 }
 
 /// @php json_encode(mixed $value, int $flags = 0, int $depth = 512): string|false

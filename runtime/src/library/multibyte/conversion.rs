@@ -49,7 +49,7 @@ fn map_strings(cx: &Context, value: &Value, keys: bool, change: &mut dyn FnMut(&
     let Some(array) = value.as_arr() else {
         return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into()));
     };
-    let mut changed = Arr::with_capacity(array.len());
+    let mut changed = if keys { Arr::with_capacity(array.len()) } else { array.clone() };
     for (key, value) in array.iter() {
         let value = cx.deeper(|| map_strings(cx, value, keys, change))?;
         match key {

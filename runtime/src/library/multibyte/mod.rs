@@ -127,5 +127,18 @@ fn is_start(byte: u8) -> bool {
 
 #[inline]
 fn count_starts(bytes: &[u8]) -> usize {
-    bytes.chunks(128).map(|chunk| usize::from(chunk.iter().map(|&byte| u8::from(is_start(byte))).sum::<u8>())).sum()
+    #[inline(always)]
+    fn counted<const N: usize>(bytes: &[u8]) -> (usize, &[u8]) {
+        let (chunks, rest) = bytes.as_chunks::<N>();
+        (
+            chunks
+                .iter()
+                .map(|chunk| usize::from(chunk.iter().map(|&byte| u8::from(is_start(byte))).sum::<u8>()))
+                .sum(),
+            rest,
+        )
+    }
+    let (most, rest) = counted::<128>(bytes);
+    let (more, rest) = counted::<16>(rest);
+    most + more + rest.iter().filter(|&&byte| is_start(byte)).count()
 }

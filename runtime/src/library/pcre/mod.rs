@@ -2,11 +2,12 @@
 
 mod regex;
 pub mod replace;
+mod run;
 
 use regex::{Engine, Match, Regex};
 
-use super::strings::ByteSet;
 use super::strings::escape::backslashed;
+use super::strings::{is_any, piece};
 use super::{invalid, output, span};
 use crate::convert::to_str;
 use crate::{Arr, Context, Key, Result, Str, Value};
@@ -25,10 +26,11 @@ pub const PCRE_VERSION: &str = "10.46 2025-08-27";
 pub const PCRE_JIT_SUPPORT: bool = true;
 
 /// A group as `flags` wants it: its text, or a pair of text and offset.
-#[inline]
+#[inline(always)]
 fn group_value(subject: &Str, group: Option<(usize, &[u8])>, flags: i64) -> Value {
     let text = match group {
-        Some((_, text)) => subject.share_or_copy(text).into(),
+        Some((_, text)) if text.len() == subject.len() => subject.into(),
+        Some((start, text)) => piece(subject, start, start + text.len()).into(),
         None if flags & PREG_UNMATCHED_AS_NULL != 0 => Value::NULL,
         None => Str::empty().into(),
     };
@@ -65,7 +67,15 @@ fn by_group(regex: &Regex, values: impl ExactSizeIterator<Item = Value>) -> Arr 
     groups
 }
 
+#[inline(always)]
 fn groups(found: Match<'_>, flags: i64) -> Arr {
+    if flags == 0 && found.regex.names.is_empty() && !found.regex.may_mark {
+        return (0..found.count).map(|index| group_value(found.subject, found.group(index), 0)).collect();
+    }
+    groups_of_any_shape(found, flags)
+}
+
+fn groups_of_any_shape(found: Match<'_>, flags: i64) -> Arr {
     let count = if flags & PREG_UNMATCHED_AS_NULL != 0 { found.regex.group_count } else { found.count };
     let mut groups =
         by_group(found.regex, (0..count).map(|index| group_value(found.subject, found.group(index), flags)));
@@ -76,7 +86,7 @@ fn groups(found: Match<'_>, flags: i64) -> Arr {
 }
 
 /// Runs `search` on the matches from `offset` on; false if the pattern is malformed or matching fails.
-#[inline]
+#[inline(always)]
 fn searching(
     cx: &Context,
     pattern: &Str,
@@ -152,6 +162,13 @@ pub fn preg_match_all(
             *matches = sets.into();
             return Ok(count.into());
         }
+        if regex.group_count == 1 && !regex.may_mark {
+            let mut texts = Arr::with_capacity(8);
+            all.for_each(|found| texts.push(group_value(subject, found.group(0), flags)));
+            let count = texts.len();
+            *matches = Arr::list([texts.into()]).into();
+            return Ok(count.into());
+        }
         let (mut columns, mut marks) = (vec![Arr::new(); regex.group_count], Arr::new());
         for (found, number) in all.zip(0..) {
             columns
@@ -176,7 +193,7 @@ pub fn preg_split(cx: &Context, pattern: &Str, subject: &Str, limit: i64, flags:
     // With nothing to cut, the subject is not even checked.
     let searched = if matches!(limit, ..-1 | 1) { &Str::empty() } else { subject };
     searching(cx, pattern, searched, 0, true, None, |matcher, _| {
-        let mut pieces = Arr::new();
+        let mut pieces = Arr::with_capacity(8);
         let mut add = |piece: Option<(usize, &[u8])>| {
             let wanted = flags & PREG_SPLIT_NO_EMPTY == 0 || piece.is_some_and(|(_, text)| !text.is_empty());
             if wanted {
@@ -226,9 +243,8 @@ pub fn preg_grep(cx: &Context, pattern: &Str, array: &Arr, flags: i64) -> Result
 
 /// @php preg_quote(string $str, ?string $delimiter = null): string
 pub fn preg_quote(text: &Str, delimiter: Option<&Str>) -> Str {
-    let mut special = const { ByteSet::of(b".\\+*?[^$(){}=!><|:-#]\0") };
-    special.insert(delimiter.and_then(|delimiter| delimiter.first().copied()).unwrap_or(0));
-    backslashed(text, &special, b"\\000")
+    let delimiter = delimiter.and_then(|delimiter| delimiter.first().copied()).unwrap_or(0);
+    backslashed(text, move |byte| is_any(byte, b".\\+*?[^$(){}=!><|:-#]\0") | (byte == delimiter), b"\\000")
 }
 
 /// @php preg_last_error(): int

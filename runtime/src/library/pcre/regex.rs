@@ -7,11 +7,12 @@ use std::rc::Rc;
 
 use pcre2_sys::*;
 
+use super::run::Run;
 use super::{PREG_BACKTRACK_LIMIT_ERROR, PREG_BAD_UTF8_ERROR, PREG_BAD_UTF8_OFFSET_ERROR, PREG_INTERNAL_ERROR};
 use super::{PREG_JIT_STACKLIMIT_ERROR, PREG_RECURSION_LIMIT_ERROR};
 use crate::convert::{is_space, str_to_int};
 use crate::library::multibyte::utf8::announced_len;
-use crate::library::strings::trim_start_by;
+use crate::library::strings::{ByteSet, trim_start_by};
 use crate::{Arr, Context, Key, Result, Str, Value};
 
 /// More cached patterns than this empty the cache.
@@ -118,11 +119,20 @@ impl Engine {
     }
 
     /// Prepares to match `regex` against `subject` from `start`. If the subject is not fit for it, it has failed already.
-    #[inline]
+    #[inline(always)]
     pub(super) fn matcher<'a>(&'a self, regex: &'a Regex, subject: &'a Str, start: usize) -> Matcher<'a> {
         let error = if regex.utf { self.check_utf8(regex, subject, start) } else { 0 };
         self.last_error.set(error);
-        Matcher { engine: self, regex, subject, next: if error == 0 { start } else { usize::MAX }, after_empty: false }
+        // Looking through a long subject could cost more than a match near an offset.
+        let run = regex.run.as_deref().filter(|_| !regex.utf || (subject.len() <= 256 && subject.is_ascii()));
+        Matcher {
+            engine: self,
+            regex,
+            run,
+            subject,
+            next: if error == 0 { start } else { usize::MAX },
+            after_empty: false,
+        }
     }
 
     fn check_utf8(&self, regex: &Regex, subject: &Str, start: usize) -> i64 {
@@ -155,12 +165,15 @@ pub(super) struct Regex {
     pub(super) names: Vec<Option<Str>>,
     /// An array with the keys of a match in which every group took part.
     pub(super) full_match: std::cell::OnceCell<Arr>,
-    may_mark: bool,
+    pub(super) may_mark: bool,
     anchored: bool,
     /// In characters.
     lookbehind: usize,
     /// What every subject that matches starts with.
     prefix: Vec<u8>,
+    /// For an anchored pattern: the bytes that a match can start with, if it cannot be empty and PCRE2 knows them.
+    starts: Option<Box<ByteSet>>,
+    run: Option<Box<Run>>,
 }
 
 impl Regex {
@@ -213,7 +226,9 @@ impl Regex {
                 names[usize::from(u16::from_be_bytes(*entry.cast()))] =
                     Some(Str::new(CStr::from_ptr(entry.add(2).cast()).to_bytes()));
             }
-            Ok(Regex {
+            let mut regex = Regex {
+                starts: first_bytes(code),
+                run: None,
                 code,
                 data,
                 offsets: pcre2_get_ovector_pointer_8(data.as_ptr()).cast(),
@@ -230,7 +245,14 @@ impl Regex {
                 lookbehind: info::<u32>(code, PCRE2_INFO_MAXLOOKBEHIND) as usize,
                 anchored: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0,
                 may_mark: body.windows(2).any(|pair| pair == b"(*"),
-            })
+            };
+            let matches = |subject: &[u8]| {
+                pcre2_match_8(code.as_ptr(), subject.as_ptr(), subject.len(), 0, 0, data.as_ptr(), ptr::null_mut()) > 0
+            };
+            if options & (PCRE2_MULTILINE | PCRE2_EXTENDED | PCRE2_ANCHORED | PCRE2_UNGREEDY) == 0 {
+                regex.run = Run::of(body, matches).map(Box::new);
+            }
+            Ok(regex)
         }
     }
 }
@@ -242,6 +264,25 @@ unsafe fn info<T: Default>(code: NonNull<pcre2_code_8>, what: u32) -> T {
     // SAFETY: the caller's contract.
     unsafe { pcre2_pattern_info_8(code.as_ptr(), what, (&raw mut answer).cast::<c_void>()) };
     answer
+}
+
+fn first_bytes(code: NonNull<pcre2_code_8>) -> Option<Box<ByteSet>> {
+    // SAFETY: each answer is read with its documented type, and the bitmap is null or has 32 bytes.
+    let (is_anchored, first, bitmap) = unsafe {
+        (
+            info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0,
+            (info::<u32>(code, PCRE2_INFO_FIRSTCODETYPE) == 1)
+                .then(|| info::<u32>(code, PCRE2_INFO_FIRSTCODEUNIT) as u8),
+            (info::<usize>(code, PCRE2_INFO_FIRSTBITMAP) as *const [u8; 32]).as_ref(),
+        )
+    };
+    // Whether case matters for a first byte is not told.
+    let can_start = |&byte: &u8| match bitmap {
+        Some(bitmap) => bitmap[usize::from(byte / 8)] >> (byte % 8) & 1 == 1,
+        None => !byte.is_ascii() || first.is_some_and(|first| !first.is_ascii() || first.eq_ignore_ascii_case(&byte)),
+    };
+    (is_anchored && (first.is_some() || bitmap.is_some()))
+        .then(|| Box::new(ByteSet::of(&(0..=255).filter(can_start).collect::<Vec<_>>())))
 }
 
 impl Drop for Regex {
@@ -319,6 +360,7 @@ pub(super) struct Matcher<'a> {
     engine: &'a Engine,
     pub(super) regex: &'a Regex,
     pub(super) subject: &'a Str,
+    run: Option<&'a Run>,
     next: usize,
     /// After an empty match, the next may not be empty at the same place.
     pub(super) after_empty: bool,
@@ -337,8 +379,11 @@ pub(super) struct Match<'a> {
 
 impl<'a> Match<'a> {
     /// The group's offset and text, if it took part.
-    #[inline]
+    #[inline(always)]
     pub(super) fn group(&self, index: usize) -> Option<(usize, &'a [u8])> {
+        if index == 0 {
+            return Some((self.start, &self.subject[self.start..self.end]));
+        }
         // SAFETY: PCRE2 has set the first `count` pairs.
         let [start, end] = (index < self.count).then(|| unsafe { *self.regex.offsets.add(index) })?;
         Some((start, self.subject.get(start..end)?))
@@ -365,7 +410,7 @@ impl<'a> Matcher<'a> {
     }
 
     #[inline]
-    fn run(&self, options: u32) -> i32 {
+    fn execute(&self, options: u32) -> i32 {
         let (regex, subject) = (self.regex, self.subject);
         let run = if regex.jitted { pcre2_jit_match_8 } else { pcre2_match_8 };
         let options = options | PCRE2_NO_UTF_CHECK;
@@ -385,19 +430,26 @@ impl<'a> Matcher<'a> {
 
     #[inline(always)]
     pub(super) fn next_match(&mut self, cx: &Context) -> Option<Match<'a>> {
+        if let Some(run) = self.run {
+            let [start, end] = run.find(self.subject, self.next)?;
+            self.next = end;
+            return Some(Match { regex: self.regex, subject: self.subject, count: 1, start, end });
+        }
         let prefix = &self.regex.prefix;
+        let is_misplaced = |starts: &ByteSet| !self.subject.get(self.next).is_some_and(|&byte| starts.has(byte));
         if self.next > self.subject.len()
+            || (self.regex.starts.as_deref().is_some_and(is_misplaced) && !self.after_empty)
             || !self.subject.get(..prefix.len()).is_some_and(|start| crate::string::same_bytes(start, prefix))
         {
             return None;
         }
         let mut options = if self.after_empty { PCRE2_NOTEMPTY_ATSTART } else { 0 };
-        let mut count = self.run(options);
+        let mut count = self.execute(options);
         if count == PCRE2_ERROR_NOMATCH && self.after_empty && self.regex.anchored && self.next < self.subject.len() {
             // A search would move on by itself.
             self.next += if self.regex.utf { announced_len(self.subject[self.next]) } else { 1 };
             options = 0;
-            count = self.run(options);
+            count = self.execute(options);
         }
         if count < PCRE2_ERROR_NOMATCH {
             count = self.retry(cx, count, options);
@@ -417,7 +469,7 @@ impl<'a> Matcher<'a> {
     fn retry(&mut self, cx: &Context, mut outcome: i32, options: u32) -> i32 {
         if outcome == PCRE2_ERROR_MATCHLIMIT {
             self.engine.set_limit(cx);
-            outcome = self.run(options);
+            outcome = self.execute(options);
         }
         match outcome {
             PCRE2_ERROR_NOMATCH.. => {}

@@ -2,10 +2,11 @@
 
 use super::groups;
 use super::regex::{Engine, Match};
-use crate::convert::push_value;
+use crate::convert::to_str;
 use crate::library::strings::leading_digits;
 use crate::library::strings::replace::map_subjects;
 use crate::library::{Deferred, invalid, output};
+use crate::string::Builder;
 use crate::{Arr, Callable, Context, Key, Result, Scope, Str, Value};
 
 /// One call's replacements, with their count over all patterns and subjects.
@@ -25,34 +26,37 @@ impl Job<'_> {
     /// `None` if the pattern is malformed or matching fails.
     fn replace(&mut self, pattern: &Str, subject: &Str, replacement: &Replacement<'_>) -> Result<Option<Str>> {
         let (cx, engine) = (self.cx, self.cx.state::<Engine>());
-        if self.deferred.has_thrown() && !engine.knows(pattern) {
+        if self.deferred.has_thrown() && (matches!(replacement, Replacement::Template(_)) || !engine.knows(pattern)) {
             return Ok(None);
         }
         let Some(regex) = engine.regex(cx, pattern)? else { return Ok(None) };
         let mut matcher = engine.matcher(&regex, subject, 0);
-        let (mut out, mut copied, mut left) = (None, 0, self.limit as u64);
-        while left > 0
-            && let Some(found) = matcher.next_match(cx)
-        {
-            let out = out.get_or_insert_with(|| Str::with_capacity(subject.len() + 16));
-            out.append(&subject[copied..found.start.max(copied)]);
+        let Some(mut found) = (if self.limit == 0 { None } else { matcher.next_match(cx) }) else {
+            return Ok((!matcher.failed()).then(|| subject.clone()));
+        };
+        let is_plain =
+            matches!(replacement, Replacement::Template(text) if !text.iter().any(|byte| matches!(byte, b'\\' | b'$')));
+        let (mut out, mut copied, mut left) = (Builder::with_capacity(subject.len() + 32), 0, self.limit as u64);
+        loop {
+            out.append_part(subject, copied, found.start.max(copied));
+            (copied, left, self.count) = (found.end, left - 1, self.count + 1);
             match *replacement {
-                Replacement::Template(template) => expand(out, template, found),
+                Replacement::Template(text) if is_plain => out.append(text),
+                Replacement::Template(template) => expand(&mut out, template, found),
                 Replacement::Callback(callback, flags) => {
-                    let call = || push_value(cx, out, &callback.call(cx, [groups(found, flags).into()])?);
-                    if self.deferred.attempt(call).is_none() {
-                        self.count += 1;
-                        return Ok(None);
-                    }
+                    let call = || match callback.call(cx, [groups(found, flags).into()])?.into_str() {
+                        Ok(text) => Ok(text),
+                        Err(other) => to_str(cx, &other),
+                    };
+                    let Some(text) = self.deferred.attempt(call) else { return Ok(None) };
+                    out.append(&text);
                 }
             }
-            (copied, left) = (found.end, left - 1);
-            self.count += 1;
+            let Some(next) = (if left == 0 { None } else { matcher.next_match(cx) }) else { break };
+            found = next;
         }
-        if let Some(out) = &mut out {
-            out.append(&subject[copied..]);
-        }
-        Ok((!matcher.failed()).then(|| out.unwrap_or_else(|| subject.clone())))
+        out.append(&subject[copied..]);
+        Ok((!matcher.failed()).then(|| out.finish()))
     }
 
     /// Applies one pattern or a list of them; `replacements` is a template or a list of them unless there is a callback.
@@ -83,7 +87,7 @@ impl Job<'_> {
 }
 
 /// Appends `template` with `$1`, `${1}` and `\1` filled in.
-fn expand(out: &mut Str, mut template: &[u8], found: Match<'_>) {
+fn expand(out: &mut Builder, mut template: &[u8], found: Match<'_>) {
     while let Some(at) = template.iter().position(|byte| matches!(byte, b'\\' | b'$')) {
         out.append(&template[..at]);
         template = &template[at..];

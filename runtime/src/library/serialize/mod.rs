@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use super::dump::enum_case;
 use crate::convert::{push_float, to_str};
+use crate::string::Builder;
 use crate::{Arr, Class, Context, Key, Obj, Result, Str, Value, View};
 
 const INCOMPLETE_CLASS: &str = "__PHP_Incomplete_Class";
@@ -21,32 +22,31 @@ fn is_forbidden(class: &'static Class) -> bool {
 /// @php serialize(mixed $value): string
 /// @effects objects
 pub fn serialize(cx: &Context, value: &Value) -> Result<Str> {
-    let mut writer = Writer { cx, out: Str::with_capacity(112), count: 0, seen: HashMap::new() };
+    let mut writer = Writer { cx, out: Builder::with_capacity(112), count: 0, seen: HashMap::new() };
     writer.value(value)?;
-    Ok(writer.out)
+    Ok(writer.out.finish())
 }
 
 struct Writer<'a> {
     cx: &'a Context,
-    out: Str,
+    out: Builder,
     count: i64,
     /// By address, the objects and references written: their numbers, and themselves so that the address stays theirs.
     seen: HashMap<u64, (i64, Value)>,
 }
 
 impl Writer<'_> {
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, before: &[u8], number: i64, after: &[u8]) {
         self.out.append(before);
         self.out.push_int(number);
         self.out.append(after);
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, before: &[u8], text: &[u8], after: &[u8]) {
-        self.number(before, text.len() as i64, b":\"");
-        self.out.append(text);
-        self.out.append(after);
+        self.number(before, text.len() as i64, b"");
+        self.out.append_all([b":\"", text, after]);
     }
 
     fn value(&mut self, slot: &Value) -> Result<()> {
@@ -68,7 +68,7 @@ impl Writer<'_> {
             View::Resource(_) => self.out.append(b"i:0;"),
             View::Float(value) => {
                 self.out.append(b"d:");
-                push_float(&mut self.out, value, self.cx.serialize_precision());
+                self.out.as_string(|out| push_float(out, value, self.cx.serialize_precision()));
                 self.out.push(b';');
             }
             View::Str(text) => self.text(b"s:", text, b"\";"),
@@ -87,7 +87,8 @@ impl Writer<'_> {
             for (key, slot) in members.slots() {
                 match key {
                     Key::Int(index) if !named => self.number(b"i:", index, b";"),
-                    _ => self.text(b"s:", &key.to_str(), b"\";"),
+                    Key::Str(name) => self.text(b"s:", name, b"\";"),
+                    Key::Int(_) => self.text(b"s:", &key.to_str(), b"\";"),
                 }
                 self.value(slot)?;
             }

@@ -7,6 +7,7 @@ use crate::convert::{scan_number, to_str, value_name};
 use crate::library::dump::unmangle;
 use crate::library::failed;
 use crate::library::shapes::Shapes;
+use crate::library::strings::wide::widely;
 use crate::library::strings::{find, leading_digits};
 use crate::{
     Arr, Class, Context, Function, Obj, Property, Ref, Result, Str, Throw, Value, instantiate, store_property,
@@ -22,20 +23,21 @@ pub fn unserialize(cx: &Context, data: &Str, options: &Arr) -> Result<Value> {
             value_name(given)
         ))
     };
-    let allowed = match options.lookup("allowed_classes") {
+    let option = |name: &str| if options.is_empty() { None } else { options.lookup(name) };
+    let allowed = match option("allowed_classes") {
         Some(names) if let Some(names) = names.as_arr() => {
             Some(names.values().map(|name| to_str(cx, name)).collect::<Result<_>>()?)
         }
         Some(other) if !other.is_bool() => return Err(mistyped("allowed_classes", "array|bool", other)),
         all => all.is_some_and(Value::is_false).then(Vec::new),
     };
-    let max_depth = match options.lookup("max_depth").map(|depth| depth.as_int().ok_or(depth)) {
+    let max_depth = match option("max_depth").map(|depth| depth.as_int().ok_or(depth)) {
         None => 4096,
         Some(Ok(..0)) => return Err(cx.value_error("unserialize(): Option \"max_depth\" must be greater than 0")),
         Some(depth) => depth.map_err(|other| mistyped("max_depth", "int", other))? as usize,
     };
     Shapes::with(cx, |shapes| {
-        let links = memchr::memchr2_iter(b'r', b'R', data).any(|at| data.get(at + 1) == Some(&b':'));
+        let links = has_links(data);
         let referenced = links.then(|| referenced_numbers(data));
         finish(Reader {
             cx,
@@ -77,6 +79,26 @@ fn finish(mut reader: Reader<'_>) -> Result<Value> {
     Ok(value)
 }
 
+/// Whether `r:` or `R:` occurs.
+fn has_links(data: &[u8]) -> bool {
+    let pairs = data.iter().zip(data.get(1..).unwrap_or_default());
+    widely(
+        data.len(),
+        #[inline(always)]
+        || pairs.fold(0, |found, (kind, colon)| found | u8::from((kind | 0x20 == b'r') & (*colon == b':'))) != 0,
+    )
+}
+
+/// The count, length or int that starts after `x:` and ends in `ending`, and what follows; `None` if it is unusual.
+#[inline(always)]
+fn usual_number<'a>(text: &'a [u8], ending: &[u8]) -> Option<(usize, &'a [u8])> {
+    let (mut number, mut len) = (usize::from(text.get(2).filter(|digit| digit.is_ascii_digit())? - b'0'), 3);
+    while let Some(digit @ b'0'..=b'9') = text.get(len).filter(|_| len < 20) {
+        (number, len) = (number * 10 + usize::from(digit - b'0'), len + 1);
+    }
+    Some((number, text[len..].strip_prefix(ending)?))
+}
+
 /// The numbers after each `R:` outside strings.
 fn referenced_numbers(data: &[u8]) -> HashSet<usize> {
     let mut numbers = HashSet::new();
@@ -111,6 +133,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline(always)]
     fn rest(&self) -> &'a [u8] {
         &self.data[self.at..]
     }
@@ -135,8 +158,14 @@ impl<'a> Reader<'a> {
         Ok(if text[0] == b'-' { -i128::from(size) } else { size.into() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn int(&mut self) -> Outcome<i64> {
+        let Some((number, rest)) = usual_number(self.rest(), b";") else { return self.unusual_int() };
+        self.at = self.data.len() - rest.len();
+        Ok(number as i64)
+    }
+
+    fn unusual_int(&mut self) -> Outcome<i64> {
         let number = self.number(2, b";")?;
         number.try_into().or_else(|_| {
             self.cx.warn_in_function("Numerical result out of range")?;
@@ -147,6 +176,17 @@ impl<'a> Reader<'a> {
     /// `x:LENGTH:"BYTES"` and then `ending`.
     #[inline(always)]
     fn text(&mut self, ending: u8) -> Outcome<&'a [u8]> {
+        match usual_number(self.rest(), b":\"").and_then(|(len, rest)| rest.split_at_checked(len)) {
+            Some((text, [b'"', last, rest @ ..])) if *last == ending => {
+                self.at = self.data.len() - rest.len();
+                Ok(text)
+            }
+            _ => self.unusual_text(ending),
+        }
+    }
+
+    #[cold]
+    fn unusual_text(&mut self, ending: u8) -> Outcome<&'a [u8]> {
         let start = self.at;
         let len = self.number(2, b":\"")?;
         let Some(text) = usize::try_from(len).ok().and_then(|len| self.rest().get(..len)) else {
@@ -194,9 +234,20 @@ impl<'a> Reader<'a> {
         Some(count as usize).filter(|&count| !negative || count == 0).ok_or(None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self) -> Outcome<Value> {
-        if self.referenced.is_some() { self.numbered_slot() } else { self.value() }
+        match self.rest() {
+            _ if self.referenced.is_some() => self.numbered_slot(),
+            [b'i', b':', ..] => self.int().map(Value::int),
+            [b's', b':', ..] => self.text(b';').map(Value::from),
+            [b'a', b':', ..]
+                if let Some((count, rest)) = usual_number(self.rest(), b":{").filter(|it| it.0 <= it.1.len()) =>
+            {
+                self.at = self.data.len() - rest.len();
+                self.members(count).map(Value::from)
+            }
+            _ => self.value(),
+        }
     }
 
     fn numbered_slot(&mut self) -> Outcome<Value> {
@@ -236,11 +287,15 @@ impl<'a> Reader<'a> {
             [b's', b':', ..] => self.text(b';')?.into(),
             [b'S', b':', ..] => self.escaped_text()?.into(),
             [b'd', b':', ..] => {
-                let text = &self.rest()[2..2 + find(&self.rest()[2..], b";").ok_or(None)?];
-                let is_valid = matches!(text, b"NAN" | b"INF" | b"-INF")
-                    || scan_number(text).is_some_and(|(number, _)| number.len() == text.len());
-                let value: f64 = String::from_utf8_lossy(text).parse().ok().filter(|_| is_valid).ok_or(None)?;
-                self.at += text.len() + 3;
+                let (value, len) = match &self.rest()[2..] {
+                    rest if let Some((number, _)) = scan_number(rest) => (number.parse().unwrap_or(0.0), number.len()),
+                    [b'N', b'A', b'N', ..] => (f64::NAN, 3),
+                    [b'I', b'N', b'F', ..] => (f64::INFINITY, 3),
+                    [b'-', b'I', b'N', b'F', ..] => (f64::NEG_INFINITY, 4),
+                    _ => return Err(None),
+                };
+                self.rest().get(2 + len).filter(|&&end| end == b';').ok_or(None)?;
+                self.at += len + 3;
                 value.into()
             }
             [b'a', b':', b'-', ..] => return Err(None),
@@ -259,8 +314,10 @@ impl<'a> Reader<'a> {
         })
     }
 
+    #[inline(always)]
     fn members(&mut self, count: usize) -> Outcome<Arr> {
         if count > 0 && self.depth == self.max_depth && self.max_depth > 0 {
+            std::hint::cold_path();
             return Err(self
                 .cx
                 .warn_in_function(format_args!(
@@ -301,6 +358,7 @@ impl<'a> Reader<'a> {
         Ok(if is_list { self.shapes.list(count) } else { self.shapes.map(count) })
     }
 
+    #[inline(never)]
     fn enum_case(&mut self) -> Outcome<Value> {
         let (cx, start) = (self.cx, self.at);
         let text = self.text(b';')?;
@@ -318,6 +376,7 @@ impl<'a> Reader<'a> {
         Ok(found.ok_or_else(|| refuse(format!("Undefined constant {name}::{case}")))?.value(cx)?)
     }
 
+    #[inline(never)]
     fn object(&mut self, is_custom: bool) -> Outcome<Obj> {
         let (cx, start) = (self.cx, self.at);
         let name = self.text(b':')?;

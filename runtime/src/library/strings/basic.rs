@@ -1,6 +1,6 @@
 //! Length, parts, case, trimming and padding.
 
-use super::{ByteSet, trim_by, trim_end_by, trim_start_by};
+use super::{ByteSet, mapped, trim_by, trim_end_by, trim_start_by, wide};
 use crate::library::{deprecated, invalid, non_empty, non_negative, span};
 use crate::{Context, Result, Str, ops};
 
@@ -62,24 +62,24 @@ pub fn substr(string: &Str, offset: i64, length: Option<i64>) -> Str {
     string.share_or_copy(&string[span(string.len(), offset, length)])
 }
 
-/// Changes a copy of the string, unless no byte `needs` it.
+/// Flips the case of the letters from `a` on, which is `a` or `A`.
 #[inline(always)]
-fn mapped(string: &Str, needs: impl Fn(&u8) -> bool, change: impl FnOnce(&mut [u8])) -> Str {
-    let mut result = string.clone();
-    if string.chunks(32).any(|chunk| chunk.iter().fold(false, |any, byte| any | needs(byte))) {
-        change(result.bytes_mut());
+fn with_flipped(string: &Str, a: u8) -> Str {
+    let is_letter = move |byte: u8| byte.wrapping_sub(a) < 26;
+    match wide::len_before(string, is_letter) < string.len() {
+        true => mapped(string, move |byte| byte ^ (u8::from(is_letter(byte)) << 5)),
+        false => string.clone(),
     }
-    result
 }
 
 /// @php strtolower(string $string): string
 pub fn strtolower(string: &Str) -> Str {
-    mapped(string, u8::is_ascii_uppercase, <[u8]>::make_ascii_lowercase)
+    with_flipped(string, b'A')
 }
 
 /// @php strtoupper(string $string): string
 pub fn strtoupper(string: &Str) -> Str {
-    mapped(string, u8::is_ascii_lowercase, <[u8]>::make_ascii_uppercase)
+    with_flipped(string, b'a')
 }
 
 /// @php ucfirst(string $string): string
@@ -114,6 +114,16 @@ pub fn ucwords(cx: &Context, mut string: Str, separators: &Str) -> Result<Str> {
     Ok(string)
 }
 
+/// @special ucwords(string $string): string
+pub fn ucwords_after_spaces(string: &Str) -> Str {
+    let [first, rest @ ..] = string.as_bytes() else { return Str::empty() };
+    let change = |byte: u8, before: u8| {
+        let starts_word = (before == b' ') | (before.wrapping_sub(b'\t') < 5);
+        byte ^ (u8::from(starts_word & (byte.wrapping_sub(b'a') < 26)) << 5)
+    };
+    wide::mapped_beside(&[first.to_ascii_uppercase()], rest, string, change)
+}
+
 /// @php strrev(string $string): string
 pub fn strrev(mut string: Str) -> Str {
     string.bytes_mut().reverse();
@@ -139,18 +149,34 @@ fn is_blank(byte: u8) -> bool {
 
 /// @php trim(string $string, string $characters = " \n\r\t\v\0"): string
 pub fn trim(cx: &Context, string: &Str, characters: &Str) -> Result<Str> {
-    ByteSet::with_ranges(cx, characters).map(|set| string.share_or_copy(trim_by(string, |byte| set.has(byte))))
+    trimmed::<true, true>(cx, string, characters)
 }
 
 /// @php ltrim(string $string, string $characters = " \n\r\t\v\0"): string
 pub fn ltrim(cx: &Context, string: &Str, characters: &Str) -> Result<Str> {
-    ByteSet::with_ranges(cx, characters).map(|set| string.share_or_copy(trim_start_by(string, |byte| set.has(byte))))
+    trimmed::<true, false>(cx, string, characters)
 }
 
 /// @php rtrim(string $string, string $characters = " \n\r\t\v\0"): string
 /// @alias chop
 pub fn rtrim(cx: &Context, string: &Str, characters: &Str) -> Result<Str> {
-    ByteSet::with_ranges(cx, characters).map(|set| string.share_or_copy(trim_end_by(string, |byte| set.has(byte))))
+    trimmed::<false, true>(cx, string, characters)
+}
+
+#[inline(always)]
+fn trimmed<const START: bool, const END: bool>(cx: &Context, string: &Str, characters: &[u8]) -> Result<Str> {
+    fn sides(text: &[u8], [start, end]: [bool; 2], unwanted: impl Fn(u8) -> bool) -> &[u8] {
+        let text = if start { trim_start_by(text, &unwanted) } else { text };
+        if end { trim_end_by(text, &unwanted) } else { text }
+    }
+    Ok(string.share_or_copy(match *characters {
+        [only] => sides(string, [START, END], |byte| byte == only),
+        [a, b] if a != b => sides(string, [START, END], |byte| byte == a || byte == b),
+        _ => {
+            let set = ByteSet::with_ranges(cx, characters)?;
+            sides(string, [START, END], |byte| set.has(byte))
+        }
+    }))
 }
 
 /// @special trim(string $string): string

@@ -1,13 +1,19 @@
 //! Hex, base64, percent and quoted-printable encodings.
 
-use super::rewritten;
+#[cfg(target_arch = "x86_64")]
+use super::wide;
+use super::{find_byte, mapped, rewritten};
 use crate::library::multibyte::utf8::{first_char, malformed_len};
 use crate::library::{failed, string_argument};
+use crate::string::Builder;
 use crate::{Context, Result, Str, Value};
 
 #[inline]
-fn hex_pair(byte: u8, letters: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|digit| if digit < 10 { b'0' + digit } else { letters + digit - 10 })
+const fn hex_pair(byte: u8, letters: u8) -> [u8; 2] {
+    const fn digit(value: u8, letters: u8) -> u8 {
+        if value < 10 { b'0' + value } else { letters + value - 10 }
+    }
+    [digit(byte >> 4, letters), digit(byte & 15, letters)]
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> Str {
@@ -24,8 +30,18 @@ pub fn bin2hex(string: &Str) -> Str {
 /// The byte that two leading hex digits stand for.
 #[inline]
 fn hex_byte(digits: &[u8]) -> Option<u8> {
-    let [high, low] = digits.first_chunk()?.map(|digit| char::from(digit).to_digit(16));
-    Some((high? << 4 | low?) as u8)
+    static VALUES: [u16; 256] = {
+        let (mut values, mut byte) = ([0x100; 256], 0);
+        while byte < 128 {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value as u16;
+            }
+            byte += 1;
+        }
+        values
+    };
+    let [high, low] = digits.first_chunk()?.map(|digit| VALUES[usize::from(digit)]);
+    (high << 4 | low).try_into().ok()
 }
 
 /// @php hex2bin(string $string): string|false
@@ -43,37 +59,54 @@ const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz
 
 /// @php base64_encode(string $string): string
 pub fn base64_encode(string: &Str) -> Str {
-    let mut out = Str::filled(0, string.len().div_ceil(3) * 4);
-    let _ = base64_simd::STANDARD.encode(string, base64_simd::Out::from_slice(out.bytes_mut()));
+    let mut out = Builder::with_capacity(string.len().div_ceil(3) * 4);
+    let rest = string.as_bytes();
+    #[cfg(target_arch = "x86_64")]
+    let rest = wide::base64::encode(rest, BASE64, &mut out);
+    let (start, mut out) = (out.len(), out.finish());
+    out.push_repeated(0, rest.len().div_ceil(3) * 4);
+    let _ = base64_simd::STANDARD.encode(rest, base64_simd::Out::from_slice(&mut out.bytes_mut()[start..]));
     out
 }
 
+/// By digit; 0xff for other bytes.
+const BASE64_VALUES: [u8; 128] = {
+    let (mut values, mut value) = ([0xff; 128], 0);
+    while value < 64 {
+        values[BASE64[value] as usize] = value as u8;
+        value += 1;
+    }
+    values
+};
+
 /// @php base64_decode(string $string, bool $strict = false): string|false
 pub fn base64_decode(string: &Str, strict: bool) -> Value {
-    let mut out = Str::filled(0, string.len() / 4 * 3);
-    if let Ok(len) =
-        base64_simd::STANDARD.decode(string, base64_simd::Out::from_slice(out.bytes_mut())).map(|bytes| bytes.len())
-    {
-        out.truncate(len);
-        return out.into();
-    }
-    Value::or_false(decode_loose_base64(string, strict))
+    let mut out = Builder::with_capacity(string.len() / 4 * 3 + 16);
+    let rest = string.as_bytes();
+    #[cfg(target_arch = "x86_64")]
+    let rest = wide::base64::decode(rest, &BASE64_VALUES, &mut out);
+    let (start, mut out) = (out.len(), out.finish());
+    out.push_repeated(0, rest.len() / 4 * 3);
+    let room = base64_simd::Out::from_slice(&mut out.bytes_mut()[start..]);
+    let Ok(len) = base64_simd::STANDARD.decode(rest, room).map(|bytes| bytes.len()) else {
+        return Value::or_false(decode_loose_base64(string, strict));
+    };
+    out.truncate(start + len);
+    out.into()
 }
 
 /// PHP skips whitespace and needs no padding; unless `strict`, it skips anything else too.
 fn decode_loose_base64(text: &[u8], strict: bool) -> Option<Str> {
-    let mut values = [None; 256];
-    BASE64.iter().zip(0u32..).for_each(|(&digit, value)| values[usize::from(digit)] = Some(value));
-    let mut out = Str::with_capacity(text.len() / 4 * 3 + 2);
+    let mut out = Builder::with_capacity(text.len() / 4 * 3 + 2);
     let (mut bits, mut digits, mut padding) = (0u32, 0usize, 0);
     for &byte in text {
-        match (byte, values[usize::from(byte)]) {
+        match (byte, BASE64_VALUES.get(usize::from(byte)).filter(|&&value| value < 64)) {
             (b'=', _) => padding += 1,
             (b' ' | b'\t' | b'\r' | b'\n', _) => {}
             (_, value) if strict && (value.is_none() || padding > 0) => return None,
             (_, None) => {}
             (_, Some(value)) => {
-                bits = bits << 6 | value;
+                bits = bits << 6 | u32::from(*value);
                 if digits % 4 > 0 {
                     out.push((bits >> (6 - digits % 4 * 2)) as u8);
                 }
@@ -82,36 +115,47 @@ fn decode_loose_base64(text: &[u8], strict: bool) -> Option<Str> {
         }
     }
     let complete = digits % 4 != 1 && (padding == 0 || (padding <= 2 && (digits + padding).is_multiple_of(4)));
-    (complete || !strict).then_some(out)
+    (complete || !strict).then(|| out.finish())
 }
 
-#[inline]
+/// Appends without a branch for each byte.
+#[inline(always)]
+pub(crate) fn push_percent_encoded(out: &mut Builder, text: &[u8], raw: bool) {
+    /// By `raw` and byte: its form, and in the last place the length of that.
+    static FORMS: [[[u8; 4]; 256]; 2] = {
+        let (mut forms, mut index) = ([[[0; 4]; 256]; 2], 0);
+        while index < 512 {
+            let (raw, byte) = (index / 256, index as u8);
+            let [high, low] = hex_pair(byte, b'A');
+            forms[raw][index % 256] = match (byte, raw) {
+                (b' ', 0) => [b'+', 0, 0, 1],
+                (b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_' | b'.', _) | (b'~', 1) => [byte, 0, 0, 1],
+                _ => [b'%', high, low, 3],
+            };
+            index += 1;
+        }
+        forms
+    };
+    let forms = &FORMS[usize::from(raw)];
+    out.append_forms(text, |byte| forms[usize::from(byte)]);
+}
+
 pub(crate) fn percent_encode(string: &Str, raw: bool) -> Str {
-    static UNRESERVED: super::ByteSet =
-        super::ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
-    rewritten(
-        string,
-        |byte| !(UNRESERVED.has(byte) || (raw && byte == b'~')),
-        |out, rest| {
-            let [high, low] = hex_pair(rest[0], b'A');
-            if rest[0] == b' ' && !raw {
-                out.push(b'+')
-            } else {
-                out.append(&[b'%', high, low])
-            }
-            1
-        },
-    )
+    let mut out = Builder::with_capacity(string.len() * 3 + 4);
+    push_percent_encoded(&mut out, string, raw);
+    out.finish()
 }
 
-#[inline]
+#[inline(always)]
 fn percent_decode(string: &Str, raw: bool) -> Str {
+    let has_plus = !raw && find_byte(string, b'+').is_some();
+    let spaced = if has_plus { &mapped(string, |byte| if byte == b'+' { b' ' } else { byte }) } else { string };
     rewritten(
-        string,
-        |byte| byte == b'%' || (byte == b'+' && !raw),
+        spaced,
+        |byte| byte == b'%',
+        #[inline(always)]
         |out, rest| {
-            let (byte, len) =
-                if rest[0] == b'+' { (b' ', 1) } else { hex_byte(&rest[1..]).map_or((b'%', 1), |byte| (byte, 3)) };
+            let (byte, len) = hex_byte(&rest[1..]).map_or((b'%', 1), |byte| (byte, 3));
             out.push(byte);
             len
         },

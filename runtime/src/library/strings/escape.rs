@@ -1,22 +1,23 @@
 //! Backslash escapes and line breaks.
 
-use super::{ByteSet, leading_digits, rewritten};
+use super::{ByteSet, is_any, leading_digits, rewritten};
 use crate::{Context, Result, Str};
 
 /// The C escapes, from the byte 7 on.
 const CONTROL_LETTERS: &[u8; 7] = b"abtnvfr";
 
-/// Puts a backslash before the bytes in `set`, and writes NUL as `nul`.
-#[inline]
-pub(crate) fn backslashed(string: &Str, set: &ByteSet, nul: &[u8]) -> Str {
+/// Puts a backslash before the special bytes, and writes NUL as `nul`.
+#[inline(always)]
+pub(crate) fn backslashed(string: &Str, is_special: impl Fn(u8) -> bool + Copy, nul: &[u8]) -> Str {
     rewritten(
         string,
-        |byte| set.has(byte),
+        is_special,
+        #[inline(always)]
         |out, rest| {
             if rest[0] == 0 {
                 out.append(nul)
             } else {
-                out.append(&[b'\\', rest[0]])
+                out.append_first([b'\\', rest[0]], 2)
             }
             1
         },
@@ -25,12 +26,12 @@ pub(crate) fn backslashed(string: &Str, set: &ByteSet, nul: &[u8]) -> Str {
 
 /// @php addslashes(string $string): string
 pub fn addslashes(string: &Str) -> Str {
-    backslashed(string, &const { ByteSet::of(b"'\"\\\0") }, b"\\0")
+    backslashed(string, |byte| is_any(byte, b"'\"\\\0"), b"\\0")
 }
 
 /// @php quotemeta(string $string): string
 pub fn quotemeta(string: &Str) -> Str {
-    backslashed(string, &const { ByteSet::of(b".\\+*?[^$()]") }, b"")
+    backslashed(string, |byte| is_any(byte, b".\\+*?[^$()]"), b"")
 }
 
 /// @php stripslashes(string $string): string
@@ -91,7 +92,7 @@ pub fn stripcslashes(string: &Str) -> Str {
 pub fn nl2br(string: &Str, use_xhtml: bool) -> Str {
     rewritten(
         string,
-        |byte| matches!(byte, b'\r' | b'\n'),
+        |byte| is_any(byte, b"\r\n"),
         |out, rest| {
             let len = 1 + usize::from(matches!(rest, [b'\r', b'\n', ..] | [b'\n', b'\r', ..]));
             out.push_str(if use_xhtml { "<br />" } else { "<br>" });

@@ -1,9 +1,11 @@
 //! The `printf` family.
 
-use super::{find_byte, leading_digits};
+use super::leading_digits;
+use super::wide::positions;
 use crate::convert::{push_fixed, push_general, to_float, to_int, with_digits};
-use crate::library::bases::to_base;
+use crate::library::bases::{DIGITS, to_base};
 use crate::library::{Deferred, notice};
+use crate::string::Builder;
 use crate::{Arr, Context, Result, Str, Value};
 
 const INT_MAX: u64 = i32::MAX as u64;
@@ -53,21 +55,27 @@ fn format_leniently(
     leading: Option<usize>,
 ) -> Result<Str> {
     let mut parser = Parser { cx, rest: format, values, next: 0, needed: 0 };
-    let mut out =
-        Str::with_capacity(format.len() + values.iter().map(|value| value.as_str().map_or(8, Str::len)).sum::<usize>());
-    while let Some(at) = find_byte(parser.rest, b'%') {
-        out.append(&parser.rest[..at]);
-        parser.rest = &parser.rest[at + 1..];
+    let estimate = values.iter().map(|value| value.as_str().map_or(8, Str::len)).sum::<usize>();
+    let mut out = Builder::with_capacity(format.len() + estimate + 8);
+    for at in positions(format, |byte| byte == b'%') {
+        let start = format.len() - parser.rest.len();
+        if at < start {
+            continue;
+        }
+        out.append(&format[start..at]);
+        parser.rest = &format[at + 1..];
         if parser.eat(b'%') {
             out.push(b'%');
-        } else if let Some((spec, value)) = parser.conversion()? {
-            spec.push(cx, deferred, &mut out, value)?;
+        } else if let Some((spec, value)) = parser.conversion()?
+            && spec.push_usual(&mut out, value).is_none()
+        {
+            out.as_string(|out| spec.push(cx, deferred, out, value))?;
         }
     }
     out.append(parser.rest);
     let (needed, given) = (parser.needed, values.len());
     match leading {
-        _ if needed <= given => Ok(out),
+        _ if needed <= given => Ok(out.finish()),
         Some(leading) => {
             let message = format!("{} arguments are required, {} given", needed + leading, given + leading);
             Err(cx.throw("ArgumentCountError", message))
@@ -103,7 +111,7 @@ impl<'a> Parser<'a> {
         self.rest.first() == Some(&byte) && self.rest.split_off_first().is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Option<u64> {
         let (value, len) = leading_digits(self.rest, 10, usize::MAX);
         self.rest = &self.rest[len..];
@@ -111,12 +119,13 @@ impl<'a> Parser<'a> {
     }
 
     /// The index in a leading `3$`.
-    #[inline]
+    #[inline(always)]
     fn position(&mut self) -> Result<Option<usize>> {
-        let (number, len) = leading_digits(self.rest, 10, usize::MAX);
+        let len = self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         if self.rest.get(len) != Some(&b'$') {
             return Ok(None);
         }
+        let (number, _) = leading_digits(self.rest, 10, len);
         self.rest = &self.rest[len + 1..];
         if !(1..INT_MAX).contains(&number) {
             return Err(self
@@ -150,7 +159,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads what follows a `%`; `None` if a value is missing.
-    #[inline]
+    #[inline(always)]
     fn conversion(&mut self) -> Result<Option<(Spec, &'a Value)>> {
         let mut spec = Spec {
             letter: 0,
@@ -163,9 +172,20 @@ impl<'a> Parser<'a> {
         };
         let mut position = None;
         if !self.rest.first().is_some_and(u8::is_ascii_alphabetic) {
-            position = self.position()?;
-            if self.modifiers(&mut spec)?.is_none() {
-                return Ok(None);
+            // The commonest modifiers: zeros to a width of one digit, or a precision of one.
+            match *self.rest {
+                [b'0', digit @ b'1'..=b'9', b'a'..=b'z', ..] => {
+                    (spec.padding, spec.width, self.rest) = (b'0', usize::from(digit - b'0'), &self.rest[2..]);
+                }
+                [b'.', digit @ b'0'..=b'9', b'a'..=b'z', ..] => {
+                    (spec.precision, spec.cuts, self.rest) = (Some((digit - b'0').into()), true, &self.rest[2..]);
+                }
+                _ => {
+                    position = self.position()?;
+                    if self.modifiers(&mut spec)?.is_none() {
+                        return Ok(None);
+                    }
+                }
             }
         }
         self.eat(b'l');
@@ -175,6 +195,7 @@ impl<'a> Parser<'a> {
         Ok(Some((spec, value)))
     }
 
+    #[inline]
     fn modifiers(&mut self, spec: &mut Spec) -> Result<Option<()>> {
         loop {
             match *self.rest {
@@ -210,7 +231,37 @@ impl<'a> Parser<'a> {
 }
 
 impl Spec {
-    #[inline]
+    /// Strings and ints that need no conversion, and no sign among their padding.
+    #[inline(always)]
+    fn push_usual(&self, out: &mut Builder, value: &Value) -> Option<()> {
+        if self.precision.is_some() || self.always_sign {
+            return None;
+        }
+        let number = value.as_int();
+        let len = match (self.letter, number) {
+            (b'd' | b's', Some(_)) if self.width == 0 => 0,
+            (b's', None) => value.as_str()?.len(),
+            (b'd', Some(number @ 0..)) if !self.left_aligned => (number | 1).ilog10() as usize + 1,
+            (b'x', Some(number)) => (number as u64 | 1).ilog2() as usize / 4 + 1,
+            _ => return None,
+        };
+        let missing @ ..=16 = self.width.saturating_sub(len) else { return None };
+        if missing > 0 && !self.left_aligned {
+            out.append_first([self.padding; 16], missing);
+        }
+        match number {
+            Some(number) if self.letter == b'x' => {
+                (0..len).rev().for_each(|place| out.push(DIGITS[(number >> (4 * place) & 15) as usize]));
+            }
+            Some(number) => out.push_int(number),
+            None => out.append(value.as_str()?),
+        }
+        if missing > 0 && self.left_aligned {
+            out.append_first([self.padding; 16], missing);
+        }
+        Some(())
+    }
+
     fn push(mut self, cx: &Context, deferred: &Deferred, out: &mut Str, value: &Value) -> Result<()> {
         if self.precision == Some(-1) && !b"gGhH".contains(&self.letter) {
             return Err(cx.value_error("Precision -1 is only supported for %g, %G, %h and %H"));

@@ -252,6 +252,17 @@ impl Rules {
             string,
             |byte| byte == b'&',
             |out, rest| {
+                let usual = match rest {
+                    [_, b'a', b'm', b'p', b';', ..] => Some((b'&', 5)),
+                    [_, b'l', b't', b';', ..] => Some((b'<', 4)),
+                    [_, b'g', b't', b';', ..] => Some((b'>', 4)),
+                    [_, b'q', b'u', b'o', b't', b';', ..] if !self.skips_quote(b'"') => Some((b'"', 6)),
+                    _ => None,
+                };
+                if let Some((byte, len)) = usual {
+                    out.push(byte);
+                    return len;
+                }
                 let wanted = |character: char| {
                     let numeric_return = character == '\r' && rest[1] == b'#' && self.standard() == ENT_HTML5;
                     let is_special = matches!(character, '&' | '<' | '>' | '"' | '\'');
@@ -294,10 +305,9 @@ pub fn escape_utf8(string: &Str, flags: i64) -> Str {
     if flags & ENT_DISALLOWED != 0 || !(string.is_ascii() || simdutf8::basic::from_utf8(string).is_ok()) {
         return rules.escape(string, true);
     }
-    static SPECIAL: super::ByteSet = super::ByteSet::of(b"&<>\"'");
     rewritten(
         string,
-        |byte| SPECIAL.has(byte),
+        |byte| super::is_any(byte, b"&<>\"'"),
         |out, rest| {
             out.append(rules.special(rest[0]).map_or(&rest[..1], str::as_bytes));
             1

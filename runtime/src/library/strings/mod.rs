@@ -12,6 +12,9 @@ pub mod search;
 pub mod similarity;
 pub mod split;
 pub mod tags;
+pub(crate) mod wide;
+
+pub(crate) use wide::mapped;
 
 use crate::string::Builder;
 use crate::{Context, Result, Str};
@@ -88,8 +91,10 @@ pub(crate) fn trim_by(bytes: &[u8], unwanted: impl Fn(u8) -> bool) -> &[u8] {
 }
 
 /// The text before the first `separator`, and that after it if there is one.
+#[inline]
 pub(crate) fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
-    find_byte(text, separator).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
+    let at = wide::len_before(text, move |byte| byte == separator);
+    (&text[..at], text.get(at + 1..))
 }
 
 /// What C would see of the bytes.
@@ -122,7 +127,13 @@ pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 
 #[inline(never)]
 fn find_far(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    memchr::memmem::find(haystack, needle)
+    if haystack.len() > 256 {
+        return memchr::memmem::find(haystack, needle);
+    }
+    // The first byte is common, as it is in most alphabets' UTF-8, so this goes by the last.
+    let (&last, start) = needle.split_last()?;
+    wide::positions(haystack.get(start.len()..)?, move |byte| byte == last)
+        .find(|&at| crate::string::same_bytes(&haystack[at..at + start.len()], start))
 }
 
 /// The starts of the non-overlapping occurrences of a non-empty `needle`.
@@ -142,33 +153,41 @@ pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iter
 #[inline(always)]
 pub(crate) fn rewritten(
     text: &Str,
-    special: impl Fn(u8) -> bool,
+    special: impl Fn(u8) -> bool + Copy,
     mut rewrite: impl FnMut(&mut Builder, &[u8]) -> usize,
 ) -> Str {
-    let Some(first) = text.iter().position(|&byte| special(byte)) else { return text.clone() };
-    let mut out = Builder::with_capacity(text.len() + text.len() / 2 + 16);
-    let (plain, mut rest) = text.split_at(first);
-    out.append(plain);
-    while let [byte, after @ ..] = rest {
-        if special(*byte) {
-            rest = &rest[rewrite(&mut out, rest)..];
-        } else if let Some((chunk, after)) =
-            rest.split_first_chunk::<8>().filter(|(chunk, _)| !chunk.iter().any(|&byte| special(byte)))
-        {
-            out.append(chunk);
-            rest = after;
-        } else {
-            out.push(*byte);
-            rest = after;
-            while let [byte, after @ ..] = rest
-                && !special(*byte)
-            {
-                out.push(*byte);
-                rest = after;
-            }
+    let (bytes, mut found) = (text.as_bytes(), wide::positions(text, special));
+    let Some(mut at) = found.next() else { return text.clone() };
+    let (mut out, mut copied) = (Builder::with_capacity(bytes.len() + bytes.len() / 2 + 16), 0);
+    loop {
+        if at >= copied {
+            out.append_part(bytes, copied, at);
+            copied = at + rewrite(&mut out, &bytes[at..]);
         }
+        let Some(next) = found.next() else { break };
+        at = next;
     }
+    out.append(&bytes[copied..]);
     out.finish()
+}
+
+/// `text[start..end]`, made without a call or a branch on its length if that is short.
+#[inline(always)]
+pub(crate) fn piece(text: &[u8], start: usize, end: usize) -> Str {
+    match text[start..].first_chunk::<16>() {
+        Some(window) if (2..=16).contains(&(end - start)) => {
+            let mut piece = Builder::with_capacity(16);
+            piece.append_first(*window, end - start);
+            piece.finish()
+        }
+        _ => Str::new(&text[start..end]),
+    }
+}
+
+/// Whether `byte` is one of `set`, without a branch.
+#[inline(always)]
+pub(crate) fn is_any<const N: usize>(byte: u8, set: &[u8; N]) -> bool {
+    set.iter().fold(false, |found, &member| found | (byte == member))
 }
 
 /// The value of up to `limit` leading digits of `base`, and how many there are.

@@ -1,34 +1,58 @@
 //! Replacing parts of strings.
 
 use super::basic::strtolower;
-use super::{ByteSet, occurrences, rewritten};
+use super::{ByteSet, find, find_byte, is_any, mapped, occurrences, rewritten, wide};
 use crate::convert::{to_int, to_str};
 use crate::library::{Deferred, mistyped, output, span, string_argument};
 use crate::string::{Builder, same_bytes};
 use crate::{Arr, Context, Result, Str, Value};
 
 /// Replaces in `subject` where `needle` occurs in `searched`, which is `subject` or its lower-case form.
-fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8], count: &mut usize) -> Str {
-    let mut found = occurrences(searched, needle);
-    let Some(first) = (if needle.is_empty() { None } else { found.next() }) else { return subject.clone() };
-    if let ([from], [to], true) = (needle, replacement, searched.as_ptr() == subject.as_ptr()) {
-        let mut result = subject.clone();
-        *count += memchr::memchr_iter(*from, subject).count();
-        result.bytes_mut().iter_mut().for_each(|byte| *byte = if byte == from { *to } else { *byte });
-        return result;
+fn replace_all(subject: &Str, searched: &[u8], needle: &[u8], replacement: &[u8], count: Option<&mut usize>) -> Str {
+    match (needle, replacement) {
+        ([], _) => subject.clone(),
+        (&[from], &[to]) if searched.as_ptr() == subject.as_ptr() => {
+            let Some(first) = find_byte(subject, from) else { return subject.clone() };
+            if let Some(count) = count {
+                *count += memchr::memchr_iter(from, &subject[first..]).count();
+            }
+            mapped(subject, move |byte| if byte == from { to } else { byte })
+        }
+        _ => {
+            let Some(first) = find(searched, needle) else { return subject.clone() };
+            let growth = replacement.len().saturating_sub(needle.len()) * (2 + subject.len() / 32).min(1024);
+            let (mut out, mut copied) = (Builder::with_capacity(subject.len() + growth + 16), 0);
+            let mut found = 0;
+            let mut replace = |at: usize| {
+                out.append_part(subject, copied, at);
+                out.append(replacement);
+                (copied, found) = (at + needle.len(), found + 1);
+            };
+            replace(first);
+            let start = first + needle.len();
+            for_each_occurrence(&searched[start..], needle, |at| replace(start + at));
+            count.into_iter().for_each(|count| *count += found);
+            out.append(&subject[copied..]);
+            out.finish()
+        }
     }
-    let mut out = Builder::with_capacity(
-        subject.len() + replacement.len().saturating_sub(needle.len()) * (2 + subject.len() / 32).min(1024),
-    );
-    let mut copied = 0;
-    for at in std::iter::once(first).chain(found) {
-        out.append(&subject[copied..at]);
-        out.append(replacement);
-        copied = at + needle.len();
-        *count += 1;
+}
+
+/// [`occurrences`], for many that lie close together.
+#[inline(always)]
+fn for_each_occurrence(text: &[u8], needle: &[u8], mut visit: impl FnMut(usize)) {
+    let (first, mut free, mut misses) = (needle[0], 0, 0);
+    for at in wide::positions(text, move |byte| byte == first) {
+        if at >= free && text.get(at..at + needle.len()).is_some_and(|found| same_bytes(found, needle)) {
+            visit(at);
+            (free, misses) = (at + needle.len(), 0);
+        } else if at >= free {
+            misses += 1;
+            if misses > 8 {
+                return occurrences(&text[at..], needle).for_each(|found| visit(at + found));
+            }
+        }
     }
-    out.append(&subject[copied..]);
-    out.finish()
 }
 
 /// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
@@ -62,8 +86,8 @@ fn replace(
     let (mut count, deferred) = (0, Deferred::default());
     let text = |value: &Value| deferred.text(cx, value);
     let mut once = |subject: &Str, needle: &Str, replacement: &Str| match fold {
-        true => replace_all(subject, &strtolower(subject), &strtolower(needle), replacement, &mut count),
-        false => replace_all(subject, subject, needle, replacement, &mut count),
+        true => replace_all(subject, &strtolower(subject), &strtolower(needle), replacement, Some(&mut count)),
+        false => replace_all(subject, subject, needle, replacement, Some(&mut count)),
     };
     let result = map_subjects(cx, &deferred, subject, &mut |mut subject| {
         let Some(needles) = search.as_arr() else {
@@ -99,12 +123,24 @@ pub fn str_replace(
 
 /// @special str_replace(string $search, string $replace, string $subject): string
 pub fn str_replace_once(search: &Str, replace: &Str, subject: &Str) -> Str {
-    replace_all(subject, subject, search, replace, &mut 0)
+    replace_all(subject, subject, search, replace, None)
 }
 
 /// @special str_replace(array|string $search, array|string $replace, string $subject): string
 /// @effects objects
 pub fn str_replace_in_string(cx: &Context, search: &Value, with: &Value, subject: &Value) -> Result<Str> {
+    // The usual lists, of nothing but strings, need no conversions.
+    if let (Some(needles), Some(mut text)) = (search.as_arr().filter(|it| it.is_packed()), subject.as_str().cloned())
+        && let replacements = with.as_arr().map_or(std::slice::from_ref(with), Arr::list_slots)
+        && (with.is_str() || replacements.len() == needles.len())
+        && needles.list_slots().iter().chain(replacements).all(Value::is_str)
+    {
+        let replacements = replacements.iter().filter_map(Value::as_str).cycle();
+        for (needle, replacement) in needles.list_slots().iter().filter_map(Value::as_str).zip(replacements) {
+            text = replace_all(&text, &text, needle, replacement, None);
+        }
+        return Ok(text);
+    }
     to_str(cx, &replace(cx, search, with, subject, None, false)?)
 }
 
@@ -135,6 +171,16 @@ pub fn strtr(cx: &Context, string: &Str, from: &Value, to: Option<&Value>) -> Re
 
 /// @special strtr(string $string, string $from, string $to): string
 pub fn translate_bytes(string: &Str, from: &Str, to: &Str) -> Str {
+    let pairs = from.len().min(to.len());
+    if (1..=4).contains(&pairs) {
+        let [from, to] = [from, to].map(|list| [0, 1, 2, 3].map(|index| list[index.min(pairs - 1)]));
+        if wide::len_before(string, move |byte| is_any(byte, &from)) == string.len() {
+            return string.clone();
+        }
+        return mapped(string, move |byte| {
+            (0..4).fold(byte, |new, index| if byte == from[index] { to[index] } else { new })
+        });
+    }
     let mut table: [u8; 256] = std::array::from_fn(|byte| byte as u8);
     from.iter().zip(to.iter()).for_each(|(&from, &to)| table[usize::from(from)] = to);
     let mut result = string.clone();
@@ -166,34 +212,45 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
         }
     }
     if let Some(only) = pairs.values().next().filter(|_| pairs.len() == 1) {
-        return Ok(replace_all(string, string, &few[0].0, &to_str(cx, only)?, &mut 0));
+        return Ok(replace_all(string, string, &few[0].0, &to_str(cx, only)?, None));
     }
     let longest_match = |text: &[u8]| {
         let Some(few) = few.get(..pairs.len()) else {
             let mut lengths = (1..=longest.min(text.len())).rev().filter(|&len| lengths.has(len as u8));
             return lengths.find_map(|len| Some((len, pairs.lookup(&text[..len])?)));
         };
-        let matching = few.iter().filter(|(key, _)| text.get(..key.len()).is_some_and(|start| same_bytes(start, key)));
-        matching.filter_map(|(key, replacement)| Some((key.len(), (*replacement)?))).max_by_key(|found| found.0)
+        let mut best = None;
+        for (key, replacement) in few {
+            if key.first() == text.first()
+                && text.get(..key.len()).is_some_and(|start| same_bytes(start, key))
+                && best.is_none_or(|(len, _)| len < key.len())
+            {
+                best = replacement.map(|replacement| (key.len(), replacement));
+            }
+        }
+        best
     };
     let mut outcome = Ok(());
-    let result = rewritten(
-        string,
-        |byte| starts.has(byte),
-        |out, rest| match longest_match(rest) {
-            Some((len, replacement)) if outcome.is_ok() => {
-                match replacement.as_str() {
-                    Some(text) => out.append(text),
-                    None => outcome = to_str(cx, replacement).map(|text| out.append(&text)),
-                }
-                len
+    let rewrite = |out: &mut Builder, rest: &[u8]| match longest_match(rest) {
+        Some((len, replacement)) if outcome.is_ok() => {
+            match replacement.as_str() {
+                Some(text) => out.append(text),
+                None => outcome = to_str(cx, replacement).map(|text| out.append(&text)),
             }
-            _ => {
-                out.push(rest[0]);
-                1
-            }
-        },
-    );
+            len
+        }
+        _ => {
+            out.push(rest[0]);
+            1
+        }
+    };
+    let result = match few.get(..pairs.len()) {
+        Some([only, ..]) if pairs.len() <= 4 && !only.0.is_empty() => {
+            let firsts: [u8; 4] = std::array::from_fn(|index| few[index].0.first().copied().unwrap_or(only.0[0]));
+            rewritten(string, move |byte| is_any(byte, &firsts), rewrite)
+        }
+        _ => rewritten(string, |byte| starts.has(byte), rewrite),
+    };
     outcome.map(|()| result)
 }
 

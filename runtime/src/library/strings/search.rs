@@ -143,6 +143,8 @@ pub fn strcspn(string: &Str, characters: &Str, offset: i64, length: Option<i64>)
     let text = &string[span(string.len(), offset, length)];
     match characters.as_bytes() {
         [byte] => super::find_byte(text, *byte).unwrap_or(text.len()) as i64,
+        [a, b] => memchr::memchr2(*a, *b, text).unwrap_or(text.len()) as i64,
+        [a, b, c] => memchr::memchr3(*a, *b, *c, text).unwrap_or(text.len()) as i64,
         _ => run_length(text, characters, false),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{ByteSet, occurrences};
+use super::{ByteSet, occurrences, piece, wide};
 use crate::convert::to_str;
 use crate::library::{invalid, mistyped, non_empty, positive};
 use crate::string::Builder;
@@ -15,38 +15,29 @@ pub fn explode(cx: &Context, separator: &Str, string: &Str, limit: i64) -> Resul
         return Err(invalid(cx, 1, "must not be empty"));
     }
     let cuts = if limit < 0 { usize::MAX } else { limit.max(1) as usize - 1 };
-    let mut parts = Arr::with_capacity(6);
-    let mut start = 0;
-    let mut cut = |at: usize| {
-        parts.push(string[start..at].into());
-        start = at + separator.len();
-    };
-    match separator[..] {
-        [byte] if cuts >= string.len() && string.len() <= 256 => for_each_position(string, byte, cut),
-        _ => occurrences(string, separator).take(cuts).for_each(&mut cut),
+    let (bytes, mut start) = (string.as_bytes(), 0);
+    let mut parts;
+    if let [byte] = separator[..]
+        && cuts >= bytes.len()
+    {
+        let count = if bytes.len() > 64 { memchr::memchr_iter(byte, bytes).count() } else { 7 };
+        parts = Arr::with_capacity(count + 1);
+        for at in wide::positions(bytes, move |it| it == byte) {
+            parts.push(piece(bytes, start, at).into());
+            start = at + 1;
+        }
+    } else {
+        parts = Arr::with_capacity(6);
+        for at in occurrences(bytes, separator).take(cuts) {
+            parts.push(piece(bytes, start, at).into());
+            start = at + separator.len();
+        }
     }
-    parts.push(string.share_or_copy(&string[start..]).into());
+    parts.push(string.share_or_copy(&bytes[start..]).into());
     for _ in limit.max(-(parts.len() as i64))..0 {
         parts.pop();
     }
     Ok(parts)
-}
-
-/// Scans a word at a time, which on short text beats a search per piece.
-#[inline(always)]
-fn for_each_position(text: &[u8], byte: u8, mut visit: impl FnMut(usize)) {
-    const LOW_BITS: u64 = u64::MAX / 255 * 0x7f;
-    let (words, tail) = text.as_chunks::<8>();
-    for index in 0..=words.len() {
-        let word = words.get(index).map_or_else(|| super::partial_word(tail), |word| u64::from_le_bytes(*word));
-        let differences = word ^ u64::from_le_bytes([byte; 8]);
-        // The top bit of each byte that is 0.
-        let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
-        while found != 0 && index * 8 + (found.trailing_zeros() as usize / 8) < text.len() {
-            visit(index * 8 + found.trailing_zeros() as usize / 8);
-            found &= found - 1;
-        }
-    }
 }
 
 /// @php implode(array|string $separator, ?array $array = null): string

@@ -1,7 +1,8 @@
 //! Removing HTML and PHP tags.
 
 use super::basic::strtolower;
-use super::{before_nul, find};
+use super::wide::len_before;
+use super::{before_nul, find, is_any};
 use crate::convert::{is_space, to_str};
 use crate::string::Builder;
 use crate::{Arr, Context, Result, Str, Value};
@@ -21,9 +22,13 @@ pub(crate) fn without_tags(text: &[u8], allowed: &[u8], spaces_open: bool) -> St
     let mut out = Builder::with_capacity(text.len());
     let mut reader = Reader { text, at: 0, spaces_open, is_xml: false, kept: Vec::new(), keeps: !allowed.is_empty() };
     while let rest @ [_, ..] = &text[reader.at..] {
-        let plain = rest.iter().position(|byte| matches!(byte, b'<' | 0)).unwrap_or(rest.len());
-        out.append(&rest[..plain]);
+        let plain = len_before(rest, |byte| is_any(byte, b"<\0"));
+        out.append_part(rest, 0, plain);
         reader.at += plain;
+        if let Some(len) = plain_tag_len(&rest[plain..]).filter(|_| !reader.keeps && !reader.is_xml) {
+            reader.at += len;
+            continue;
+        }
         match reader.next() {
             Some(b'<') if !reader.opens() => out.push(b'<'),
             Some(b'<') if reader.tag() == Some(true) && reader.keeps && is_among(&reader.kept, allowed) => {
@@ -33,6 +38,14 @@ pub(crate) fn without_tags(text: &[u8], allowed: &[u8], spaces_open: bool) -> St
         }
     }
     out.finish()
+}
+
+/// The length of a tag that has no quotes or other surprises.
+#[inline]
+fn plain_tag_len(text: &[u8]) -> Option<usize> {
+    let [b'<', b'/' | b'a'..=b'z', rest @ ..] = text else { return None };
+    let len = rest.iter().position(|byte| matches!(byte, b'<' | b'>' | b'"' | b'\''))?;
+    (rest[len] == b'>').then_some(len + 3)
 }
 
 fn is_among(tag: &[u8], allowed: &[u8]) -> bool {
