@@ -57,7 +57,8 @@ function elements(int $depth): array {
     for ($array = [], $left = oneOf([0, 1, 2, 2, 3, 3, 4, 6, $depth > 0 ? 2 : 20]); $left > 0; $left--) {
         $array[$keys === null ? count($array) : value($keys)] = value($depth < 2 ? $kind : 'scalar', $depth + 1);
     }
-    if (between(0, 7) === 0) {
+    // An emptied array is kept from array_replace: the next key then depends on how PHP happens to store it.
+    if (between(0, 7) === 0 && (count($array) > 1 || !str_starts_with($GLOBALS['argv'][1], 'array_replace'))) {
         unset($array[array_key_first($array) ?? 0]);
     }
     return $array;

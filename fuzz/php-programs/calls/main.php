@@ -64,7 +64,8 @@ function call(ReflectionFunction $function): string {
 }
 
 set_error_handler(function (int $level, string $message): void {
-    // Where PCRE2 places an error depends on its version.
+    // These depend on the versions of the C libraries: where PCRE2 places an error, and what iconv calls a bad end.
+    $message = str_replace('an incomplete multibyte', 'an illegal', $message);
     echo "<$level ", str_contains($message, 'Compilation failed') ? rtrim($message, '0..9') : $message, '>';
 });
 $function = new ReflectionFunction($argv[1]);

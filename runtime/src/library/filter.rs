@@ -112,6 +112,10 @@ pub fn filter_var_array(cx: &Context, scope: Scope, array: &Arr, options: &Value
                 if !rule.is_arr() && !exists(filter.id) {
                     cx.warn_in_function(format_args!("Unknown filter with ID {}", filter.id))?;
                 }
+                if !rule.is_arr() {
+                    // PHP converts the rule a second time, and so warns twice.
+                    to_int(cx, rule)?;
+                }
                 results.insert(key, filter.run(value.plain())?)
             }
             None if add_empty => results.insert(key, Value::NULL),

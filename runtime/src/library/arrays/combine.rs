@@ -7,10 +7,25 @@ use crate::{Arr, Context, Key, Result, Value};
 /// @php array_merge(array ...$arrays): array
 /// @returns array<key($arrays)|index,elem($arrays)>
 pub fn array_merge(cx: &Context, arrays: &[Value]) -> Result<Arr> {
+    if let Some(only) = unchanged_half(arrays) {
+        return Ok(only.clone());
+    }
     let arrays = all_arrays(cx, 1, arrays)?;
     let mut merged = Arr::with_capacity(arrays.clone().map(Arr::len).sum());
     arrays.for_each(|array| merge_into(&mut merged, array));
     Ok(merged)
+}
+
+/// Of two arrays, the one that is the result as it stands because the other is empty.
+fn unchanged_half(arrays: &[Value]) -> Option<&Arr> {
+    let [first, second] = arrays else { return None };
+    unchanged_of(first.as_arr()?, second.as_arr()?)
+}
+
+#[inline]
+fn unchanged_of<'a>(first: &'a Arr, second: &'a Arr) -> Option<&'a Arr> {
+    let other = if first.is_empty() { second } else { second.is_empty().then_some(first)? };
+    (other.is_packed() || other.slots().all(|(key, _)| matches!(key, Key::Str(_)))).then_some(other)
 }
 
 /// In place if the caller gives up its only reference to `first`.
@@ -18,6 +33,9 @@ pub fn array_merge(cx: &Context, arrays: &[Value]) -> Result<Arr> {
 /// @special array_merge(array $first, array $second): array
 /// @returns array<key($first)|key($second)|index,elem($first)|elem($second)>
 pub fn merge_two(mut first: Arr, second: &Arr) -> Arr {
+    if let Some(only) = unchanged_of(&first, second) {
+        return only.clone();
+    }
     if let Some(merged) = first.merged_records(second) {
         return merged;
     }
@@ -42,6 +60,9 @@ fn merge_into(target: &mut Arr, source: &Arr) {
 
 /// @php array_merge_recursive(array ...$arrays): array
 pub fn array_merge_recursive(cx: &Context, arrays: &[Value]) -> Result<Arr> {
+    if let Some(only) = unchanged_half(arrays) {
+        return Ok(only.clone());
+    }
     let mut merged = Arr::new();
     all_arrays(cx, 1, arrays)?.try_for_each(|array| merge_recursively(cx, &mut merged, array))?;
     Ok(merged)
@@ -55,7 +76,10 @@ fn merge_recursively(cx: &Context, target: &mut Arr, source: &Arr) -> Result<()>
             append(cx, target, slot.copy_slot())?;
         } else if let Some(existing) = target.get_mut(key) {
             let mut inner = wrapped(&existing.take())?;
-            cx.deeper(|| merge_recursively(cx, &mut inner, &wrapped(slot)?))?;
+            cx.deeper(|| match slot.plain() {
+                many if many.is_arr() || many.is_obj() => merge_recursively(cx, &mut inner, &wrapped(many)?),
+                one => append(cx, &mut inner, one.clone()),
+            })?;
             *existing = inner.into();
         } else {
             target.insert(key, slot.copy_slot());

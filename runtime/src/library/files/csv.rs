@@ -39,6 +39,7 @@ impl Dialect {
         let (mut fields, mut at) = (Arr::new(), 0);
         loop {
             let blanks = line[at..].iter().take_while(|&&byte| is_space(byte) && byte != self.separator).count();
+            let blanks = if line.get(at + blanks) == Some(&self.enclosure) { blanks } else { 0 };
             let mut quoted = (line.get(at + blanks) == Some(&self.enclosure)).then(Str::empty);
             if let Some(field) = &mut quoted {
                 at += blanks + 1;

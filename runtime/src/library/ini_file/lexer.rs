@@ -241,7 +241,7 @@ impl<'a> Lexer<'a> {
             (Place::Value, [b'=', ..], _) => self.enter(Place::Start, 0, Kind::EndOfLine),
             (Place::Value, [mark, ..], _) if b"&|^~!()".contains(mark) => (with_blanks(1), Kind::Mark(*mark)),
             (_, [b'\'', quoted @ ..], _) => match find_byte(quoted, b'\'') {
-                Some(len @ 1..) if place != Place::Fallback => (len + 2, Kind::Raw),
+                Some(len) if place != Place::Fallback => (len + 2, Kind::Raw),
                 _ => (0, Kind::End),
             },
             _ => {

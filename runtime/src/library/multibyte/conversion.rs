@@ -228,19 +228,25 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
         let code = map.iter().find_map(|[low, high, offset, _]| {
             Some(code.wrapping_sub(*offset)).filter(|code| (low..=high).contains(&code))
         })?;
-        Some((char::from_u32(code), 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
+        Some((code, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
     };
-    let mut buffer = [0; 4];
     let decoded = rewritten(
-        &Str::new(&encoding.to_utf8(string)),
+        &encoded(cx, &encoding.to_utf8(string), UTF8),
         |byte| byte == b'&',
         |out, rest| {
-            let (character, len) = reference(rest).unwrap_or((Some('&'), 1));
-            out.append(character.map_or(&[0xff][..], |it| it.encode_utf8(&mut buffer).as_bytes()));
+            let (code, len) = reference(rest).unwrap_or(('&'.into(), 1));
+            match char::from_u32(code) {
+                Some(character) => out.push_char(character),
+                // PHP encodes a surrogate as it would a character.
+                None if code < 0xe000 && encoding == UTF8 => {
+                    out.append(&[0xed, 0x80 | (code >> 6 & 0x3f) as u8, 0x80 | (code & 0x3f) as u8]);
+                }
+                None => out.append(&encoded(cx, &[0xff], UTF8)),
+            }
             len
         },
     );
-    Ok(encoded(cx, &decoded, encoding))
+    Ok(if encoding == UTF8 { decoded } else { encoded(cx, &decoded, encoding) })
 }
 
 fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[u32; 4]>> {

@@ -7,7 +7,7 @@ use super::encoding::UTF8;
 use super::search::Search;
 use super::text::{mb_strlen, mb_substr};
 use crate::library::strings::before_nul;
-use crate::library::{failed, notice};
+use crate::library::{failed, invalid, notice};
 use crate::{Arr, Context, Native, Resource, Result, Str, Value, php_str};
 
 constants! {
@@ -30,15 +30,16 @@ impl Drop for Converter {
 
 impl Converter {
     fn new(from: &[u8], to: &[u8]) -> Option<Converter> {
-        let name = |name: &[u8]| CString::new(before_nul(name)).unwrap_or_default();
+        let name =
+            |name: &[u8]| CString::new(if name.is_empty() { b"UTF-8" } else { before_nul(name) }).unwrap_or_default();
         let ignore = to.ends_with(b"//IGNORE") || to.ends_with(b"//IGNORE//TRANSLIT");
         // SAFETY: the names are C strings.
         let handle = unsafe { libc::iconv_open(name(to).as_ptr(), name(from).as_ptr()) };
         (handle as isize != -1).then(|| Converter { handle, ignore })
     }
 
-    /// The converted text and, unless `is_last`, the length of the unfinished character at its end; or the `errno`.
-    fn convert(&self, text: &[u8], is_last: bool) -> std::result::Result<(Vec<u8>, usize), i32> {
+    /// The converted text and, unless `is_last`, the length of the unfinished character at its end; or the text so far and the `errno`.
+    fn convert(&self, text: &[u8], is_last: bool) -> std::result::Result<(Vec<u8>, usize), (Vec<u8>, i32)> {
         let (mut input, mut input_left) = (text.as_ptr().cast_mut().cast::<libc::c_char>(), text.len());
         let mut out = Vec::<u8>::new();
         while input_left > 0 || is_last {
@@ -58,7 +59,7 @@ impl Converter {
                 Some(libc::EINVAL) if !is_last => return Ok((out, input_left)),
                 Some(libc::EILSEQ) if self.ignore && input_left <= 1 => break,
                 Some(libc::EILSEQ) if self.ignore => (input, input_left) = (input.wrapping_add(1), input_left - 1),
-                Some(error) => return Err(error),
+                Some(error) => return Err((out, error)),
             }
         }
         Ok((out, 0))
@@ -88,7 +89,7 @@ pub fn iconv(cx: &Context, from: &Str, to: &Str, string: &Str) -> Result<Value> 
     };
     match converter.convert(string, true) {
         Ok((converted, _)) => return Ok(converted[..].into()),
-        Err(libc::EINVAL) => notice(cx, "Detected an incomplete multibyte character in input string")?,
+        Err((_, libc::EINVAL)) => notice(cx, "Detected an incomplete multibyte character in input string")?,
         Err(_) => notice(cx, "Detected an illegal character in input string")?,
     }
     Ok(Value::FALSE)
@@ -144,10 +145,31 @@ pub fn iconv_substr(
     })
 }
 
-fn position(cx: &Context, texts: [&Str; 2], offset: i64, encoding: Option<&Str>, last: bool) -> Result<Value> {
-    in_utf8(cx, texts, encoding, |[haystack, needle]| {
-        let found = Search { last, fold: false }.position(cx, &haystack, &needle, offset, UTF8)?;
-        Ok(Value::or_false(found.filter(|_| !needle.is_empty())))
+fn position(cx: &Context, texts: [&Str; 2], mut offset: i64, encoding: Option<&Str>, last: bool) -> Result<Value> {
+    let [haystack, needle] = texts;
+    let outside = || invalid(cx, 3, "must be contained in argument #1 ($haystack)");
+    if offset < 0 {
+        let Some(len) = iconv_strlen(cx, haystack, encoding)?.as_int() else { return Ok(Value::FALSE) };
+        offset = Some(offset + len).filter(|&offset| offset >= 0).ok_or_else(outside)?;
+    }
+    if needle.is_empty() {
+        return Ok(Value::FALSE);
+    }
+    in_utf8(cx, [needle], encoding, |[needle]| {
+        // The haystack is converted only as far as the search goes, and a fault right at its start goes unreported.
+        let Some(converter) = Converter::new(encoding.unwrap_or(utf8_name()), b"UTF-8") else {
+            return Ok(Value::FALSE);
+        };
+        let outcome = converter.convert(haystack, true);
+        let (fault, Ok((text, _)) | Err((text, _))) = (outcome.is_err(), outcome);
+        let text = Str::new(&text);
+        let len = mb_strlen(cx, &text, Some(utf8_name()))?;
+        let found = Search { last, fold: false }.position(cx, &text, &needle, offset.min(len), UTF8)?;
+        let is_reached = last || found.is_none_or(|at| at + super::count_starts(&needle) == len as usize);
+        if fault && !text.is_empty() && is_reached {
+            return in_utf8(cx, [haystack], encoding, |_| Ok(Value::FALSE));
+        }
+        if offset > len { Err(outside()) } else { Ok(Value::or_false(found)) }
     })
 }
 

@@ -25,6 +25,8 @@ impl Search {
         offset: i64,
         encoding: Encoding,
     ) -> Result<Option<usize>> {
+        // PHP measures the needle as if it were UTF-8, unless it has folded it.
+        let unfolded_len = (!self.fold).then(|| count_starts(needle));
         let (haystack, needle) = (self.prepared(haystack, encoding), self.prepared(needle, encoding));
         let outside = || invalid(cx, 3, "must be contained in argument #1 ($haystack)");
         let bound = boundary(&haystack, offset).ok_or_else(outside)?;
@@ -36,7 +38,8 @@ impl Search {
             false => find(&haystack[bound..], &needle).map(|found| bound + found),
             true if offset >= 0 => find_last(&haystack, &needle, bound, false),
             true => {
-                let end = boundary(&haystack[bound..], count_starts(&needle) as i64).map(|len| bound + len);
+                let end = boundary(&haystack[bound..], unfolded_len.unwrap_or_else(|| count_starts(&needle)) as i64)
+                    .map(|len| bound + len);
                 find_last(&haystack[..end.unwrap_or(usize::MAX).min(haystack.len())], &needle, 0, false)
             }
         };

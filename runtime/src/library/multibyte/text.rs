@@ -54,6 +54,7 @@ pub fn mb_strcut(cx: &Context, string: &Str, start: i64, length: Option<i64>, en
         Form::Units { width, .. } => at / width * width,
         _ => at,
     };
+    let len = if matches!(encoding.form, Form::Units { width: 2, .. }) { len.min(rest.len()) } else { len };
     let start = boundary(rest.start);
     let mut end = boundary(start.saturating_add(len).min(string.len())).max(start);
     match encoding.form {
@@ -207,6 +208,10 @@ pub fn mb_ord(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Valu
 /// @php mb_chr(int $codepoint, ?string $encoding = null): string|false
 pub fn mb_chr(cx: &Context, codepoint: i64, encoding: Option<&Str>) -> Result<Value> {
     let (encoding, mut out) = (chosen(cx, 2, encoding)?, Str::empty());
+    if let (0xd800..0xe000, Form::Units { width, little }) = (codepoint, encoding.form) {
+        let (unit, is_little) = (codepoint as u32, little == Some(true));
+        return Ok(if is_little { unit.to_le_bytes()[..width].into() } else { unit.to_be_bytes()[4 - width..].into() });
+    }
     let known =
         codepoint.try_into().ok().and_then(char::from_u32).is_some_and(|character| encoding.push(&mut out, character));
     Ok(Value::or_false(known.then_some(out)))
