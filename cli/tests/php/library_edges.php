@@ -151,3 +151,24 @@ foreach (CALLS as [$kinds, $functions]) {
         echo $shown === null ? "$function " . hash('crc32b', $calls) . "\n" : $calls;
     }
 }
+
+// Long texts reach the vector loops, at every alignment of their ends.
+for ($digests = '', $length = 100; $length < 300; $length++) {
+    $text = substr(str_repeat("Quick <b>fox</b> & 'dog' %41+é\n", 10), 0, $length);
+    $digests .= serialize([
+        base64_decode(base64_encode($text)), base64_encode($text), base64_decode(substr_replace(base64_encode($text), '*', 70, 1)), strtolower($text),
+        ucwords($text), urlencode($text), urldecode($text), addslashes($text), strip_tags($text), explode(' ', $text), strtr($text, 'ox', 'xo'),
+        str_replace('ox', '', $text), preg_split('/\s+/', $text), preg_replace('/[^a-z]/', '', $text), gzcompress($text), mb_substr($text, 70, 20),
+    ]);
+}
+$sort = 'usort';
+$kept = [2, 1];
+try {
+    $sort($kept, 'nothing');
+} catch (TypeError) {
+}
+$least = 'min';
+echo md5($digests), json_encode([
+    $kept, $least(5, true), min(5, true), parse_ini_string("a = ''\nb[] = x \"y\" ; z\nc = 1 | 4"), version_compare('1.0', '.1.0'),
+    preg_replace('//A', '-', 'ab'), array_diff_uassoc([3 => 6, 2], [0, 6], fn (): int => 0), mb_detect_encoding('ǆé', ['UTF-8', 'Windows-1252']),
+]), "\n";

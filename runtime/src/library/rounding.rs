@@ -101,6 +101,9 @@ pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
     );
     whole += f64::from(u8::from(away));
     let rounded = if small { unscale(whole) } else { format!("{whole}e{}", -places).parse().unwrap_or(size) };
+    if !small && whole == 0.0 {
+        return 0.0;
+    }
     if rounded.is_finite() { rounded.copysign(value) } else { value }
 }
 

@@ -4,7 +4,7 @@ use super::groups;
 use super::regex::{Engine, Match};
 use crate::convert::to_str;
 use crate::library::strings::leading_digits;
-use crate::library::strings::replace::map_subjects;
+use crate::library::strings::replace::map_subjects_while;
 use crate::library::{Deferred, invalid, output};
 use crate::string::Builder;
 use crate::{Arr, Callable, Context, Key, Result, Scope, Str, Value};
@@ -84,6 +84,20 @@ impl Job<'_> {
         }
         Ok(Some(subject))
     }
+}
+
+/// PHP gives up at the first subject that has no text.
+fn map_subjects(
+    cx: &Context,
+    deferred: &Deferred,
+    subject: &Value,
+    change: &mut dyn FnMut(Str) -> Result<Option<Str>>,
+) -> Result<Value> {
+    map_subjects_while(
+        subject,
+        |value| Some(deferred.text(cx, value)).filter(|_| !(value.is_obj() && deferred.has_thrown())),
+        change,
+    )
 }
 
 /// Appends `template` with `$1`, `${1}` and `\1` filled in.

@@ -266,6 +266,9 @@ impl Spec {
         if self.precision == Some(-1) && !b"gGhH".contains(&self.letter) {
             return Err(cx.value_error("Precision -1 is only supported for %g, %G, %h and %H"));
         }
+        // After a throw, an object still counts as 1, but no handler can hear of it.
+        let one = Value::int(1);
+        let value = if deferred.has_thrown() && value.is_obj() && self.letter != b's' { &one } else { value };
         let start = out.len();
         let integer = || value.as_int().map_or_else(|| to_int(cx, value), Ok);
         match self.letter {

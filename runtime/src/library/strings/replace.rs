@@ -56,16 +56,25 @@ fn for_each_occurrence(text: &[u8], needle: &[u8], mut visit: impl FnMut(usize))
 }
 
 /// Gives `subject` with each of its strings changed; `None` drops an element, or makes the whole null.
-pub(crate) fn map_subjects(
+fn map_subjects(
     cx: &Context,
     deferred: &Deferred,
     subject: &Value,
     change: &mut dyn FnMut(Str) -> Result<Option<Str>>,
 ) -> Result<Value> {
-    let Some(subjects) = subject.as_arr() else { return Ok(change(deferred.text(cx, subject))?.into()) };
+    map_subjects_while(subject, |value| Some(deferred.text(cx, value)), change)
+}
+
+/// [`map_subjects`], as far as `text` gives a string.
+pub(crate) fn map_subjects_while(
+    subject: &Value,
+    text: impl Fn(&Value) -> Option<Str>,
+    change: &mut dyn FnMut(Str) -> Result<Option<Str>>,
+) -> Result<Value> {
+    let Some(subjects) = subject.as_arr() else { return Ok(change(text(subject).unwrap_or_default())?.into()) };
     let mut results = Arr::with_capacity(subjects.len());
-    for (key, subject) in subjects.iter() {
-        if let Some(result) = change(deferred.text(cx, subject))? {
+    for (key, subject) in subjects.iter().map_while(|(key, subject)| Some((key, text(subject)?))) {
+        if let Some(result) = change(subject)? {
             results.insert(key, result.into());
         }
     }

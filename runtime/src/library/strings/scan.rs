@@ -108,9 +108,6 @@ fn parse_format(cx: &Context, mut format: &[u8], variables: usize) -> Result<(Ve
             }
             format = &format[if has_number { len + 1 } else { 0 }..];
             target = Some(if has_number { number as usize - 1 } else { targets.len() });
-            if targets.contains(&target) {
-                return Err(cx.value_error(r#"Variable is assigned by multiple "%n$" conversion specifiers"#));
-            }
             if variables > 0 && target >= Some(variables) {
                 return Err(cx.value_error("Different numbers of variable names and field specifiers"));
             }
@@ -133,6 +130,9 @@ fn parse_format(cx: &Context, mut format: &[u8], variables: usize) -> Result<(Ve
             usize::MAX
         };
         steps.push(Step::Convert { letter, set: set.into(), width, target });
+    }
+    if (1..targets.len()).any(|index| numbered == Some(true) && targets[..index].contains(&targets[index])) {
+        return Err(cx.value_error(r#"Variable is assigned by multiple "%n$" conversion specifiers"#));
     }
     if targets.len() < variables {
         return Err(cx.value_error("Variable is not assigned by any conversion specifiers"));

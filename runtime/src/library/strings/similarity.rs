@@ -44,15 +44,13 @@ pub fn similar_text(a: &Str, b: &Str, percent: Option<&mut Value>) -> i64 {
 
 /// @php soundex(string $string): string
 pub fn soundex(string: &Str) -> Str {
-    // By letter: its digit, 0 for a vowel, or a dash for those that do not separate.
-    const CODES: &[u8; 26] = b"0123012-02245501262301-202";
+    // By letter: its digit, or 0 for those that only separate.
+    const CODES: &[u8; 26] = b"01230120022455012623010202";
     let (mut out, mut last) = (Str::empty(), 0);
     for letter in string.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_uppercase) {
         let code = CODES[usize::from(letter - b'A')];
         if out.is_empty() {
             out.push(letter);
-        } else if code == b'-' {
-            continue;
         } else if code != last && code != b'0' && out.len() < 4 {
             out.push(code);
         }
