@@ -84,9 +84,7 @@ impl Encoder<'_> {
     fn numeric_or_string(&mut self, text: &Str) -> Outcome<()> {
         match convert::parse_numeric(text) {
             Some(Number::Int(value)) => self.out.push_int(value),
-            Some(Number::Float(value)) if value.is_finite() => {
-                self.out.as_string(|out| convert::push_general(out, value, self.cx.serialize_precision(), b'e'));
-            }
+            Some(Number::Float(value)) if value.is_finite() => return self.float(value),
             _ => return self.string(text, "null"),
         }
         Ok(())
