@@ -6,3 +6,7 @@ require_once __DIR__ . '/Scheduler.php';
 require_once __DIR__ . '/Rewriter.php';
 require_once __DIR__ . '/rewritten.php';
 require_once __DIR__ . '/forks.php';
+require_once __DIR__ . '/Field.php';
+require_once __DIR__ . '/Packer.php';
+require_once __DIR__ . '/Json.php';
+require_once __DIR__ . '/library.php';

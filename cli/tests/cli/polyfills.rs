@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+const LIBRARY: &str = "tests/php/kphp/library";
 const CALLS: &str = "tests/polyfills/calls";
 
 fn check(command: &mut Command, program: &str) {
@@ -17,13 +18,13 @@ fn compiled_the_package_is_left_out() {
 }
 
 #[test]
-fn under_php_forks_run_in_the_same_order() {
+fn under_php_programs_print_the_same() {
     let php = std::env::var_os("PHP").unwrap_or("php".into());
     let has = |id| Command::new(&php).args(["-r", &format!("exit((int)(PHP_VERSION_ID < {id}));")]).status();
     // An older PHP cannot switch fibers in a destructor.
-    for (program, version) in [("tests/php/engine_forks/forks", 80100), (CALLS, 80400)] {
+    for (program, version) in [("tests/php/engine_forks/forks", 80100), (LIBRARY, 80100), (CALLS, 80400)] {
         if has(version).is_ok_and(|status| status.success()) {
-            check(Command::new(&php).arg("../composer/bin/tine-php"), program);
+            check(Command::new(&php).args(["-ddisable_functions=array_find", "../composer/bin/tine-php"]), program);
         } else {
             eprintln!("skipped {program}: it needs PHP {version}, as `php` or named by the variable PHP");
         }

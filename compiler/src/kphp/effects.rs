@@ -60,7 +60,8 @@ fn throws(program: &Program, graph: &Graph, key: BodyKey, tag: &Tag) -> Option<D
         match action {
             _ if world[span.file].origin != Origin::Program => Next::Pass,
             Action::Call(callee) => Next::Enter(*callee, caught()),
-            Action::Throw(classes) => {
+            // A `try` also throws, to pass on what it has not caught.
+            Action::Throw(classes) if world.sources.text(span.into()).to_ascii_lowercase().starts_with("throw") => {
                 let is_caught = caught().iter().any(|&by| classes.iter().any(|&class| world.is_subclass(class, by)));
                 classes.first().filter(|_| !is_caught).map_or(Next::Pass, |&class| Next::Found(class))
             }

@@ -20,6 +20,9 @@ use crate::syntax::{self, Node, SourceFile, Text};
 /// The built-in classes and functions that are written in PHP: each file's name and text.
 const PRELUDE: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
+/// The part of it that conflicts with PHP, and so needs `--kphp`.
+const FLAGGED_PRELUDE: &str = "kphp/flagged.php";
+
 /// Made up, and absolute so that an include finds its files from any working folder.
 const STARTUP_FOLDER: &str = "/(startup)";
 
@@ -52,7 +55,12 @@ pub fn load(project: &Project) -> Result<World, Report> {
     let mut visible = Visible::default();
     let (loader, outcome) = loop {
         let mut loader = Loader {
-            world: World { inputs, include_folders: project.include_folders.clone(), ..World::default() },
+            world: World {
+                inputs,
+                is_kphp: project.kphp,
+                include_folders: project.include_folders.clone(),
+                ..World::default()
+            },
             kphp: project.kphp,
             schema_classes: schema_classes.clone(),
             visible: visible.clone(),
@@ -103,6 +111,9 @@ pub(super) struct Loader<'s> {
     searched: HashSet<(PathBuf, Pattern)>,
     included_plainly: HashMap<FileId, bool>,
     mentioned: BTreeSet<Name>,
+    /// The classes that the `@var` of properties name, which only a decoder of objects needs.
+    documented: Vec<Name>,
+    decodes_objects: bool,
     looked_up: HashSet<Name>,
     needs_all_classes: bool,
     /// Files from this one on may never be loaded at run time, so their faults are not shown.
@@ -119,7 +130,7 @@ impl Loader<'_> {
         self.entry_folder = absolute(&project.entry)?.parent().unwrap_or(Path::new("/")).to_owned();
         let entry = self.file(&self.working_folder.join(&project.entry))?;
         self.world.files[entry.0 as usize].is_included = true;
-        for (name, code) in PRELUDE {
+        for (name, code) in PRELUDE.iter().filter(|(name, _)| project.kphp || *name != FLAGGED_PRELUDE) {
             self.add(format!("prelude/{name}").into(), Origin::Prelude, code.as_bytes().into());
         }
 
@@ -240,6 +251,9 @@ impl Loader<'_> {
     fn follow_names(&mut self) -> Result<(), String> {
         loop {
             self.follow_constant_includes()?;
+            if self.decodes_objects {
+                self.mentioned.extend(self.documented.drain(..));
+            }
             let Some(class) = self.mentioned.pop_first() else { return Ok(()) };
             self.find_class(&class)?;
         }
@@ -410,7 +424,7 @@ impl Loader<'_> {
 
     fn add(&mut self, path: PathBuf, origin: Origin, bytes: Vec<u8>) -> FileId {
         let id = FileId(self.world.files.len() as u32);
-        let mut text = Text::new(id, bytes, self.kphp);
+        let mut text = Text::new(id, bytes, self.kphp && origin != Origin::Prelude);
         let mut findings = std::mem::take(&mut text.diagnostics);
         let parsed =
             if findings.iter().any(Diagnostic::is_error) { Err(Vec::new()) } else { syntax::parse(id, &path, &text) };
@@ -480,6 +494,8 @@ impl Loader<'_> {
             return;
         }
         self.world.class_aliases.extend(found.aliases);
+        self.decodes_objects |= found.decodes_objects || found.classes.contains("JsonEncoder");
+        self.documented.extend(found.documented);
         self.mentioned.extend(found.classes);
         self.needs_all_classes |= found.names_classes_at_run_time;
         let variables = Rc::new(found.variables);

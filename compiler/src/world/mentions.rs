@@ -40,6 +40,9 @@ pub(super) struct Mentions {
     /// The folded alias and the original.
     pub aliases: Vec<(Name, Name)>,
     pub names_classes_at_run_time: bool,
+    /// The classes in the `@var` of properties.
+    pub documented: Vec<Name>,
+    pub decodes_objects: bool,
     pub includes: Vec<Include>,
     /// Only of a file that has includes.
     pub variables: Definitions,
@@ -114,6 +117,7 @@ impl Scanner<'_> {
                         self.facts.visited_properties.insert(property.name.clone());
                     }
                     self.hint(&property.hint);
+                    property.doc.iter().for_each(|doc| self.doc(doc));
                     self.attributes(&property.attributes);
                 }
             }
@@ -209,6 +213,8 @@ impl Scanner<'_> {
         if let Some([original, alias, ..]) = call.as_call_of("class_alias") {
             self.found.aliases.extend(class(alias).map(|alias| super::folded(&alias).into()).zip(class(original)));
         }
+        self.found.decodes_objects |=
+            call.as_call_of("instance_deserialize").or(call.as_call_of("instance_deserialize_safe")).is_some();
         if let Some((name, value)) = literal_define(call) {
             self.found.constants.push((name.into(), value.clone(), Vec::new(), call.span));
         } else if call.as_call_of("define").is_some() {
@@ -238,6 +244,13 @@ impl Scanner<'_> {
 
     fn hint(&mut self, hint: &Option<Hint>) {
         hint.iter().flat_map(|hint| &hint.classes).flatten().for_each(|class| self.name(class));
+    }
+
+    fn doc(&mut self, doc: &Doc) {
+        let text = String::from_utf8_lossy(&doc.text);
+        let types = crate::phpdoc::tags(&text).filter(|tag| tag.name == "var").filter_map(|tag| tag.typed().ok());
+        let names = types.flat_map(|typed| typed.declared.names());
+        self.found.documented.extend(names.map(|name| Name::from(doc.namespace.qualify(&name))));
     }
 
     fn attributes(&mut self, attributes: &[Attribute]) {

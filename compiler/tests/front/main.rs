@@ -1,5 +1,6 @@
 //! Tests of the stages up to Rust source. They need no rustc.
 
+mod annotations;
 mod generating;
 mod linking;
 mod loading;

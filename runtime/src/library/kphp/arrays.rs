@@ -39,14 +39,14 @@ fn entry_at(array: &Arr, position: i64) -> Option<(Key<'_>, &Value)> {
     }
 }
 
-/// @php getKeyByPos(array $array, int $position): int|string|null
+/// @php getkeybypos(array $array, int $position): int|string|null
 /// @returns key($array)|null
 #[inline]
 pub fn key_by_position(array: &Arr, position: i64) -> Value {
     entry_at(array, position).map_or(Value::NULL, |(key, _)| key.to_value())
 }
 
-/// @php getValueByPos(array $array, int $position): mixed
+/// @php getvaluebypos(array $array, int $position): mixed
 /// @returns elem($array)|null
 #[inline]
 pub fn value_by_position(array: &Arr, position: i64) -> Value {

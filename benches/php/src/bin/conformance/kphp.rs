@@ -34,6 +34,10 @@ enum Verdict {
     Same,
     Refused,
     Different,
+    /// Code under `#ifndef KPHP` makes PHP imitate KPHP. Without that code PHP prints what Tine prints.
+    ExpectsKphp,
+    /// Only the older PHP passes it. Tine stops, as the newer one does.
+    NeedsOlderPhp,
     OutOfScope,
     PhpFails,
     Network,
@@ -45,11 +49,19 @@ impl fmt::Display for Verdict {
             Self::Same => "same",
             Self::Refused => "refused",
             Self::Different => "different",
+            Self::ExpectsKphp => "as PHP, but the test expects KPHP to differ from PHP",
+            Self::NeedsOlderPhp => "stops as PHP 8 does",
             Self::OutOfScope => "excluded, out of scope",
             Self::PhpFails => "excluded, PHP gives no result",
             Self::Network => "excluded, uses the network",
         })
     }
+}
+
+/// A run of PHP.
+struct Reference {
+    stdout: Vec<u8>,
+    failure: Option<String>,
 }
 
 pub struct Suite<'a> {
@@ -68,7 +80,7 @@ impl Suite<'_> {
             *counts.entry(verdict).or_insert(0) += 1;
         }
         let count = |verdict| counts.get(&verdict).copied().unwrap_or(0);
-        let judged = count(Verdict::Same) + count(Verdict::Refused) + count(Verdict::Different);
+        let judged = counts.range(..Verdict::OutOfScope).map(|(_, count)| count).sum::<u32>();
         let share = 100.0 * f64::from(count(Verdict::Same)) / f64::from(judged.max(1));
         println!("{} tests, of which {judged} are judged and {share:.1}% of those the same:", tests.len());
         counts.iter().for_each(|(verdict, count)| println!("{count:6} {verdict}"));
@@ -95,10 +107,6 @@ impl Suite<'_> {
         if let Some(sign) = NETWORK_SIGNS.iter().find(|sign| source.contains(**sign)) {
             return Ok((Verdict::Network, sign.trim_matches(|it: char| !it.is_alphabetic()).into()));
         }
-        let expected = match self.expected(test)? {
-            Ok(expected) => expected,
-            Err(reason) => return Ok((Verdict::PhpFails, reason)),
-        };
         let folder = test.program.parent().unwrap_or(&test.program);
         let mut tine = Command::new(self.tine);
         tine.args(["run", "--kphp", "-I"]).arg(folder).arg("-I").arg(self.includes);
@@ -107,48 +115,90 @@ impl Suite<'_> {
                 tine.arg("--composer-root").arg(root.replace("{dir}", &folder.to_string_lossy()));
             }
         }
-        let ours = self.execute(tine.args(&self.arguments.tools.tine_flags), test)?;
+        let ours = self.execute(tine.args(&self.arguments.tools.tine_flags), &test.program)?;
         write_if_changed(&test.program.with_extension("tine-out"), &ours.stdout)?;
         write_if_changed(&test.program.with_extension("tine-err"), ours.stderr.as_bytes())?;
-        Ok(if ours.status.success() && ours.stdout == expected {
-            (Verdict::Same, String::new())
-        } else if let Some((_, rest)) = ours.stderr.split_once("[out-of-scope]: ") {
-            (Verdict::OutOfScope, rest.lines().next().unwrap_or_default().into())
-        } else if ours.status.success() {
-            (Verdict::Different, verdict::first_difference(&expected, &ours.stdout).unwrap_or_default())
-        } else {
-            (Verdict::Refused, failure(&ours))
-        })
+        self.judge(test, &ours)
     }
 
-    /// What PHP prints, or why that is of no use. It is kept for later runs.
-    fn expected(&self, test: &Test) -> Outcome<Result<Vec<u8>, String>> {
-        let [printed, failed] = ["php-out", "php-failure"].map(|extension| test.program.with_extension(extension));
+    fn judge(&self, test: &Test, ours: &Finished) -> Outcome<(Verdict, String)> {
+        let agrees = |php: &Reference| php.failure.is_none() && ours.status.success() && php.stdout == ours.stdout;
+        let php = self.reference(&self.arguments.tools.php, &test.program, "php")?;
+        if agrees(&php) {
+            return Ok((Verdict::Same, String::new()));
+        }
+        if let Some((_, rest)) = ours.stderr.split_once("[out-of-scope]: ") {
+            return Ok((Verdict::OutOfScope, rest.lines().next().unwrap_or_default().into()));
+        }
+        let older =
+            self.arguments.older_php.as_ref().map(|php| self.reference(php, &test.program, "older")).transpose()?;
+        let older = older.filter(|older| older.failure.is_none());
+        if older.as_ref().is_some_and(agrees) {
+            return Ok((Verdict::Same, String::new()));
+        }
+        let expected = match (&php.failure, &older) {
+            (None, _) => &php.stdout,
+            (Some(reason), None) => return Ok((Verdict::PhpFails, reason.clone())),
+            (Some(reason), _)
+                if !ours.status.success() && (php.stdout == ours.stdout || verdict::build_error(ours).is_some()) =>
+            {
+                return Ok((Verdict::NeedsOlderPhp, reason.clone()));
+            }
+            (Some(_), Some(older)) => &older.stdout,
+        };
+        if !ours.status.success() {
+            return Ok((Verdict::Refused, failure(ours)));
+        }
+        let unguarded = test.program.with_extension("unguarded");
+        write_if_changed(&unguarded, &without_guarded_code(&fs::read(&test.program)?))?;
+        let is_as_php = agrees(&self.reference(&self.arguments.tools.php, &unguarded, "unguarded")?);
+        let difference = verdict::first_difference(expected, &ours.stdout).unwrap_or_default();
+        Ok((if is_as_php { Verdict::ExpectsKphp } else { Verdict::Different }, difference))
+    }
+
+    /// It is kept for later runs, in files whose extensions start with `name`.
+    fn reference(&self, php: &Path, program: &Path, name: &str) -> Outcome<Reference> {
+        let [printed, failed] = ["out", "failure"].map(|kind| program.with_extension(format!("{name}-{kind}")));
         let changed = |path: &Path| fs::metadata(path).and_then(|it| it.modified()).ok();
-        if changed(&printed).max(changed(&failed)) < changed(&test.program) {
-            let folder = test.program.parent().unwrap_or(&test.program);
+        if changed(&printed) < changed(program) {
+            let folder = program.parent().unwrap_or(program);
             let include_path = format!("-dinclude_path={}:{}", folder.display(), self.includes.display());
-            let mut php = Command::new(&self.arguments.tools.php);
+            let mut php = Command::new(php);
             // The polyfills declare their own `array_find`.
             php.args([&include_path, "-dmemory_limit=3072M", "-ddisable_functions=array_find"]);
-            php.env("KPHP_TESTS_POLYFILLS_REPO", self.polyfills);
+            let finished = self.execute(&mut php, program)?;
             _ = fs::remove_file(&failed);
-            match self.execute(&mut php, test)? {
-                php if php.status.success() => fs::write(&printed, php.stdout)?,
-                php => fs::write(&failed, failure(&php))?,
+            if !finished.status.success() {
+                fs::write(&failed, failure(&finished))?;
             }
+            fs::write(&printed, finished.stdout)?;
         }
-        Ok(if failed.is_file() { Err(fs::read_to_string(failed)?) } else { Ok(fs::read(printed)?) })
+        Ok(Reference { stdout: fs::read(printed)?, failure: fs::read_to_string(failed).ok() })
     }
 
     /// In an empty folder.
-    fn execute(&self, command: &mut Command, test: &Test) -> Outcome<Finished> {
-        let folder = test.program.with_extension("cwd");
+    fn execute(&self, command: &mut Command, program: &Path) -> Outcome<Finished> {
+        let folder = program.with_extension("cwd");
         _ = fs::remove_dir_all(&folder);
         fs::create_dir(&folder)?;
-        command.args(SETTINGS.iter().flat_map(|setting| ["-d", setting])).arg(&test.program);
+        command.args(SETTINGS.iter().flat_map(|setting| ["-d", setting])).arg(program);
+        command.env("KPHP_TESTS_POLYFILLS_REPO", self.polyfills);
         Ok(run(command.current_dir(folder), Duration::from_secs(self.arguments.timeout))?)
     }
+}
+
+/// The code that Tine compiles, on the same lines.
+fn without_guarded_code(mut source: &[u8]) -> Vec<u8> {
+    let find = |text: &[u8], word: &str| text.windows(word.len()).position(|window| window == word.as_bytes());
+    let mut kept = Vec::new();
+    while let Some(start) = find(source, "#ifndef KPHP")
+        && let Some(length) = find(&source[start..], "#endif")
+    {
+        kept.extend(&source[..start]);
+        kept.extend(source[start..start + length].iter().filter(|&&byte| byte == b'\n'));
+        source = &source[start + length..];
+    }
+    [&kept, source].concat()
 }
 
 fn failure(run: &Finished) -> String {
@@ -159,6 +209,11 @@ fn failure(run: &Finished) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn guarded_code_is_left_out() {
+        assert_eq!(without_guarded_code(b"a\n#ifndef KPHP\nb\n#endif\nc"), b"a\n\n\n#endif\nc");
+    }
 
     #[test]
     fn only_files_tagged_ok_are_tests() {

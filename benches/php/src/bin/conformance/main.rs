@@ -42,6 +42,9 @@ struct Arguments {
     /// The folder is KPHP's tests/phpt, and this is its polyfill package, with vendor/autoload.php
     #[arg(long, value_name = "DIR")]
     kphp_polyfills: Option<PathBuf>,
+    /// PHP 7.4, for which KPHP's tests are written. A test also passes if it prints what this prints
+    #[arg(long, value_name = "FILE", requires = "kphp_polyfills")]
+    older_php: Option<PathBuf>,
     /// Take KPHP's tests that passed last time as passing
     #[arg(long, requires = "kphp_polyfills")]
     resume: bool,
