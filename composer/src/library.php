@@ -280,6 +280,17 @@ function register_kphp_on_warning_callback(callable $callback): void {
     }, E_WARNING | E_USER_WARNING);
 }
 
+/** A parameter `?CompileTimeLocation $location = null`, given to calculate(), tells where its function was called. */
+final class CompileTimeLocation {
+    private function __construct(public string $file, public string $function, public int $line) {}
+
+    public static function calculate(?CompileTimeLocation $passed): CompileTimeLocation {
+        [, $call, $caller] = debug_backtrace(DEBUG_BACKTRACE_IGNORE_ARGS, 3) + [1 => [], []];
+        $function = (isset($caller['class']) ? "$caller[class]::" : '') . ($caller['function'] ?? '');
+        return $passed ?? new self($call['file'] ?? '', $function, $call['line'] ?? 0);
+    }
+}
+
 function is_kphp_job_workers_enabled(): bool {
     return false;
 }

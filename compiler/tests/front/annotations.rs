@@ -42,7 +42,7 @@ fn phpdoc_that_no_value_fits_is_reported() {
         f(null, 1); f(new Bag, $argc > 1 ? 'may be a number' : 0.5); g(new A, 1);
         f(new A, 1); // phpdoc
         g(new Bag, 1); // phpdoc
-        $a = new A; $a->text = $argc; // phpdoc"#;
+        $a = new A; $a->text = count($argv); // phpdoc"#;
     check(code, false);
 }
 

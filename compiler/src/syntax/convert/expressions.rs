@@ -312,6 +312,10 @@ impl Converter<'_> {
     fn function_callee(&mut self, parsed: &ast::Expr) -> Callee {
         match &parsed.kind {
             Parsed::Name(name) => Callee::Function(self.function_name(name)),
+            // The parser reads `A::class()` as a call of the name.
+            Parsed::ClassConstAccess(access) => {
+                Callee::Static { class: self.class_ref(access.class), name: self.member(access.member) }
+            }
             _ => Callee::Value(self.boxed(parsed)),
         }
     }

@@ -96,9 +96,23 @@ pub fn array_keys_as_ints(cx: &Context, array: &Arr) -> Result<Arr> {
 /// @php array_merge_into(array &$array, array $other): void
 /// @after $array array<key($array)|key($other)|index,elem($array)|elem($other)>
 pub fn array_merge_into(array: &mut Arr, other: Arr) {
-    array.renumber();
-    array.reserve(other.len());
-    other.slots().for_each(|(key, slot)| array.push_or_insert(key, slot.copy_slot()));
+    let append = |array: &mut Arr, other: Arr| {
+        array.reserve(other.len());
+        other.slots().for_each(|(key, slot)| array.push_or_insert(key, slot.copy_slot()));
+    };
+    // Where the int keys already count up from 0, nothing has to move.
+    let mut indexes = array.iter().filter_map(|(key, _)| key.to_value().as_int());
+    let count = if array.is_list() {
+        Some(array.len() as i64)
+    } else {
+        indexes.try_fold(0, |next, index| (index == next).then_some(next + 1))
+    };
+    drop(indexes);
+    if count != Some(array.next_index()) {
+        let old = std::mem::take(array);
+        append(array, old);
+    }
+    append(array, other);
 }
 
 /// @php array_filter_by_key(array $array, callable $callback): array

@@ -13,6 +13,12 @@ use crate::{Arguments, Test, verdict, write_if_changed};
 
 const SETTINGS: [&str; 3] = ["display_errors=stderr", "log_errors=0", "error_reporting=-1"];
 
+/// KPHP and `--kphp` have these, and PHP 8 does not.
+const REMOVED_FUNCTIONS: &str = "<?php if (PHP_MAJOR_VERSION > 7) {
+    function is_real($value) { return is_float($value); }
+    function get_magic_quotes_gpc() { return false; }
+}";
+
 /// A test with one of these may reach other hosts, or needs a server that KPHP's tester starts.
 const NETWORK_SIGNS: [&str; 5] =
     ["tcp_server:", "= curl_init(", "curl_multi_init(", "gethostbynamel", "new_rpc_connection("];
@@ -146,14 +152,22 @@ impl Suite<'_> {
             }
             (Some(_), Some(older)) => &older.stdout,
         };
-        if !ours.status.success() {
-            return Ok((Verdict::Refused, failure(ours)));
-        }
         let unguarded = test.program.with_extension("unguarded");
         write_if_changed(&unguarded, &without_guarded_code(&fs::read(&test.program)?))?;
-        let is_as_php = agrees(&self.reference(&self.arguments.tools.php, &unguarded, "unguarded")?);
-        let difference = verdict::first_difference(expected, &ours.stdout).unwrap_or_default();
-        Ok((if is_as_php { Verdict::ExpectsKphp } else { Verdict::Different }, difference))
+        let plain = self.reference(&self.arguments.tools.php, &unguarded, "unguarded")?;
+        let reason = if ours.status.success() {
+            verdict::first_difference(expected, &ours.stdout).unwrap_or_default()
+        } else {
+            failure(ours)
+        };
+        let cause = |failure: &str| failure.rsplit_once(" in /").map(|(cause, _)| cause.to_owned());
+        let ends_alike =
+            plain.failure.map_or(ours.status.success(), |it| cause(&it).is_some() && cause(&it) == cause(&reason));
+        Ok(match (ends_alike && plain.stdout == ours.stdout, ours.status.success()) {
+            (true, _) => (Verdict::ExpectsKphp, reason),
+            (false, true) => (Verdict::Different, reason),
+            (false, false) => (Verdict::Refused, reason),
+        })
     }
 
     /// It is kept for later runs, in files whose extensions start with `name`.
@@ -164,6 +178,9 @@ impl Suite<'_> {
             let folder = program.parent().unwrap_or(program);
             let include_path = format!("-dinclude_path={}:{}", folder.display(), self.includes.display());
             let mut php = Command::new(php);
+            let removed = program.with_file_name("removed_functions.inc");
+            write_if_changed(&removed, REMOVED_FUNCTIONS.as_bytes())?;
+            php.arg(format!("-dauto_prepend_file={}", removed.display()));
             // The polyfills declare their own `array_find`.
             php.args([&include_path, "-dmemory_limit=3072M", "-ddisable_functions=array_find"]);
             let finished = self.execute(&mut php, program)?;
