@@ -210,6 +210,13 @@ fn json_layout(world: &World, id: ClassId, encoder: Option<String>) -> Checked<J
         }
         layout.fields.append(&mut fields);
     }
+    let written = || layout.fields.iter().filter(|field| field.is_encoded != Some(false));
+    for field in written().filter(|field| *field.keys[0] != *world[field.property].name) {
+        if let Some(other) = written().find(|it| it.property != field.property && it.keys[0] == field.keys[0]) {
+            let message = format!("${} has the JSON key `{}` too", world[other.property].name, field.keys[0]);
+            return refuse(world[field.property].syntax.span.into(), message);
+        }
+    }
     Ok(layout)
 }
 

@@ -154,7 +154,7 @@ impl<'t> Parser<'t> {
     fn member(&mut self) -> Parsed {
         let (outer, is_nullable) = (self.depth, self.take("?"));
         let mut member = self.simple()?;
-        while self.glued("[]") {
+        while self.take("[]") {
             self.deepen()?;
             member = DocType::Array(Box::new(member));
         }
@@ -282,7 +282,7 @@ mod tests {
     #[test]
     fn reads_kphp_and_phpstan_types() {
         let array = |element| Array(Box::new(element));
-        assert_eq!(whole("?int[]"), Union(vec![array(Int), Null]));
+        assert_eq!(whole("?int []"), Union(vec![array(Int), Null]));
         assert_eq!(whole("(A | false)[]"), array(Union(vec![Named("A".into()), False])));
         assert_eq!(whole("array<string, list<positive-int>>"), array(array(Int)));
         assert_eq!(whole("\\tuple(int, tuple<double, future<void>>)"), Tuple(vec![Int, Tuple(vec![Float, Int])]));

@@ -112,6 +112,7 @@ fn the_tags_of_the_codecs_are_checked() {
         /** @kphp-serializable */ class C { /** @kphp-serialized-field 128 */ public int $c; } // serialization
         /** @kphp-serializable */ class D { public int $d; } // serialization
         /** @kphp-json flatten */ class E { public $a, $b; } // serialization
+        class G { public $a; /** @kphp-json rename = a */ public $b; } // serialization
         class F { /** @kphp-json skip = sometimes */ public $a; } // serialization"#;
     check(code, true);
 }
