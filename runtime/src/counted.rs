@@ -105,7 +105,8 @@ fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
 /// Once a destructor is due, all that is left waits behind it in the queue, which is then the result.
 #[inline(always)]
 unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) -> Option<Queue> {
-    const BY_KIND: [unsafe fn(NonNull<Count>, u32) -> Option<Queue>; 5] = [
+    type Destroy = unsafe fn(NonNull<Count>, u32) -> Option<Queue>;
+    const BY_KIND: [Destroy; 5] = [
         destroy_kind::<{ Tag::Str as u64 }>,
         destroy_kind::<{ Tag::Arr as u64 }>,
         destroy_kind::<{ Tag::Obj as u64 }>,

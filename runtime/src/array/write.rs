@@ -74,7 +74,9 @@ unsafe fn copy_slots(slots: &[Value], target: *mut Value) {
             target.add(offset).copy_from_nonoverlapping(slot, 1);
             if slot.is_reference() {
                 std::hint::cold_path();
-                target.add(offset).write(slot.copy_slot());
+                // A Ref to the very array that is copied stays one, as in PHP.
+                let is_own = slot.plain().as_arr().is_some_and(|array| std::ptr::eq(array.raw_slots(), slots));
+                target.add(offset).write(if is_own { slot.clone() } else { slot.copy_slot() });
             } else {
                 mem::forget(slot.clone());
             }
