@@ -39,7 +39,10 @@ impl NotCallable {
     /// The wording after "must be a valid callback, ".
     pub fn reason(&self) -> String {
         match self {
-            Self::NoFunction(name) => format!("function \"{name}\" not found or invalid function name"),
+            Self::NoFunction(name) => {
+                let name = Str::new(crate::library::strings::before_nul(name));
+                format!("function \"{name}\" not found or invalid function name")
+            }
             Self::NoClass(name) => format!("class \"{name}\" not found"),
             Self::NoMethod(class, name) => format!("class {class} does not have a method \"{name}\""),
             Self::Invisible(method, class, _) => {

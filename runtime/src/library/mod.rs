@@ -85,7 +85,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::Range;
 
-use crate::engine::diagnostics::{E_DEPRECATED, E_NOTICE};
+use crate::engine::diagnostics::{E_DEPRECATED, E_NOTICE, get_error_handler};
 use crate::{Context, Result, Str, Throw, Value, View, convert};
 
 /// The `ValueError` for the argument at `position`, counted from 1.
@@ -149,6 +149,8 @@ impl Deferred {
     fn converted_text(&self, cx: &Context, value: &Value) -> Str {
         self.attempt(|| convert::to_str(cx, value)).unwrap_or_else(|| match value.view() {
             View::Obj(_) => Str::empty(),
+            // A warning is still shown, unless it is a handler's to take.
+            View::Arr(_) if get_error_handler(cx).is_null() => convert::to_str(cx, value).unwrap_or_default(),
             View::Arr(_) => "Array".into(),
             View::Float(number) => convert::format_float(number, cx.precision()),
             _ => convert::to_str(cx, value).unwrap_or_default(),

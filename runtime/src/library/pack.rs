@@ -205,6 +205,10 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
         format = format.get(name.len() + 1..).unwrap_or_default();
         let (layout, left) = (Layout::of(code), data.len() - at);
         let (size, repeats) = match code {
+            b'@' if count.is_none() => {
+                warn(cx, code, "outside of string")?;
+                continue;
+            }
             b'X' | b'@' => {
                 let count = definite(cx, code, count)?;
                 match code {

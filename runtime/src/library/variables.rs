@@ -170,6 +170,7 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
         b"bool" | b"boolean" => convert::truthy(cx, var)?.into(),
         b"array" => convert::to_array(cx, var)?.into(),
         b"object" => crate::to_object(cx, var)?.into(),
+        b"null" if var.as_float().is_some_and(f64::is_nan) => convert::warn_nan(cx, "null").map(|()| Value::NULL)?,
         b"null" => Value::NULL,
         b"resource" => return Err(cx.value_error("Cannot convert to resource type")),
         _ => return Err(invalid(cx, 2, "must be a valid type")),

@@ -79,6 +79,10 @@ fn finish(mut reader: Reader<'_>) -> Result<Value> {
     Ok(value)
 }
 
+fn is_class_name(name: &[u8]) -> bool {
+    name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
+}
+
 /// Whether `r:` or `R:` occurs.
 fn has_links(data: &[u8]) -> bool {
     let pairs = data.iter().zip(data.get(1..).unwrap_or_default());
@@ -367,6 +371,9 @@ impl<'a> Reader<'a> {
         let colon = find(text, b":")
             .ok_or_else(|| refuse(format!("Invalid enum name '{}' (missing colon)", text.escape_ascii())))?;
         let (name, case) = (Str::new(&text[..colon]), Str::new(&text[colon + 1..]));
+        if !is_class_name(&name) {
+            return Err(None);
+        }
         let class = cx.load_class(&name)?.ok_or_else(|| refuse(format!("Class '{name}' not found")))?;
         if !class.is(Class::ENUM) {
             return Err(refuse(format!("Class '{name}' is not an enum")));
@@ -380,10 +387,7 @@ impl<'a> Reader<'a> {
     fn object(&mut self, is_custom: bool) -> Outcome<Obj> {
         let (cx, start) = (self.cx, self.at);
         let name = self.text(b':')?;
-        if name.is_empty()
-            || name[0] == b'\\'
-            || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
-        {
+        if name.is_empty() || name[0] == b'\\' || !is_class_name(name) {
             self.at = start;
             return Err(None);
         }

@@ -80,6 +80,20 @@ pub fn join(cx: &Context, separator: &Str, array: &Arr) -> Result<Str> {
     Ok(out.finish())
 }
 
+/// @special implode(array|string $separator): string
+/// @effects objects
+pub fn implode_alone(cx: &Context, pieces: &Value) -> Result<Str> {
+    implode(cx, pieces, None)
+}
+
+/// In a direct call with two arguments, PHP takes no array for the first, even if the second is null.
+///
+/// @special implode(array|string $separator, ?array $array): string
+/// @effects objects
+pub fn implode_directly(cx: &Context, separator: &Value, array: Option<&Arr>) -> Result<Str> {
+    if separator.is_arr() { Err(mistyped(cx, 1, "string", separator)) } else { implode(cx, separator, array) }
+}
+
 /// @php str_split(string $string, int $length = 1): array
 /// @returns list<string>
 pub fn str_split(cx: &Context, string: &Str, length: i64) -> Result<Arr> {
