@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::{ByteSet, occurrences, piece, wide};
 use crate::convert::to_str;
-use crate::library::{invalid, mistyped, non_empty, positive};
+use crate::library::{invalid, mistyped, non_empty, positive, string_argument};
 use crate::string::Builder;
 use crate::{Arr, Context, Result, Str, Value};
 
@@ -80,7 +80,7 @@ pub fn join(cx: &Context, separator: &Str, array: &Arr) -> Result<Str> {
     Ok(out.finish())
 }
 
-/// @special implode(array|string $separator): string
+/// @special implode(mixed $separator): string
 /// @effects objects
 pub fn implode_alone(cx: &Context, pieces: &Value) -> Result<Str> {
     implode(cx, pieces, None)
@@ -88,10 +88,10 @@ pub fn implode_alone(cx: &Context, pieces: &Value) -> Result<Str> {
 
 /// In a direct call with two arguments, PHP takes no array for the first, even if the second is null.
 ///
-/// @special implode(array|string $separator, ?array $array): string
+/// @special implode(mixed $separator, ?array $array): string
 /// @effects objects
 pub fn implode_directly(cx: &Context, separator: &Value, array: Option<&Arr>) -> Result<Str> {
-    if separator.is_arr() { Err(mistyped(cx, 1, "string", separator)) } else { implode(cx, separator, array) }
+    implode(cx, &string_argument(cx, 1, separator)?.into(), array)
 }
 
 /// @php str_split(string $string, int $length = 1): array
