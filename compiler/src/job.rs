@@ -7,12 +7,15 @@ use std::{env, fmt, fs, thread};
 use tine_diagnostics::{Diagnostic, Report};
 
 use crate::inputs::{self, Inputs};
-use crate::toolchain::{self, Cache, Key, Profile, Toolchain};
+use crate::toolchain::{self, Build, Cache, Key, Profile, Toolchain};
 use crate::world::{self, Project};
-use crate::{Generated, Options, generate};
+use crate::{Inferred, Options, Splitting};
 
 /// Enough for every stage to recurse over a tree [`crate::syntax::MAX_DEPTH`] deep. Only what is used takes memory.
 const STACK_SIZE: usize = 1 << 30;
+
+/// In bytes of Rust. Each unit has a fixed cost, and an edit costs a unit or two.
+const UNIT_SIZE: usize = 400_000;
 
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Job {
@@ -28,6 +31,9 @@ pub trait Observer: Send {
 
     /// Something slow starts.
     fn progress(&mut self, _message: &str) {}
+
+    /// So many units of a split program were not in the cache.
+    fn units_compiled(&mut self, _compiled: usize, _all: usize) {}
 
     fn phase_done(&mut self, _name: &'static str, _took: Duration) {}
 }
@@ -72,45 +78,62 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Fa
 }
 
 impl Job {
-    /// The program as Rust. Needs no toolchain.
+    /// Only finds the errors and warnings.
+    pub fn check(&self, observer: &mut dyn Observer) -> Result<(), Failure> {
+        self.analyze(observer, |_, _| ()).map(drop)
+    }
+
+    /// The program as Rust, in one crate however large it is. Needs no toolchain.
     pub fn rust(&self, observer: &mut dyn Observer) -> Result<String, Failure> {
-        Ok(self.translate(observer)?.0.source)
+        Ok(self.analyze(observer, |program, observer| timed(observer, "generate", || program.generate(None)))?.0.source)
     }
 
     /// The path of the executable, which is in the cache.
     pub fn executable(&self, cache: &Cache, observer: &mut dyn Observer) -> Result<PathBuf, Failure> {
         let compiler = inputs::stamp(&env::current_exe().and_then(fs::metadata));
-        let key = Key::of((self, compiler, env::current_dir().ok(), Toolchain::environment()));
+        let unit_size = toolchain::number_variable("TINE_UNIT_SIZE")?.unwrap_or(UNIT_SIZE);
+        let key = Key::of((self, unit_size, compiler, env::current_dir().ok(), Toolchain::environment()));
         if let Some(executable) = timed(observer, "cache", || cache.recall(key)) {
             return Ok(executable);
         }
-        let (Generated { source, extensions }, inputs) = self.translate(observer)?;
+        let splitting = Splitting { unit_size, copies_small_functions: self.profile == Profile::Optimized };
+        let (generated, inputs) = self
+            .analyze(observer, |program, observer| timed(observer, "generate", || program.generate(Some(splitting))))?;
         let toolchain = Toolchain::find()?;
         let started = Instant::now();
-        let runtime = toolchain.runtime(cache, &extensions, &mut |message| observer.progress(message))?;
+        let runtime = toolchain.runtime(cache, &generated.extensions, &mut |message| observer.progress(message))?;
         observer.phase_done("runtime", started.elapsed());
-        let program = timed(observer, "rustc", || toolchain.compile(cache, &runtime, &source, self.profile))?;
-        Ok(cache.remember(key, program, &inputs)?)
+        let build = Build { toolchain: &toolchain, cache, runtime: &runtime, profile: self.profile };
+        Ok(cache.remember(key, build.program(&generated, observer)?, &inputs)?)
     }
 
-    fn translate(&self, observer: &mut dyn Observer) -> Result<(Generated, Inputs), Failure> {
+    /// Loads and infers, reports what is wrong and, unless that is an error, goes on with `finish`.
+    fn analyze<T: Send>(
+        &self,
+        observer: &mut dyn Observer,
+        finish: impl FnOnce(Inferred, &mut dyn Observer) -> T + Send,
+    ) -> Result<(T, Inputs), Failure> {
         with_deep_stack(|| {
             let world = timed(observer, "load", || world::load(&self.project)).map_err(Failure::Program)?;
-            let (generated, problems) = timed(observer, "generate", || generate(&world, &self.options));
-            let mut report = Report { sources: world.sources, diagnostics: [world.warnings, problems].concat() };
-            if !report.has_errors() && self.warnings_fail && !report.diagnostics.is_empty() {
-                report.diagnostics.push(Diagnostic::error("warnings", "warnings fail the build, because of -W"));
+            let program = timed(observer, "infer", || Inferred::new(&world, &self.options));
+            let mut report = Report::default();
+            report.diagnostics = [world.warnings.clone(), program.problems()].concat();
+            if !report.diagnostics.is_empty() {
+                report.sources = world.sources.clone();
+                if !report.has_errors() && self.warnings_fail {
+                    report.diagnostics.push(Diagnostic::error("warnings", "warnings fail the build, because of -W"));
+                }
             }
-            if !report.has_errors() {
-                observer.warnings(&report);
-                return Ok((generated, world.inputs));
+            if report.has_errors() {
+                return Err(Failure::Program(report));
             }
-            Err(Failure::Program(report))
+            observer.warnings(&report);
+            Ok((finish(program, observer), world.inputs))
         })?
     }
 }
 
-fn timed<T>(observer: &mut dyn Observer, name: &'static str, phase: impl FnOnce() -> T) -> T {
+pub(crate) fn timed<T>(observer: &mut dyn Observer, name: &'static str, phase: impl FnOnce() -> T) -> T {
     let started = Instant::now();
     let result = phase();
     observer.phase_done(name, started.elapsed());

@@ -1,4 +1,4 @@
-//! Compiles PHP to native programs: [`syntax`], then [`world`], then [`generate`], then [`toolchain`].
+//! Compiles PHP to native programs: [`syntax`], then [`world`], then [`Inferred`], then [`toolchain`].
 //! [`Job`] runs them in turn.
 
 mod emit;
@@ -19,6 +19,7 @@ pub mod world;
 
 use tine_diagnostics::Diagnostic;
 
+pub use emit::Splitting;
 pub use job::{Failure, Job, Observer, with_deep_stack};
 use lower::{Detail, Traced};
 use world::World;
@@ -44,19 +45,36 @@ impl Default for Options {
 pub struct Generated {
     /// Its `main.rs`.
     pub source: String,
+    /// The further crates of a program that is split.
+    pub units: Vec<String>,
     /// The crates that it needs besides the runtime.
     pub extensions: Vec<&'static str>,
 }
 
-/// Also gives what is wrong with the code that can run. Spans point into `world.sources`. The source is of no use if
-/// there is an error.
-pub fn generate(world: &World, options: &Options) -> (Generated, Vec<Diagnostic>) {
-    let mut program = infer::Program::infer(world, options.inference, Traced::default());
-    if let Some(traced) = traced(&program, options) {
-        program = infer::Program::infer(world, options.inference, traced);
+/// The code that can run, with its types.
+pub struct Inferred<'w> {
+    program: infer::Program<'w>,
+    options: &'w Options,
+}
+
+impl<'w> Inferred<'w> {
+    pub fn new(world: &'w World, options: &'w Options) -> Self {
+        Self { program: infer::Program::infer(world, options.inference, Traced::default()), options }
     }
-    let generated = Generated { source: emit::emit(&program, options), extensions: program.extensions() };
-    (generated, [program.unsupported(), kphp::check(&program)].concat())
+
+    /// Spans point into the world's `sources`.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        [self.program.unsupported(), kphp::check(&self.program)].concat()
+    }
+
+    /// It is of no use if one of the problems is an error.
+    pub fn generate(self, splitting: Option<Splitting>) -> Generated {
+        let Self { mut program, options } = self;
+        if let Some(traced) = traced(&program, options) {
+            program = infer::Program::infer(program.world, options.inference, traced);
+        }
+        emit::emit(&program, options, splitting)
+    }
 }
 
 /// The functions that have to record their arguments, if code that can run asks for a trace with them.

@@ -171,8 +171,10 @@ impl Program {
     }
 
     fn translate(&self, job: &Job, observer: &mut dyn Observer) -> Result<(), Failure> {
-        let source = job.rust(observer)?;
-        self.emit_rust.iter().try_for_each(|path| output::write_rust(path, &source))
+        match &self.emit_rust {
+            Some(path) => output::write_rust(path, &job.rust(observer)?),
+            None => job.check(observer),
+        }
     }
 
     fn executable(&self, profile: Profile) -> Result<PathBuf, Failure> {
@@ -200,6 +202,12 @@ impl Observer for Printer {
 
     fn progress(&mut self, message: &str) {
         print_message(&format!("tine: {message}\n"));
+    }
+
+    fn units_compiled(&mut self, compiled: usize, all: usize) {
+        if self.timings {
+            print_message(&format!("{:<10}{compiled:>10} of {all} compiled\n", "units"));
+        }
     }
 
     fn phase_done(&mut self, name: &'static str, took: Duration) {

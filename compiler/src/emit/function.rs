@@ -7,6 +7,8 @@ use indexmap::IndexSet;
 
 use super::Symbols;
 use super::structure::Structure;
+use super::symbols::Item;
+use super::units::{Piece, Sharing};
 use crate::infer::{Program, Reach};
 use crate::ir::{BlockId, Body, BodyKey, ClassKey, Suspension};
 use crate::ownership::{Edge, Exit, Owned, OwnedBlock, RESULT, Slot, Statement};
@@ -45,21 +47,13 @@ enum Part {
 }
 
 impl FunctionWriter<'_> {
-    pub fn write(&self, out: &mut String) {
+    pub fn write(&self) -> Piece {
         let is_generator = self.program.is_generator(self.body.key);
         let structure = Structure::of(self.owned, if is_generator { Vec::new() } else { self.cuts() });
         let name = self.symbols.function(self.body.key);
         let states: Vec<BlockId> =
             structure.heads.iter().copied().filter(|&head| !is_generator || head != BlockId(0)).collect();
         let has_states = is_generator || states.len() > 1;
-        if has_states {
-            let variant = |&head: &BlockId| {
-                let types = self.saved(head).map(|slot| slot.repr.rust_type(slot.is_owned)).collect::<Vec<_>>();
-                format!("At{}({}), ", head.0, types.join(", "))
-            };
-            writeln!(out, "enum State_{name} {{ {}Done }}", states.iter().map(variant).collect::<String>()).unwrap();
-        }
-
         let mut code = Code::new(self, &structure, Part::Function);
         let inputs = self.owned.inputs.iter().enumerate().filter(|(_, slot)| slot.repr > Repr::Null);
         inputs.for_each(|(position, &slot)| code.statement(&Statement::Assign(slot, format!("input{position}"))));
@@ -75,8 +69,10 @@ impl FunctionWriter<'_> {
         let parameters: String = self.owned.inputs.iter().enumerate().map(parameter).collect();
         let result = self.signature.result.rust_type(true);
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
-        out.push_str(self.inlining());
-        writeln!(out, "pub fn {name}(cx: &Context, caller: At{parameters}) -> {result} {{ unsafe {{").unwrap();
+        let declaration = format!("fn {name}(cx: &Context, caller: At{parameters}) -> {result}");
+        let inlining = self.inlining();
+        let mut text = format!("{inlining}pub {declaration} {{ unsafe {{\n");
+        let out = &mut text;
         out.push_str(&self.prologue(&name, has_states));
         code.finish(&self.unwinding(), out);
 
@@ -87,6 +83,15 @@ impl FunctionWriter<'_> {
                 .iter()
                 .for_each(|&head| self.write_region(&format!("{result}, State_{name}"), &structure, head, out));
         }
+        if has_states {
+            let variant = |&head: &BlockId| {
+                let types = self.saved(head).map(|slot| slot.repr.rust_type(slot.is_owned)).collect::<Vec<_>>();
+                format!("At{}({}), ", head.0, types.join(", "))
+            };
+            writeln!(out, "enum State_{name} {{ {}Done }}", states.iter().map(variant).collect::<String>()).unwrap();
+        }
+        let sharing = if inlining.is_empty() || has_states { Sharing::Declared } else { Sharing::Small };
+        Piece { item: Item::Body(self.body.key), code: text, uses: self.symbols.take_uses(), sharing: sharing(declaration) }
     }
 
     fn region_name(&self, head: BlockId) -> String {

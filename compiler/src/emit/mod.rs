@@ -1,19 +1,24 @@
-//! Writes the program as one Rust source file.
+//! Writes the program as Rust: one crate or, if it is large, several.
 
 mod function;
 mod modules;
+mod names;
 mod schemas;
 mod structure;
 mod symbols;
 mod tables;
+mod units;
+
+use std::collections::BTreeSet;
 
 use function::FunctionWriter;
-use modules::Modules;
 use symbols::Item;
 pub use symbols::{Symbols, bytes};
 use tables::{Tables, option, record, references, slice};
+use units::Piece;
+pub use units::Splitting;
 
-use crate::Options;
+use crate::{Generated, Options};
 use crate::infer::{Program, Reach};
 use crate::ir::{BodyKey, ClassKey, Static};
 use crate::ownership::own;
@@ -29,50 +34,81 @@ use tine_runtime::compiled::*;
 use tine_runtime::ops::number;
 use tine_runtime::*;
 
-fn main() -> std::process::ExitCode {
-  run_main(&PROGRAM)
-}
-
 macro_rules! program { () => {
 
+";
+
+const MAIN: &str = "fn main() -> std::process::ExitCode {
+  run_main(&PROGRAM)
+}
 ";
 
 /// The code stands in a macro because rustc's lint on needless parentheses skips those. Allowed or not, it copies
 /// all the source before each one that it finds, which takes minutes in a large program.
 const FOOTER: &str = "\n} }\nprogram!();\n";
 
-pub fn emit(program: &Program, options: &Options) -> String {
+/// About how much Rust an instruction gives, with its share of the tables.
+const BYTES_PER_INSTRUCTION: usize = 130;
+
+/// A program is split if it would fill this many units.
+const FEWEST_UNITS: usize = 3;
+
+pub fn emit(program: &Program, options: &Options, splitting: Option<Splitting>) -> Generated {
+    let splitting = splitting.filter(|it| program.size * BYTES_PER_INSTRUCTION / FEWEST_UNITS > it.unit_size);
+    let symbols = if splitting.is_some() { Symbols::new(program).split() } else { Symbols::new(program) };
+    let pieces = pieces(program, options, &symbols);
+    let extensions = program.extensions();
+    let (items, units) = match splitting {
+        None => (modules::joined(&pieces), Vec::new()),
+        Some(splitting) => {
+            let libraries: String = extensions.iter().map(|name| format!("extern crate {name};\n")).collect();
+            let root = libraries + "unsafe extern \"Rust\" { safe static PROGRAM: Program; }\n";
+            (root, splitting.units(&pieces, |item| symbols.place(item)))
+        }
+    };
+    // In a private module, what is not exported by name can be inlined away.
+    let unit = |items: String| [HEADER, "mod unit {\nuse super::*;\n", &items, "}", FOOTER].concat();
+    Generated { source: [HEADER, MAIN, &items, FOOTER].concat(), units: units.into_iter().map(unit).collect(), extensions }
+}
+
+/// The bodies, and then all that they name.
+fn pieces(program: &Program, options: &Options, symbols: &Symbols) -> Vec<Piece> {
     // The first selection only finds the effects, so what it names is not kept.
     let signatures = Signature::of_all(program, &Symbols::new(program));
-    let symbols = Symbols::new(program);
     let polls = needs_polls(program, options);
-    let mut modules = Modules::new(HEADER);
+    let mut pieces = Vec::new();
     for (key, analysis) in &program.bodies {
         let signature = &signatures[key];
-        let selected = select(program, &signatures, &symbols, analysis);
+        let selected = select(program, &signatures, symbols, analysis);
         let result = if program.is_generator(*key) { Repr::Value } else { signature.result };
-        let owned = own(analysis, &selected, signature, &symbols, result, program.reaches(Reach::Destructors));
-        FunctionWriter { program, symbols: &symbols, body: &analysis.body, signature, owned: &owned, polls }
-            .write(modules.next());
+        let owned = own(analysis, &selected, signature, symbols, result, program.reaches(Reach::Destructors));
+        pieces.push(FunctionWriter { program, symbols, body: &analysis.body, signature, owned: &owned, polls }.write());
     }
-    let mut out = modules.finish();
-    let tables = Tables { program, symbols: &symbols, signatures: &signatures };
+    let tables = Tables { program, symbols, signatures: &signatures };
     let mut fields = tables.roots(options);
-    while let Some(item) = symbols.next_unwritten() {
-        out += &tables.item(item);
+    let mut roots = symbols.take_uses();
+    let mut written: BTreeSet<Item> = pieces.iter().map(|piece| piece.item).collect();
+    let mut pending: Vec<Item> = pieces.iter().flat_map(|piece| &piece.uses).chain(&roots).copied().collect();
+    while let Some(item) = pending.pop() {
+        if written.insert(item) {
+            let piece = tables.piece(item);
+            pending.extend(&piece.uses);
+            pieces.push(piece);
+        }
     }
-    let world = program.world;
-    let classes = symbols.named().into_iter().filter_map(|item| match item {
+    let classes = written.into_iter().filter_map(|item| match item {
         Item::Class(class @ ClassKey::Declared(_)) => Some(symbols.class(class)),
         _ => None,
     });
     fields.extend([
         ("classes", references(classes)),
-        ("class_count", (world.classes().len() + program.lowering.closure_count()).to_string()),
+        ("class_count", symbols.class_count().to_string()),
         ("static_slots", symbols.static_slot_count().to_string()),
     ]);
-    out += &format!("static PROGRAM: Program = {};\n", record("Program", &fields, "Program::empty()".to_owned()));
-    out + &symbols.literal_definitions() + FOOTER
+    let mut root = tables.definition(Item::Program, "Program", &record("Program", &fields, "Program::empty()".to_owned()));
+    root.uses.append(&mut roots);
+    pieces.push(root);
+    pieces
 }
 
 /// Whether loops and recursion have to look at the clock: if anything may set a time limit other than 0.

@@ -5,26 +5,33 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::names::{Names, Numbering, identifier};
+use super::units::{Piece, Place, Sharing};
 use crate::infer::Program;
 use crate::ir::*;
 use crate::ownership::Slot;
 use crate::select::{Held, Repr};
-use crate::syntax::{FileId, Span};
+use crate::syntax::{FileId, Span, shown};
 use crate::world::{ConstantId, Origin, PropertyId};
 
-/// Something that describes the program to the runtime.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A function or a static.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Item {
+    Body(BodyKey),
     Class(ClassKey),
     Function(BodyKey),
     Property(PropertyId),
     Constant(ConstantId),
     Entry(BodyKey),
+    /// By its position in [`Symbols::literals`].
+    Literal(usize),
+    Program,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum StaticSlot {
     Value(Static),
     Variable(BodyKey, u32),
@@ -34,19 +41,24 @@ pub struct Symbols<'a> {
     program: &'a Program<'a>,
     /// By file; 0 for those that PHP would have in C.
     file_keys: Vec<u32>,
-    named: RefCell<BTreeSet<Item>>,
-    unwritten: RefCell<Vec<Item>>,
-    /// The definitions of strings and arrays, by name.
-    literals: RefCell<BTreeMap<String, String>>,
+    names: RefCell<Names<Item>>,
+    /// What has been named since [`Symbols::take_uses`].
+    uses: RefCell<Vec<Item>>,
+    /// The definitions of strings and arrays, by name, until they are taken.
+    literals: RefCell<IndexMap<String, Option<Piece>, foldhash::fast::RandomState>>,
     static_slots: RefCell<BTreeMap<StaticSlot, usize>>,
+    /// If the program is split. Otherwise classes and static slots are numbered in turn.
+    stable: Option<StableNumbers>,
 }
 
-fn identifier(name: &str) -> String {
-    const LONGEST: usize = 60;
-    name.chars()
-        .take(LONGEST)
-        .map(|character| if character.is_ascii_alphanumeric() { character } else { '_' })
-        .collect()
+struct StableNumbers {
+    classes: Numbering<ClassKey>,
+    static_slots: Numbering<StaticSlot>,
+}
+
+/// A closure's name has its line, and that of each closure around it.
+fn without_lines(name: &str) -> String {
+    name.split('}').map(|part| part.trim_end_matches(|it: char| it.is_ascii_digit())).collect()
 }
 
 pub fn bytes(text: &[u8]) -> String {
@@ -69,32 +81,138 @@ impl<'a> Symbols<'a> {
                 .unwrap_or(0)
         };
         let file_keys = program.world.files().map(key).collect();
-        Symbols {
+        let symbols = Symbols {
             program,
             file_keys,
-            named: RefCell::default(),
-            unwritten: RefCell::default(),
+            names: RefCell::default(),
+            uses: RefCell::default(),
             literals: RefCell::default(),
             static_slots: RefCell::default(),
+            stable: None,
+        };
+        // Closures and forks are told apart by their order in the source, which is not that in which they were found.
+        let is_nameless = |key: &BodyKey| matches!(key, BodyKey::Closure(_) | BodyKey::Fork(_));
+        let mut nameless: Vec<BodyKey> = program.bodies.keys().copied().filter(is_nameless).collect();
+        nameless.sort_by_key(|key| program.bodies[key].body.span.start);
+        nameless.into_iter().for_each(|key| drop(symbols.name(Item::Body(key))));
+        symbols
+    }
+
+    /// For a program that is split into units.
+    pub(super) fn split(self) -> Symbols<'a> {
+        let (program, world) = (self.program, self.program.world);
+        let closures = (0..program.lowering.closure_count() as u32).map(|id| ClassKey::Closure(ClosureId(id)));
+        let classes = world.classes().map(|(id, _)| ClassKey::Declared(id)).chain(closures);
+        let properties = world.properties().filter(|(_, property)| property.modifiers.is_static);
+        let mut slots: BTreeSet<_> = properties.map(|(id, _)| StaticSlot::Value(Static::Property(id))).collect();
+        for (&key, analysis) in &program.bodies {
+            if let BodyKey::Initializer(value @ (Static::Constant(_) | Static::Global(_))) = key {
+                slots.insert(StaticSlot::Value(value));
+            }
+            for instruction in analysis.body.blocks.iter().flat_map(|block| &block.instructions) {
+                match instruction.op {
+                    Op::StaticVariable(index) => slots.insert(StaticSlot::Variable(key, index)),
+                    Op::Lazy(value) => slots.insert(StaticSlot::Value(value)),
+                    _ => false,
+                };
+            }
+        }
+        let slot_name = |slot: StaticSlot| match slot {
+            StaticSlot::Value(value) => self.name(Item::Body(BodyKey::Initializer(value))),
+            StaticSlot::Variable(key, index) => format!("{} {index}", self.name(Item::Body(key))),
+        };
+        let stable = StableNumbers {
+            classes: Numbering::new(classes.map(|class| (class, self.name(Item::Class(class))))),
+            static_slots: Numbering::new(slots.into_iter().map(|slot| (slot, slot_name(slot)))),
+        };
+        Symbols { stable: Some(stable), ..self }
+    }
+
+    /// The name, for code that will use it.
+    fn used(&self, item: Item) -> String {
+        self.uses.borrow_mut().push(item);
+        self.name(item)
+    }
+
+    pub(super) fn take_uses(&self) -> Vec<Item> {
+        let mut uses = self.uses.take();
+        uses.sort_unstable();
+        uses.dedup();
+        uses
+    }
+
+    pub(super) fn take_literal(&self, index: usize) -> Piece {
+        self.literals.borrow_mut()[index].take().expect("a literal is written once")
+    }
+
+    pub(super) fn name(&self, item: Item) -> String {
+        if let Some(name) = self.names.borrow().get(&item) {
+            return name;
+        }
+        let world = self.program.world;
+        let member = |class, name: &str| identifier(&format!("{}_{name}", shown(&world[class].name)));
+        let stem = match item {
+            Item::Body(key) => self.stem(key),
+            Item::Class(ClassKey::Declared(id)) if world[id].syntax.is_anonymous => {
+                format!("CLASS_in_{}", self.file_word(world[id].file()))
+            }
+            Item::Class(ClassKey::Declared(id)) => format!("CLASS_{}", identifier(&world[id].name)),
+            Item::Class(ClassKey::Closure(id)) => format!("CLASS_{}", self.name(Item::Body(BodyKey::Closure(id)))),
+            Item::Property(id) => format!("PROPERTY_{}", member(world[id].class, &world[id].name)),
+            Item::Constant(id) => format!("CONSTANT_{}", member(world[id].class, &world[id].name)),
+            Item::Function(key) => return format!("FUNCTION_{}", self.name(Item::Body(key))),
+            Item::Entry(key) => return format!("enter_{}", self.name(Item::Body(key))),
+            Item::Literal(index) => return self.literals.borrow().get_index(index).expect("it is defined").0.clone(),
+            Item::Program => return "PROGRAM".to_owned(),
+        };
+        self.names.borrow_mut().give(item, stem)
+    }
+
+    fn file_word(&self, file: FileId) -> String {
+        let path = &self.program.world[file].path;
+        let stem = identifier(&path.file_stem().unwrap_or_default().to_string_lossy());
+        format!("{stem}_{:x}", self.file_key(file))
+    }
+
+    fn stem(&self, key: BodyKey) -> String {
+        let world = self.program.world;
+        match key {
+            BodyKey::File(id) => format!("file_{}", self.file_word(id)),
+            BodyKey::Function(id) => format!("php_{}", identifier(&world.qualified_name(id))),
+            BodyKey::Closure(id) => {
+                format!("closure_{}", identifier(&without_lines(&self.program.lowering.closure(id).syntax.name)))
+            }
+            BodyKey::Fork(_) => format!("fork_{}", self.file_word(self.program.bodies[&key].body.span.file)),
+            BodyKey::Defaults(id) => format!("defaults_{}", self.name(Item::Class(ClassKey::Declared(id)))),
+            BodyKey::Initializer(Static::Constant(id)) => format!("initial_{}", self.name(Item::Constant(id))),
+            BodyKey::Initializer(Static::Property(id)) => format!("initial_{}", self.name(Item::Property(id))),
+            BodyKey::Initializer(Static::Parameter(id, position)) => {
+                format!("parameter_{position}_of_{}", self.name(Item::Body(BodyKey::Function(id))))
+            }
+            BodyKey::Initializer(Static::ClosureParameter(id, position)) => {
+                format!("parameter_{position}_of_{}", self.name(Item::Body(BodyKey::Closure(id))))
+            }
+            BodyKey::Initializer(Static::Global(id)) => format!("global_{}", identifier(&world[id].name)),
         }
     }
 
-    fn want(&self, item: Item) {
-        if self.named.borrow_mut().insert(item) {
-            self.unwritten.borrow_mut().push(item);
-        }
-    }
-
-    pub(super) fn next_unwritten(&self) -> Option<Item> {
-        self.unwritten.borrow_mut().pop()
-    }
-
-    pub(super) fn named(&self) -> Vec<Item> {
-        self.named.borrow().iter().copied().collect()
-    }
-
-    pub(super) fn literal_definitions(&self) -> String {
-        self.literals.borrow().values().map(String::as_str).collect()
+    /// What belongs to a class goes with the class's file, and to a body with the body. Literals come first of all.
+    pub(super) fn place(&self, item: Item) -> Place<'a> {
+        let (program, world) = (self.program, self.program.world);
+        let file_of = |key: BodyKey| match (key, program.lowering.syntax(key)) {
+            (BodyKey::Function(id), _) if let Some(class) = world[id].class => world[class].file(),
+            (_, Some(function)) => function.id.file,
+            (_, None) => program.bodies[&key].body.span.file,
+        };
+        let (file, leader) = match item {
+            Item::Body(key) | Item::Function(key) | Item::Entry(key) => (file_of(key), Item::Body(key)),
+            Item::Class(ClassKey::Closure(id)) => return self.place(Item::Body(BodyKey::Closure(id))),
+            Item::Class(ClassKey::Declared(id)) => (world[id].file(), item),
+            Item::Property(id) => (world[world[id].class].file(), item),
+            Item::Constant(id) => (world[world[id].class].file(), item),
+            Item::Literal(_) | Item::Program => return Place { file: b"", name: self.name(item) },
+        };
+        Place { file: world[file].path.as_os_str().as_encoded_bytes(), name: self.name(leader) }
     }
 
     pub(super) fn file_key(&self, file: FileId) -> u32 {
@@ -123,69 +241,50 @@ impl<'a> Symbols<'a> {
         )
     }
 
-    fn class_word(&self, class: ClassKey) -> String {
-        match class {
-            ClassKey::Declared(id) => {
-                format!("{}_{}", identifier(crate::syntax::shown(&self.program.world[id].name)), id.0)
-            }
-            ClassKey::Closure(id) => format!("closure_{}", id.0),
-        }
-    }
-
     /// The Rust function of a body.
     pub fn function(&self, key: BodyKey) -> String {
-        let world = self.program.world;
-        match key {
-            BodyKey::File(id) => format!("file_{}", id.0),
-            BodyKey::Function(id) => format!("php_{}_{}", identifier(&world.qualified_name(id)), id.0),
-            BodyKey::Closure(id) => format!("closure_{}", id.0),
-            BodyKey::Fork(id) => format!("fork_{}", id.0),
-            BodyKey::Defaults(id) => format!("defaults_{}", self.class_word(ClassKey::Declared(id))),
-            BodyKey::Initializer(Static::Constant(id)) => format!("constant_{}_{}", identifier(&world[id].name), id.0),
-            BodyKey::Initializer(Static::Property(id)) => format!("static_{}_{}", identifier(&world[id].name), id.0),
-            BodyKey::Initializer(Static::Parameter(id, position)) => format!("parameter_{}_{position}", id.0),
-            BodyKey::Initializer(Static::ClosureParameter(id, position)) => {
-                format!("closure_parameter_{}_{position}", id.0)
-            }
-            BodyKey::Initializer(Static::Global(id)) => format!("global_{}_{}", identifier(&world[id].name), id.0),
-        }
+        self.used(Item::Body(key))
     }
 
     /// The function through which the runtime calls a body.
     pub fn entry(&self, key: BodyKey) -> String {
-        self.want(Item::Entry(key));
-        format!("enter_{}", self.function(key))
+        self.used(Item::Entry(key))
     }
 
     /// The static `Function`.
     pub fn descriptor(&self, key: BodyKey) -> String {
-        self.want(Item::Function(key));
-        format!("FUNCTION_{}", self.function(key))
+        self.used(Item::Function(key))
     }
 
     pub fn class(&self, class: ClassKey) -> String {
-        self.want(Item::Class(class));
-        format!("CLASS_{}", self.class_word(class))
+        self.used(Item::Class(class))
     }
 
     pub fn class_index(&self, class: ClassKey) -> usize {
-        match class {
-            ClassKey::Declared(id) => id.0 as usize,
-            ClassKey::Closure(id) => self.program.world.classes().len() + id.index(),
+        match (&self.stable, class) {
+            (Some(stable), _) => stable.classes.number(&class),
+            (None, ClassKey::Declared(id)) => id.0 as usize,
+            (None, ClassKey::Closure(id)) => self.program.world.classes().len() + id.index(),
         }
     }
 
+    pub(super) fn class_count(&self) -> usize {
+        let in_turn = self.program.world.classes().len() + self.program.lowering.closure_count();
+        self.stable.as_ref().map_or(in_turn, |stable| stable.classes.limit)
+    }
+
     pub fn property(&self, id: PropertyId) -> String {
-        self.want(Item::Property(id));
-        format!("PROPERTY_{}_{}", identifier(&self.program.world[id].name), id.0)
+        self.used(Item::Property(id))
     }
 
     pub(super) fn constant(&self, id: ConstantId) -> String {
-        self.want(Item::Constant(id));
-        format!("CONSTANT_{}_{}", identifier(&self.program.world[id].name), id.0)
+        self.used(Item::Constant(id))
     }
 
     fn slot_number(&self, slot: StaticSlot) -> usize {
+        if let Some(stable) = &self.stable {
+            return stable.static_slots.number(&slot);
+        }
         let mut slots = self.static_slots.borrow_mut();
         let next = slots.len();
         *slots.entry(slot).or_insert(next)
@@ -200,23 +299,38 @@ impl<'a> Symbols<'a> {
     }
 
     pub(super) fn static_slot_count(&self) -> usize {
-        self.static_slots.borrow().len()
+        self.stable.as_ref().map_or(self.static_slots.borrow().len(), |stable| stable.static_slots.limit)
     }
 
-    /// Defines a static, once, under a name made from its value.
-    fn define(&self, prefix: &str, rust_type: &str, value: String) -> String {
+    /// Defines a static, once, under a name made from its value. Unless it `is_shared`, each unit has its own.
+    fn define(&self, prefix: &str, rust_type: &str, is_shared: bool, value: impl FnOnce() -> String) -> String {
+        let outer = self.uses.borrow().len();
+        let value = value();
+        let uses = self.uses.borrow_mut().split_off(outer);
         let name = format!("{prefix}_{:016x}", xxh3_64(value.as_bytes()));
-        self.literals
-            .borrow_mut()
-            .entry(name.clone())
-            .or_insert_with(|| format!("static {name}: {rust_type} = {value};\n"));
+        let mut literals = self.literals.borrow_mut();
+        let entry = literals.entry(name.clone());
+        let item = Item::Literal(entry.index());
+        entry.or_insert_with(|| {
+            let declaration = format!("static {name}: {rust_type}");
+            let code = format!("{declaration} = {value};\n");
+            let sharing = if is_shared { Sharing::Declared(declaration) } else { Sharing::Copied };
+            Some(Piece { item, code, uses, sharing })
+        });
+        self.uses.borrow_mut().push(item);
         name
     }
 
-    /// A static `Literal`.
+    /// A static `Literal`. Its bytes are shared, since a key is found sooner by its address.
     pub(super) fn string(&self, text: &[u8]) -> String {
         let hint = identifier(&String::from_utf8_lossy(&text[..text.len().min(16)]));
-        self.define(&format!("TEXT_{hint}"), "Literal", format!("php_literal!({})", bytes(text)))
+        self.define(&format!("TEXT_{hint}"), "Literal", false, || {
+            if self.stable.is_none() {
+                return format!("php_literal!({})", bytes(text));
+            }
+            let block = || format!("LiteralBlock::new({})", bytes(text));
+            format!("Literal::new(&{})", self.define("BYTES", &format!("LiteralBlock<{}>", text.len()), true, block))
+        })
     }
 
     /// An `Item` of a constant array.
@@ -252,13 +366,13 @@ impl<'a> Symbols<'a> {
     /// The static `Site` of a literal key in a body.
     pub fn site(&self, body: BodyKey, key: &Literal) -> String {
         let prefix = format!("SITE_{:x}", xxh3_64(format!("{} {key:?}", self.function(body)).as_bytes()));
-        self.define(&prefix, "Site", "Site::new()".to_owned())
+        self.define(&prefix, "Site", false, || "Site::new()".to_owned())
     }
 
     /// The `&Arr` whose keys a record shares.
     pub fn template(&self, keys: &[Literal]) -> String {
-        let value = format!("ConstantArray::new(Item::Keys(&[{}]))", self.items(keys.iter()));
-        format!("&{}.get()", self.define("KEYS", "ConstantArray", value))
+        let value = || format!("ConstantArray::new(Item::Keys(&[{}]))", self.items(keys.iter()));
+        format!("&{}.get()", self.define("KEYS", "ConstantArray", true, value))
     }
 
     pub fn literal(&self, literal: &Literal) -> Held {
@@ -274,8 +388,8 @@ impl<'a> Symbols<'a> {
             Literal::Class(id) => Held::new(format!("(&{})", self.class(ClassKey::Declared(*id))), Repr::Class),
             Literal::Array(entries) if entries.is_empty() => Held::new("Lent::new(Arr::new())", Repr::Arr),
             Literal::Array(_) => {
-                let value = format!("ConstantArray::new({})", self.item(literal));
-                Held::new(format!("{}.get()", self.define("ARRAY", "ConstantArray", value)), Repr::Arr)
+                let value = || format!("ConstantArray::new({})", self.item(literal));
+                Held::new(format!("{}.get()", self.define("ARRAY", "ConstantArray", true, value)), Repr::Arr)
             }
         }
     }

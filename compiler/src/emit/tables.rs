@@ -2,6 +2,7 @@
 
 use super::Symbols;
 use super::symbols::Item;
+use super::units::{Piece, Sharing};
 use crate::infer::{Program, Reach};
 use crate::ir::{BodyKey, ClassKey, ClosureId, Static};
 use crate::lower::{Closure, is_enum_method};
@@ -45,17 +46,25 @@ pub(super) fn option(value: Option<String>) -> String {
 }
 
 impl Tables<'_> {
-    pub fn item(&self, item: Item) -> String {
-        let symbols = self.symbols;
-        let (name, rust_type, value) = match item {
-            Item::Class(class @ ClassKey::Declared(id)) => (symbols.class(class), "Class", self.class(id)),
-            Item::Class(class @ ClassKey::Closure(id)) => (symbols.class(class), "Class", self.closure_class(id)),
-            Item::Function(key) => (symbols.descriptor(key), "Function", self.function(key)),
-            Item::Property(id) => (symbols.property(id), "Property", self.property(id)),
-            Item::Constant(id) => (symbols.constant(id), "ClassConstant", self.constant(id)),
+    /// Anything but a body, or the `Program`.
+    pub fn piece(&self, item: Item) -> Piece {
+        let (rust_type, value) = match item {
+            Item::Class(ClassKey::Declared(id)) => ("Class", self.class(id)),
+            Item::Class(ClassKey::Closure(id)) => ("Class", self.closure_class(id)),
+            Item::Function(key) => ("Function", self.function(key)),
+            Item::Property(id) => ("Property", self.property(id)),
+            Item::Constant(id) => ("ClassConstant", self.constant(id)),
             Item::Entry(key) => return self.entry(key),
+            Item::Literal(index) => return self.symbols.take_literal(index),
+            Item::Body(_) | Item::Program => unreachable!("only what inference reached is named"),
         };
-        format!("static {name}: {rust_type} = {value};\n")
+        self.definition(item, rust_type, &value)
+    }
+
+    pub fn definition(&self, item: Item, rust_type: &str, value: &str) -> Piece {
+        let declaration = format!("static {}: {rust_type}", self.symbols.name(item));
+        let code = format!("{declaration} = {value};\n");
+        Piece { item, code, uses: self.symbols.take_uses(), sharing: Sharing::Declared(declaration) }
     }
 
     fn name(&self, name: &str) -> String {
@@ -139,7 +148,8 @@ impl Tables<'_> {
             ("init", option(init)),
             ("schema", self.schema(id)),
         ];
-        record("Class", &fields, format!("Class::named({}, {})", self.name(&class.name), id.0))
+        let index = self.symbols.class_index(ClassKey::Declared(id));
+        record("Class", &fields, format!("Class::named({}, {index})", self.name(&class.name)))
     }
 
     fn closure_class(&self, id: ClosureId) -> String {
@@ -290,7 +300,7 @@ impl Tables<'_> {
     }
 
     /// Takes dynamic values to the body's own forms, and its result back.
-    fn entry(&self, key: BodyKey) -> String {
+    fn entry(&self, key: BodyKey) -> Piece {
         let signature = &self.signatures[&key];
         let (parameters, result_form) = match key {
             BodyKey::File(_) => (", caller: At, receiver: &Value", Repr::Value),
@@ -306,15 +316,16 @@ impl Tables<'_> {
             Some(index) => Held::new(format!("arguments[{index}]"), Repr::Value).lent(repr),
         };
         let inputs: String = signature.inputs.iter().enumerate().map(|it| format!(", {}", input(it))).collect();
-        format!(
-            "fn {}(cx: &Context{parameters}) -> Result<{}> {{ unsafe {{ let value = {}(cx, {}{inputs}){}; Ok({}) }} }}\n",
-            self.symbols.entry(key),
-            result_form.rust_type(true),
+        let (name, result) = (self.symbols.name(Item::Entry(key)), result_form.rust_type(true));
+        let declaration = format!("fn {name}(cx: &Context{parameters}) -> Result<{result}>");
+        let code = format!(
+            "{declaration} {{ unsafe {{ let value = {}(cx, {}{inputs}){}; Ok({}) }} }}\n",
             self.symbols.function(key),
             if parameters.contains("caller") { "caller" } else { "At::INTERNAL" },
             if signature.effects.throws { "?" } else { "" },
             Held::new("value", signature.result).moved(result_form),
-        )
+        );
+        Piece { item: Item::Entry(key), code, uses: self.symbols.take_uses(), sharing: Sharing::Declared(declaration) }
     }
 }
 

@@ -1,19 +1,19 @@
 //! The per-user cache. Entries are named by a hash of all that went into them and appear by a rename, so builds
 //! may run at once or be interrupted.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::hash::Hash;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{env, fmt, process, thread};
+use std::{env, fmt, io, process, thread};
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Error, failed_to};
 use crate::inputs::Inputs;
 
-/// An entry used this recently may still be in use, and is never evicted.
-const GRACE: Duration = Duration::from_secs(3600);
+const LOCK: &str = "lock";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(u128);
@@ -43,6 +43,8 @@ pub(super) enum Area {
     /// For each toolchain, the cargo workspace in which runtimes are built.
     Workspaces,
     Runtimes,
+    /// The compiled crates of split programs.
+    Units,
     Programs,
     /// For each job, its program and the state of its inputs.
     Jobs,
@@ -50,17 +52,26 @@ pub(super) enum Area {
 }
 
 impl Area {
-    const ALL: [Self; 5] = [Self::Jobs, Self::Programs, Self::Runtimes, Self::Workspaces, Self::Scratch];
+    const ALL: [Self; 6] = [Self::Jobs, Self::Programs, Self::Units, Self::Runtimes, Self::Workspaces, Self::Scratch];
 
     /// With how many bytes it may hold.
     fn folder(self) -> (&'static str, u64) {
         match self {
             Self::Workspaces => ("workspaces", 2 << 30),
             Self::Runtimes => ("runtimes", 512 << 20),
-            Self::Programs => ("programs", 2 << 30),
+            Self::Units => ("units", 1 << 30),
+            Self::Programs => ("programs", 1 << 30),
             Self::Jobs => ("jobs", 32 << 20),
             Self::Scratch => ("scratch", 64 << 20),
         }
+    }
+
+    /// An entry used this recently may still be in use, and is never evicted.
+    fn grace(self) -> Duration {
+        Duration::from_secs(match self {
+            Self::Units | Self::Programs | Self::Jobs => 60,
+            Self::Workspaces | Self::Runtimes | Self::Scratch => 3600,
+        })
     }
 }
 
@@ -107,7 +118,7 @@ impl Cache {
                 .map_err(failed_to("write", &draft))?;
             self.store(Area::Jobs, job, &draft)?;
         }
-        self.trim(Area::Scratch);
+        [Area::Jobs, Area::Programs, Area::Units, Area::Runtimes, Area::Scratch].into_iter().for_each(|area| self.trim(area));
         Ok(self.path(Area::Programs, program))
     }
 
@@ -127,7 +138,6 @@ impl Cache {
         let path = self.path(area, key);
         create_folder(&path)?;
         self.find(area, key);
-        self.trim(area);
         Ok(path)
     }
 
@@ -136,8 +146,23 @@ impl Cache {
         let path = self.path(area, key);
         create_folder(&self.root.join(area.folder().0))?;
         fs::rename(finished, &path).map_err(failed_to("write", &path))?;
-        self.trim(area);
         Ok(path)
+    }
+
+    /// A scratch folder that is named by `key`, with its lock. Whoever holds that may discard it.
+    pub(super) fn workshop(&self, key: Key) -> Result<(PathBuf, File), Error> {
+        loop {
+            let folder = self.open(Area::Scratch, key)?;
+            let identity = |found: io::Result<fs::Metadata>| found.ok().map(|file| file.ino());
+            match lock(&folder, &mut || ()) {
+                Ok(held) if identity(held.metadata()) == identity(folder.join(LOCK).metadata()) => {
+                    return Ok((folder, held));
+                }
+                Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => {}
+                Err(other) => return Err(other),
+                Ok(_) => {}
+            }
+        }
     }
 
     pub(super) fn scratch(&self) -> Result<PathBuf, Error> {
@@ -159,25 +184,25 @@ impl Cache {
     }
 
     /// Evicts the entries used longest ago, until the area is within its limit.
-    fn trim(&self, area: Area) {
+    pub(super) fn trim(&self, area: Area) {
         let age = |entry: &Path| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
         let mut entries: Vec<_> =
             self.entries(area).into_iter().map(|entry| (age(&entry).unwrap_or_default(), entry)).collect();
         entries.sort();
-        if entries.last().is_none_or(|(age, _)| *age < GRACE) {
+        if entries.last().is_none_or(|(age, _)| *age < area.grace()) {
             return;
         }
         let mut kept = 0;
         for (age, entry) in entries {
             kept += size(&entry);
-            if kept > area.folder().1 && age > GRACE {
+            if kept > area.folder().1 && age > area.grace() {
                 _ = self.discard(&entry);
             }
         }
     }
 
     /// By way of a rename, so that half an entry is never found.
-    fn discard(&self, entry: &Path) -> Result<(), Error> {
+    pub(super) fn discard(&self, entry: &Path) -> Result<(), Error> {
         let doomed = self.scratch_name()?;
         let remove = |()| if doomed.is_dir() { fs::remove_dir_all(&doomed) } else { fs::remove_file(&doomed) };
         fs::rename(entry, &doomed).and_then(remove).map_err(failed_to("remove", entry))
@@ -186,6 +211,17 @@ impl Cache {
 
 pub(super) fn create_folder(path: &Path) -> Result<(), Error> {
     fs::create_dir_all(path).map_err(failed_to("create", path))
+}
+
+/// Locks a folder, until the result is dropped or the process ends.
+pub(super) fn lock(folder: &Path, before_waiting: &mut dyn FnMut()) -> Result<File, Error> {
+    let path = folder.join(LOCK);
+    let file = File::create(&path).map_err(failed_to("create", &path))?;
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        before_waiting();
+    }
+    file.lock().map_err(failed_to("lock", &path))?;
+    Ok(file)
 }
 
 fn size(path: &Path) -> u64 {

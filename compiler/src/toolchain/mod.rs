@@ -1,14 +1,15 @@
 //! From generated Rust to an executable: cargo builds the runtime once, and rustc each program.
 
+mod build;
 mod cache;
 mod runtime;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use std::{env, fmt, fs, io};
+use std::process::Command;
+use std::{env, fmt, io};
 
-use cache::Area;
+pub use build::Build;
 pub use cache::{Cache, Key};
 pub use runtime::Runtime;
 
@@ -36,8 +37,15 @@ pub enum Error {
         cause: String,
     },
     MissingCc,
+    MissingWrapper {
+        program: PathBuf,
+        cause: io::Error,
+    },
     NoCacheFolder,
     RuntimeBuild,
+    NotANumber {
+        variable: &'static str,
+    },
     /// rustc could not finish, through no fault of the code.
     Rustc {
         output: String,
@@ -62,9 +70,11 @@ impl fmt::Display for Error {
                 "cannot run {}: {cause}\nTine builds programs with Rust {version} or newer; install it from https://rustup.rs",
                 program.display()
             ),
+            Self::MissingWrapper { program, cause } => write!(out, "cannot run {}, which RUSTC_WRAPPER names: {cause}", program.display()),
             Self::MissingCc => out.write_str("cannot find `cc`\nTine needs a C compiler to link; install gcc or clang"),
             Self::NoCacheFolder => out.write_str("there is no folder for the cache; set TINE_CACHE_DIR or HOME"),
             Self::RuntimeBuild => out.write_str("cannot build Tine's runtime; cargo's messages are above"),
+            Self::NotANumber { variable } => write!(out, "{variable} must be a whole number above 0"),
             Self::Rustc { output } => write!(out, "rustc could not finish the build:\n{}", output.trim_end()),
             Self::Generated { source, output } => write!(
                 out,
@@ -85,7 +95,15 @@ fn failed_to(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::Io { action: format!("{verb} {}", path.display()), source }
 }
 
+/// The value of an environment variable, unless it is unset or empty.
+pub fn number_variable(variable: &'static str) -> Result<Option<usize>, Error> {
+    let number = |text: OsString| text.to_str()?.parse().ok().filter(|&number| number > 0);
+    env::var_os(variable).filter(|it| !it.is_empty()).map(|it| number(it).ok_or(Error::NotANumber { variable })).transpose()
+}
+
 pub struct Toolchain {
+    /// Runs rustc, as sccache does.
+    wrapper: Option<PathBuf>,
     rustc: PathBuf,
     cargo: PathBuf,
     /// What `rustc -vV` prints.
@@ -115,37 +133,15 @@ impl Toolchain {
             .chain(extra.split_whitespace())
             .map(Into::into)
             .collect();
-        Ok(Self { version: ask(&rustc, "-vV")?, rustc, cargo: tool("cargo").unwrap_or("cargo".into()), flags })
+        let cargo = tool("cargo").unwrap_or("cargo".into());
+        Ok(Self { wrapper: wrapper(), version: ask(&rustc, "-vV")?, rustc, cargo, flags })
     }
+}
 
-    /// Returns the program's key in the cache.
-    pub fn compile(&self, cache: &Cache, runtime: &Runtime, source: &str, profile: Profile) -> Result<Key, Error> {
-        let key = Key::of((source, runtime.key, profile.flags()));
-        if cache.find(Area::Programs, key).is_some() {
-            return Ok(key);
-        }
-        let scratch = cache.scratch()?;
-        let main = scratch.join("main.rs");
-        fs::write(&main, source).map_err(failed_to("write", &main))?;
-        let mut rustc = Command::new(&self.rustc);
-        // Deeply nested PHP makes deeply nested Rust.
-        rustc.env("RUST_MIN_STACK", (256 << 20).to_string());
-        rustc.current_dir(&scratch).args([
-            "main.rs",
-            "-oprogram",
-            "--crate-name=program",
-            "--edition=2024",
-            "-Cstrip=debuginfo",
-        ]);
-        rustc.args(profile.flags()).args(&self.flags).args(runtime.arguments());
-        let output = rustc.output().map_err(|error| missing(&self.rustc, error))?;
-        if !output.status.success() {
-            return Err(blame(&output, main));
-        }
-        cache.store(Area::Programs, key, &scratch.join("program"))?;
-        _ = fs::remove_dir_all(scratch);
-        Ok(key)
-    }
+/// `RUSTC_WRAPPER`, in a form that holds in any working folder.
+fn wrapper() -> Option<PathBuf> {
+    let named = PathBuf::from(env::var_os("RUSTC_WRAPPER").filter(|name| !name.is_empty())?);
+    if named.components().count() > 1 { std::path::absolute(named).ok() } else { Some(named) }
 }
 
 fn missing(program: &Path, cause: impl fmt::Display) -> Error {
@@ -158,17 +154,4 @@ fn ask(rustc: &Path, question: &str) -> Result<String, Error> {
         return Err(missing(rustc, String::from_utf8_lossy(&output.stderr).trim_end()));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-fn blame(rustc: &Output, source: PathBuf) -> Error {
-    const SHOWN_LINES: usize = 60;
-    const SHOWN_COLUMNS: usize = 300;
-    let messages = String::from_utf8_lossy(&rustc.stderr);
-    let lines = messages.lines().take(SHOWN_LINES).map(|line| &line[..line.floor_char_boundary(SHOWN_COLUMNS)]);
-    let output = lines.collect::<Vec<_>>().join("\n");
-    if messages.contains("--> main.rs") || messages.contains("error[E") {
-        Error::Generated { source, output }
-    } else {
-        Error::Rustc { output: format!("{output}\n({})", rustc.status) }
-    }
 }

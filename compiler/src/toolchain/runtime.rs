@@ -1,13 +1,13 @@
 //! Builds the runtime from the sources embedded here.
 
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
 
-use super::cache::{Area, create_folder};
+use super::cache::{Area, create_folder, lock};
 use super::{Cache, Error, Key, Toolchain, failed_to, missing};
 
 /// A cargo workspace: each file's path and contents.
@@ -50,7 +50,8 @@ impl Toolchain {
         }
         // Runtimes of other versions share the workspace, and so the dependencies built in it.
         let workspace = cache.open(Area::Workspaces, toolchain)?;
-        let _lock = lock(&workspace.join("lock"), progress)?;
+        cache.trim(Area::Workspaces);
+        let _lock = lock(&workspace, &mut || progress("waiting for another tine, which is building the runtime"))?;
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
@@ -74,6 +75,7 @@ impl Toolchain {
             .env("RUSTC", &self.rustc)
             .env("PCRE2_SYS_STATIC", "1")
             .env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
+        cargo.envs(self.wrapper.iter().map(|wrapper| ("RUSTC_WRAPPER", wrapper)));
         cargo.args(["build", "--release", "--lib", "--message-format=json-render-diagnostics"]);
         cargo.args(libraries.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
         cargo.args(PROFILE).args(["--target", host, "--target-dir"]).arg(target);
@@ -94,16 +96,6 @@ impl Toolchain {
         let files = messages.filter_map(|message| message["filenames"].as_array().cloned()).flatten();
         Ok(files.filter_map(|file| file.as_str().map(PathBuf::from)).filter(is_linked).collect())
     }
-}
-
-/// Held until it is dropped or the process ends.
-fn lock(path: &Path, progress: &mut dyn FnMut(&str)) -> Result<File, Error> {
-    let file = File::create(path).map_err(failed_to("create", path))?;
-    if let Err(TryLockError::WouldBlock) = file.try_lock() {
-        progress("waiting for another tine, which is building the runtime");
-    }
-    file.lock().map_err(failed_to("lock", path))?;
-    Ok(file)
 }
 
 /// Leaves alone the files that are right, since cargo goes by their times.

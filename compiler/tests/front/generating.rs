@@ -1,13 +1,15 @@
 //! What the generated Rust looks like. The programs in `cli/tests/php` show that it is right.
 
-use tine_compiler::{Options, generate};
+use tine_compiler::{Inferred, Options};
 use tine_diagnostics::{Diagnostic, Severity};
 
 use super::load;
 
 fn generated(code: &str, inference: bool) -> (String, Vec<Diagnostic>) {
-    let (generated, problems) = generate(&load(code).unwrap(), &Options { inference, ..Options::default() });
-    (generated.source, problems)
+    let (world, options) = (load(code).unwrap(), Options { inference, ..Options::default() });
+    let program = Inferred::new(&world, &options);
+    let problems = program.problems();
+    (program.generate(None).source, problems)
 }
 
 /// The Rust functions made for a PHP function, each without its name.

@@ -77,7 +77,7 @@ fn declared(cx: &Context, test: fn(&Class) -> bool) -> Arr {
         .map(|class| (rank(class), class))
         .filter(|(rank, class)| rank.is_some() || !class.is(Class::ANONYMOUS))
         .collect();
-    classes.sort_by_key(|(rank, class)| (rank.unwrap_or(usize::MAX), class.index));
+    classes.sort_by_key(|(rank, _)| rank.unwrap_or(usize::MAX));
     let aliases = cx.state::<Declarations>().aliases.borrow();
     let mut aliases: Vec<_> = aliases.iter().filter(|(_, class)| test(class)).map(|(alias, _)| alias).collect();
     aliases.sort();
