@@ -8,6 +8,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The compiler spends a fifth of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compile PHP to native programs, check TL schemas and call TL RPC.
 #[derive(Parser)]
 #[command(name = "tine", version, arg_required_else_help = true)]

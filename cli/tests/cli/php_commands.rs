@@ -158,6 +158,46 @@ fn builds_at_once_each_give_a_program_that_needs_no_source() {
     assert!(folder.has("main.rs"));
 }
 
+/// Small enough to split any program.
+const SPLIT: (&str, &str) = ("TINE_UNIT_SIZE", "8000");
+
+fn split_project() -> Folder {
+    let main = "<?php require 'shape.php'; $shapes = [new Square(3), new Line(), new Square(4)];
+        foreach (array_map(fn (Shape $it) => ['area' => $it->area()], $shapes) as $row) { echo $row['area'], ' '; }
+        try { new Square(-1); } catch (Error $error) { echo $error->getLine(), ' ', Square::$made; }";
+    Folder::new(&[("main.php", main), ("shape.php", &shapes("$this->side ** 2"))])
+}
+
+fn shapes(area: &str) -> String {
+    format!(
+        "<?php interface Shape {{ function area(); }} class Line implements Shape {{ function area() {{ return 0; }} }}
+         class Square implements Shape {{
+             static int $made = 0;
+             function __construct(private int $side) {{ $side > 0 ? self::$made++ : throw new Error(); }}
+             function area() {{ return {area}; }}
+         }}"
+    )
+}
+
+#[test]
+fn a_split_program_is_built_twice_at_once_and_an_edit_goes_through_the_wrapper_for_few_units() {
+    let folder = split_project();
+    std::thread::scope(|scope| {
+        let runs = [(); 2].map(|()| scope.spawn(|| folder.tine_with(&[SPLIT], "run main.php")));
+        for run in runs.map(|run| run.join().unwrap()) {
+            assert_eq!(run.stdout, "9 0 16 4 2", "{}", run.stderr);
+        }
+    });
+    let log = folder.0.path().join("log");
+    folder.write("wrap", &format!("#!/bin/sh\necho \"$*\" >> '{}'\nexec \"$@\"\n", log.display()));
+    assert!(Command::new("chmod").arg("+x").arg(folder.0.path().join("wrap")).status().unwrap().success());
+    folder.write("shape.php", &shapes("$this->side / 2"));
+    let run = folder.tine_with(&[SPLIT, ("RUSTC_WRAPPER", "./wrap")], "run --timings main.php");
+    assert_eq!(run.stdout, "1.5 0 2 4 2", "{}", run.stderr);
+    let compiled = fs::read_to_string(log).unwrap().matches("--crate-type=rlib").count();
+    assert!((1..=4).contains(&compiled) && run.stderr.contains(&format!(" {compiled} of ")), "{}", run.stderr);
+}
+
 #[test]
 fn warnings_fail_only_on_request() {
     let folder = Folder::new(&[("main.php", "\u{feff}<?php")]);

@@ -91,7 +91,12 @@ impl FunctionWriter<'_> {
             writeln!(out, "enum State_{name} {{ {}Done }}", states.iter().map(variant).collect::<String>()).unwrap();
         }
         let sharing = if inlining.is_empty() || has_states { Sharing::Declared } else { Sharing::Small };
-        Piece { item: Item::Body(self.body.key), code: text, uses: self.symbols.take_uses(), sharing: sharing(declaration) }
+        Piece {
+            item: Item::Body(self.body.key),
+            code: text,
+            uses: self.symbols.take_uses(),
+            sharing: sharing(declaration),
+        }
     }
 
     fn region_name(&self, head: BlockId) -> String {

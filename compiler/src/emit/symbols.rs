@@ -15,7 +15,7 @@ use crate::ir::*;
 use crate::ownership::Slot;
 use crate::select::{Held, Repr};
 use crate::syntax::{FileId, Span, shown};
-use crate::world::{ConstantId, Origin, PropertyId};
+use crate::world::{ClassId, ConstantId, Origin, PropertyId};
 
 /// A function or a static.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -150,7 +150,7 @@ impl<'a> Symbols<'a> {
             return name;
         }
         let world = self.program.world;
-        let member = |class, name: &str| identifier(&format!("{}_{name}", shown(&world[class].name)));
+        let member = |class: ClassId, name: &str| identifier(&format!("{}_{name}", shown(&world[class].name)));
         let stem = match item {
             Item::Body(key) => self.stem(key),
             Item::Class(ClassKey::Declared(id)) if world[id].syntax.is_anonymous => {

@@ -209,8 +209,9 @@ impl Tables<'_> {
                 defaults.iter().find(|(known, _)| *known == position).and_then(|&(_, body)| self.compiled(body));
             record(
                 "Parameter",
-                &[("default", option(default))],
-                format!("Parameter::new({:?}, {flags}, {})", parameter.name, self.hint(parameter.hint.as_ref(), class)),
+                // As an argument, a hint could not name a class of another unit.
+                &[("hint", self.hint(parameter.hint.as_ref(), class)), ("default", option(default))],
+                format!("Parameter::new({:?}, {flags}, Hint::NONE)", parameter.name),
             )
         });
         let fields = [

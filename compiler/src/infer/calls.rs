@@ -1,5 +1,7 @@
 //! Which bodies a call can reach, and how its arguments meet their parameters.
 
+use indexmap::IndexMap;
+
 use super::{Fact, Program, Reach};
 use crate::ir::*;
 use crate::syntax::{self, ClassKind, Name};
@@ -50,17 +52,14 @@ type Meaning = (BodyKey, Option<usize>);
 /// What a callee means, before its arguments are looked at.
 #[derive(Default)]
 struct Meanings {
-    direct: Vec<(Meaning, Vec<ClassKey>)>,
+    direct: IndexMap<Meaning, Vec<ClassKey>, foldhash::fast::RandomState>,
     idle: Vec<ClassKey>,
     fallback: Fallback,
 }
 
 impl Meanings {
     fn add(&mut self, meaning: Meaning, class: ClassKey) {
-        match self.direct.iter_mut().find(|(known, _)| *known == meaning) {
-            Some((_, classes)) => classes.push(class),
-            None => self.direct.push((meaning, vec![class])),
-        }
+        self.direct.entry(meaning).or_default().push(class);
     }
 
     fn fall_back(&mut self, fallback: Fallback) {
@@ -109,7 +108,7 @@ impl Program<'_> {
         match callee {
             Callee::Function(function) => {
                 let receiver = self.world[*function].class.map(|_| 0);
-                meanings.direct.push(((BodyKey::Function(*function), receiver), Vec::new()));
+                meanings.direct.insert((BodyKey::Function(*function), receiver), Vec::new());
             }
             Callee::Method => match single_name(&types[1]) {
                 Some(name) => self.method_meanings(body, &types[0], &folded(name), &mut meanings),
@@ -300,7 +299,7 @@ impl Program<'_> {
         types: &[Type],
     ) -> Type {
         let meanings = self.meanings(body, callee, types);
-        let answer = |&((key, _), _): &(Meaning, Vec<ClassKey>)| {
+        let answer = |&(key, _): &Meaning| {
             let function = self.lowering.syntax(key).expect("only functions and closures are called");
             let parameters = &function.parameters;
             let named = name.map_or(parameters.get(position), |name| parameters.iter().find(|it| it.name == *name));
@@ -308,7 +307,7 @@ impl Program<'_> {
                 named.or(parameters.last().filter(|last| last.variadic)).is_some_and(|it| it.by_reference),
             ))
         };
-        let mut answers: Type = meanings.direct.iter().map(answer).collect();
+        let mut answers: Type = meanings.direct.keys().map(answer).collect();
         if meanings.fallback == Fallback::Throws || !meanings.idle.is_empty() {
             answers = answers.join(&Type::boolean(Some(false)));
         }
@@ -320,7 +319,7 @@ impl Program<'_> {
         }
         if meanings.fallback == Fallback::Calls || answers.tags == Tags::BOOL {
             // The runtime will be asked, so it has to know these.
-            meanings.direct.iter().for_each(|&((key, _), _)| self.enter_dynamically(key));
+            meanings.direct.keys().for_each(|&(key, _)| self.enter_dynamically(key));
             return Type::BOOL;
         }
         answers

@@ -1,10 +1,9 @@
 //! What bodies learn for one another, and who must look again when it grows.
 
-use std::collections::{BTreeSet, VecDeque};
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Program;
+use super::schedule::{Reader, Schedule};
 use crate::ir::{BodyKey, ClassKey, ClosureId};
 use crate::syntax::Name;
 use crate::types::{Cell, Tags, Type};
@@ -83,71 +82,53 @@ pub enum Reach {
     ErrorHandler,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Topic {
-    Fact(Fact),
-    Reach(Reach),
+/// Something that is known so far, and who has relied on it since it last grew.
+#[derive(Default)]
+struct Watched<T> {
+    value: T,
+    readers: Vec<Reader>,
+}
+
+impl<T> Watched<T> {
+    fn watch(&mut self, schedule: &Schedule) {
+        self.readers.extend(schedule.current.filter(|reader| self.readers.last() != Some(reader)));
+    }
+
+    fn change(&mut self, value: T, schedule: &mut Schedule) {
+        self.value = value;
+        std::mem::take(&mut self.readers).into_iter().for_each(|reader| schedule.wake(reader));
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Facts {
-    types: HashMap<Fact, Type>,
-    pub reached: BTreeSet<Reach>,
-    readers: HashMap<Topic, BTreeSet<BodyKey>>,
-    current: Option<BodyKey>,
-    queue: VecDeque<BodyKey>,
-    queued: HashSet<BodyKey>,
+    types: HashMap<Fact, Watched<Type>>,
+    reached: HashMap<Reach, Watched<bool>>,
+    pub reached_count: usize,
+    pub schedule: Schedule,
     trace: Option<Vec<Event>>,
-}
-
-impl Facts {
-    /// The next body to interpret, to which all reads are then credited.
-    pub fn next_body(&mut self) -> Option<BodyKey> {
-        self.current = self.queue.pop_front();
-        self.current.inspect(|key| _ = self.queued.remove(key))
-    }
-
-    pub fn has_work(&self) -> bool {
-        !self.queue.is_empty()
-    }
-
-    pub fn enqueue(&mut self, key: BodyKey) {
-        if self.queued.insert(key) {
-            self.queue.push_back(key);
-        }
-    }
-
-    fn watch(&mut self, topic: Topic) {
-        if let Some(reader) = self.current {
-            self.readers.entry(topic).or_default().insert(reader);
-        }
-    }
-
-    fn changed(&mut self, topic: &Topic) {
-        self.readers.remove(topic).into_iter().flatten().for_each(|reader| self.enqueue(reader));
-    }
 }
 
 impl Program<'_> {
     pub fn fact(&self, fact: Fact) -> Type {
-        let mut facts = self.facts.borrow_mut();
-        facts.watch(Topic::Fact(fact));
-        if let Some(trace) = &mut facts.trace {
+        let Facts { types, schedule, trace, .. } = &mut *self.facts.borrow_mut();
+        if let Some(trace) = trace {
             trace.push(Event::Read(fact));
         }
-        facts.types.get(&fact).cloned().unwrap_or(Type::NEVER)
+        let known = types.entry(fact).or_default();
+        known.watch(schedule);
+        known.value.clone()
     }
 
     pub(super) fn add(&self, fact: Fact, ty: &Type) {
-        let mut facts = self.facts.borrow_mut();
-        if let Some(trace) = &mut facts.trace {
+        let Facts { types, schedule, trace, .. } = &mut *self.facts.borrow_mut();
+        if let Some(trace) = trace {
             trace.push(Event::Added(fact, ty.clone()));
         }
-        let known = facts.types.entry(fact).or_insert(Type::NEVER);
-        let wider = known.widen(&self.blurred(ty.clone()));
-        if wider != *known {
-            *known = wider;
-            facts.changed(&Topic::Fact(fact));
+        let known = types.entry(fact).or_default();
+        let wider = known.value.widen(&self.blurred(ty.clone()));
+        if wider != known.value {
+            known.change(wider, schedule);
         }
     }
 
@@ -162,29 +143,34 @@ impl Program<'_> {
     }
 
     pub fn reaches(&self, reach: Reach) -> bool {
-        let mut facts = self.facts.borrow_mut();
-        let is_reached = facts.reached.contains(&reach);
-        if !is_reached {
-            facts.watch(Topic::Reach(reach));
+        let Facts { reached, schedule, .. } = &mut *self.facts.borrow_mut();
+        let known = reached.entry(reach).or_default();
+        if !known.value {
+            known.watch(schedule);
         }
-        is_reached
+        known.value
     }
 
     /// Returns whether it is news.
     pub(super) fn reach(&self, reach: Reach) -> bool {
-        let mut facts = self.facts.borrow_mut();
-        let is_new = facts.reached.insert(reach.clone());
+        let Facts { reached, reached_count, schedule, .. } = &mut *self.facts.borrow_mut();
+        let body = if let Reach::Body(key) = reach { Some(key) } else { None };
+        let known = reached.entry(reach).or_default();
+        let is_new = !known.value;
         if is_new {
-            if let Reach::Body(key) = reach {
-                facts.enqueue(key);
-            }
-            facts.changed(&Topic::Reach(reach));
+            body.into_iter().for_each(|key| schedule.enqueue(key));
+            known.change(true, schedule);
+            *reached_count += 1;
         }
         is_new
     }
 
     /// All that is reached, in order.
     pub fn reached(&self) -> Vec<Reach> {
-        self.facts.borrow().reached.iter().cloned().collect()
+        let facts = self.facts.borrow();
+        let mut all: Vec<Reach> =
+            facts.reached.iter().filter(|(_, known)| known.value).map(|(reach, _)| reach.clone()).collect();
+        all.sort_unstable();
+        all
     }
 }

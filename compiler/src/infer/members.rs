@@ -1,8 +1,10 @@
 //! Classes and their members as inference sees them: which ones an operation can mean, and what they hold.
 
 use std::cell::RefCell;
+use std::hash::Hash;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 
 use super::{Fact, Program, Reach};
 use crate::ir::{Body, BodyKey, ClassKey, Static};
@@ -15,6 +17,8 @@ use crate::world::{ClassId, ConstantId, PropertyId, World};
 pub(super) struct Index {
     with_method: HashMap<Name, Vec<ClassId>>,
     with_property: HashMap<Name, Vec<ClassId>>,
+    subclasses: RefCell<HashMap<ClassId, Classes>>,
+    /// Only the concrete ones.
     descendants: RefCell<HashMap<ClassId, Classes>>,
     hooked: foldhash::HashSet<Name>,
     pub closure: Option<ClassId>,
@@ -41,20 +45,16 @@ pub struct Found<T> {
     pub is_partial: bool,
 }
 
-impl<T: PartialEq> Found<T> {
-    fn collect(classes: impl IntoIterator<Item = (ClassKey, Option<T>)>, is_partial: bool) -> Found<T> {
-        let mut found = Found { direct: Vec::new(), is_partial };
+impl<T: Eq + Hash> Found<T> {
+    fn collect(classes: impl IntoIterator<Item = (ClassKey, Option<T>)>, mut is_partial: bool) -> Found<T> {
+        let mut direct = IndexMap::<T, Vec<ClassKey>, foldhash::fast::RandomState>::default();
         for (class, member) in classes {
-            let Some(member) = member else {
-                found.is_partial = true;
-                continue;
-            };
-            match found.direct.iter_mut().find(|(known, _)| *known == member) {
-                Some((_, classes)) => classes.push(class),
-                None => found.direct.push((member, vec![class])),
+            match member {
+                Some(member) => direct.entry(member).or_default().push(class),
+                None => is_partial = true,
             }
         }
-        found
+        Found { direct: direct.into_iter().collect(), is_partial }
     }
 }
 
@@ -68,8 +68,8 @@ impl Program<'_> {
     }
 
     pub(super) fn subclasses(&self, class: ClassId) -> Classes {
-        let all = self.world.classes().map(|(id, _)| id).filter(|&id| self.world.is_subclass(id, class));
-        all.map(ClassKey::Declared).collect()
+        let all = || self.world.descendants(class).into_iter().map(ClassKey::Declared).collect();
+        self.index.subclasses.borrow_mut().entry(class).or_insert_with(all).clone()
     }
 
     /// The objects of a type that are `instanceof` a class.
@@ -187,7 +187,7 @@ impl Program<'_> {
         Some(found)
     }
 
-    fn statics<T: PartialEq>(
+    fn statics<T: Eq + Hash>(
         &self,
         class: &Type,
         name: Option<&str>,

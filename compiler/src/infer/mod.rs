@@ -17,6 +17,7 @@ mod reach;
 mod report;
 mod rewrite;
 mod routines;
+mod schedule;
 mod show;
 mod simplify;
 mod speculate;
@@ -104,7 +105,7 @@ impl<'w> Program<'w> {
     fn improve(&mut self, better: fn(&Self, &Analysis) -> Option<Body>) {
         let bodies: Vec<Body> = self.bodies.values().filter_map(|analysis| better(self, analysis)).collect();
         for body in bodies {
-            self.facts.get_mut().enqueue(body.key);
+            self.facts.get_mut().schedule.enqueue(body.key);
             self.bodies.insert(body.key, Analysis::new(body));
         }
         self.solve();
@@ -112,8 +113,8 @@ impl<'w> Program<'w> {
 
     fn solve(&mut self) {
         loop {
-            while let Some(key) = self.facts.get_mut().next_body() {
-                self.analyze(key);
+            while let Some((key, due)) = self.facts.get_mut().schedule.next_body() {
+                self.analyze(key, due);
             }
             if !self.follow_names() {
                 return;
@@ -121,7 +122,8 @@ impl<'w> Program<'w> {
         }
     }
 
-    fn analyze(&mut self, key: BodyKey) {
+    /// Interprets the blocks of these ranks, and those whose entries then grow.
+    fn analyze(&mut self, key: BodyKey, due: Vec<usize>) {
         let mut analysis = self.bodies.remove(&key).unwrap_or_else(|| {
             let mut body = self.lowering.body(key);
             simplify::forward_elements(&mut body);
@@ -134,10 +136,12 @@ impl<'w> Program<'w> {
         for (position, var) in (0..).zip(body.inputs()) {
             inputs.set(var, self.fact(Fact::Input(key, position)));
         }
-        self.flow_into(&mut analysis, BlockId(0), inputs, false);
-        let reached = |&rank: &usize| analysis.entries[flow.order[rank].index()].is_some();
-        let mut pending: BTreeSet<usize> = (0..flow.order.len()).filter(reached).collect();
+        let first = self.flow_into(&mut analysis, BlockId(0), inputs, false).then_some(0);
+        // A rank may be from a body that this one has replaced.
+        let reached = |&rank: &usize| flow.order.get(rank).is_some_and(|id| analysis.entries[id.index()].is_some());
+        let mut pending: BTreeSet<usize> = due.into_iter().filter(reached).chain(first).collect();
         while let Some(rank) = pending.pop_first() {
+            self.facts.get_mut().schedule.start_block(rank);
             for (target, state) in self.interpret(&analysis, flow.order[rank]) {
                 let target_rank = flow.rank[target.index()] as usize;
                 if self.flow_into(&mut analysis, target, state, target_rank <= rank) {

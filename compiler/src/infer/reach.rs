@@ -222,7 +222,7 @@ impl Program<'_> {
     /// Draws the conclusions from what is looked up by name. Returns whether that leaves anything to do.
     pub(super) fn follow_names(&mut self) -> bool {
         let world = self.world;
-        let known = self.facts.get_mut().reached.len();
+        let known = self.facts.get_mut().reached_count;
         let throwable = world.builtin_class("Throwable");
         if self.reaches(Reach::AnyFunctionName) {
             self.name_every_function();
@@ -251,7 +251,7 @@ impl Program<'_> {
             self.follow_parameter_defaults();
         }
         let facts = self.facts.get_mut();
-        facts.has_work() || facts.reached.len() > known
+        facts.schedule.has_work() || facts.reached_count > known
     }
 
     fn follow_parameter_defaults(&self) {

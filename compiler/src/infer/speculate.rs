@@ -37,17 +37,18 @@ fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> 
 impl Program<'_> {
     /// The body with copies of its loops, if any would gain.
     pub(super) fn speculated(&self, analysis: &Analysis) -> Option<Body> {
-        let mut body = Body::clone(&analysis.body);
+        let mut body = None;
         for (header, members) in innermost_loops(analysis) {
             let guards: BTreeMap<BlockId, Vec<Guard>> =
                 members.iter().map(|&id| (id, self.guards(analysis, id))).collect();
             if guards.values().any(|guards| !guards.is_empty()) {
                 let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
                 let live = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var));
-                copy_loop(&mut body, header, &guards, live.filter_map(|(var, ty)| Some((*var, likely(ty)?))).collect());
+                let body = body.get_or_insert_with(|| Body::clone(&analysis.body));
+                copy_loop(body, header, &guards, live.filter_map(|(var, ty)| Some((*var, likely(ty)?))).collect());
             }
         }
-        (body.blocks.len() > analysis.body.blocks.len()).then_some(body)
+        body.filter(|body| body.blocks.len() > analysis.body.blocks.len())
     }
 
     fn guards(&self, analysis: &Analysis, id: BlockId) -> Vec<Guard> {

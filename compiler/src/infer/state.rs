@@ -38,9 +38,14 @@ impl State {
     }
 
     pub fn merge(&self, next: &State, merge: fn(&Type, &Type) -> Type) -> State {
-        let mut vars: Vec<Var> = self.0.iter().chain(&next.0).map(|entry| entry.0).collect();
-        vars.sort();
-        vars.dedup();
-        State(vars.into_iter().map(|var| (var, merge(&self.get(var), &next.get(var)))).collect())
+        let mut merged = Vec::with_capacity(self.0.len().max(next.0.len()));
+        let mut theirs = next.0.iter().peekable();
+        let only_theirs = |(var, ty): &(Var, Type)| (*var, merge(&Type::UNDEF, ty));
+        for (var, ours) in &self.0 {
+            merged.extend(std::iter::from_fn(|| theirs.next_if(|entry| entry.0 < *var)).map(only_theirs));
+            merged.push((*var, merge(ours, theirs.next_if(|entry| entry.0 == *var).map_or(&Type::UNDEF, |it| &it.1))));
+        }
+        merged.extend(theirs.map(only_theirs));
+        State(merged)
     }
 }

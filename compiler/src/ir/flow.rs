@@ -64,6 +64,13 @@ impl Flow {
 
     /// The blocks of each loop that has at most this many instructions, by its header.
     pub fn loops(&self, body: &Body, longest: usize) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
+        let goes_back = |id: &BlockId| {
+            let block = &body.blocks[id.index()];
+            block.terminator.successors().chain(block.handler).any(|to| self.rank[to.index()] <= self.rank[id.index()])
+        };
+        if !self.order.iter().any(goes_back) {
+            return BTreeMap::new();
+        }
         let mut sources: BTreeMap<BlockId, Vec<BlockId>> = BTreeMap::new();
         for &id in &self.order {
             let block = &body.blocks[id.index()];

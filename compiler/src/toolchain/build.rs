@@ -47,7 +47,7 @@ impl Build<'_> {
             return Ok(key);
         }
         let mut arguments = vec![OsString::from("--crate-name=program"), "-Cstrip=debuginfo".into()];
-        let mut link = |arguments: &[OsString]| self.compile(Area::Programs, key, &generated.source, arguments, "program");
+        let link = |arguments: &[OsString]| self.compile(Area::Programs, key, &generated.source, arguments, "program");
         if units.is_empty() {
             return timed(observer, "rustc", || link(&arguments)).map(|_| key);
         }
@@ -71,7 +71,9 @@ impl Build<'_> {
         let keep = |unit: &Unit, entry: PathBuf| {
             let kept = folder.join(unit.library());
             // Some file systems have no links.
-            fs::hard_link(&entry, &kept).or_else(|_| fs::copy(&entry, &kept).map(drop)).map_err(failed_to("copy", &entry))
+            fs::hard_link(&entry, &kept)
+                .or_else(|_| fs::copy(&entry, &kept).map(drop))
+                .map_err(failed_to("copy", &entry))
         };
         let is_kept = |unit: &&Unit| self.cache.find(Area::Units, unit.key).is_some_and(|it| keep(unit, it).is_ok());
         let mut lacking: Vec<&Unit> = units.iter().filter(|unit| !is_kept(unit)).collect();
@@ -97,7 +99,12 @@ impl Build<'_> {
             for size in finished {
                 done += size?;
                 if reported.elapsed() > PROGRESS_INTERVAL && done < total {
-                    observer.progress(&format!("compiling {} of {} units: {}%", lacking.len(), units.len(), done * 100 / total));
+                    observer.progress(&format!(
+                        "compiling {} of {} units: {}%",
+                        lacking.len(),
+                        units.len(),
+                        done * 100 / total
+                    ));
                     reported = Instant::now();
                 }
             }
@@ -114,7 +121,14 @@ impl Build<'_> {
     }
 
     /// Stores what rustc writes as `output`, and returns the entry.
-    fn compile(&self, area: Area, key: Key, source: &str, arguments: &[OsString], output: &str) -> Result<PathBuf, Error> {
+    fn compile(
+        &self,
+        area: Area,
+        key: Key,
+        source: &str,
+        arguments: &[OsString],
+        output: &str,
+    ) -> Result<PathBuf, Error> {
         // The working folder depends on the key alone, since it is part of sccache's. Builds at once take turns in it.
         let (folder, _lock) = self.cache.workshop(key)?;
         let entry = match self.cache.find(area, key) {

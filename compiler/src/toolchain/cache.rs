@@ -118,7 +118,9 @@ impl Cache {
                 .map_err(failed_to("write", &draft))?;
             self.store(Area::Jobs, job, &draft)?;
         }
-        [Area::Jobs, Area::Programs, Area::Units, Area::Runtimes, Area::Scratch].into_iter().for_each(|area| self.trim(area));
+        [Area::Jobs, Area::Programs, Area::Units, Area::Runtimes, Area::Scratch]
+            .into_iter()
+            .for_each(|area| self.trim(area));
         Ok(self.path(Area::Programs, program))
     }
 

@@ -70,7 +70,9 @@ impl fmt::Display for Error {
                 "cannot run {}: {cause}\nTine builds programs with Rust {version} or newer; install it from https://rustup.rs",
                 program.display()
             ),
-            Self::MissingWrapper { program, cause } => write!(out, "cannot run {}, which RUSTC_WRAPPER names: {cause}", program.display()),
+            Self::MissingWrapper { program, cause } => {
+                write!(out, "cannot run {}, which RUSTC_WRAPPER names: {cause}", program.display())
+            }
             Self::MissingCc => out.write_str("cannot find `cc`\nTine needs a C compiler to link; install gcc or clang"),
             Self::NoCacheFolder => out.write_str("there is no folder for the cache; set TINE_CACHE_DIR or HOME"),
             Self::RuntimeBuild => out.write_str("cannot build Tine's runtime; cargo's messages are above"),
@@ -98,7 +100,10 @@ fn failed_to(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
 /// The value of an environment variable, unless it is unset or empty.
 pub fn number_variable(variable: &'static str) -> Result<Option<usize>, Error> {
     let number = |text: OsString| text.to_str()?.parse().ok().filter(|&number| number > 0);
-    env::var_os(variable).filter(|it| !it.is_empty()).map(|it| number(it).ok_or(Error::NotANumber { variable })).transpose()
+    env::var_os(variable)
+        .filter(|it| !it.is_empty())
+        .map(|it| number(it).ok_or(Error::NotANumber { variable }))
+        .transpose()
 }
 
 pub struct Toolchain {

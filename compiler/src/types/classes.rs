@@ -5,13 +5,22 @@ use std::rc::Rc;
 use crate::ir::ClassKey;
 
 /// The classes that an object may have.
-#[derive(Clone, PartialEq, Eq, Debug, Default)]
+#[derive(Clone, Eq, Debug, Default)]
 pub enum Classes {
     #[default]
     None,
     /// Sorted and not empty.
     Some(Rc<[ClassKey]>),
     Any,
+}
+
+impl PartialEq for Classes {
+    fn eq(&self, other: &Classes) -> bool {
+        match (self.members(), other.members()) {
+            (Some(left), Some(right)) => std::ptr::eq(left, right) || left == right,
+            (left, right) => left == right,
+        }
+    }
 }
 
 impl Classes {
@@ -28,16 +37,18 @@ impl Classes {
     }
 
     pub fn is_subset(&self, other: &Classes) -> bool {
-        match self.members() {
-            Some(members) => self == other || members.iter().all(|&class| other.contains(class)),
-            None => *other == Classes::Any,
+        match (self.members(), other.members()) {
+            (_, None) => true,
+            (Some(ours), Some(theirs)) if ours.len() < theirs.len() => ours.iter().all(|&class| other.contains(class)),
+            _ => self == other,
         }
     }
 
     pub fn join(&self, other: &Classes) -> Classes {
         match (self.members(), other.members()) {
             _ if other.is_subset(self) => self.clone(),
-            (Some(left), Some(right)) => left.iter().chain(right).copied().collect(),
+            _ if self.is_subset(other) => other.clone(),
+            (Some(left), Some(right)) => Classes::Some(union(left, right).into()),
             _ => Classes::Any,
         }
     }
@@ -45,6 +56,7 @@ impl Classes {
     pub fn meet(&self, other: &Classes) -> Classes {
         match self.members() {
             Some(_) if self.is_subset(other) => self.clone(),
+            Some(_) if other.is_subset(self) => other.clone(),
             Some(members) => members.iter().copied().filter(|&class| other.contains(class)).collect(),
             None => other.clone(),
         }
@@ -53,11 +65,26 @@ impl Classes {
     /// Leaves out `other`, as far as a set can say so.
     pub fn without(&self, other: &Classes) -> Classes {
         match self.members() {
+            Some(_) if self == other => Classes::None,
             Some(members) => members.iter().copied().filter(|&class| !other.contains(class)).collect(),
             None if *other == Classes::Any => Classes::None,
             None => Classes::Any,
         }
     }
+}
+
+/// Copies the longer list in runs, since a large set mostly grows by one class at a time.
+fn union(left: &[ClassKey], right: &[ClassKey]) -> Vec<ClassKey> {
+    let (few, mut many) = if left.len() < right.len() { (left, right) } else { (right, left) };
+    let mut all = Vec::with_capacity(few.len() + many.len());
+    for class in few {
+        let (before, rest) = many.split_at(many.partition_point(|other| other < class));
+        all.extend_from_slice(before);
+        all.push(*class);
+        many = rest.strip_prefix(&[*class]).unwrap_or(rest);
+    }
+    all.extend_from_slice(many);
+    all
 }
 
 impl FromIterator<ClassKey> for Classes {

@@ -311,6 +311,12 @@ impl Type {
     }
 }
 
+impl Default for Type {
+    fn default() -> Type {
+        Type::NEVER
+    }
+}
+
 impl FromIterator<Type> for Type {
     fn from_iter<I: IntoIterator<Item = Type>>(types: I) -> Type {
         types.into_iter().fold(Type::NEVER, |joined, next| joined.join(&next))

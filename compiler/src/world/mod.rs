@@ -166,12 +166,17 @@ impl World {
 
     /// The concrete classes that are `instanceof` it, itself included, in order of id.
     pub fn concrete_descendants(&self, class: ClassId) -> Vec<ClassId> {
+        self.descendants(class).into_iter().filter(|&class| self[class].is_concrete()).collect()
+    }
+
+    /// The same, with those that are not concrete.
+    pub fn descendants(&self, class: ClassId) -> std::collections::BTreeSet<ClassId> {
         let mut found = std::collections::BTreeSet::from([class]);
         let mut pending = vec![class];
         while let Some(next) = pending.pop() {
             pending.extend(self[next].children.iter().filter(|&&child| found.insert(child)));
         }
-        found.into_iter().filter(|&class| self[class].is_concrete()).collect()
+        found
     }
 
     /// The property that `$object->name` means in code of `scope`: the scope's own private one wins.

@@ -4,6 +4,7 @@ mod annotations;
 mod generating;
 mod linking;
 mod loading;
+mod splitting;
 mod syntax;
 
 use std::fs;
