@@ -159,7 +159,8 @@ fn read_to_change(cx: &Context, container: &Value, key: &Value, then: Then, is_r
     let array = match container.view() {
         View::Obj(_) => return read_element(cx, container, key),
         View::Arr(array) => array.clone(),
-        View::Null | View::Bool(false) => Arr::new(),
+        View::Null => Arr::new(),
+        View::Bool(false) => crate::deprecate_false(cx).map(|()| Arr::new())?,
         View::Str(_) => {
             crate::string_offset(cx, key)?;
             return Err(cx.error(match then {

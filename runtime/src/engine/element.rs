@@ -36,6 +36,12 @@ pub fn undefined_key(cx: &Context, key: Key<'_>) -> Result<Value> {
     cx.warn(format_args!("Undefined array key {key}")).map(Value::from)
 }
 
+/// For when a write goes into `false`.
+#[cold]
+pub fn deprecate_false(cx: &Context) -> Result<()> {
+    cx.deprecated("Automatic conversion of false to array is deprecated")
+}
+
 /// Warns of an unset variable, and gives the null that it reads as.
 #[cold]
 pub fn undefined_variable(cx: &Context, name: &str) -> Result<Value> {

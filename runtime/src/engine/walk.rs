@@ -3,7 +3,7 @@
 //! A walk holds a raw pointer, which is sound because it is never used after user code has run: an `ArrayAccess`
 //! object restarts the walk from a temporary, and after a warning the walk goes down its keys again.
 
-use super::element::{array_access, string_offset};
+use super::element::{array_access, deprecate_false, string_offset};
 use super::hint::coerce_guarded;
 use super::place::{Root, read_operand};
 use super::property::{Location, Purpose, check_set_visibility, locate};
@@ -219,7 +219,7 @@ impl<'a> Walk<'a> {
             return Err(self.cx.type_error(message));
         }
         let was_false = std::mem::replace(self.value(), Arr::new().into()).is_false();
-        if was_false { self.aside(deprecate_false) } else { Ok(()) }
+        if was_false && self.purpose != Purpose::Create { self.aside(deprecate_false) } else { Ok(()) }
     }
 
     fn key<'k>(&mut self, key: &'k Value, verb: &str) -> Result<Key<'k>> {
@@ -337,8 +337,4 @@ fn converted(key: &Value) -> Option<Key<'_>> {
         View::Resource(resource) => Key::Int(resource.id()),
         View::Arr(_) | View::Obj(_) => return None,
     })
-}
-
-fn deprecate_false(cx: &Context) -> Result<()> {
-    cx.deprecated("Automatic conversion of false to array is deprecated")
 }
