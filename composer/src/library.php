@@ -291,11 +291,6 @@ final class CompileTimeLocation {
     }
 }
 
-/** Only a rough figure, and not the one that a compiled program gives. */
-function estimate_memory_usage(mixed $value): int {
-    return strlen(print_r($value, true));
-}
-
 function is_kphp_job_workers_enabled(): bool {
     return false;
 }

@@ -23,6 +23,7 @@ mod simplify;
 mod speculate;
 mod state;
 mod transfer;
+mod unbox;
 mod writes;
 
 use std::cell::RefCell;
@@ -95,6 +96,7 @@ impl<'w> Program<'w> {
         program.add_roots();
         program.solve();
         program.improve(Program::rewritten);
+        program.replace(program.unboxed());
         program.improve(Program::speculated);
         program.size = program.bodies.values().map(Analysis::size).sum();
         program.initialized = program.initialized_slots();
@@ -103,7 +105,10 @@ impl<'w> Program<'w> {
 
     /// Replaces the bodies for which there is a better one, and finds the types in those.
     fn improve(&mut self, better: fn(&Self, &Analysis) -> Option<Body>) {
-        let bodies: Vec<Body> = self.bodies.values().filter_map(|analysis| better(self, analysis)).collect();
+        self.replace(self.bodies.values().filter_map(|analysis| better(self, analysis)).collect());
+    }
+
+    fn replace(&mut self, bodies: Vec<Body>) {
         for body in bodies {
             self.facts.get_mut().schedule.enqueue(body.key);
             self.bodies.insert(body.key, Analysis::new(body));

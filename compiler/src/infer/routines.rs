@@ -23,6 +23,8 @@ impl Program<'_> {
             | Abandon
             | DefineConstant
             | TableUnset => Type::NULL,
+            Pass(_) => Type::NULL,
+            Passed(_, element) => element.clone(),
             BeginSilence => Type::INT,
             IsAsserting => Type::BOOL,
             IteratorId if types[0].may_be(Tags::OBJECT) && self.reaches(Reach::ObjectIds) => {

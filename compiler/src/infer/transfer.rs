@@ -19,6 +19,8 @@ impl Program<'_> {
             Op::Probe(probe) => probe_result(*probe, &self.plain(&state.raw(&operands[0]))),
             Op::Write(write) => self.write(body, write, operands, &types, state),
             Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => {
+                // One that gives "its argument's type" back may have moved the elements.
+                let types: Vec<Type> = types.into_iter().map(Type::rearranged).collect();
                 let (builtin, count) = builtin_for(builtin, &types, |index| is_default(builtin, operands, index));
                 self.note_builtin(builtin, &types[..count]);
                 self.note_shared_references(builtin);
@@ -83,10 +85,21 @@ impl Program<'_> {
             Op::Stringify if types[0].is(Tags::KEY) => types[0].clone(),
             Op::Stringify => types[0].only(Tags::INT).join(&Type::STRING),
             Op::Concat => Type::STRING,
-            Op::List => Type::list(types.iter().cloned().collect()),
-            Op::Record(keys) => Type::array(keys.iter().map(Type::literal).collect(), types.iter().cloned().collect()),
+            Op::List if types.is_empty() => Type::list(Type::NEVER),
+            Op::List => Type::record(Type::int(Range::SIZE), (0..).map(Literal::Int).zip(types.to_vec()).collect()),
+            Op::Record(keys) => Type::record(
+                keys.iter().map(Type::literal).collect(),
+                keys.iter().cloned().zip(types.to_vec()).collect(),
+            ),
 
             Op::Element(Access::Isset) | Op::Property(Access::Isset) => Type::BOOL,
+            Op::Element(access @ (Access::Read | Access::Destructure | Access::Quiet))
+                if let Some((fields, key)) = types[0].fields().zip(operands[1].literal())
+                    && let Some(position) = fields.position(key) =>
+            {
+                let others = Some(types[0].without(Tags::ARRAY)).filter(|others| !others.is_never());
+                fields.0[position].1.read().join(&others.map_or(Type::NEVER, |others| self.element(&others, *access)))
+            }
             Op::Element(access) => self.element(&types[0], *access),
             Op::Property(Access::Read)
                 if let Some(name) = name

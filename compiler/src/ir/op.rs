@@ -306,6 +306,11 @@ pub enum Routine {
 
     /// `[iterated]`: what takes up an object id while a loop runs, if the program could tell.
     IteratorId,
+    /// `[value]`: the element at this index of an array that is about to be returned, without being made.
+    Pass(u32),
+    /// That element, which is of this type, right after the call.
+    Passed(u32, crate::types::Type),
+
     /// `[array, iterable]`: the longer array.
     Spread {
         is_arguments: bool,

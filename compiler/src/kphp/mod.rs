@@ -16,7 +16,6 @@ pub use scope::{OUT_OF_SCOPE, out_of_scope};
 
 use crate::infer::Program;
 
-/// Run it after emission, since asking inference questions can teach it things.
 pub fn check(program: &Program) -> Vec<Diagnostic> {
     let world = program.world;
     let (mut found, is_annotated) = declarations::check(world);

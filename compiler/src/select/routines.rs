@@ -33,6 +33,11 @@ impl Selector<'_, '_> {
             IteratorId if self.result_type.is(Tags::NULL) => return Value::literal(Literal::Null),
             IteratorId => (format!("iterator_id(cx, {})", read(self, 0, Any)), Any),
             IsAsserting => ("is_asserting(cx)".to_owned(), Repr::Bool),
+            Pass(index) => (format!("pass_result(cx, {index}, {})", take(self, 0, Any)), Null),
+            Passed(index, _) => {
+                let repr = Repr::of(&self.result_type);
+                (super::Held::new(format!("passed_result(cx, {index})"), Any).moved(repr), repr)
+            }
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),
 

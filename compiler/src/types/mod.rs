@@ -2,6 +2,7 @@
 
 mod cells;
 mod classes;
+mod fields;
 mod range;
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 
 pub use cells::Cell;
 pub use classes::Classes;
+pub use fields::Fields;
 pub use range::Range;
 
 use crate::ir::{ClassKey, Literal};
@@ -69,6 +71,7 @@ pub struct Type {
 struct Contents {
     key: Type,
     value: Type,
+    fields: Option<Fields>,
 }
 
 impl Type {
@@ -121,7 +124,7 @@ impl Type {
     pub fn array(key: Type, value: Type) -> Type {
         // Ranges and texts of keys are seldom of use, and would make loops settle slowly.
         let key = Type { range: key.range, ..Type::of(key.tags & Tags::KEY) };
-        let contents = Contents { key, value: value.limited(ARRAY_DEPTH - 1) };
+        let contents = Contents { key, value: value.limited(ARRAY_DEPTH - 1), fields: None };
         Type { contents: Some(Rc::new(contents)), ..Type::ARRAY }
     }
 
@@ -138,9 +141,9 @@ impl Type {
             Literal::Float(_) => Type::FLOAT,
             Literal::String(text) => Type { texts: Some([text.clone()].into()), ..Type::STRING },
             Literal::Class(class) => Type::class([ClassKey::Declared(*class)].into_iter().collect()),
-            Literal::Array(items) => Type::array(
+            Literal::Array(items) => Type::record(
                 items.iter().map(|(key, _)| Type::literal(key)).collect(),
-                items.iter().map(|(_, value)| Type::literal(value)).collect(),
+                items.iter().map(|(key, value)| (key.clone(), Type::literal(value))).collect(),
             ),
         }
     }
@@ -273,6 +276,7 @@ impl Type {
             (Some(left), Some(right)) => Some(Rc::new(Contents {
                 key: left.key.merge(&right.key, ranges),
                 value: left.value.merge(&right.value, ranges),
+                fields: Fields::merged(left, right, ranges),
             })),
             _ if self.may_be(Tags::ARRAY) && other.may_be(Tags::ARRAY) => None,
             (left, right) => left.clone().or_else(|| right.clone()),
@@ -291,9 +295,11 @@ impl Type {
     fn limited(self, depth: usize) -> Type {
         let contents = match &self.contents {
             Some(_) if depth == 0 => None,
-            Some(inner) if inner.value.contents.is_some() => {
-                Some(Rc::new(Contents { key: inner.key.clone(), value: inner.value.clone().limited(depth - 1) }))
-            }
+            Some(inner) if inner.value.may_be(Tags::ARRAY) => Some(Rc::new(Contents {
+                key: inner.key.clone(),
+                value: inner.value.clone().limited(depth - 1),
+                fields: inner.fields.as_ref().map(|fields| fields.limited(depth - 1)),
+            })),
             _ => return self,
         };
         Type { contents, ..self }

@@ -31,6 +31,7 @@ pub struct Context {
     pub(super) time_limit: TimeLimit,
     /// Only an isolate's context has one. It outlives the context.
     pub(super) shell: Option<&'static Shell>,
+    pub(crate) passed: crate::compiled::Passed,
     program: &'static Program,
     statics: Box<[Slot]>,
     globals: Value,
@@ -60,6 +61,7 @@ impl Context {
             futures: RefCell::default(),
             time_limit: TimeLimit::default(),
             shell,
+            passed: Default::default(),
             program,
             statics: (0..program.static_slots).map(|_| Slot::new(Value::UNDEF)).collect(),
             globals: new_symbols(),

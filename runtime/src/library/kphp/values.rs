@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::engine::diagnostics::E_WARNING;
-use crate::{Arr, Context, Obj, Property, Result, Str, Value, View};
+use crate::{Arr, Context, Obj, Property, Result, Str, Value};
 
 /// @php likely(bool $value): bool
 /// @alias unlikely
@@ -96,27 +96,4 @@ impl Flattener<'_> {
         }
         members
     }
-}
-
-/// The bytes of the strings, arrays and objects that a value leads to, each counted once.
-///
-/// @php estimate_memory_usage(mixed $value): int
-pub fn estimate_memory_usage(value: &Value) -> i64 {
-    const HEADER: usize = 16;
-    let (mut seen, mut pending, mut total) = (HashSet::new(), vec![value.clone()], 0);
-    while let Some(value) = pending.pop() {
-        if !value.is_counted() || !seen.insert(value.bits()) {
-            continue;
-        }
-        let known = pending.len();
-        match value.view() {
-            View::Str(text) => total += text.len(),
-            View::Arr(array) if array.is_packed() => pending.extend(array.values().cloned()),
-            View::Arr(array) => pending.extend(array.iter().flat_map(|(key, value)| [key.to_value(), value.clone()])),
-            View::Obj(object) => pending.extend(object.slots().iter().map(crate::Slot::get)),
-            _ => {}
-        }
-        total += HEADER + (pending.len() - known) * size_of::<Value>();
-    }
-    total as i64
 }
