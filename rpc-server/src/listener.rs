@@ -1,6 +1,7 @@
 //! Listening sockets.
 
 use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::os::unix::net as unix;
 use std::path::{Path, PathBuf};
@@ -26,8 +27,9 @@ enum Listening {
     Unix(unix::UnixListener),
 }
 
-/// A connection on its way to a worker's thread.
-pub(crate) enum Accepted {
+/// A connection on its way to whoever serves it.
+#[derive(Debug)]
+pub enum Accepted {
     Tcp(net::TcpStream),
     Unix(unix::UnixStream),
 }
@@ -90,8 +92,19 @@ impl Listener {
     }
 }
 
+/// A Unix socket's file is then the caller's to remove.
+impl From<Listener> for OwnedFd {
+    fn from(listener: Listener) -> Self {
+        std::mem::forget(listener.file);
+        match listener.socket {
+            Listening::Tcp(socket) => socket.into(),
+            Listening::Unix(socket) => socket.into(),
+        }
+    }
+}
+
 impl Accepted {
-    pub fn into_socket(self) -> io::Result<Socket> {
+    pub(crate) fn into_socket(self) -> io::Result<Socket> {
         match self {
             Self::Tcp(stream) => Pollable::new(stream).map(Socket::Tcp),
             Self::Unix(stream) => Pollable::new(stream).map(Socket::Unix),

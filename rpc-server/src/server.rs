@@ -59,9 +59,7 @@ impl Server {
         make_handler: Arc<dyn Fn() -> Box<dyn Dispatch<Context>> + Send + Sync>,
     ) -> io::Result<Self> {
         check_keys(listener.address(), &config.link.security)?;
-        let workers = (0..config.workers.get()).map(|_| Counters::default()).collect();
-        let (waiting_calls, buffered_bytes, acceptor) = Default::default();
-        let shared = Arc::new(Shared { config, waiting_calls, buffered_bytes, workers, acceptor });
+        let shared = Arc::new(Shared::new(config));
         let mut server = Self { address: listener.address().clone(), shared, acceptor: None, workers: Vec::new() };
         let (report, ready) = std::sync::mpsc::channel();
         for index in 0..server.shared.workers.len() {
@@ -165,6 +163,12 @@ impl fmt::Debug for Server {
 }
 
 impl Shared {
+    pub fn new(config: Config) -> Self {
+        let workers = (0..config.workers.get()).map(|_| Counters::default()).collect();
+        let (waiting_calls, buffered_bytes, acceptor) = Default::default();
+        Self { config, waiting_calls, buffered_bytes, workers, acceptor }
+    }
+
     /// Gives a connection to the worker that has the fewest.
     fn deal(&self, accepted: io::Result<Accepted>, inboxes: &[remote::Sender<Command>]) -> io::Result<()> {
         check_interrupt()?;
@@ -193,7 +197,8 @@ impl Shared {
     }
 }
 
-fn check_keys(address: &Address, security: &Security) -> io::Result<()> {
+/// Fails if the keys cannot be told apart, or if the address is open to other machines and there is none.
+pub fn check_keys(address: &Address, security: &Security) -> io::Result<()> {
     let keys = &security.keys;
     if keys.iter().any(|key| keys.iter().any(|other| key.id() == other.id() && key != other)) {
         return Err(io::Error::other("two different keys start with the same four bytes, so clients cannot name one"));

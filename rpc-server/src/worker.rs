@@ -70,8 +70,7 @@ impl Worker {
     /// Lets connections and calls end by themselves, until the time is up or another stop is ordered.
     fn drain(&self, grace: Duration, inbox: &remote::Receiver<Command>) {
         const LOOK_EVERY: Duration = Duration::from_millis(20);
-        self.stopping.set(true);
-        self.connections.borrow().values().for_each(|connection| connection.ask_to_leave());
+        self.ask_to_leave();
         let started = std::time::Instant::now();
         while with_timeout(LOOK_EVERY.min(grace), finish_forks).is_err() {
             if started.elapsed() >= grace || inbox.try_recv().is_some() {
@@ -80,7 +79,12 @@ impl Worker {
         }
     }
 
-    fn adopt(self: &Rc<Self>, accepted: Accepted) {
+    pub fn ask_to_leave(&self) {
+        self.stopping.set(true);
+        self.connections.borrow().values().for_each(|connection| connection.ask_to_leave());
+    }
+
+    pub fn adopt(self: &Rc<Self>, accepted: Accepted) {
         let worker = self.clone();
         let started = Builder::new().name("RPC connection").fork(move || {
             worker.serve(accepted).unwrap_or_else(|error| worker.note_refusal(&error));

@@ -2,18 +2,6 @@
 
 // What scripts call to tune things that a compiled command-line program does not have, and other small functions.
 
-function set_time_limit(int $seconds): bool { return true; }
-
-function ignore_user_abort(?bool $enable = null): int {
-    static $isIgnored = 0;
-    [$previous, $isIgnored] = [$isIgnored, (int)($enable ?? $isIgnored)];
-    return $previous;
-}
-
-function connection_status(): int { return 0; }
-
-function connection_aborted(): int { return 0; }
-
 function gc_mem_caches(): int { return 0; }
 
 function time_sleep_until(float $timestamp): bool {

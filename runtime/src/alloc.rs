@@ -43,6 +43,7 @@ thread_local! {
     static HEAP: Accounts = const { Accounts::new() };
     /// Null for the thread's own heap, whose accounts are otherwise in `OWN`.
     static CURRENT: Cell<*const Heap> = const { Cell::new(ptr::null()) };
+    static ALL_HEAPS: Cell<usize> = const { Cell::new(0) };
     static OWN: UnsafeCell<Accounts> = const { UnsafeCell::new(Accounts::new()) };
 }
 
@@ -114,6 +115,7 @@ impl Heap {
 
 impl Drop for Heap {
     fn drop(&mut self) {
+        ALL_HEAPS.set(ALL_HEAPS.get() - self.accounts.get_mut().used.get());
         let mut next = self.blocks.get();
         while let Some(header) = NonNull::new(next.cast::<Large>().cast_mut()) {
             // SAFETY: the list holds live blocks; by the contract of `switch_to` they are not used again.
@@ -270,6 +272,7 @@ unsafe fn adopt(memory: *mut u8, size: usize) -> NonNull<u8> {
 #[inline(never)]
 unsafe fn free_large(block: NonNull<u8>, size: usize) {
     HEAP.with(|heap| heap.used.update(|used| used - rounded(size)));
+    ALL_HEAPS.set(ALL_HEAPS.get() - rounded(size));
     // SAFETY: the block was allocated with this layout, after its header.
     unsafe {
         let header = block.cast::<Large>().sub(1);
@@ -285,6 +288,7 @@ fn charge(size: usize, refund: usize) {
             exhausted(size);
         }
         heap.used.set(used);
+        ALL_HEAPS.set(ALL_HEAPS.get() + size - refund);
         heap.peak.set(heap.peak.get().max(used));
     });
 }
@@ -313,6 +317,11 @@ fn exhaustion_message(limit: usize, requested: usize) -> String {
 /// Bytes held for the current heap's values; small blocks count by the chunk.
 pub fn bytes_in_use() -> usize {
     HEAP.with(|heap| heap.used.get())
+}
+
+/// The same for all of this thread's heaps.
+pub fn bytes_in_all_heaps() -> usize {
+    ALL_HEAPS.get()
 }
 
 pub fn peak_bytes() -> usize {

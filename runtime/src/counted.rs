@@ -14,6 +14,8 @@ pub struct Count(Cell<i32>);
 
 impl Count {
     pub(crate) const IMMORTAL: i32 = -1;
+    /// Immortal only for as long as the request that sees it: see [`crate::frozen`].
+    pub(crate) const FROZEN: i32 = -2;
 
     #[inline(always)]
     pub const fn one() -> Count {
@@ -38,6 +40,12 @@ impl Count {
     #[inline(always)]
     pub fn is_immortal(&self) -> bool {
         self.get() < 0
+    }
+
+    /// Immortal for the life of the process, so that its address may be remembered.
+    #[inline(always)]
+    pub(crate) fn is_permanent(&self) -> bool {
+        self.get() == Count::IMMORTAL
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ pub mod compiled;
 pub mod convert;
 mod counted;
 pub mod engine;
+pub mod frozen;
 pub mod library;
 pub mod ops;
 mod reference;

@@ -34,6 +34,13 @@ pub(crate) fn watched(owner: usize) -> Vec<Lent<Ref>> {
         .with(|all| all.borrow().iter().filter(|it| it.1 == owner).map(|&(block, _)| Lent::new(Ref(block))).collect())
 }
 
+/// For a context whose references are about to go with its heap.
+pub(crate) fn stop_watching_all(owner: usize) {
+    for cell in watched(owner) {
+        stop_watching(cell.block().watched.get());
+    }
+}
+
 #[cold]
 fn stop_watching(number: u32) {
     WATCHED.with(|all| {

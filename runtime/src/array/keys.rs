@@ -455,6 +455,18 @@ impl Keys {
         (table.used, table.first) = (used as u32, first as u32);
     }
 
+    pub(super) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {
+        let groups = (self.table().mask as usize + 1) * size_of::<Group>();
+        // SAFETY: the groups start the block, and the entries in use follow the table.
+        let at = unsafe { image.block(self.0.as_ptr().cast(), groups, size_of::<Table>() + size_of_val(self.entries())) };
+        for (entry, at) in self.entries().iter().zip((at + size_of::<Table>()..).step_by(size_of::<Entry>())) {
+            if let Some(string) = entry.string().map(|string| image.string(string)) {
+                image.point(at, string);
+            }
+        }
+        at
+    }
+
     pub(super) fn make_immortal(&self) {
         if !self.count().is_immortal() {
             self.entries().iter().filter_map(Entry::string).for_each(Str::make_immortal);

@@ -12,6 +12,7 @@
 
 mod bulk;
 mod derive;
+mod frozen;
 mod group;
 mod iter;
 mod key;

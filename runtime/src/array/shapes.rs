@@ -33,13 +33,13 @@ thread_local! {
 }
 
 fn can_grow(base: &Keys) -> bool {
-    base.count().is_immortal() && base.used() < MAX_KEYS
+    base.count().is_permanent() && base.used() < MAX_KEYS
 }
 
 /// To the shared table with the keys of `base` and then `name`, which `base` does not have.
 #[inline(always)]
 pub(super) fn with_key(base: Option<&Keys>, name: &Str) -> Option<&'static Transition> {
-    if !name.count().is_immortal() || !base.is_none_or(can_grow) {
+    if !name.count().is_permanent() || !base.is_none_or(can_grow) {
         return None;
     }
     transition(base, name.address(), &mut [Key::Str(name)].into_iter())

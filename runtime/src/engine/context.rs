@@ -88,6 +88,7 @@ impl Context {
         // SAFETY: the caller's contract.
         unsafe {
             crate::resource::drop_all(heap);
+            crate::reference::stop_watching_all(std::ptr::from_ref(objects.get()).addr());
             objects.abandon();
         }
     }

@@ -8,7 +8,7 @@
 //! [background](tine_fibers::Builder::background) fork (use [`attached`](tine_fibers::Builder::attached)).
 
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
@@ -16,6 +16,7 @@ use std::rc::Rc;
 use tine_fibers::Group;
 
 use super::limits;
+use super::surroundings::{self, Surroundings};
 use super::states::States;
 use super::switch::Stage;
 use crate::alloc::{self, Heap};
@@ -23,6 +24,11 @@ use crate::{At, Context, Program, Throw};
 
 /// What an isolate has in place of a process's streams and settings. To wait, use [`Context::waiting_alone`].
 pub trait Host: Any {
+    /// For `php_sapi_name`.
+    fn name(&self) -> &'static str {
+        "embed"
+    }
+
     /// The `php.ini` settings, in place of the program's. The last of a name counts. Those that take effect through
     /// [`Context::set_ini`] are for the host to set.
     fn settings(&self) -> &'static [(&'static str, &'static str)];
@@ -37,8 +43,13 @@ pub trait Host: Any {
     fn report(&self, cx: &Context, label: &str, message: &[u8], place: Option<(&[u8], i64)>);
 
     /// What `php://input` reads.
-    fn input(&self) -> Vec<u8> {
-        Vec::new()
+    fn input(&self) -> &[u8] {
+        &[]
+    }
+
+    /// Whether a write has failed.
+    fn is_aborted(&self) -> bool {
+        false
     }
 }
 
@@ -51,6 +62,9 @@ pub(super) struct Shell {
     /// The fork that runs the script has waited, and so is counted in the group.
     has_waited: Cell<bool>,
     has_halted: Cell<bool>,
+    /// Set once the script has changed them.
+    pub surroundings: RefCell<Option<Rc<Surroundings>>>,
+    kept: RefCell<Vec<Box<dyn Any>>>,
 }
 
 /// Dropping it ends the script without running more PHP code, and may wait for its forks to unwind.
@@ -60,6 +74,7 @@ fn switch(shell: *const ()) {
     // SAFETY: a shell outlives its group's members, and the module's invariant keeps values in their heap.
     unsafe {
         let shell = shell.cast::<Shell>().as_ref();
+        surroundings::switch_to(shell.and_then(|shell| shell.surroundings.borrow().clone()));
         alloc::switch_to(shell.map_or(ptr::null(), |shell| &shell.heap));
         limits::make_current(shell.map_or(ptr::null(), |shell| shell.context.get()));
     }
@@ -72,8 +87,9 @@ impl Isolate {
         let place = Box::leak(Box::<Shell>::new_uninit());
         let group = Group::new(switch, place.as_ptr().cast());
         let (context, has_waited, has_halted) = (Cell::new(ptr::null()), Cell::new(false), Cell::new(false));
+        let (surroundings, kept) = Default::default();
         let shell: &'static Shell =
-            place.write(Shell { group, heap: Heap::new(), host, context, has_waited, has_halted });
+            place.write(Shell { group, heap: Heap::new(), host, context, has_waited, has_halted, surroundings, kept });
         // SAFETY: the heap is in its box, and the context is dropped while it is current.
         unsafe {
             let outer = alloc::switch_to(&shell.heap);
@@ -223,6 +239,15 @@ impl Context {
     /// Whether a fatal error, an uncaught exception or a limit has ended the script.
     pub fn has_failed(&self) -> bool {
         self.flow.has_failed.get()
+    }
+
+    /// Drops `guard` after all of the context's values, which may point into what it guards. On the command line that
+    /// is never.
+    pub fn keep_to_the_end(&self, guard: impl Any) {
+        match self.shell {
+            Some(shell) => shell.kept.borrow_mut().push(Box::new(guard)),
+            None => std::mem::forget(guard),
+        }
     }
 
     /// Has [`Isolate::wait_until`] look at its condition and at the time limit again.

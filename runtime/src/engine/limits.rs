@@ -178,3 +178,8 @@ impl Context {
         let _ = self.fatal_at(E_ERROR, &message.into(), &self.file_name(at), at.line().into(), None);
     }
 }
+
+/// @php set_time_limit(int $seconds): bool
+pub fn set_time_limit(cx: &Context, seconds: i64) -> bool {
+    cx.set_ini("max_execution_time", seconds.into())
+}

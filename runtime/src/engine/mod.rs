@@ -40,6 +40,7 @@ mod slot;
 pub mod spl;
 mod states;
 mod statics;
+mod surroundings;
 mod switch;
 mod symbols;
 pub mod trace;

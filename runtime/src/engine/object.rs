@@ -236,6 +236,33 @@ impl Obj {
     }
 }
 
+impl Obj {
+    pub(crate) fn is_generator(&self) -> bool {
+        self.has_flag(GENERATOR)
+    }
+
+    pub(crate) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {
+        // SAFETY: the slots follow the header.
+        let at = unsafe { image.block(self.0.as_ptr().cast(), 0, size_with(self.slots().len())) };
+        if let Some(dynamic) = self.dynamic().map(|it| image.once(it.address(), |image| it.freeze(image))) {
+            image.point(at + std::mem::offset_of!(Header, dynamic), dynamic);
+        }
+        image.slots(at + size_of::<Header>(), self.slots().iter().map(Slot::peek));
+        at
+    }
+
+    /// Gives a frozen copy its id. It has no flags, and belongs to no table.
+    ///
+    /// # Safety
+    /// `block` is a writable copy that [`Obj::freeze`] made.
+    pub(crate) unsafe fn number_frozen(block: NonNull<u8>, id: u32) {
+        // SAFETY: the caller's contract. Only freeing and weak references follow the pointer to the table.
+        let header = unsafe { block.cast::<Header>().as_mut() };
+        header.id_and_flags.set(id << FLAG_BITS);
+        header.table = NonNull::dangling();
+    }
+}
+
 enum Due {
     Destructor(Obj),
     /// It was given up after a destructor became due, and so goes only when that has run.

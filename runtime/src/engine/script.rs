@@ -26,10 +26,15 @@ struct Shutdown {
 
 /// Runs a command-line program from start to end.
 pub fn run_main(program: &'static Program) -> ExitCode {
+    run_with_settings(program, program.ini)
+}
+
+/// [`run_main`], with these settings in place of the program's.
+pub fn run_with_settings(program: &'static Program, settings: &[(&str, &str)]) -> ExitCode {
     let cx = Context::new(program);
     // SAFETY: the context is never dropped.
     unsafe { super::limits::make_current(&raw const *cx) };
-    for (name, value) in program.ini {
+    for (name, value) in settings {
         cx.set_ini(name, (*value).into());
     }
     set_superglobals(&cx);
@@ -37,6 +42,15 @@ pub fn run_main(program: &'static Program) -> ExitCode {
     // The system frees everything at once.
     std::mem::forget(cx);
     status.into()
+}
+
+/// `$_ENV`.
+pub fn environment() -> Arr {
+    let mut environment = Arr::new();
+    for (name, value) in std::env::vars_os() {
+        environment.insert((&Str::new(name.as_bytes())).into(), value.as_bytes().into());
+    }
+    environment
 }
 
 fn set_superglobals(cx: &Context) {
@@ -48,10 +62,7 @@ fn set_superglobals(cx: &Context) {
         std::env::args_os().next().filter(is_script).map_or(script.clone(), |typed| Str::new(typed.as_bytes()));
     let arguments = std::env::args_os().skip(1).map(|argument| Str::new(argument.as_bytes()));
     let argv: Arr = std::iter::once(script.clone()).chain(arguments).collect();
-    let mut environment = Arr::new();
-    for (name, value) in std::env::vars_os() {
-        environment.insert((&Str::new(name.as_bytes())).into(), value.as_bytes().into());
-    }
+    let environment = environment();
     let mut server = environment.clone();
     for name in ["PHP_SELF", "SCRIPT_NAME", "SCRIPT_FILENAME", "PATH_TRANSLATED"] {
         server.put(name, &script);

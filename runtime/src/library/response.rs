@@ -253,3 +253,18 @@ pub fn setcookie(
 ) -> Result<bool> {
     setrawcookie(cx, name, &rawurlencode(value), expires, path, domain, secure, http_only)
 }
+
+constants! { CONNECTION_NORMAL = 0, CONNECTION_ABORTED = 1, CONNECTION_TIMEOUT = 2 }
+
+/// @php connection_aborted(): int
+/// @alias connection_status
+pub fn connection_aborted(cx: &Context) -> i64 {
+    cx.host().is_some_and(|host| host.is_aborted()).into()
+}
+
+/// @php ignore_user_abort(?bool $enable = null): int
+pub fn ignore_user_abort(cx: &Context, enable: Option<bool>) -> i64 {
+    let previous = cx.ini_flag("ignore_user_abort");
+    enable.inspect(|enable| _ = cx.set_ini("ignore_user_abort", i64::from(*enable).into()));
+    previous.into()
+}

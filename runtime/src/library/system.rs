@@ -43,7 +43,7 @@ pub const DIRECTORY_SEPARATOR: &str = "/";
 pub const PATH_SEPARATOR: &str = ":";
 
 const EXTENSIONS: &str =
-    "Core bcmath ctype date filter hash iconv json mbstring pcre posix random Reflection SPL standard tokenizer zlib";
+    "Core bcmath ctype date filter hash iconv json mbstring pcre posix random Reflection session SPL standard tokenizer zlib";
 
 /// @php extension_loaded(string $extension): bool
 pub fn extension_loaded(extension: &Str) -> bool {
@@ -61,8 +61,8 @@ pub fn phpversion(extension: Option<&Str>) -> Value {
 }
 
 /// @php php_sapi_name(): string|false
-pub fn php_sapi_name() -> Value {
-    PHP_SAPI.into()
+pub fn php_sapi_name(cx: &Context) -> Value {
+    cx.host().map_or(PHP_SAPI, |host| host.name()).into()
 }
 
 /// @php php_uname(string $mode = "a"): string

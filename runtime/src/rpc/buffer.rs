@@ -33,6 +33,16 @@ impl Buffers {
     }
 }
 
+/// Makes `bytes` the input of the `fetch_` functions.
+pub fn read_from(cx: &Context, bytes: &[u8]) {
+    buffers(cx).read_from(bytes);
+}
+
+/// What the `store_` functions have written.
+pub fn take_stored(cx: &Context) -> Vec<u8> {
+    buffers(cx).request.take()
+}
+
 /// Errors of storing have the code of an unknown function, as in KPHP.
 #[cold]
 fn cannot_store(cx: &Context, problem: String) -> Throw {

@@ -15,10 +15,20 @@ use crate::{Arr, Context, Native, Obj, Promise, Resource, Result, Str, Value};
 
 #[derive(Default)]
 struct Rpc {
-    /// By host, port and key file: connection objects for one server share its sockets.
-    clients: RefCell<HashMap<(Str, u16, Str), Client>>,
+    /// Those that this script has used.
+    clients: RefCell<HashMap<ClientName, Client>>,
     unread_queries: Cell<i64>,
 }
+
+/// Host, port, key file, and whether encryption is forced.
+type ClientName = (Str, u16, Str, bool);
+
+/// Connection objects for one server share its sockets, across requests too.
+#[derive(Default)]
+struct Pool(RefCell<HashMap<(Vec<u8>, u16, Vec<u8>, bool), Client>>);
+
+/// With more servers than this the pool starts afresh.
+const MOST_POOLED: usize = 4096;
 
 /// What an `RpcConnection` holds in its first slot.
 struct Connection {
@@ -61,8 +71,9 @@ pub fn connect(
     };
     let key_file = cx.ini("rpc.key_file").unwrap_or_default();
     let clients = &cx.state::<Rpc>().clients;
-    let name = (host.clone(), port, key_file.clone());
-    let known = clients.borrow().get(&name).cloned();
+    let name = (host.clone(), port, key_file.clone(), cx.ini_flag("rpc.force_encryption"));
+    let (pool, pooled_name) = (&crate::worker_state::<Pool>().0, (host.to_vec(), port, key_file.to_vec(), name.3));
+    let known = pool.borrow().get(&pooled_name).cloned();
     let client = match known {
         Some(client) => client,
         None => {
@@ -70,17 +81,23 @@ pub fn connect(
             // Each call's own timeout also covers connecting, so a short limit here would only fail longer calls.
             config.link.setup_timeout = config.link.setup_timeout.max(timeout(connect_timeout).unwrap_or_default());
             config.max_backoff = config.max_backoff.min(timeout(reconnect_timeout).unwrap_or(Duration::MAX));
-            config.link.security.force_encryption = cx.ini_flag("rpc.force_encryption");
+            config.link.security.force_encryption = name.3;
             if !key_file.is_empty() {
                 let security = config.link.security.with_key_file(&*key_file.lossy());
                 config.link.security = security.map_err(|cause| cx.error(format_args!("rpc.key_file: {cause}")))?;
             }
             let client = Client::new([Address::new(&host.lossy(), port)], config);
-            clients.borrow_mut().insert(name, client.clone());
-            cx.at_end(send_the_rest);
+            if pool.borrow().len() == MOST_POOLED {
+                pool.take();
+            }
+            pool.borrow_mut().insert(pooled_name, client.clone());
             client
         }
     };
+    if clients.borrow().is_empty() {
+        cx.at_end(send_the_rest);
+    }
+    let client = clients.borrow_mut().entry(name).or_insert(client).clone();
     let timeout = timeout(call_timeout).unwrap_or(Duration::from_millis(300));
     Ok(Resource::new(Connection { client, actor_id, timeout }).into())
 }
@@ -88,6 +105,11 @@ pub fn connect(
 /// Queries that ignore their answer must still reach the server.
 fn send_the_rest(cx: &Context) -> Result<()> {
     let clients: Vec<Client> = cx.state::<Rpc>().clients.borrow().values().cloned().collect();
+    if cx.host().is_some() {
+        // The pool outlives the request, and goes on sending.
+        clients.iter().for_each(Client::flush);
+        return Ok(());
+    }
     clients.iter().try_for_each(|client| cx.waiting(|| client.wait_until_sent()).map(drop))
 }
 

@@ -150,6 +150,14 @@ impl Str {
         if part.len() == self.len() { self.clone() } else { Str::new(part) }
     }
 
+    pub(crate) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {
+        self.hash_code();
+        // SAFETY: the bytes follow the header.
+        let at = unsafe { image.block(self.0.as_ptr().cast(), 0, HEADER + self.len()) };
+        image.set(at + std::mem::offset_of!(Header, capacity), [0; 4]);
+        at
+    }
+
     /// Stops counting: the string is never freed or written again.
     pub fn make_immortal(&self) {
         if !self.count().is_immortal() {

@@ -170,11 +170,18 @@ impl Device for PlainFile {
         Ok((&self.file).seek(target)?)
     }
 
-    fn control(&self, _: &Context, request: Request) -> Result<Value> {
+    fn control(&self, cx: &Context, request: Request) -> Result<Value> {
         Ok(match request {
             Request::Sync => self.file.sync_all().is_ok().into(),
             Request::IsSeekable => (&self.file).stream_position().is_ok().into(),
             Request::Truncate(size) => self.file.set_len(size as u64).is_ok().into(),
+            // The holder may be another request of this thread, so blocking could be for ever.
+            Request::Lock(operation) if cx.host().is_some() && operation & LOCK_NB == 0 => loop {
+                match self.lock(operation | LOCK_NB) {
+                    busy if busy.is_int() => crate::engine::fork::usleep(cx, 1000)?,
+                    answer => break answer,
+                }
+            },
             Request::Lock(operation) => self.lock(operation),
             Request::Status => Value::or_false(self.file.metadata().ok().map(|data| Status::of(&data).array())),
             Request::SetBlocking(enable) => {

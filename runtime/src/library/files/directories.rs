@@ -225,7 +225,8 @@ pub fn touch(cx: &Context, filename: &Str, mtime: Option<i64>, atime: Option<i64
 }
 
 /// @php umask(?int $mask = null): int
-pub fn umask(mask: Option<i64>) -> i64 {
+pub fn umask(cx: &Context, mask: Option<i64>) -> i64 {
+    mask.inspect(|_| cx.keep_surroundings_apart());
     // SAFETY: the call cannot fail.
     let exchange = |mask: i64| i64::from(unsafe { libc::umask(mask as libc::mode_t) });
     let old = exchange(0o77);
@@ -241,6 +242,7 @@ pub fn getcwd() -> Value {
 
 /// @php chdir(string $directory): bool
 pub fn chdir(cx: &Context, directory: &Str) -> Result<bool> {
+    cx.keep_surroundings_apart();
     let Err(error) = std::env::set_current_dir(path_argument(cx, 1, directory)?) else { return Ok(true) };
     cx.warn_in_function(format_args!("{} (errno {})", describe(&error), error.raw_os_error().unwrap_or(0)))
         .map(|()| false)

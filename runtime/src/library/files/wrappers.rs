@@ -117,7 +117,7 @@ pub(super) fn open_php(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
         b"stdout" | b"fd/1" => standard(1),
         b"stderr" | b"fd/2" => standard(2),
         b"output" => Ok(Stream::new(Rc::new(Output), ["PHP", "Output"], Pace::Whole, uri, b"wb")),
-        b"input" => Ok(memory_stream(Vec::new(), b'r', ["PHP", "Input"], uri, b"rb")),
+        b"input" => Ok(memory_stream(cx.host().map_or(&[][..], |host| host.input()).into(), b'r', ["PHP", "Input"], uri, b"rb")),
         b"memory" => memory("MEMORY"),
         name if name.starts_with(b"temp") => memory("TEMP"),
         _ => Err(io::Error::other("Tine does not support this php:// URL")),
