@@ -289,7 +289,8 @@ mod tests {
 
     #[test]
     fn kphp_flags_are_accepted_and_a_port_means_loopback() {
-        let config = parse("-H 81 -r82 -p 83 -f 3 -t 5 -m 64m -D a=b -s shop --job-workers-ratio=0.5 -b 9 -c 7").unwrap();
+        let config =
+            parse("-H 81 -r82 -p 83 -f 3 -t 5 -m 64m -D a=b -s shop --job-workers-ratio=0.5 -b 9 -c 7").unwrap();
         let addresses: Vec<String> = config.listen.iter().map(|(_, address)| address.to_string()).collect();
         assert_eq!(addresses, ["127.0.0.1:81", "127.0.0.1:82", "127.0.0.1:83"]);
         assert_eq!((config.workers, config.time_limit), (3, Some(Duration::from_secs(5))));

@@ -68,7 +68,9 @@ impl Exchange for Call {
             put(&mut server, php_str!(b"RPC_REMOTE_PORT"), i64::from(peer.port()));
         }
         set_variable(cx, php_str!(b"_SERVER"), server);
-        for name in [php_str!(b"_GET"), php_str!(b"_POST"), php_str!(b"_COOKIE"), php_str!(b"_FILES"), php_str!(b"_REQUEST")] {
+        for name in
+            [php_str!(b"_GET"), php_str!(b"_POST"), php_str!(b"_COOKIE"), php_str!(b"_FILES"), php_str!(b"_REQUEST")]
+        {
             set_variable(cx, name, Arr::new());
         }
         buffer::read_from(cx, &self.bytes);
@@ -90,7 +92,9 @@ impl Exchange for Call {
 
     fn describe(&self, line: Line) -> Line {
         let tag = self.bytes.first_chunk().map_or(0, |tag| u32::from_le_bytes(*tag));
-        line.text("function", format!("{tag:08x}")).number("query_id", self.query_id).text("client", self.peer.to_string())
+        line.text("function", format!("{tag:08x}"))
+            .number("query_id", self.query_id)
+            .text("client", self.peer.to_string())
     }
 }
 

@@ -84,4 +84,3 @@ pub fn to_array(data: &Str) -> Option<Str> {
     }
     Some(Str::new(&[format!("a:{count}:{{").as_bytes(), &out, b"}"].concat()))
 }
-

@@ -74,7 +74,8 @@ pub fn run(config: &'static Config) -> io::Result<()> {
 /// The path as it was typed, so that a link that has been pointed elsewhere leads to the new binary.
 fn own_path() -> io::Result<PathBuf> {
     let real = env::current_exe()?;
-    let typed = env::args_os().next().map(PathBuf::from).filter(|typed| typed.canonicalize().is_ok_and(|it| it == real));
+    let typed =
+        env::args_os().next().map(PathBuf::from).filter(|typed| typed.canonicalize().is_ok_and(|it| it == real));
     std::path::absolute(typed.unwrap_or(real))
 }
 
@@ -83,7 +84,8 @@ fn take_handover() -> io::Result<(Vec<OwnedFd>, Vec<Child>)> {
     // SAFETY: no thread has been started.
     unsafe { env::remove_var(HANDOVER) };
     let (sockets, workers) = text.split_once(';').unwrap_or_default();
-    let numbers = |list: &str| list.split(',').filter_map(|it| it.parse().ok()).filter(|it| *it > 0).collect::<Vec<i32>>();
+    let numbers =
+        |list: &str| list.split(',').filter_map(|it| it.parse().ok()).filter(|it| *it > 0).collect::<Vec<i32>>();
     let adopted = |id| Child { id, place: None, started: Instant::now(), asked_to_stop: None };
     // SAFETY: the binary before left them open for this one.
     let sockets = numbers(sockets).into_iter().map(|socket| unsafe { system::inherit(socket) });
@@ -143,7 +145,8 @@ impl Supervisor {
 
     fn look_at_workers(&mut self) {
         let (config, places) = (self.config, &self.metrics.places);
-        let ready = places.iter().take(self.metrics.used.get() as usize).filter(|it| it.is_accepting.get() == 1).count();
+        let ready =
+            places.iter().take(self.metrics.used.get() as usize).filter(|it| it.is_accepting.get() == 1).count();
         for child in &mut self.children {
             let place = child.place.map(|place| &places[place]);
             if place.map_or(ready >= config.workers, |place| place.is_leaving.get() == 1) {
@@ -152,7 +155,8 @@ impl Supervisor {
             let silence = place.map_or(0, |place| system::milliseconds().saturating_sub(place.heartbeat.get()));
             let is_stuck = Duration::from_millis(silence) > config.stall_timeout + worker::HEARTBEAT;
             if is_stuck || child.asked_to_stop.is_some_and(|when| when.elapsed() > config.stop_timeout) {
-                let reason = if is_stuck { "killing a worker that is stuck" } else { "killing a worker that did not stop" };
+                let reason =
+                    if is_stuck { "killing a worker that is stuck" } else { "killing a worker that did not stop" };
                 log::line("error", reason).number("worker", child.id).write();
                 system::signal(child.id, SIGKILL);
             }
@@ -183,10 +187,18 @@ impl Supervisor {
             self.children.push(Child { id, place: Some(place), started: Instant::now(), asked_to_stop: None });
             return Ok(());
         }
-        let outcome = self.identity.assume().map_err(|error| system::explain(error, "cannot change user")).and_then(|()| {
-            system::stop_with_parent(parent);
-            worker::run(self.config, self.metrics, place, parent, std::mem::take(&mut self.listeners), &self.signals)
-        });
+        let outcome =
+            self.identity.assume().map_err(|error| system::explain(error, "cannot change user")).and_then(|()| {
+                system::stop_with_parent(parent);
+                worker::run(
+                    self.config,
+                    self.metrics,
+                    place,
+                    parent,
+                    std::mem::take(&mut self.listeners),
+                    &self.signals,
+                )
+            });
         std::process::exit(outcome.inspect_err(|error| log::line("error", error.to_string()).write()).map_or(1, |()| 0))
     }
 

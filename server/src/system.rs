@@ -67,7 +67,9 @@ pub fn keep_across_exec(descriptor: BorrowedFd, keep: bool) -> io::Result<()> {
 /// Nothing else in the process owns the descriptor.
 pub unsafe fn inherit(descriptor: RawFd) -> io::Result<OwnedFd> {
     // SAFETY: the first call shows that it is open.
-    unsafe { checked(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC)).map(|_| OwnedFd::from_raw_fd(descriptor)) }
+    unsafe {
+        checked(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC)).map(|_| OwnedFd::from_raw_fd(descriptor))
+    }
 }
 
 pub fn raise_descriptor_limit() {
@@ -152,7 +154,8 @@ impl Identity {
         let missing = |kind, name| io::Error::other(format!("there is no {kind} {name}"));
         if let Some(name) = user {
             // SAFETY: the entry is read before the next look-up.
-            let entry = unsafe { libc::getpwnam(CString::new(name)?.as_ptr()).as_ref() }.ok_or(missing("user", name))?;
+            let entry =
+                unsafe { libc::getpwnam(CString::new(name)?.as_ptr()).as_ref() }.ok_or(missing("user", name))?;
             identity = Identity { user: Some(entry.pw_uid), group: Some(entry.pw_gid) };
         }
         if let Some(name) = group {

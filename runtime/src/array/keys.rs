@@ -458,7 +458,8 @@ impl Keys {
     pub(super) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {
         let groups = (self.table().mask as usize + 1) * size_of::<Group>();
         // SAFETY: the groups start the block, and the entries in use follow the table.
-        let at = unsafe { image.block(self.0.as_ptr().cast(), groups, size_of::<Table>() + size_of_val(self.entries())) };
+        let at =
+            unsafe { image.block(self.0.as_ptr().cast(), groups, size_of::<Table>() + size_of_val(self.entries())) };
         for (entry, at) in self.entries().iter().zip((at + size_of::<Table>()..).step_by(size_of::<Entry>())) {
             if let Some(string) = entry.string().map(|string| image.string(string)) {
                 image.point(at, string);

@@ -16,8 +16,8 @@ use std::rc::Rc;
 use tine_fibers::Group;
 
 use super::limits;
-use super::surroundings::{self, Surroundings};
 use super::states::States;
+use super::surroundings::{self, Surroundings};
 use super::switch::Stage;
 use crate::alloc::{self, Heap};
 use crate::{At, Context, Program, Throw};

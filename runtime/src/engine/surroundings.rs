@@ -46,7 +46,8 @@ impl Context {
         if let Some(shell) = self.shell.filter(|shell| shell.surroundings.borrow().is_none()) {
             let mask = exchange_mask(0o77);
             exchange_mask(mask);
-            let own = Rc::new(Surroundings { directory: env::current_dir().unwrap_or_default().into(), mask: mask.into() });
+            let own =
+                Rc::new(Surroundings { directory: env::current_dir().unwrap_or_default().into(), mask: mask.into() });
             shell.surroundings.replace(Some(own.clone()));
             switch_to(Some(own));
         }

@@ -77,12 +77,13 @@ pub fn weak_share(table: &Value, key: &Obj, variable: Ref) {
 }
 
 fn insert(entries: &Rc<Slot>, key: &Obj, fill: impl FnOnce(&mut Value)) {
+    // First, because for a frozen object, which has no table, this write ends the script.
+    key.set_flag(WEAKLY_HELD);
     let mut registry = key.table().weak.0.borrow_mut();
     let tables = registry.entry(key.id()).or_default();
     tables.retain(|table| table.strong_count() > 0 && table.as_ptr() != Rc::as_ptr(entries));
     tables.push(Rc::downgrade(entries));
     drop(registry);
-    key.set_flag(WEAKLY_HELD);
     // The old value is released only once the table is whole again: that may free another of its keys.
     let _old = change(entries, |array| {
         let slot = array.slot_int(key.id());

@@ -28,7 +28,9 @@ extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void
     let Some((view, previous)) = GUARDED.get() else { return };
     // SAFETY: the kernel passes a valid `siginfo_t` and `ucontext_t`.
     unsafe {
-        if !(view.contains(&(*info).si_addr().addr()) && continue_in(&mut *context.cast(), refuse as *const () as usize)) {
+        if !(view.contains(&(*info).si_addr().addr())
+            && continue_in(&mut *context.cast(), refuse as *const () as usize))
+        {
             // The fault happens again, for the handler that was there before.
             libc::sigaction(signal, previous, ptr::null_mut());
         }

@@ -90,7 +90,8 @@ fn lifetime(seconds: i64) -> Option<u64> {
 /// @php instance_cache_store(string $key, object $value, int $ttl = 0): bool
 /// @effects objects
 pub fn instance_cache_store(cx: &Context, key: &Str, value: &Obj, ttl: i64) -> Result<bool> {
-    let image = Image::of(value).map_err(|what| cx.argument_error("ValueError", 2, format_args!("cannot hold {what}")))?;
+    let image =
+        Image::of(value).map_err(|what| cx.argument_error("ValueError", 2, format_args!("cannot hold {what}")))?;
     let stored = store(cx)?.insert(key, &image, lifetime(ttl), system::milliseconds());
     if let Ok(false) = stored {
         cx.warn_in_function(format_args!("The instance cache has no room for {} bytes", image.size()))?;

@@ -108,12 +108,24 @@ impl Store {
         let store = Store { shared: start.cast(), view: system::map_again_read_only(start, size)?, size };
         // SAFETY: the memory is fresh, zeroed and never unmapped; the header, the buckets and the heap do not overlap.
         unsafe {
-            let buckets = std::slice::from_raw_parts_mut(store.shared.add(1).cast::<*mut Entry>().as_ptr(), size / BYTES_PER_BUCKET);
+            let buckets = std::slice::from_raw_parts_mut(
+                store.shared.add(1).cast::<*mut Entry>().as_ptr(),
+                size / BYTES_PER_BUCKET,
+            );
             let mut heap = Talc::new(ErrOnOom);
             let span = Span::new(buckets.as_mut_ptr_range().end.cast(), start.add(size).as_ptr());
             heap.claim(span).map_err(|()| io::Error::other("it is too small"))?;
             let (hasher, next_to_tidy, last_full_sweep, objects, usage) = Default::default();
-            let table = Table { heap, buckets, hasher, retired: ptr::null_mut(), next_to_tidy, last_full_sweep, objects, usage };
+            let table = Table {
+                heap,
+                buckets,
+                hasher,
+                retired: ptr::null_mut(),
+                next_to_tidy,
+                last_full_sweep,
+                objects,
+                usage,
+            };
             (&raw mut (*store.shared.as_ptr()).table).write(table);
             let mut attributes = mem::zeroed();
             libc::pthread_mutexattr_init(&mut attributes);
@@ -157,8 +169,15 @@ impl Store {
     pub fn insert(&self, key: &[u8], image: &Image, lifetime: Option<u64>, now: u64) -> Result<bool, Poisoned> {
         let Some((entry, serial)) = self.lock()?.reserve(image, key.len(), now) else { return Ok(false) };
         let (image_size, key_size) = (image.size(), key.len());
-        let mut header =
-            Entry { next: ptr::null_mut(), image_size, key_size, refresh_at: 0, expires_at: 0, is_retired: false, pins: [0; _] };
+        let mut header = Entry {
+            next: ptr::null_mut(),
+            image_size,
+            key_size,
+            refresh_at: 0,
+            expires_at: 0,
+            is_retired: false,
+            pins: [0; _],
+        };
         header.live_for(lifetime, now);
         // SAFETY: the block is ours alone, and has room for all three parts.
         unsafe {

@@ -36,7 +36,8 @@ impl Decoder {
                 let data;
                 (data, rest) = rest.split_at(left.min(rest.len()));
                 body.extend_from_slice(data);
-                self.expecting = if data.len() == left { Expecting::EndOfData } else { Expecting::Data(left - data.len()) };
+                self.expecting =
+                    if data.len() == left { Expecting::EndOfData } else { Expecting::Data(left - data.len()) };
                 continue;
             }
             let Some(end) = memchr::memchr(b'\n', &rest[..rest.len().min(LONGEST_LINE)]) else {
@@ -53,7 +54,8 @@ impl Decoder {
     }
 
     fn after(&mut self, line: &[u8], room: usize) -> Result<Expecting, StatusCode> {
-        let digits = line.iter().take_while(|byte| self.expecting == Expecting::Size && byte.is_ascii_hexdigit()).count();
+        let digits =
+            line.iter().take_while(|byte| self.expecting == Expecting::Size && byte.is_ascii_hexdigit()).count();
         self.ignored += line.len() - digits.min(16);
         match self.expecting {
             _ if self.ignored > MOST_IGNORED => Err(StatusCode::BAD_REQUEST),

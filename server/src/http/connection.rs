@@ -65,8 +65,9 @@ impl Connection {
                 (Stream::Tcp(Pollable::from_nonblocking(stream, true)), Some(ends))
             }
             Accepted::Unix(stream) => {
- stream.set_nonblocking(true)?;
- (Stream::Unix(Pollable::from_nonblocking(stream, true)), None) }
+                stream.set_nonblocking(true)?;
+                (Stream::Unix(Pollable::from_nonblocking(stream, true)), None)
+            }
         };
         worker.place.connections.add(1);
         Ok(Connection { worker, stream, ends })
@@ -103,7 +104,8 @@ impl Connection {
     pub fn close(&self, lingers: bool) {
         _ = either!(&self.stream, stream => stream.shutdown(Shutdown::Write));
         let deadline = Instant::now() + PARTING;
-        while lingers && Instant::now() < deadline && self.read(&mut [0; 4096], deadline).is_ok_and(|count| count > 0) {}
+        while lingers && Instant::now() < deadline && self.read(&mut [0; 4096], deadline).is_ok_and(|count| count > 0) {
+        }
     }
 }
 
@@ -219,7 +221,11 @@ impl Input {
             }
             if text.len() == config.max_head {
                 let has_line = text.contains(&b'\n');
-                return Err(Some(if has_line { StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE } else { StatusCode::URI_TOO_LONG }));
+                return Err(Some(if has_line {
+                    StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE
+                } else {
+                    StatusCode::URI_TOO_LONG
+                }));
             }
             seen = text.len();
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + config.client_timeout);

@@ -68,7 +68,10 @@ impl Http {
             _ if self.is_aborted.get() => Ok(false),
             Some([first, second]) => self.connection.send(&first, &second).map(|()| self.keeps_alive.get()),
             None if self.sending.get() != Sending::NotYet => Ok(false),
-            None => self.connection.send(&response::plain(StatusCode::INTERNAL_SERVER_ERROR, "", false), &[]).map(|()| false),
+            None => self
+                .connection
+                .send(&response::plain(StatusCode::INTERNAL_SERVER_ERROR, "", false), &[])
+                .map(|()| false),
         }
     }
 

@@ -165,7 +165,8 @@ mod tests {
         };
         assert_eq!(["Content-Length: 3", "Transfer-Encoding: Chunked"].map(status), [200; 2]);
         assert_eq!(status("Transfer-Encoding: gzip, chunked"), 501);
-        let bad = ["Content-Length: +3", "Content-Length: 3|Content-Length: 3", "Content-Length : 3", "Host: b", "A: b| c"];
+        let bad =
+            ["Content-Length: +3", "Content-Length: 3|Content-Length: 3", "Content-Length : 3", "Host: b", "A: b| c"];
         assert_eq!(bad.map(status), [400; 5]);
         assert_eq!(status("Content-Length: 3|Transfer-Encoding: chunked"), 400);
     }

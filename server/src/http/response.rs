@@ -51,7 +51,9 @@ pub fn plain(status: StatusCode, text: &str, is_head: bool) -> Vec<u8> {
     if status == StatusCode::SERVICE_UNAVAILABLE {
         out.extend_from_slice(b"Retry-After: 1\r\n");
     }
-    out.extend_from_slice(b"Content-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\nContent-Length: ");
+    out.extend_from_slice(
+        b"Content-Type: text/plain; version=0.0.4; charset=utf-8\r\nConnection: close\r\nContent-Length: ",
+    );
     push_number(&mut out, text.len());
     push_all(&mut out, [b"\r\n\r\n", if is_head { b"" } else { text.as_bytes() }]);
     out
@@ -92,8 +94,10 @@ pub fn push_head(cx: &Context, out: &mut Vec<u8>) -> Wishes {
     let response = cx.state::<Response>();
     let (lines, status_line) = (response.headers.borrow(), response.status_line.borrow());
     let fields = || lines.iter().filter_map(field);
-    let stated = status_line.as_ref().and_then(|line| Some(status_and_reason(line[memchr::memchr(b' ', line)?..].trim_ascii())));
-    let by_header = fields().find(|(name, _)| name.eq_ignore_ascii_case(b"status")).map(|(_, it)| status_and_reason(it));
+    let stated =
+        status_line.as_ref().and_then(|line| Some(status_and_reason(line[memchr::memchr(b' ', line)?..].trim_ascii())));
+    let by_header =
+        fields().find(|(name, _)| name.eq_ignore_ascii_case(b"status")).map(|(_, it)| status_and_reason(it));
     let (status, reason) = match by_header.or(stated).unwrap_or((response.status.get(), b"")) {
         (0 | 200, _) if cx.has_failed() => (500, &b""[..]),
         (0, _) => (200, &b""[..]),

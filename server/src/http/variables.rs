@@ -14,7 +14,8 @@ use crate::request::{self, put, set_variable};
 impl Http {
     pub(super) fn set_superglobals(&self, cx: &Context) -> Result<()> {
         let config = self.connection.worker.config;
-        let (mut query, mut cookies, mut posted) = (Form::new(&config.input), Form::new(&config.input), Form::new(&config.input));
+        let (mut query, mut cookies, mut posted) =
+            (Form::new(&config.input), Form::new(&config.input), Form::new(&config.input));
         query.add_pairs(self.head.query());
         self.head.all("cookie").for_each(|header| cookies.add_cookies(header));
         if let Some(boundary) = self.form_boundary() {
@@ -90,7 +91,10 @@ impl Http {
         set(php_str!(b"DOCUMENT_URI"), name.clone());
         set(php_str!(b"PHP_SELF"), name);
         set(php_str!(b"GATEWAY_INTERFACE"), php_str!(b"CGI/1.1").clone());
-        set(php_str!(b"SERVER_PROTOCOL"), if head.is_old { php_str!(b"HTTP/1.0") } else { php_str!(b"HTTP/1.1") }.clone());
+        set(
+            php_str!(b"SERVER_PROTOCOL"),
+            if head.is_old { php_str!(b"HTTP/1.0") } else { php_str!(b"HTTP/1.1") }.clone(),
+        );
         set(php_str!(b"REQUEST_METHOD"), head.method().into());
         set(php_str!(b"REQUEST_URI"), head.target().into());
         set(php_str!(b"QUERY_STRING"), head.query().into());
@@ -105,7 +109,10 @@ impl Http {
         let usual_port: &[u8] = if is_secure { b"443" } else { b"80" };
         set(php_str!(b"REMOTE_PORT"), peer_port.into());
         set(php_str!(b"SERVER_ADDR"), own_ip.into());
-        set(php_str!(b"SERVER_PORT"), if self.comes_from_proxy() { port.unwrap_or(usual_port) } else { own_port.as_bytes() }.into());
+        set(
+            php_str!(b"SERVER_PORT"),
+            if self.comes_from_proxy() { port.unwrap_or(usual_port) } else { own_port.as_bytes() }.into(),
+        );
         set(php_str!(b"SERVER_NAME"), host.into());
         set(php_str!(b"HTTP_HOST"), head.host().into());
         if is_secure {
@@ -120,7 +127,9 @@ impl Http {
     }
 
     fn add_credentials(&self, server: &mut Arr) {
-        let Some((scheme, rest)) = self.head.header("authorization").map(|header| input::cut(header, b' ')) else { return };
+        let Some((scheme, rest)) = self.head.header("authorization").map(|header| input::cut(header, b' ')) else {
+            return;
+        };
         if scheme.eq_ignore_ascii_case(b"digest") {
             server.put("PHP_AUTH_DIGEST", rest.unwrap_or_default());
         } else if scheme.eq_ignore_ascii_case(b"basic")
@@ -161,7 +170,10 @@ impl Http {
 fn join_header(headers: &mut Arr, key: &Str, name: &[u8], value: &[u8]) {
     let slot = headers.slot_str(key);
     let separator = if name.eq_ignore_ascii_case(b"cookie") { b"; " } else { b", " };
-    *slot = slot.as_str().map_or_else(|| Str::new(value), |earlier| Str::new(&[&earlier[..], separator, value].concat())).into();
+    *slot = slot
+        .as_str()
+        .map_or_else(|| Str::new(value), |earlier| Str::new(&[&earlier[..], separator, value].concat()))
+        .into();
 }
 
 fn split_host(host: &[u8]) -> (&[u8], Option<&[u8]>) {

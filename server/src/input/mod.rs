@@ -52,7 +52,9 @@ impl Form<'_> {
 
     /// `a=1&b[]=2`.
     pub fn add_pairs(&mut self, text: &[u8]) {
-        for (name, value) in text.split(|&byte| byte == b'&').filter(|pair| !pair.is_empty()).map(|pair| cut(pair, b'=')) {
+        for (name, value) in
+            text.split(|&byte| byte == b'&').filter(|pair| !pair.is_empty()).map(|pair| cut(pair, b'='))
+        {
             if !self.admit() {
                 return;
             }
@@ -85,7 +87,10 @@ impl Form<'_> {
 
 /// The key that a name without indexes gets.
 fn mangled(name: &[u8]) -> Vec<u8> {
-    name.iter().skip_while(|&&byte| byte == b' ').map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect()
+    name.iter()
+        .skip_while(|&&byte| byte == b' ')
+        .map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte })
+        .collect()
 }
 
 /// How `$_REQUEST` is made: later values win, and arrays are merged. Their depth is limited when they are read.

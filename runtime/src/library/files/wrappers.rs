@@ -77,7 +77,7 @@ pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<
     match entry_for(cx, uri) {
         Some((_, Some(wrapper))) => wrapper.open(cx, uri, Some(mode), &context_argument(cx, context)?),
         Some((scheme, None)) => Ok(match scheme.as_bytes() {
-            b"php" => open_php(uri, mode),
+            b"php" => open_php(cx, uri, mode),
             b"data" => open_data(uri, mode),
             _ => open_file(uri, mode).map(|file| file_stream(file, uri, mode)),
         }?),
@@ -95,7 +95,7 @@ fn memory_stream(bytes: Vec<u8>, access: u8, labels: [&'static str; 2], uri: &[u
     Stream::new(Rc::new(Memory { bytes: RefCell::new(Cursor::new(bytes)), access }), labels, Pace::Whole, uri, mode)
 }
 
-pub(super) fn open_php(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
+pub(super) fn open_php(cx: &Context, uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
     let standard = |descriptor| {
         // SAFETY: the standard descriptors stay open for the life of the process.
         let copy = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
@@ -117,7 +117,9 @@ pub(super) fn open_php(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
         b"stdout" | b"fd/1" => standard(1),
         b"stderr" | b"fd/2" => standard(2),
         b"output" => Ok(Stream::new(Rc::new(Output), ["PHP", "Output"], Pace::Whole, uri, b"wb")),
-        b"input" => Ok(memory_stream(cx.host().map_or(&[][..], |host| host.input()).into(), b'r', ["PHP", "Input"], uri, b"rb")),
+        b"input" => {
+            Ok(memory_stream(cx.host().map_or(&[][..], |host| host.input()).into(), b'r', ["PHP", "Input"], uri, b"rb"))
+        }
         b"memory" => memory("MEMORY"),
         name if name.starts_with(b"temp") => memory("TEMP"),
         _ => Err(io::Error::other("Tine does not support this php:// URL")),

@@ -1,6 +1,7 @@
 //! Compiled patterns: the only module that touches PCRE2.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
@@ -28,40 +29,59 @@ pub(super) struct Engine {
     /// By the address of the pattern's text, which is kept alive: a lookup with one comparison.
     recent: [Recent; 256],
     settings: NonNull<pcre2_match_context_8>,
-    jit_stack: *mut pcre2_jit_stack_8,
     /// The last long subject found to be UTF-8, so that matching at many offsets checks it once.
     valid_subject: Cell<Str>,
     pub(super) last_error: Cell<i64>,
 }
 
+/// What outlives a request: the patterns that have been compiled, and the stack that their machine code runs on.
+struct Compiler {
+    known: RefCell<HashMap<Vec<u8>, Rc<Compiled>>>,
+    jit_stack: *mut pcre2_jit_stack_8,
+}
+
+impl Default for Compiler {
+    fn default() -> Compiler {
+        // SAFETY: a plain constructor; a null stack makes PCRE2 use its default.
+        let jit_stack = unsafe { pcre2_jit_stack_create_8(32 * 1024, 192 * 1024, ptr::null_mut()) };
+        Compiler { known: RefCell::default(), jit_stack }
+    }
+}
+
+impl Compiler {
+    fn regex(&self, pattern: &[u8]) -> std::result::Result<Regex, String> {
+        let found = self.known.borrow().get(pattern).cloned();
+        let compiled = match found {
+            Some(compiled) => compiled,
+            None => {
+                let (compiled, mut known) = (Rc::new(Compiled::new(pattern)?), self.known.borrow_mut());
+                if known.len() == MAX_CACHED {
+                    known.clear();
+                }
+                known.entry(pattern.into()).or_insert(compiled).clone()
+            }
+        };
+        let names = compiled.group_names.iter().map(|name| name.as_deref().map(Str::new)).collect();
+        Ok(Regex { compiled, names, full_match: Default::default() })
+    }
+}
+
 impl Default for Engine {
     fn default() -> Engine {
-        // SAFETY: plain constructors; a null stack makes PCRE2 use its default.
+        // SAFETY: a plain constructor, and the stack is never freed.
         unsafe {
             let settings = NonNull::new(pcre2_match_context_create_8(ptr::null_mut())).expect("memory for PCRE2");
-            let jit_stack = pcre2_jit_stack_create_8(32 * 1024, 192 * 1024, ptr::null_mut());
-            pcre2_jit_stack_assign_8(settings.as_ptr(), None, jit_stack.cast());
+            pcre2_jit_stack_assign_8(settings.as_ptr(), None, crate::worker_state::<Compiler>().jit_stack.cast());
             let (index, patterns, valid_subject, last_error) = Default::default();
-            Engine {
-                index,
-                patterns,
-                recent: [const { RefCell::new(None) }; 256],
-                settings,
-                jit_stack,
-                valid_subject,
-                last_error,
-            }
+            Engine { index, patterns, recent: [const { RefCell::new(None) }; 256], settings, valid_subject, last_error }
         }
     }
 }
 
 impl Drop for Engine {
     fn drop(&mut self) {
-        // SAFETY: both are ours.
-        unsafe {
-            pcre2_match_context_free_8(self.settings.as_ptr());
-            pcre2_jit_stack_free_8(self.jit_stack);
-        }
+        // SAFETY: it is ours.
+        unsafe { pcre2_match_context_free_8(self.settings.as_ptr()) };
     }
 }
 
@@ -94,7 +114,7 @@ impl Engine {
 
     #[cold]
     fn compile_and_keep(&self, cx: &Context, pattern: &Str) -> Result<Option<Rc<Regex>>> {
-        let regex = match Regex::compile(pattern) {
+        let regex = match crate::worker_state::<Compiler>().regex(pattern) {
             Ok(regex) => Rc::new(regex),
             Err(problem) => {
                 self.last_error.set(PREG_INTERNAL_ERROR);
@@ -152,7 +172,25 @@ impl Engine {
     }
 }
 
+/// A pattern, with the PHP values that its matches share.
 pub(super) struct Regex {
+    compiled: Rc<Compiled>,
+    /// By group; empty if none has a name.
+    pub(super) names: Vec<Option<Str>>,
+    /// An array with the keys of a match in which every group took part.
+    pub(super) full_match: std::cell::OnceCell<Arr>,
+}
+
+impl std::ops::Deref for Regex {
+    type Target = Compiled;
+
+    #[inline(always)]
+    fn deref(&self) -> &Compiled {
+        &self.compiled
+    }
+}
+
+pub(super) struct Compiled {
     code: NonNull<pcre2_code_8>,
     /// Holds the last match, until the next use of this pattern.
     data: NonNull<pcre2_match_data_8>,
@@ -161,10 +199,7 @@ pub(super) struct Regex {
     pub(super) utf: bool,
     /// With the whole match.
     pub(super) group_count: usize,
-    /// By group; empty if none has a name.
-    pub(super) names: Vec<Option<Str>>,
-    /// An array with the keys of a match in which every group took part.
-    pub(super) full_match: std::cell::OnceCell<Arr>,
+    group_names: Vec<Option<Vec<u8>>>,
     pub(super) may_mark: bool,
     anchored: bool,
     /// In characters.
@@ -176,8 +211,8 @@ pub(super) struct Regex {
     run: Option<Box<Run>>,
 }
 
-impl Regex {
-    fn compile(pattern: &[u8]) -> std::result::Result<Regex, String> {
+impl Compiled {
+    fn new(pattern: &[u8]) -> std::result::Result<Compiled, String> {
         let (body, modifiers) = split_delimiters(pattern)?;
         let (mut options, mut extra) = (0, 0);
         for &modifier in modifiers {
@@ -224,9 +259,9 @@ impl Regex {
                 let entry = table.add((index * info::<u32>(code, PCRE2_INFO_NAMEENTRYSIZE)) as usize);
                 names.resize(group_count, None);
                 names[usize::from(u16::from_be_bytes(*entry.cast()))] =
-                    Some(Str::new(CStr::from_ptr(entry.add(2).cast()).to_bytes()));
+                    Some(CStr::from_ptr(entry.add(2).cast()).to_bytes().to_vec());
             }
-            let mut regex = Regex {
+            let mut regex = Compiled {
                 starts: first_bytes(code),
                 run: None,
                 code,
@@ -235,8 +270,7 @@ impl Regex {
                 jitted,
                 utf: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0,
                 group_count,
-                names,
-                full_match: Default::default(),
+                group_names: names,
                 prefix: if options & (PCRE2_CASELESS | PCRE2_MULTILINE | PCRE2_EXTENDED) == 0 {
                     anchored_prefix(body)
                 } else {
@@ -285,7 +319,7 @@ fn first_bytes(code: NonNull<pcre2_code_8>) -> Option<Box<ByteSet>> {
         .then(|| Box::new(ByteSet::of(&(0..=255).filter(can_start).collect::<Vec<_>>())))
 }
 
-impl Drop for Regex {
+impl Drop for Compiled {
     fn drop(&mut self) {
         // SAFETY: both are ours.
         unsafe {
