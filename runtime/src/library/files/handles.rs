@@ -21,7 +21,7 @@ struct StandardStreams([OnceCell<Value>; 3]);
 
 fn standard(cx: &Context, index: usize, uri: &str, mode: &str) -> Value {
     let open = || {
-        let stream = open_php(uri.as_bytes(), mode.as_bytes()).ok();
+        let stream = open_php(cx, uri.as_bytes(), mode.as_bytes()).ok();
         Value::or_false(stream.map(|stream| Resource::with_id(index as u32 + 1, Box::new(stream))))
     };
     cx.state::<StandardStreams>().0[index].get_or_init(open).clone()
