@@ -77,7 +77,9 @@ impl Place {
     }
 
     pub fn vacate(&self) {
-        [&self.is_accepting, &self.is_leaving, &self.connections, &self.running, &self.memory].iter().for_each(|it| it.set(0));
+        [&self.is_accepting, &self.is_leaving, &self.connections, &self.running, &self.memory]
+            .iter()
+            .for_each(|it| it.set(0));
     }
 }
 

@@ -58,7 +58,8 @@ impl Client {
         let mut room = [httparse::EMPTY_HEADER; 64];
         let mut parsed = httparse::Response::new(&mut room);
         parsed.parse(head.as_bytes()).map_err(io::Error::other)?;
-        let pair = |header: &httparse::Header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into());
+        let pair =
+            |header: &httparse::Header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into());
         let headers = parsed.headers.iter().map(pair).collect();
         Ok(Response { status: parsed.code.unwrap_or_default(), headers, body: String::new() })
     }

@@ -23,7 +23,9 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["build", tine, folder] => build(tine, folder.as_ref()),
-        ["cpu", folder, hyper @ ..] => cpu(folder.as_ref()).and_then(|()| direct(folder.as_ref(), hyper.first().copied())),
+        ["cpu", folder, hyper @ ..] => {
+            cpu(folder.as_ref()).and_then(|()| direct(folder.as_ref(), hyper.first().copied()))
+        }
         ["forks", folder] => forks(folder.as_ref()),
         ["parity", folder] => compare(folder.as_ref()),
         ["chaos", folder] => chaos(folder.as_ref()),
@@ -64,7 +66,9 @@ impl Load {
         command.current_dir(PAGES).args(["-t1", "--latency", "--timeout=10s"]).args(options.split(' '));
         let output = command.arg(format!("http://127.0.0.1:{port}{target}")).output()?;
         let load = Load(String::from_utf8_lossy(&output.stdout).into());
-        let is_clean = !load.0.contains("Socket errors") && !load.0.contains("Non-2xx") && load.after("Wrong:").is_none_or(|it| it == "0");
+        let is_clean = !load.0.contains("Socket errors")
+            && !load.0.contains("Non-2xx")
+            && load.after("Wrong:").is_none_or(|it| it == "0");
         ensure(is_clean && load.requests() > 0.0, format!("requests failed:\n{}", load.0)).map(|()| load)
     }
 
@@ -73,7 +77,10 @@ impl Load {
     }
 
     fn requests(&self) -> f64 {
-        self.0.split_once(" requests in").and_then(|(before, _)| before.split_whitespace().last()?.parse().ok()).unwrap_or(0.0)
+        self.0
+            .split_once(" requests in")
+            .and_then(|(before, _)| before.split_whitespace().last()?.parse().ok())
+            .unwrap_or(0.0)
     }
 
     fn rate(&self) -> f64 {
@@ -107,7 +114,8 @@ fn cpu(folder: &Path) -> io::Result<()> {
         let nginx = Process::nginx(&needed("nginx")?, &[Backend::Tine(&tine), backend("single"), backend("pool")])?;
         let ports = &nginx.ports;
         ensure(client::get(ports[0], target)?.body == client::get(ports[1], target)?.body, "the pages differ")?;
-        let [[_, ours], [_, single], [_, pool]] = contest([(&tine, ports[0]), (&fpm, ports[1]), (&fpm, ports[2])], target, "-c32 -d1s")?;
+        let [[_, ours], [_, single], [_, pool]] =
+            contest([(&tine, ports[0]), (&fpm, ports[1]), (&fpm, ports[2])], target, "-c32 -d1s")?;
         println!(
             "{page}, behind nginx: Tine {ours:.1} µs; php-fpm {single:.1} µs with one worker, {pool:.1} µs with kept connections: {:.1}x less",
             single.min(pool) / ours
@@ -119,7 +127,8 @@ fn cpu(folder: &Path) -> io::Result<()> {
 fn direct(folder: &Path, hyper: Option<&str>) -> io::Result<()> {
     let Some(hyper) = hyper else { return Ok(println!("skipped the direct rate: no hyper-hello was given")) };
     let (tine, hyper) = (Process::tine(&folder.join("hello"), "")?, Process::hyper(hyper.as_ref())?);
-    let [[ours, our_cost], [theirs, their_cost]] = contest([(&tine, tine.ports[0]), (&hyper, hyper.ports[0])], "/", "-c64 -d2s")?;
+    let [[ours, our_cost], [theirs, their_cost]] =
+        contest([(&tine, tine.ports[0]), (&hyper, hyper.ports[0])], "/", "-c64 -d2s")?;
     println!(
         "hello, direct: Tine {ours:.0}/s at {our_cost:.1} µs; hyper {theirs:.0}/s at {their_cost:.1} µs: {:.0}%; {:.1}x KPHP's recorded {KPHP_RATE}/s",
         ours / theirs * 100.0,
@@ -159,7 +168,10 @@ fn misbehave(port: u16, stop: &AtomicBool) -> io::Result<usize> {
     while !stop.load(Relaxed) {
         let how = ["throw", "loop", "recurse", "memory"][count % 4];
         ensure(client.get(&format!("/bad/{how}"))?.status == 500, format!("/bad/{how} did not fail"))?;
-        ensure(client.get(&format!("/good/t{count}"))?.body == format!("t{count} t{count} 111"), "a good request failed")?;
+        ensure(
+            client.get(&format!("/good/t{count}"))?.body == format!("t{count} t{count} 111"),
+            "a good request failed",
+        )?;
         count += 1;
         thread::sleep(Duration::from_millis(if how == "loop" { 500 } else { 10 }));
     }

@@ -18,14 +18,22 @@ const QUERIES: &[&str] = &[
     "%D1%8F=%F0%9F%98%80&a%5Bb%5D=1&a[b][c=2&GLOBALS=1&this=2&a=b?c",
 ];
 
-const COOKIES: &[&str] =
-    &["a=1; b=2; a=3", "a[x]=1; a[y]=2; c; =d; e=f=g;h=%41+b", "a%20b=1;  c.d=2; c_d=3; e=\"q\"", "..Host-a=1; __Host-b=2; _[Secure-c=3"];
+const COOKIES: &[&str] = &[
+    "a=1; b=2; a=3",
+    "a[x]=1; a[y]=2; c; =d; e=f=g;h=%41+b",
+    "a%20b=1;  c.d=2; c_d=3; e=\"q\"",
+    "..Host-a=1; __Host-b=2; _[Secure-c=3",
+];
 
 /// Parts of forms; a bar is a line's end.
 const PARTS: &[&[&str]] = &[
     &["name=\"a\"||1", "name=\"b[x][]\"||two|lines", "name=b[x][]||", "name='c d'||--not the boundary"],
     &["name=\"f\"; filename=\"a.txt\"|Content-Type: text/plain; charset=x||contents|"],
-    &["name=\"f[]\"; filename=\"C:\\\\dir\\\\a;b.txt\"||1", "name=\"f[]\"; filename=\"\"||", "name=\"f[k][l]\"; filename=\"../b\\\"c\"||"],
+    &[
+        "name=\"f[]\"; filename=\"C:\\\\dir\\\\a;b.txt\"||1",
+        "name=\"f[]\"; filename=\"\"||",
+        "name=\"f[k][l]\"; filename=\"../b\\\"c\"||",
+    ],
     &["name=\"MAX_FILE_SIZE\"||3", "name=\"small\"; filename=\"s\"||123", "name=\"large\"; filename=\"l\"||1234"],
     &["filename=\"nameless\"||1", "NAME=\"a.b c\"; FILENAME=x.y||2", "name=\"folded\";| filename=\"z\"||3"],
 ];
@@ -38,10 +46,14 @@ fn multipart(parts: impl IntoIterator<Item = String>, end: &str) -> String {
 
 fn requests() -> Vec<String> {
     const FORM: &str = "Content-Type: application/x-www-form-urlencoded; charset=UTF-8\r\n";
-    let (deep, many) = (format!("x=1&a{}=1", "[b]".repeat(65)), (0..1005).map(|n| format!("v{n}=&")).collect::<String>());
+    let (deep, many) =
+        (format!("x=1&a{}=1", "[b]".repeat(65)), (0..1005).map(|n| format!("v{n}=&")).collect::<String>());
     let mut all = Vec::new();
     for query in QUERIES.iter().copied().chain([&*deep]) {
-        all.extend([request("GET", &format!("/p%20q/r?{query}"), "", ""), request("POST", "/?a[q]=0&z=1", FORM, query)]);
+        all.extend([
+            request("GET", &format!("/p%20q/r?{query}"), "", ""),
+            request("POST", "/?a[q]=0&z=1", FORM, query),
+        ]);
     }
     all.push(request("GET", &format!("/?{many}"), "", ""));
     all.extend(COOKIES.iter().map(|cookie| request("GET", "/", &format!("Cookie: {cookie}\r\n"), "")));
@@ -51,7 +63,9 @@ fn requests() -> Vec<String> {
     all.push(multipart(["name=\"f\"; filename=\"cut\"||abc".into()], ""));
     all.push(request("PUT", "/", FORM, "a=1"));
     all.push(request("POST", "/", "Content-Type: application/json\r\n", "{\"a\":1}"));
-    all.push(request("POST", "/", &format!("{FORM}Transfer-Encoding: chunked\r\n"), "") + "2\r\na=\r\n1\r\n1\r\n0\r\n\r\n");
+    all.push(
+        request("POST", "/", &format!("{FORM}Transfer-Encoding: chunked\r\n"), "") + "2\r\na=\r\n1\r\n1\r\n0\r\n\r\n",
+    );
     all.push(request("GET", "/", "Authorization: Basic dXNlcjpwYTpzcw==\r\nX-A: 1\r\nX_B: 2\r\nProxy: 3\r\n", ""));
     for path in ["redirect", "status", "empty", "cookies", "flush", "large", "throw", "exit"] {
         all.push(request("GET", &format!("/{path}"), "", ""));
@@ -64,7 +78,11 @@ fn requests() -> Vec<String> {
 fn essence(mut response: Response) -> Response {
     let transport = ["date", "content-length", "transfer-encoding"];
     response.headers.retain(|(name, _)| !transport.contains(&name.as_str()));
-    response.headers.iter_mut().filter(|(name, _)| name == "content-type").for_each(|(_, kind)| kind.retain(|it| it != ' '));
+    response
+        .headers
+        .iter_mut()
+        .filter(|(name, _)| name == "content-type")
+        .for_each(|(_, kind)| kind.retain(|it| it != ' '));
     response.headers.sort_by(|a, b| a.0.cmp(&b.0));
     response
 }

@@ -48,7 +48,8 @@ impl Process {
         let child = command.current_dir(&folder).stdin(Stdio::null()).stderr(log).spawn()?;
         let process = Process { child, folder, ports };
         for port in &process.ports {
-            eventually("a port", || TcpStream::connect(("127.0.0.1", *port)).ok()).map_err(|_| io::Error::other(process.log()))?;
+            eventually("a port", || TcpStream::connect(("127.0.0.1", *port)).ok())
+                .map_err(|_| io::Error::other(process.log()))?;
         }
         Ok(process)
     }
@@ -77,7 +78,8 @@ impl Process {
     pub fn fpm(binary: &Path, pool: usize) -> io::Result<Process> {
         let folder = tempfile::tempdir()?;
         let path = folder.path().display().to_string();
-        let section = |(name, workers)| format!("[{name}]\nlisten={path}/{name}\npm=static\npm.max_children={workers}\n");
+        let section =
+            |(name, workers)| format!("[{name}]\nlisten={path}/{name}\npm=static\npm.max_children={workers}\n");
         let pools = [("single", 1), ("pool", pool)].map(section).concat();
         fs::write(folder.path().join("fpm.conf"), format!("[global]\nerror_log={path}/log\n{pools}"))?;
         let mut command = Command::new(binary);
@@ -95,7 +97,8 @@ impl Process {
     pub fn nginx(binary: &Path, backends: &[Backend]) -> io::Result<Process> {
         let (folder, ports) = (tempfile::tempdir()?, free_ports(backends.len())?);
         let servers: String = backends.iter().zip(&ports).map(|(backend, port)| backend.configuration(*port)).collect();
-        let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};")).concat();
+        let folders =
+            ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|it| format!("{it}_temp_path {it};")).concat();
         let text = format!(
             "daemon off; master_process off; pid pid; error_log stderr; events {{ worker_connections 4096; }}
             http {{ access_log off; client_max_body_size 8m; keepalive_requests 1000000; {folders} {servers} }}"
@@ -120,14 +123,25 @@ impl Process {
             let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
             status.contains(&format!("PPid:\t{}\n", self.id()))
         };
-        let all = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|it| it.file_name().to_str()?.parse().ok());
+        let all = fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|it| it.file_name().to_str()?.parse().ok());
         [self.id()].into_iter().chain(all.filter(is_child)).collect()
     }
 
     /// Of all threads of the family.
     pub fn processor_time(&self) -> Duration {
-        let tasks = self.family().into_iter().filter_map(|id| fs::read_dir(format!("/proc/{id}/task")).ok()).flatten().flatten();
-        let used = |task: fs::DirEntry| fs::read_to_string(task.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok();
+        let tasks = self
+            .family()
+            .into_iter()
+            .filter_map(|id| fs::read_dir(format!("/proc/{id}/task")).ok())
+            .flatten()
+            .flatten();
+        let used = |task: fs::DirEntry| {
+            fs::read_to_string(task.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()
+        };
         Duration::from_nanos(tasks.filter_map(used).sum())
     }
 
@@ -165,7 +179,11 @@ impl Backend<'_> {
         let (address, keeps_alive, location) = match self {
             Backend::Tine(server) => {
                 let headers = "proxy_set_header Connection ''; proxy_set_header Host $host; proxy_set_header X-Forwarded-For $remote_addr;";
-                (format!("127.0.0.1:{}", server.ports[0]), true, format!("proxy_pass http://b{port}; proxy_http_version 1.1; {headers}"))
+                (
+                    format!("127.0.0.1:{}", server.ports[0]),
+                    true,
+                    format!("proxy_pass http://b{port}; proxy_http_version 1.1; {headers}"),
+                )
             }
             Backend::Fpm(fpm, script, socket) => {
                 let passed = "QUERY_STRING REQUEST_METHOD CONTENT_TYPE CONTENT_LENGTH REQUEST_URI SERVER_PROTOCOL REMOTE_ADDR \
@@ -183,6 +201,8 @@ impl Backend<'_> {
             }
         };
         let pool = if keeps_alive { "keepalive 64; keepalive_requests 1000000;" } else { "" };
-        format!("upstream b{port} {{ server {address}; {pool} }} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }}\n")
+        format!(
+            "upstream b{port} {{ server {address}; {pool} }} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }}\n"
+        )
     }
 }

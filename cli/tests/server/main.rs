@@ -77,7 +77,8 @@ fn a_failure_ends_only_its_request_and_goes_to_the_log() {
     let log = server.log();
     let lines: Vec<serde_json::Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let logged = |path: &str, field: &str, text: &str| {
-        let found = lines.iter().any(|line| line["path"] == path && line[field].as_str().is_some_and(|it| it.contains(text)));
+        let found =
+            lines.iter().any(|line| line["path"] == path && line[field].as_str().is_some_and(|it| it.contains(text)));
         assert!(found, "no {text} for {path} in {log}");
     };
     logged("/bad/throw", "message", "Uncaught RuntimeException: secret");
@@ -92,12 +93,18 @@ fn a_failure_ends_only_its_request_and_goes_to_the_log() {
 fn connections_follow_http() {
     let (server, port) = start("--max-body 1K --max-head 1K --client-timeout 0.5 -D upload_tmp_dir=.");
     let mut client = Client::connect(port).unwrap();
-    client.send(&[request("GET", "/good/a", "", ""), request("HEAD", "/large", "", ""), request("GET", "/flush", "", "")].concat()).unwrap();
+    client
+        .send(
+            &[request("GET", "/good/a", "", ""), request("HEAD", "/large", "", ""), request("GET", "/flush", "", "")]
+                .concat(),
+        )
+        .unwrap();
     assert_eq!(client.receive().unwrap().body, "a a 111");
     assert_eq!(client.receive_head().unwrap().status, 200);
     let flushed = client.receive().unwrap();
     assert_eq!((flushed.header("transfer-encoding"), &*flushed.body), (Some("chunked"), "first true"));
-    let chunked = "Expect: 100-continue\r\nTransfer-Encoding: chunked\r\nX-Forwarded-For: 10.9.9.9, 192.0.2.7, 127.0.0.1\r\n";
+    let chunked =
+        "Expect: 100-continue\r\nTransfer-Encoding: chunked\r\nX-Forwarded-For: 10.9.9.9, 192.0.2.7, 127.0.0.1\r\n";
     assert_eq!(client.send(&request("PUT", "/", chunked, "")).unwrap().receive().unwrap().status, 100);
     let mirrored = client.send("2\r\nab\r\n1\r\nc\r\n0\r\n\r\n").unwrap().receive().unwrap().body;
     assert!(mirrored.contains("'abc'") && mirrored.contains("'192.0.2.7'"), "{mirrored}");
@@ -129,7 +136,8 @@ fn waiting_requests_share_nothing_and_too_many_get_503() {
 #[test]
 fn the_instance_cache_outlives_requests_and_workers() {
     let (server, port) = start("--instance-cache-memory-limit 64K");
-    let expected = |name| format!(r#"["{name}",{{"a":[1,2.5],"7":{{"name":"base","limits":[],"parent":null}},"b":3}},true]"#);
+    let expected =
+        |name| format!(r#"["{name}",{{"a":[1,2.5],"7":{{"name":"base","limits":[],"parent":null}},"b":3}},true]"#);
     assert_eq!(body(port, "/cache/fetch"), r#"[null,{"b":3},false]"#);
     assert_eq!(body(port, "/cache/store?name=first"), "true");
     let mut reader = begin(port, "/cache/fetch?wait=500000");
