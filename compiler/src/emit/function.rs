@@ -69,11 +69,12 @@ impl FunctionWriter<'_> {
         let parameters: String = self.owned.inputs.iter().enumerate().map(parameter).collect();
         let result = self.signature.result.rust_type(true);
         let result = if self.signature.effects.throws { format!("Result<{result}>") } else { result };
-        let declaration = format!("fn {name}(cx: &Context, caller: At{parameters}) -> {result}");
+        let parameters = format!("cx: &Context, caller: At{parameters}");
+        let declaration = format!("fn {name}({parameters}) -> {result}");
         let inlining = self.inlining();
         let mut text = format!("{inlining}pub {declaration} {{ unsafe {{\n");
         let out = &mut text;
-        out.push_str(&self.prologue(&name, has_states));
+        out.push_str(&self.prologue(&name, &parameters, &result, has_states));
         code.finish(&self.unwinding(), out);
 
         if is_generator {
@@ -165,16 +166,15 @@ impl FunctionWriter<'_> {
         self.polls.then(|| format!("cx.poll({});", self.symbols.position(first.map_or(self.body.span, |it| it.span))))
     }
 
-    fn prologue(&self, name: &str, has_states: bool) -> String {
+    fn prologue(&self, name: &str, parameters: &str, result: &str, has_states: bool) -> String {
         let mut lines = Vec::new();
         if has_states {
             lines.push("let (scope, called): (Scope, Scope) = (None, None);".to_owned());
         }
         if self.signature.is_recursive {
             let inputs: String = (0..self.owned.inputs.len()).map(|position| format!(", input{position}")).collect();
-            lines.push(format!(
-                "if cx.stack_is_low() {{ return on_new_stack(cx, caller, move || {name}(cx, caller{inputs})); }}"
-            ));
+            let again = self.symbols.on_new_stack(name, parameters, &format!("cx, caller{inputs}"), result);
+            lines.push(format!("if cx.stack_is_low() {{ return {again}; }}"));
             lines.extend(self.poll(BlockId(0)));
         }
         if self.is_call() && self.signature.effects.sees_stack {

@@ -308,17 +308,42 @@ impl<'a> Symbols<'a> {
         let value = value();
         let uses = self.uses.borrow_mut().split_off(outer);
         let name = format!("{prefix}_{:016x}", xxh3_64(value.as_bytes()));
-        let mut literals = self.literals.borrow_mut();
-        let entry = literals.entry(name.clone());
-        let item = Item::Literal(entry.index());
-        entry.or_insert_with(|| {
+        self.add_literal(name, |item, name| {
             let declaration = format!("static {name}: {rust_type}");
             let code = format!("{declaration} = {value};\n");
-            let sharing = if is_shared { Sharing::Declared(declaration) } else { Sharing::Copied };
-            Some(Piece { item, code, uses, sharing })
+            Piece {
+                item,
+                code,
+                uses,
+                sharing: if is_shared { Sharing::Declared(declaration) } else { Sharing::Copied },
+            }
+        })
+    }
+
+    fn add_literal(&self, name: String, piece: impl FnOnce(Item, &str) -> Piece) -> String {
+        let mut literals = self.literals.borrow_mut();
+        let index = literals.get_index_of(&name).unwrap_or_else(|| {
+            let index = literals.len();
+            literals.insert(name.clone(), Some(piece(Item::Literal(index), &name)));
+            index
         });
-        self.uses.borrow_mut().push(item);
+        self.uses.borrow_mut().push(Item::Literal(index));
         name
+    }
+
+    /// The call of `function` again, on a new stack. `parameters` are its own, and `arguments` their names.
+    pub(super) fn on_new_stack(&self, function: &str, parameters: &str, arguments: &str, result: &str) -> String {
+        let call = |callee: &str| format!("on_new_stack(cx, caller, move || {callee}({arguments}))");
+        if self.stable.is_none() {
+            return call(function);
+        }
+        // A closure for each function would be a tenth of the work of compiling a large program.
+        let signature = format!("(callee: fn({parameters}) -> {result}, {parameters}) -> {result}");
+        let helper = self.add_literal(format!("deeper_{:016x}", xxh3_64(signature.as_bytes())), |item, name| {
+            let code = format!("#[cold]\n#[inline(never)]\nfn {name}{signature} {{ {} }}\n", call("callee"));
+            Piece { item, code, uses: Vec::new(), sharing: Sharing::Declared(format!("fn {name}{signature}")) }
+        });
+        format!("{{ std::hint::cold_path(); {helper}({function}, {arguments}) }}")
     }
 
     /// A static `Literal`. Its bytes are shared, since a key is found sooner by its address.

@@ -11,6 +11,10 @@ use crate::world::{ClassId, FunctionId, folded};
 /// Past this many bodies, a call goes through the runtime's method table instead of a `match`.
 const TARGET_LIMIT: usize = 16;
 
+/// Past this many classes as well, the bodies are not even listed: any method of the name may be meant. Listing them
+/// at each call would take time that grows with the square of the program's size.
+const CLASS_LIMIT: usize = 500;
+
 #[derive(Default)]
 pub struct Dispatch {
     pub targets: Vec<Target>,
@@ -172,7 +176,13 @@ impl Program<'_> {
                 self.leave_to_runtime(&name_type, meanings);
             }
         }
-        for class in self.living_with_method(object, name) {
+        let classes = self.classes_with_method(object, name);
+        let is_vast = classes.members().is_some_and(|all| all.len() > CLASS_LIMIT) && !is_constructor;
+        for class in self.living_among(&classes) {
+            if is_vast && meanings.direct.len() > TARGET_LIMIT {
+                meanings.direct.clear();
+                return self.leave_to_runtime(&name_type, meanings);
+            }
             let scope = body.scope.filter(|_| !body.is_rebindable && !is_constructor);
             let method = self.world.method_seen_from(self.declared(class), name, scope);
             match self.callable_method(body, method) {

@@ -15,11 +15,13 @@ use crate::world::{ClassId, ConstantId, PropertyId, World};
 /// The classes that have a member, by its name.
 #[derive(Default)]
 pub(super) struct Index {
-    with_method: HashMap<Name, Vec<ClassId>>,
-    with_property: HashMap<Name, Vec<ClassId>>,
+    with_method: HashMap<Name, Classes>,
+    with_property: HashMap<Name, Classes>,
     subclasses: RefCell<HashMap<ClassId, Classes>>,
     /// Only the concrete ones.
     descendants: RefCell<HashMap<ClassId, Classes>>,
+    /// For each class, the set that was last searched for its instances, and those. Large sets come again and again.
+    last_instances: RefCell<HashMap<ClassId, (Classes, Classes)>>,
     hooked: foldhash::HashSet<Name>,
     pub closure: Option<ClassId>,
 }
@@ -27,10 +29,14 @@ pub(super) struct Index {
 impl Index {
     pub fn new(world: &World) -> Index {
         let mut index = Index { closure: world.builtin_class("Closure"), ..Index::default() };
+        let [mut with_method, mut with_property] = [(); 2].map(|()| HashMap::<Name, Vec<ClassKey>>::default());
         for (id, class) in world.classes().filter(|(_, class)| class.is_concrete()) {
-            class.methods.keys().for_each(|name| index.with_method.entry(name.clone()).or_default().push(id));
-            class.properties.keys().for_each(|name| index.with_property.entry(name.clone()).or_default().push(id));
+            let key = ClassKey::Declared(id);
+            class.methods.keys().for_each(|name| with_method.entry(name.clone()).or_default().push(key));
+            class.properties.keys().for_each(|name| with_property.entry(name.clone()).or_default().push(key));
         }
+        [index.with_method, index.with_property] = [with_method, with_property]
+            .map(|lists| lists.into_iter().map(|(name, all)| (name, Classes::from_iter(all))).collect());
         let hooked = world.properties().filter(|(_, property)| property.get.or(property.set).is_some());
         index.hooked = hooked.map(|(_, property)| property.name.clone()).collect();
         index
@@ -58,6 +64,14 @@ impl<T: Eq + Hash> Found<T> {
     }
 }
 
+/// The classes of a type's objects or, if they are unknown, the candidates.
+fn listed_classes(ty: &Type, candidates: Option<&Classes>) -> Classes {
+    match ty.only(Tags::OBJECT).classes {
+        Classes::Any => candidates.cloned().unwrap_or_default(),
+        known => known,
+    }
+}
+
 impl Program<'_> {
     /// The class whose members an object has.
     pub fn declared(&self, class: ClassKey) -> ClassId {
@@ -77,7 +91,13 @@ impl Program<'_> {
         let objects = ty.only(Tags::OBJECT);
         let kept = match objects.classes.members() {
             Some(members) => {
-                members.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), class)).collect()
+                let mut known = self.index.last_instances.borrow_mut();
+                let (searched, found) = known.entry(class).or_default();
+                if *searched != objects.classes {
+                    let all = members.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), class));
+                    (*searched, *found) = (objects.classes.clone(), objects.classes.meet(&all.collect()));
+                }
+                found.clone()
             }
             // The classes of closures are not all known yet.
             None if Some(class) == self.index.closure => Classes::Any,
@@ -98,12 +118,12 @@ impl Program<'_> {
     }
 
     /// The classes of a type's objects that have instances; of unknown objects, those among `candidates`.
-    fn living(&self, ty: &Type, candidates: Option<&Vec<ClassId>>) -> Vec<ClassKey> {
-        let classes = match ty.only(Tags::OBJECT).classes.members() {
-            Some(members) => members.to_vec(),
-            None => candidates.into_iter().flatten().copied().map(ClassKey::Declared).collect(),
-        };
-        classes.into_iter().filter(|&class| self.reaches(Reach::Instance(class))).collect()
+    fn living(&self, ty: &Type, candidates: Option<&Classes>) -> Vec<ClassKey> {
+        self.living_among(&listed_classes(ty, candidates)).collect()
+    }
+
+    pub(super) fn living_among(&self, classes: &Classes) -> impl Iterator<Item = ClassKey> {
+        classes.members().into_iter().flatten().copied().filter(|&class| self.reaches(Reach::Instance(class)))
     }
 
     /// The classes with instances among a type's objects, if they are known.
@@ -112,15 +132,15 @@ impl Program<'_> {
     }
 
     /// The classes of a type's objects; of unknown objects, only those that have this lower-case method.
-    pub(super) fn living_with_method(&self, ty: &Type, name: &str) -> Vec<ClassKey> {
-        self.living(ty, self.index.with_method.get(name))
+    pub(super) fn classes_with_method(&self, ty: &Type, name: &str) -> Classes {
+        listed_classes(ty, self.index.with_method.get(name))
     }
 
     /// Whether an object of this type may have a method with one of these lower-case names.
     pub fn may_have_method(&self, ty: &Type, names: &[&str]) -> bool {
         names.iter().any(|name| {
-            let classes = self.living_with_method(ty, name);
-            classes.into_iter().any(|class| self.world[self.declared(class)].method(name).is_some())
+            let classes = self.classes_with_method(ty, name);
+            self.living_among(&classes).any(|class| self.world[self.declared(class)].method(name).is_some())
         })
     }
 

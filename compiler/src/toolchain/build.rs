@@ -40,13 +40,15 @@ impl Unit<'_> {
 impl Build<'_> {
     /// Returns the program's key in the cache.
     pub fn program(&self, generated: &Generated, observer: &mut dyn Observer) -> Result<Key, Error> {
-        let key_of = |source: &str| Key::of((source, self.runtime.key, self.profile.flags()));
+        let key_of =
+            |source: &str| Key::of((source, self.runtime.key, self.profile.flags(), self.profile.flags_of_units()));
         let units: Vec<Unit> = generated.units.iter().map(|source| Unit { key: key_of(source), source }).collect();
         let key = Key::of((key_of(&generated.source), units.iter().map(|unit| unit.key).collect::<Vec<_>>()));
         if self.cache.find(Area::Programs, key).is_some() {
             return Ok(key);
         }
         let mut arguments = vec![OsString::from("--crate-name=program"), "-Cstrip=debuginfo".into()];
+        arguments.extend(self.profile.flags().iter().map(Into::into));
         let link = |arguments: &[OsString]| self.compile(Area::Programs, key, &generated.source, arguments, "program");
         if units.is_empty() {
             return timed(observer, "rustc", || link(&arguments)).map(|_| key);
@@ -117,7 +119,8 @@ impl Build<'_> {
         // These are all in the forms that sccache can cache.
         let name = format!("--crate-name=unit_{}", unit.key);
         let arguments = [&name, "--crate-type=rlib", "--emit=link", "-Ccodegen-units=1", "-Cembed-bitcode=no"];
-        self.compile(Area::Units, unit.key, unit.source, &arguments.map(Into::into), &unit.library())
+        let arguments: Vec<OsString> = arguments.iter().chain(self.profile.flags_of_units()).map(Into::into).collect();
+        self.compile(Area::Units, unit.key, unit.source, &arguments, &unit.library())
     }
 
     /// Stores what rustc writes as `output`, and returns the entry.
@@ -155,7 +158,7 @@ impl Build<'_> {
         // Deeply nested PHP makes deeply nested Rust.
         command.env("RUST_MIN_STACK", (256 << 20).to_string());
         command.current_dir(folder).args([SOURCE, "--edition=2024", "--out-dir"]).arg(written).args(arguments);
-        command.args(self.profile.flags()).args(flags).args(self.runtime.arguments());
+        command.args(flags).args(self.runtime.arguments());
         let output = command.output().map_err(|cause| match wrapper {
             Some(program) => Error::MissingWrapper { program: program.clone(), cause },
             None => missing(rustc, cause),

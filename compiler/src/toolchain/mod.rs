@@ -28,6 +28,18 @@ impl Profile {
             Self::Optimized => &["-Copt-level=3"],
         }
     }
+
+    fn flags_of_units(self) -> &'static [&'static str] {
+        match self {
+            // Level 1 takes as long as level 3. This takes half of that, and gives code of about half the speed.
+            Self::Quick => &[
+                "-Copt-level=0",
+                "-Cdebug-assertions=off",
+                "-Cpasses=cgscc(inline,function(sroa,early-cse,simplifycfg)),globaldce",
+            ],
+            Self::Optimized => self.flags(),
+        }
+    }
 }
 
 #[derive(Debug)]
