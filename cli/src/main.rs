@@ -24,6 +24,10 @@ enum Command {
     Check(php::Check),
     /// Show the types inferred for a PHP program, and why some are dynamic
     Explain(php::Explain),
+    /// Show the call path that keeps a function, class or file in a PHP program
+    Why(php::Why),
+    /// Show what takes the room in a built program
+    Size(php::Size),
     /// Empty the cache of builds
     Clean,
     /// Check, compile and use TL schemas
@@ -40,6 +44,8 @@ fn main() -> ExitCode {
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Why(command) => command.run(),
+        Command::Size(command) => command.run(),
         Command::Clean => php::clean(),
         Command::Tl(command) => command.run(),
         Command::Rpc(command) => command.run(),

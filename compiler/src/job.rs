@@ -9,7 +9,7 @@ use tine_diagnostics::{Diagnostic, Report};
 use crate::inputs::{self, Inputs};
 use crate::toolchain::{self, Build, Cache, Key, Profile, Toolchain};
 use crate::world::{self, Project};
-use crate::{Inferred, Options, Splitting};
+use crate::{Inferred, Options, Product, Splitting};
 
 /// Enough for every stage to recurse over a tree [`crate::syntax::MAX_DEPTH`] deep. Only what is used takes memory.
 const STACK_SIZE: usize = 1 << 30;
@@ -88,7 +88,15 @@ impl Job {
         Ok(self.analyze(observer, |program, observer| timed(observer, "generate", || program.generate(None)))?.0.source)
     }
 
-    /// The path of the executable, which is in the cache.
+    /// The C header of a library.
+    pub fn header(&self) -> Result<String, Failure> {
+        with_deep_stack(|| {
+            let world = world::load(&self.project).map_err(Failure::Program)?;
+            Ok(world.library.iter().map(|library| library.header(&world)).collect())
+        })?
+    }
+
+    /// The path of the executable or library, which is in the cache.
     pub fn executable(&self, cache: &Cache, observer: &mut dyn Observer) -> Result<PathBuf, Failure> {
         let compiler = inputs::stamp(&env::current_exe().and_then(fs::metadata));
         let unit_size = toolchain::number_variable("TINE_UNIT_SIZE")?.unwrap_or(UNIT_SIZE);
@@ -99,7 +107,10 @@ impl Job {
         let splitting = Splitting { unit_size, copies_small_functions: self.profile == Profile::Optimized };
         let (generated, inputs) = self
             .analyze(observer, |program, observer| timed(observer, "generate", || program.generate(Some(splitting))))?;
-        let toolchain = Toolchain::find()?;
+        let mut toolchain = Toolchain::find()?;
+        if matches!(generated.product, Product::SharedLibrary) {
+            toolchain = toolchain.for_shared_library();
+        }
         let started = Instant::now();
         let runtime = toolchain.runtime(cache, &generated.extensions, &mut |message| observer.progress(message))?;
         observer.phase_done("runtime", started.elapsed());

@@ -33,11 +33,13 @@ pub struct Options {
     pub kphp: bool,
     /// The `php.ini` settings that the program starts with.
     pub settings: Vec<(String, String)>,
+    /// What cannot be compiled is only a warning, even if it is sure to run.
+    pub defers_unsupported: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { inference: true, kphp: false, settings: Vec::new() }
+        Self { inference: true, kphp: false, settings: Vec::new(), defers_unsupported: false }
     }
 }
 
@@ -49,6 +51,16 @@ pub struct Generated {
     pub units: Vec<String>,
     /// The crates that it needs besides the runtime.
     pub extensions: Vec<&'static str>,
+    /// The large constant arrays that it names.
+    images: Vec<emit::Image>,
+    product: Product,
+}
+
+#[derive(Hash)]
+enum Product {
+    Executable,
+    SharedLibrary,
+    StaticLibrary { symbols: Vec<String> },
 }
 
 /// The code that can run, with its types.
@@ -64,7 +76,7 @@ impl<'w> Inferred<'w> {
 
     /// Spans point into the world's `sources`.
     pub fn problems(&self) -> Vec<Diagnostic> {
-        [self.program.unsupported(), kphp::check(&self.program)].concat()
+        [self.program.unsupported(self.options.defers_unsupported), kphp::check(&self.program)].concat()
     }
 
     /// It is of no use if one of the problems is an error.

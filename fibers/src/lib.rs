@@ -77,6 +77,7 @@ pub use future::Future;
 pub use group::{Group, halt};
 pub use lifecycle::{abandon_forks, cancel_forks, drop_forks, finish_forks, unfinished_forks};
 pub use local::FiberLocal;
+pub use overflow::leave_signals_alone;
 pub use park::{ForkId, Waker, current_fork, park, yield_now, yield_until_poll};
 pub use pollable::{Interest, Pollable};
 pub use pool::{StackConfig, configure_stacks, release_idle_stacks, stacks_in_use};

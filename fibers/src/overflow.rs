@@ -11,9 +11,16 @@ use crate::thread::thread;
 
 static PREVIOUS: OnceLock<libc::sigaction> = OnceLock::new();
 
+static INSTALL: Once = Once::new();
+
+/// For a library in a foreign process: installs no handler of `SIGSEGV`, so a stack overflow is a plain fault.
+/// Call it before the first fork or fiber.
+pub fn leave_signals_alone() {
+    INSTALL.call_once(|| ());
+}
+
 /// The handler runs on the alternate signal stack that Rust gives its threads.
 pub(crate) fn install_handler() {
-    static INSTALL: Once = Once::new();
     // SAFETY: all zeroes is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` asks for.
     INSTALL.call_once(|| unsafe {
         let mut action: libc::sigaction = mem::zeroed();

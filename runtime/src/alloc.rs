@@ -1,4 +1,4 @@
-//! Memory for PHP values: free lists by size class for small blocks, mimalloc for the rest.
+//! Memory for PHP values: free lists by size class for small blocks, the global allocator for the rest.
 //!
 //! Every block is 16-byte aligned and is freed with the size it was asked for, while the heap that it came from is the
 //! current one. That is the thread's own, or a [`Heap`] that is released whole. The current heap's accounts are copied
@@ -8,8 +8,8 @@ use std::alloc::Layout;
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 
-#[global_allocator]
-static GLOBAL: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// The global allocator of an executable. A library uses its host's `malloc`.
+pub use mimalloc::MiMalloc;
 
 const GRAIN: usize = 16;
 const MAX_SMALL: usize = 512;
@@ -44,6 +44,8 @@ thread_local! {
     /// Null for the thread's own heap, whose accounts are otherwise in `OWN`.
     static CURRENT: Cell<*const Heap> = const { Cell::new(ptr::null()) };
     static ALL_HEAPS: Cell<usize> = const { Cell::new(0) };
+    /// Where [`lasting`] allocates, in the same way.
+    static LASTING: Cell<*const Heap> = const { Cell::new(ptr::null()) };
     static OWN: UnsafeCell<Accounts> = const { UnsafeCell::new(Accounts::new()) };
 }
 
@@ -150,11 +152,16 @@ pub(crate) unsafe fn switch_to(heap: *const Heap) -> *const Heap {
 /// keep or free a value from outside that is not. It must not wait.
 pub(crate) fn lasting<T>(build: impl FnOnce() -> T) -> T {
     // SAFETY: the rule above, which all callers in this crate follow.
-    let heap = unsafe { switch_to(ptr::null()) };
+    let heap = unsafe { switch_to(LASTING.get()) };
     let built = build();
     // SAFETY: it was current before.
     unsafe { switch_to(heap) };
     built
+}
+
+/// Gives [`lasting`] a heap other than the thread's own, so that another thread can take it over.
+pub(crate) fn keep_lasting_in(heap: Option<&'static Heap>) {
+    LASTING.set(heap.map_or(ptr::null(), ptr::from_ref));
 }
 
 /// # Safety

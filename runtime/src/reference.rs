@@ -41,6 +41,11 @@ pub(crate) fn stop_watching_all(owner: usize) {
     }
 }
 
+/// For a thread that ends.
+pub(crate) fn shrink_watched() {
+    WATCHED.with(|all| all.borrow_mut().shrink_to_fit());
+}
+
 #[cold]
 fn stop_watching(number: u32) {
     WATCHED.with(|all| {

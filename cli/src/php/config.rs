@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const FILE_NAME: &str = "tine.toml";
-const KEYS: [&str; 7] = ["tl", "include-dir", "composer-root", "kphp", "deny-warnings", "inference", "ini"];
+const KEYS: [&str; 10] = ["embed", "substitute", "defer-unsupported", "tl", "include-dir", "composer-root", "kphp", "deny-warnings", "inference", "ini"];
 
 type Value<'t> = Spanned<DeValue<'t>>;
 type Parsed<T> = Result<T, Box<(Diagnostic, Range<usize>)>>;
@@ -39,6 +39,9 @@ fn parse(text: &str, folder: &Path) -> Parsed<Job> {
             "tl" => job.project.schemas = paths(value, folder)?,
             "include-dir" => job.project.include_folders = paths(value, folder)?,
             "composer-root" => job.project.composer_root = Some(path(value, folder)?),
+            "embed" => job.project.embedded = paths(value, folder)?,
+            "substitute" => job.project.substitutes = paths(value, folder)?,
+            "defer-unsupported" => job.options.defers_unsupported = flag(value)?,
             "kphp" => job.project.kphp = flag(value)?,
             "deny-warnings" => job.warnings_fail = flag(value)?,
             "inference" => job.options.inference = flag(value)?,

@@ -1,11 +1,10 @@
 //! `tine explain`.
 
-use std::io::{Write, stdout};
 use std::process::ExitCode;
 
 use tine_compiler::toolchain::Profile;
 
-use super::{Program, error, finish};
+use super::{Program, finish, print_result};
 
 #[derive(clap::Args)]
 pub struct Explain {
@@ -18,10 +17,6 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> ExitCode {
         let text = self.program.job(Profile::Quick).and_then(|job| job.explain(self.function.as_deref()));
-        finish(text.and_then(|text| {
-            stdout()
-                .write_all(text.as_bytes())
-                .map_err(|cause| error("unwritable", format!("cannot write output: {cause}")))
-        }))
+        finish(text.and_then(|text| print_result(&text)))
     }
 }

@@ -2,7 +2,9 @@
 
 mod config;
 mod explain;
+mod inspect;
 mod kphp;
+mod library;
 mod output;
 
 use std::ffi::OsString;
@@ -14,7 +16,9 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 pub use explain::Explain;
+pub use inspect::{Size, Why};
 use tine_compiler::toolchain::{Cache, Profile};
+use tine_compiler::world::Library;
 use tine_compiler::{Failure, Job, Observer};
 use tine_diagnostics::{Diagnostic, Format, Report};
 
@@ -36,6 +40,18 @@ struct Program {
     /// Follow KPHP where it conflicts with PHP
     #[arg(long)]
     kphp: bool,
+    /// Make a C library of the functions marked #[Tine\Export]: libNAME.so or libNAME.a, and NAME.h
+    #[arg(long)]
+    lib: bool,
+    /// A data file, or a folder of them, for the binary to hold (repeatable)
+    #[arg(long = "embed", value_name = "PATH")]
+    embedded: Vec<PathBuf>,
+    /// A PHP file whose functions and methods replace those of the same names (repeatable)
+    #[arg(long = "substitute", value_name = "FILE")]
+    substitutes: Vec<PathBuf>,
+    /// Only warn of code that cannot be compiled, even if it is sure to run
+    #[arg(long)]
+    defer_unsupported: bool,
     /// Fail on any warning
     #[arg(short = 'W', long)]
     deny_warnings: bool,
@@ -71,7 +87,7 @@ pub struct Run {
 pub struct Build {
     #[command(flatten)]
     program: Program,
-    /// The executable to write
+    /// The executable or library to write
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
@@ -88,7 +104,10 @@ pub struct Check {
 impl Run {
     pub fn run(self) -> ExitCode {
         let profile = if self.release { Profile::Optimized } else { Profile::Quick };
-        finish(self.program.executable(profile).and_then(|executable| {
+        if self.program.lib {
+            clap::Error::raw(ErrorKind::ArgumentConflict, "a library cannot be run; use `tine build --lib`\n").exit()
+        }
+        finish(self.program.job(profile).and_then(|job| self.program.executable(&job)).and_then(|executable| {
             let cause = Command::new(&executable).arg0(&self.program.entry).args(&self.arguments).exec();
             Err(error("unrunnable", format!("cannot run {}: {cause}", executable.display())))
         }))
@@ -110,7 +129,11 @@ impl Build {
         };
         finish(path.and_then(|path| {
             output::check_replaceable(&path)?;
-            output::install(&self.program.executable(Profile::Optimized)?, &path)
+            let job = self.program.job(Profile::Optimized)?;
+            match self.program.lib {
+                true => library::install(job, &path, |job| self.program.executable(job)),
+                false => output::install(&self.program.executable(&job)?, &path),
+            }
         }))
     }
 }
@@ -129,9 +152,7 @@ impl Check {
                 print_report(&report);
                 Ok(())
             }
-            format => stdout()
-                .write_all(report.render(format).as_bytes())
-                .map_err(|cause| error("unwritable", format!("cannot write output: {cause}"))),
+            format => print_result(&report.render(format)),
         };
         if printed.is_ok() && report.has_errors() { ExitCode::FAILURE } else { finish(printed) }
     }
@@ -163,6 +184,11 @@ impl Program {
             self.composer_root.clone().or(flags.kphp_composer_root.clone()).or(job.project.composer_root);
         job.project.composer_dev = flags.composer_autoload_dev;
         job.project.kphp |= self.kphp || flags.are_given();
+        job.project.embedded.extend(self.embedded.iter().cloned());
+        job.project.substitutes.extend(self.substitutes.iter().cloned());
+        // Only `build` needs its name and kind, and sets them.
+        job.project.library = self.lib.then(|| Library { name: "library".into(), is_static: false });
+        job.options.defers_unsupported |= self.defer_unsupported;
         job.options.kphp = job.project.kphp;
         job.options.settings.extend(settings);
         job.options.inference &= !self.no_inference;
@@ -177,10 +203,9 @@ impl Program {
         }
     }
 
-    fn executable(&self, profile: Profile) -> Result<PathBuf, Failure> {
-        let job = self.job(profile)?;
+    fn executable(&self, job: &Job) -> Result<PathBuf, Failure> {
         if self.emit_rust.is_some() {
-            self.translate(&job, &mut ())?;
+            self.translate(job, &mut ())?;
         }
         job.executable(&Cache::of_user()?, &mut Printer { timings: self.timings, kept: None })
     }
@@ -223,6 +248,10 @@ fn setting(text: &str) -> Result<String, &'static str> {
 
 fn error(code: &'static str, message: String) -> Failure {
     Failure::Program(Diagnostic::error(code, message).into())
+}
+
+fn print_result(text: &str) -> Result<(), Failure> {
+    stdout().write_all(text.as_bytes()).map_err(|cause| error("unwritable", format!("cannot write output: {cause}")))
 }
 
 fn print_message(text: &str) {

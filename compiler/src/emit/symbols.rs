@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::image::{Image, is_list};
 use super::names::{Names, Numbering, identifier};
 use super::units::{Piece, Place, Sharing};
 use crate::infer::Program;
@@ -46,6 +47,7 @@ pub struct Symbols<'a> {
     uses: RefCell<Vec<Item>>,
     /// The definitions of strings and arrays, by name, until they are taken.
     literals: RefCell<IndexMap<String, Option<Piece>, foldhash::fast::RandomState>>,
+    images: RefCell<BTreeMap<String, Image>>,
     static_slots: RefCell<BTreeMap<StaticSlot, usize>>,
     /// If the program is split. Otherwise classes and static slots are numbered in turn.
     stable: Option<StableNumbers>,
@@ -87,6 +89,7 @@ impl<'a> Symbols<'a> {
             names: RefCell::default(),
             uses: RefCell::default(),
             literals: RefCell::default(),
+            images: RefCell::default(),
             static_slots: RefCell::default(),
             stable: None,
         };
@@ -139,6 +142,10 @@ impl<'a> Symbols<'a> {
         uses.sort_unstable();
         uses.dedup();
         uses
+    }
+
+    pub(super) fn take_images(&self) -> Vec<Image> {
+        self.images.take().into_values().collect()
     }
 
     pub(super) fn take_literal(&self, index: usize) -> Piece {
@@ -366,7 +373,7 @@ impl<'a> Symbols<'a> {
             Literal::Float(value) => format!("Item::Float({})", float(*value)),
             Literal::String(text) => format!("Item::Str({})", bytes(text)),
             Literal::Array(entries)
-                if (0..).zip(entries.iter()).all(|(index, (key, _))| *key == Literal::Int(index)) =>
+                if is_list(entries) =>
             {
                 format!("Item::List(&[{}])", self.items(entries.iter().map(|(_, value)| value)))
             }
@@ -413,8 +420,11 @@ impl<'a> Symbols<'a> {
             Literal::Class(id) => Held::new(format!("(&{})", self.class(ClassKey::Declared(*id))), Repr::Class),
             Literal::Array(entries) if entries.is_empty() => Held::new("Lent::new(Arr::new())", Repr::Arr),
             Literal::Array(_) => {
-                let value = || format!("ConstantArray::new({})", self.item(literal));
-                Held::new(format!("{}.get()", self.define("ARRAY", "ConstantArray", true, value)), Repr::Arr)
+                let image = Image::of(literal);
+                let value = || format!("ConstantArray::new({})", image.as_ref().map_or_else(|| self.item(literal), Image::item));
+                let name = self.define("ARRAY", "ConstantArray", true, value);
+                self.images.borrow_mut().extend(image.map(|image| (image.name.clone(), image)));
+                Held::new(format!("{name}.get()"), Repr::Arr)
             }
         }
     }

@@ -1,6 +1,7 @@
 //! `tine explain`: the inferred types and, for each dynamic one, the chain that made it so.
 
 mod origins;
+mod why;
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -12,7 +13,7 @@ use crate::infer::{Fact, Program};
 use crate::ir::{BodyKey, Var};
 use crate::syntax::Span;
 use crate::types::{Tags, Type};
-use crate::world::{self, World};
+use crate::world;
 use crate::{Failure, Job, with_deep_stack};
 
 const LONGEST_CHAIN: usize = 12;
@@ -37,10 +38,10 @@ fn explain(program: &Program, function: Option<&str>) -> Result<String, Diagnost
     keys.retain(|key| world[span(key).file].origin == world::Origin::Program);
     keys.sort_by_key(|key| (span(key).file, span(key).start));
     if let Some(wanted) = function.map(|name| name.trim_start_matches('\\')) {
-        let is_meant = |key: &&BodyKey| is_named(&title(world, **key), wanted);
+        let is_meant = |key: &&BodyKey| is_named(&program.title(**key), wanted);
         let found: Vec<Span> = keys.iter().filter(is_meant).map(span).collect();
         if found.is_empty() {
-            let titles: Vec<String> = keys.iter().map(|&key| title(world, key)).collect();
+            let titles: Vec<String> = keys.iter().map(|&key| program.title(key)).collect();
             let unknown = Diagnostic::error("unknown-function", format!("no function that can run is named {wanted}"));
             return Err(unknown.suggest(wanted, titles.iter().map(String::as_str)));
         }
@@ -51,12 +52,13 @@ fn explain(program: &Program, function: Option<&str>) -> Result<String, Diagnost
     Ok(keys.into_iter().filter_map(|key| explainer.body(key)).collect::<Vec<_>>().join("\n"))
 }
 
-fn title(world: &World, key: BodyKey) -> String {
-    match key {
-        BodyKey::Function(id) => world.qualified_name(id),
-        BodyKey::Closure(_) => "{closure}".to_owned(),
-        _ => "{main}".to_owned(),
-    }
+/// The start of the code at `span`, in backticks.
+fn excerpt(program: &Program, span: Span) -> String {
+    let code = program.world.sources.text(span.into());
+    let line = code.lines().next().unwrap_or_default().trim();
+    let excerpt = &line[..line.floor_char_boundary(LONGEST_EXCERPT)];
+    let cut = if excerpt.len() < code.trim().len() { " ..." } else { "" };
+    if excerpt.is_empty() { "it".to_owned() } else { format!("`{excerpt}{cut}`") }
 }
 
 /// The namespace, and the class, may be left out.
@@ -85,7 +87,7 @@ impl Explainer<'_> {
                 self.chain(holder).iter().for_each(|step| writeln!(text, "      {step}").unwrap());
             }
         }
-        (!text.is_empty()).then(|| format!("{} at {}\n{text}", title(self.program.world, key), self.place(body.span)))
+        (!text.is_empty()).then(|| format!("{} at {}\n{text}", self.program.title(key), self.program.place(body.span)))
     }
 
     /// From a dynamic holder back to where its values first differ.
@@ -114,15 +116,7 @@ impl Explainer<'_> {
     }
 
     fn step(&self, origin: &Origin) -> String {
-        let code = self.program.world.sources.text(origin.span.into());
-        let line = code.lines().next().unwrap_or_default().trim();
-        let excerpt = &line[..line.floor_char_boundary(LONGEST_EXCERPT)];
-        let cut = if excerpt.len() < code.trim().len() { " ..." } else { "" };
-        let code = if excerpt.is_empty() { "it".to_owned() } else { format!("`{excerpt}{cut}`") };
-        format!("{}: {code} {} {}", self.place(origin.span), origin.verb, self.program.show(&origin.ty))
-    }
-
-    fn place(&self, span: Span) -> String {
-        format!("{}:{}", self.program.world.sources[tine_diagnostics::Span::from(span).source].name(), span.line)
+        let code = excerpt(self.program, origin.span);
+        format!("{}: {code} {} {}", self.program.place(origin.span), origin.verb, self.program.show(&origin.ty))
     }
 }

@@ -155,9 +155,10 @@ impl Program<'_> {
     pub(super) fn reach(&self, reach: Reach) -> bool {
         let Facts { reached, reached_count, schedule, .. } = &mut *self.facts.borrow_mut();
         let body = if let Reach::Body(key) = reach { Some(key) } else { None };
-        let known = reached.entry(reach).or_default();
+        let known = reached.entry(reach.clone()).or_default();
         let is_new = !known.value;
         if is_new {
+            self.causes.note(reach);
             body.into_iter().for_each(|key| schedule.enqueue(key));
             known.change(true, schedule);
             *reached_count += 1;

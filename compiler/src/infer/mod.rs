@@ -5,6 +5,7 @@
 
 mod builtins;
 mod calls;
+mod causes;
 mod cells;
 mod codecs;
 mod facts;
@@ -32,6 +33,7 @@ use std::rc::Rc;
 
 pub use builtins::{accepted_tags, builtin_for};
 pub use calls::{Dispatch, Fallback, Source, Target};
+pub use causes::{Site, Step};
 pub use facts::{Event, Fact, Reach};
 pub use hints::Coercion;
 pub use members::Found;
@@ -54,6 +56,7 @@ pub struct Program<'w> {
     /// The number of instructions that are reached.
     pub size: usize,
     facts: RefCell<facts::Facts>,
+    causes: causes::Causes,
     index: members::Index,
     initialized: foldhash::HashMap<crate::world::ClassId, BTreeSet<u32>>,
 }
@@ -66,6 +69,11 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    pub fn reached_instructions(&self) -> impl Iterator<Item = (BlockId, &Instruction)> {
+        let reached = self.flow.order.iter().filter(|id| self.entries[id.index()].is_some());
+        reached.flat_map(|&id| self.body.blocks[id.index()].instructions.iter().map(move |it| (id, it)))
+    }
+
     fn size(&self) -> usize {
         self.body
             .blocks
@@ -90,6 +98,7 @@ impl<'w> Program<'w> {
             bodies: BTreeMap::new(),
             size: 0,
             facts: RefCell::default(),
+            causes: Default::default(),
             index: members::Index::new(world),
             initialized: Default::default(),
         };
@@ -121,6 +130,7 @@ impl<'w> Program<'w> {
             while let Some((key, due)) = self.facts.get_mut().schedule.next_body() {
                 self.analyze(key, due);
             }
+            self.causes.current.set(None);
             if !self.follow_names() {
                 return;
             }
@@ -133,6 +143,7 @@ impl<'w> Program<'w> {
             let mut body = self.lowering.body(key);
             simplify::forward_elements(&mut body);
             simplify::split_long_blocks(&mut body);
+            self.causes.current.set(Some(Site { body: key, span: body.span }));
             self.note_literals(&body);
             Analysis::new(body)
         });
@@ -172,9 +183,11 @@ impl<'w> Program<'w> {
     fn interpret(&self, analysis: &Analysis, id: BlockId) -> Vec<(BlockId, State)> {
         let (body, block) = (&*analysis.body, &analysis.body.blocks[id.index()]);
         let mut state = analysis.entries[id.index()].clone().expect("only reached blocks are interpreted");
+        self.causes.current.set(Some(Site { body: body.key, span: body.span }));
         let mut on_throw = block.handler.map(|handler| (handler, state.clone()));
         let mut goes_on = true;
         for (index, instruction) in block.instructions.iter().enumerate() {
+            self.causes.current.set(Some(Site { body: body.key, span: instruction.span }));
             goes_on = !self.apply(body, instruction, &mut state).is_never();
             if let Some((handler, thrown)) = &mut on_throw {
                 let mut now = state.clone();

@@ -27,6 +27,10 @@ const ENGINE_INTERFACES: [&str; 6] =
 impl Program<'_> {
     pub(super) fn add_roots(&self) {
         self.enter_dynamically(BodyKey::File(self.world.entry()));
+        for export in &self.world.exports {
+            self.reach(Reach::FunctionName(export.function));
+            self.enter_dynamically(BodyKey::Function(export.function));
+        }
         ENGINE_CLASSES.iter().for_each(|name| drop(self.instantiate_named(name)));
         self.world.builtin_class("Closure").inspect(|&closure| _ = self.reach(Reach::ClassName(closure)));
         if !self.is_inferring {

@@ -4,23 +4,24 @@ use std::collections::BTreeSet;
 
 use tine_diagnostics::{Diagnostic, Severity};
 
-use super::{Analysis, Program};
+use super::Program;
 use crate::ir::*;
 use crate::world::Origin;
 
 impl Program<'_> {
     /// An error where every complete run would get there. Elsewhere it may be a path that is never taken, as in a
-    /// library that probes for an extension, so that is a warning, and running it throws.
-    pub fn unsupported(&self) -> Vec<Diagnostic> {
+    /// library that probes for an extension, so that is a warning, and running it throws. If they are
+    /// deferred, all are.
+    pub fn unsupported(&self, is_deferred: bool) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for (&key, analysis) in &self.bodies {
-            for (id, instruction) in reached_instructions(analysis) {
+            for (id, instruction) in analysis.reached_instructions() {
                 if let Op::Unsupported(what) = &instruction.op {
                     found.push((key, id, instruction.span, what));
                 }
             }
         }
-        let always_run = if found.is_empty() { BTreeSet::new() } else { self.bodies_that_always_run() };
+        let always_run = if found.is_empty() || is_deferred { BTreeSet::new() } else { self.bodies_that_always_run() };
         found.sort_by_key(|(_, _, span, _)| (span.file, span.start));
         found.dedup_by_key(|(_, _, span, _)| *span);
         let report = |(key, block, span, what): (BodyKey, BlockId, crate::syntax::Span, &std::rc::Rc<Unsupported>)| {
@@ -30,6 +31,7 @@ impl Program<'_> {
             if !is_certain {
                 diagnostic = diagnostic.note("this throws an Error if it runs");
             }
+            diagnostic = self.path_notes(key).into_iter().fold(diagnostic, Diagnostic::note);
             what.help.iter().fold(diagnostic, |diagnostic, help| diagnostic.help(help))
         };
         found.into_iter().filter(|(_, _, span, _)| self.world[span.file].origin != Origin::Schema).map(report).collect()
@@ -39,7 +41,7 @@ impl Program<'_> {
         let mut pending = vec![BodyKey::File(self.world.entry())];
         let mut found: BTreeSet<BodyKey> = pending.iter().copied().collect();
         while let Some(analysis) = pending.pop().and_then(|key| self.bodies.get(&key)) {
-            for (block, instruction) in reached_instructions(analysis) {
+            for (block, instruction) in analysis.reached_instructions() {
                 let callee = match &instruction.op {
                     Op::Call(Call { callee: Callee::Function(function), .. }) => BodyKey::Function(*function),
                     Op::Fork(fork) => BodyKey::Fork(*fork),
@@ -54,11 +56,6 @@ impl Program<'_> {
         }
         found
     }
-}
-
-fn reached_instructions(analysis: &Analysis) -> impl Iterator<Item = (BlockId, &Instruction)> {
-    let reached = analysis.flow.order.iter().filter(|id| analysis.entries[id.index()].is_some());
-    reached.flat_map(|&id| analysis.body.blocks[id.index()].instructions.iter().map(move |it| (id, it)))
 }
 
 /// Whether nothing catches what a block throws, and every way through the body passes it.

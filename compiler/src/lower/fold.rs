@@ -11,9 +11,6 @@ use crate::syntax::{
 };
 use crate::world::{ClassId, ConstantId, Declared as When, GlobalConstantId};
 
-/// Stops a cycle of global constants.
-const DEPTH_LIMIT: u32 = 200;
-
 pub fn builtin_literal(literal: tine_builtins::Literal) -> Option<Literal> {
     use tine_builtins::Literal as Builtin;
     Some(match literal {
@@ -30,6 +27,11 @@ pub fn builtin_literal(literal: tine_builtins::Literal) -> Option<Literal> {
 pub(super) fn binary(op: BinaryOp, left: &Literal, right: &Literal) -> Option<Literal> {
     if op == BinaryOp::Concat {
         return Some(Literal::String([text(left)?, text(right)?].concat().into()));
+    }
+    if let (BinaryOp::Add, Literal::Array(first), Literal::Array(second)) = (op, left, right) {
+        let taken: foldhash::HashSet<_> = first.iter().map(|(key, _)| text(key)).collect();
+        let added = second.iter().filter(|(key, _)| !taken.contains(&text(key)));
+        return Some(Literal::Array(first.iter().chain(added).cloned().collect()));
     }
     if let (&Literal::Int(a), &Literal::Int(b)) = (left, right) {
         let truth = match op {
@@ -93,7 +95,6 @@ fn number(literal: &Literal) -> Option<f64> {
 #[derive(Clone, Copy)]
 struct Site {
     scope: Option<ClassId>,
-    depth: u32,
 }
 
 enum Definition {
@@ -105,7 +106,7 @@ enum Definition {
 
 impl Builder<'_, '_> {
     pub fn fold(&mut self, expr: &Expr) -> Option<Literal> {
-        self.fold_at(expr, Site { scope: self.known_class(&ClassName::SelfClass), depth: 0 })
+        self.fold_at(expr, Site { scope: self.known_class(&ClassName::SelfClass) })
     }
 
     fn fold_at(&mut self, expr: &Expr, site: Site) -> Option<Literal> {
@@ -123,10 +124,14 @@ impl Builder<'_, '_> {
                 binary(BinaryOp::BitXor, &self.fold_at(value, site)?, &Literal::Int(-1))
             }
             ExprKind::Binary(op, left, right) => binary(*op, &self.fold_at(left, site)?, &self.fold_at(right, site)?),
+            ExprKind::Ternary { condition, then: Some(then), otherwise } => match self.fold_at(condition, site)? {
+                Literal::Bool(truth) => self.fold_at(if truth { then } else { otherwise }, site),
+                _ => None,
+            },
             ExprKind::Constant(name) => match self.definition(name) {
                 Definition::Builtin(value) if old_constant(name).is_none() => builtin_literal(value),
-                Definition::Always(id) if site.depth < DEPTH_LIMIT && !is_deprecated(&self.world[id].attributes) => {
-                    self.fold_at(&self.world[id].value, Site { scope: None, depth: site.depth + 1 })
+                Definition::Always(id) if !is_deprecated(&self.world[id].attributes) => {
+                    self.fold_once(Static::Global(id), |this| this.fold_at(&this.world[id].value, Site { scope: None }))
                 }
                 _ => None,
             },
@@ -148,50 +153,61 @@ impl Builder<'_, '_> {
                     Visibility::Protected => is_running,
                     Visibility::Private => site.scope == Some(world[id].class),
                 };
-                (is_visible && (is_running || world[class].declared == When::Always)).then(|| self.fold_constant(id))?
+                (is_visible && (is_running || world[class].declared == When::Always))
+.then(|| self.fold_once(Static::Constant(id), |this| this.fold_constant(id)))?
             }
             _ => None,
         }
     }
 
-    fn fold_constant(&mut self, id: ConstantId) -> Option<Literal> {
+    fn fold_once(&mut self, id: Static, fold: impl FnOnce(&mut Self) -> Option<Literal>) -> Option<Literal> {
         if let Some(known) = self.lowering.folded_constants.get(&id) {
             return known.clone();
         }
         // A constant that names itself finds this entry, and is left to fail at run time.
         self.lowering.folded_constants.insert(id, None);
+        let folded = fold(self);
+        self.lowering.folded_constants.insert(id, folded.clone());
+        folded
+    }
+
+    fn fold_constant(&mut self, id: ConstantId) -> Option<Literal> {
         let constant = &self.world[id];
         let value = constant
             .syntax
             .value
             .as_ref()
             .filter(|_| !constant.syntax.is_case && !is_deprecated(&constant.syntax.attributes))?;
-        let folded = self.fold_at(value, Site { scope: Some(constant.class), depth: 0 });
+        let folded = self.fold_at(value, Site { scope: Some(constant.class) });
         let may_widen =
             constant.syntax.hint.as_ref().is_some_and(|hint| hint.kinds.contains(crate::syntax::Kinds::FLOAT));
-        let folded = folded.filter(|value| !(may_widen && matches!(value, Literal::Int(_))));
-        self.lowering.folded_constants.insert(id, folded.clone());
-        folded
+        folded.filter(|value| !(may_widen && matches!(value, Literal::Int(_))))
     }
 
     fn fold_array(&mut self, items: &[ArrayItem], site: Site) -> Option<Literal> {
         let mut entries: Vec<(Literal, Literal)> = Vec::with_capacity(items.len());
         let mut positions: HashMap<Bytes, usize> = HashMap::default();
         let mut largest: Option<i64> = None;
-        for item in items {
-            if item.spread || item.by_reference {
-                return None;
-            }
-            let key = match &item.key {
-                Some(key) => self.fold_at(key, site)?.as_key()?,
-                None => Literal::Int(largest.map_or(Some(0), |largest| largest.checked_add(1))?),
-            };
+        let mut add = |key: Option<Literal>, value: Literal| {
+            let key = key.or_else(|| largest.map_or(Some(0), |largest| largest.checked_add(1)).map(Literal::Int))?;
             if let Literal::Int(index) = key {
                 largest = largest.max(Some(index));
             }
-            let value = self.fold_at(&item.value, site)?;
             let position = *positions.entry(text(&key)?).or_insert(entries.len());
             if position < entries.len() { entries[position].1 = value } else { entries.push((key, value)) }
+            Some(())
+        };
+        for item in items {
+            let key = match &item.key {
+                Some(key) => Some(self.fold_at(key, site)?.as_key()?),
+                None => None,
+            };
+            match self.fold_at(&item.value, site).filter(|_| !item.by_reference)? {
+                Literal::Array(more) if item.spread => more.iter().try_for_each(|(key, value)| {
+                    add(matches!(key, Literal::String(_)).then(|| key.clone()), value.clone())
+                })?,
+                value => add(key, Some(value).filter(|_| !item.spread)?)?,
+            }
         }
         Some(Literal::Array(entries.into()))
     }

@@ -40,7 +40,7 @@ pub struct Lowering<'w> {
     closure_ids: HashMap<(DeclarationId, Option<ClassId>), ClosureId>,
     /// Made along with the body that holds the `fork`, and handed over when asked for.
     forks: Vec<Option<Body>>,
-    folded_constants: HashMap<ConstantId, Option<Literal>>,
+    folded_constants: HashMap<Static, Option<Literal>>,
     /// The lower-case names of the methods that take some parameter by reference.
     methods_with_references: foldhash::HashSet<Name>,
     /// Some included file uses the `$this` or the class of the code that includes it.

@@ -43,13 +43,13 @@ impl Build<'_> {
         let key_of =
             |source: &str| Key::of((source, self.runtime.key, self.profile.flags(), self.profile.flags_of_units()));
         let units: Vec<Unit> = generated.units.iter().map(|source| Unit { key: key_of(source), source }).collect();
-        let key = Key::of((key_of(&generated.source), units.iter().map(|unit| unit.key).collect::<Vec<_>>()));
+        let key = Key::of((key_of(&generated.source), &generated.product, units.iter().map(|unit| unit.key).collect::<Vec<_>>()));
         if self.cache.find(Area::Programs, key).is_some() {
             return Ok(key);
         }
         let mut arguments = vec![OsString::from("--crate-name=program"), "-Cstrip=debuginfo".into()];
         arguments.extend(self.profile.flags().iter().map(Into::into));
-        let link = |arguments: &[OsString]| self.compile(Area::Programs, key, &generated.source, arguments, "program");
+        let link = |arguments: &[OsString]| self.link(key, generated, arguments);
         if units.is_empty() {
             return timed(observer, "rustc", || link(&arguments)).map(|_| key);
         }
@@ -124,7 +124,7 @@ impl Build<'_> {
     }
 
     /// Stores what rustc writes as `output`, and returns the entry.
-    fn compile(
+    pub(super) fn compile(
         &self,
         area: Area,
         key: Key,

@@ -2,7 +2,9 @@
 
 mod build;
 mod cache;
+mod link;
 mod runtime;
+mod size;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use std::{env, fmt, io};
 pub use build::Build;
 pub use cache::{Cache, Key};
 pub use runtime::Runtime;
+pub use size::Sizes;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Profile {
@@ -133,6 +136,12 @@ impl Toolchain {
     /// The variables that choose the toolchain and its flags.
     pub fn environment() -> [Option<OsString>; 3] {
         ["RUSTC", "RUSTUP_TOOLCHAIN", "TINE_RUSTFLAGS"].map(env::var_os)
+    }
+
+    /// Code for a shared library reaches thread-local data more slowly, so it has a runtime of its own.
+    pub fn for_shared_library(mut self) -> Self {
+        self.flags.push("-Crelocation-model=pic".into());
+        self
     }
 
     pub fn find() -> Result<Self, Error> {

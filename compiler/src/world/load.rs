@@ -44,6 +44,11 @@ pub struct Project {
     pub composer_dev: bool,
     /// Follow KPHP where it conflicts with PHP.
     pub kphp: bool,
+    /// Files whose functions and methods replace the program's.
+    pub substitutes: Vec<PathBuf>,
+    /// Data files, and folders of them, for the binary to hold.
+    pub embedded: Vec<PathBuf>,
+    pub library: Option<Library>,
 }
 
 /// Fails on errors that running the program would be sure to meet. Run it under [`crate::with_deep_stack`].
@@ -110,7 +115,7 @@ pub(super) struct Loader<'s> {
     computed_includes: VecDeque<(Include, Rc<Definitions>)>,
     searched: HashSet<(PathBuf, Pattern)>,
     included_plainly: HashMap<FileId, bool>,
-    mentioned: BTreeSet<Name>,
+    pub mentioned: BTreeSet<Name>,
     /// The classes that the `@var` of properties name, which only a decoder of objects needs.
     documented: Vec<Name>,
     decodes_objects: bool,
@@ -149,6 +154,15 @@ impl Loader<'_> {
             None => Vec::new(),
         };
 
+        let mut substitutes = Vec::new();
+        for path in &project.substitutes {
+            let file = self.file(path)?;
+            if file == entry {
+                return Err(format!("{} is the entry file, so it cannot hold substitutes", path.display()));
+            }
+            substitutes.extend(self.set_aside(file));
+        }
+
         self.follow_names()?;
         let is_composer_included =
             self.vendors.keys().any(|vendor| self.by_path.contains_key(&vendor.join("autoload.php")));
@@ -158,10 +172,15 @@ impl Loader<'_> {
         }
         self.follow_guesses()?;
 
+        substitutes.iter().for_each(|statement| self.world.substitute(statement));
         let certain = self.declare();
         self.add_class_loader()?;
         self.report(&certain);
-        Ok(())
+        self.world.library = project.library.clone();
+        if project.library.is_some() && !self.world.warnings.iter().any(Diagnostic::is_error) {
+            self.world.find_exports();
+        }
+        project.embedded.iter().try_for_each(|path| self.world.embed(path))
     }
 
     fn add_schema_class(&mut self, class: &str) {
@@ -508,7 +527,7 @@ impl Loader<'_> {
     }
 }
 
-fn unreadable(path: &Path, error: std::io::Error) -> String {
+pub(super) fn unreadable(path: &Path, error: std::io::Error) -> String {
     format!("cannot read {}: {error}", path.display())
 }
 

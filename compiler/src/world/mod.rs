@@ -3,6 +3,8 @@
 mod autoload;
 mod composer;
 mod declare;
+mod embedded;
+mod exports;
 mod inherit;
 mod link;
 mod load;
@@ -13,6 +15,7 @@ mod notices;
 mod paths;
 mod roots;
 mod signatures;
+mod substitutes;
 mod traits;
 
 use std::borrow::Cow;
@@ -21,6 +24,7 @@ use std::ops::Index;
 use foldhash::HashMap;
 use tine_diagnostics::{Diagnostic, Sources};
 
+pub use exports::{CType, Export, Library, is_c_name};
 pub use load::{Project, load};
 pub use model::*;
 
@@ -46,6 +50,11 @@ pub struct World {
     pub startup_files: Vec<FileId>,
     /// Every file and folder whose contents, or absence, shaped the world.
     pub inputs: Inputs,
+    /// Unless the program is an executable.
+    pub library: Option<Library>,
+    pub exports: Vec<Export>,
+    /// The contents of data files, by absolute path.
+    pub embedded: std::collections::BTreeMap<std::path::PathBuf, crate::syntax::Bytes>,
     files: Vec<File>,
     functions: Vec<Function>,
     classes: Vec<Class>,

@@ -9,6 +9,8 @@
 //! Group `n` lies `n + 1` groups before the table. The groups hold the positions of the live entries, each once. A key
 //! that finds its home full goes on by 1, 2, 3... groups, which visits them all.
 
+mod image;
+
 use std::hash::{BuildHasher, RandomState};
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;

@@ -17,7 +17,7 @@ mod group;
 mod iter;
 mod key;
 mod keys;
-mod shapes;
+pub(crate) mod shapes;
 mod site;
 #[cfg(test)]
 mod tests;

@@ -22,7 +22,7 @@ pub(super) struct Transition {
     pub(super) to: Keys,
 }
 
-struct Shapes {
+pub(crate) struct Shapes {
     count: Cell<usize>,
     /// Open addressing, never more than half full.
     transitions: [Cell<Option<&'static Transition>>; PLACES],
@@ -30,6 +30,11 @@ struct Shapes {
 
 thread_local! {
     static SHAPES: Cell<Option<&'static Shapes>> = const { Cell::new(None) };
+}
+
+/// Swaps all that this thread remembers.
+pub(crate) fn replace(shapes: Option<&'static Shapes>) -> Option<&'static Shapes> {
+    SHAPES.replace(shapes)
 }
 
 fn can_grow(base: &Keys) -> bool {

@@ -1,7 +1,8 @@
-//! Array literals. Each is built from its description when first used, and is then immortal.
+//! Array literals. A small one is built from its description when first used, and is then immortal.
 
 use std::sync::OnceLock;
 
+use super::Image;
 use crate::{Arr, Key, Lent, Literal, Str, Value, lend};
 
 pub enum Item {
@@ -17,6 +18,8 @@ pub enum Item {
     Map(&'static [Item]),
     /// A template for [`Arr::record`].
     Keys(&'static [Item]),
+    /// No other item has the same.
+    Image(*const Image),
 }
 
 fn key(value: &Value) -> Key<'_> {
@@ -40,6 +43,7 @@ impl Item {
                 }
                 map.into()
             }
+            Item::Image(image) => unsafe { Image::array(image) },
             Item::Keys(items) => {
                 let names: Vec<Value> = items.iter().map(Item::value).collect();
                 Arr::template(&names.iter().map(key).collect::<Vec<_>>()).into()

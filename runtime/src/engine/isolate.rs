@@ -279,10 +279,19 @@ impl Context {
     }
 }
 
-/// This thread's one `T`, made on first use and never dropped: where a library keeps what outlives a request, such as
+thread_local!(static WORKER_STATES: Cell<Option<&'static States>> = const { Cell::new(None) });
+
+/// # Safety
+/// The thread has no context, and nothing else refers to a [`worker_state`].
+pub(super) unsafe fn drop_worker_states() {
+    // SAFETY: it is a leaked box.
+    drop(WORKER_STATES.take().map(|states| unsafe { Box::from_raw(ptr::from_ref(states).cast_mut()) }));
+}
+
+/// This thread's one `T`, made on first use and outliving every context: where a library keeps what outlives a request, such as
 /// a pool of connections. It must hold no PHP value.
 pub fn worker_state<T: Default + 'static>() -> &'static T {
-    thread_local!(static STATES: &'static States = Box::leak(Box::default()));
-    let states = STATES.with(|states| *states);
+    let states = WORKER_STATES.get().unwrap_or_else(|| Box::leak(Box::default()));
+    WORKER_STATES.set(Some(states));
     states.get().unwrap_or_else(|| states.add())
 }

@@ -11,6 +11,7 @@ mod context;
 pub mod declare;
 pub mod diagnostics;
 mod element;
+pub mod embedding;
 pub(crate) mod exception;
 pub mod fiber;
 pub mod fork;

@@ -1,7 +1,7 @@
 //! The closed world: everything that was compiled in.
 
 use super::lookup::{Lazy, ProgramTables};
-use crate::{At, Class, Context, Function, Initializer, Result, Str, Value};
+use crate::{Arr, At, Class, Context, Function, Initializer, Lent, Result, Str, Value};
 
 /// Written as `Program { files: &[..], ..Program::empty() }`.
 pub struct Program {
@@ -28,6 +28,10 @@ pub struct Program {
     pub ini: &'static [(&'static str, &'static str)],
     /// Built with `--kphp`: unfinished forks are abandoned when the script ends.
     pub kphp: bool,
+    /// By absolute path: the contents of each embedded file, true for a compiled one, and a list of names for each
+    /// folder above them.
+    pub held_files: fn() -> Lent<Arr>,
+    pub embeds_files: bool,
     #[doc(hidden)]
     pub tables: Lazy<ProgramTables>,
 }
@@ -46,6 +50,8 @@ impl Program {
             include_dirs: &[],
             ini: &[],
             kphp: false,
+            held_files: || Lent::new(Arr::new()),
+            embeds_files: false,
             tables: Lazy::new(),
         }
     }

@@ -34,10 +34,7 @@ pub fn run_with_settings(program: &'static Program, settings: &[(&str, &str)]) -
     let cx = Context::new(program);
     // SAFETY: the context is never dropped.
     unsafe { super::limits::make_current(&raw const *cx) };
-    for (name, value) in settings {
-        cx.set_ini(name, (*value).into());
-    }
-    set_superglobals(&cx);
+    cx.set_up(settings);
     let status = cx.run_script();
     // The system frees everything at once.
     std::mem::forget(cx);
@@ -83,17 +80,35 @@ fn set_superglobals(cx: &Context) {
 }
 
 impl Context {
+    fn set_up(&self, settings: &[(&str, &str)]) {
+        for (name, value) in settings {
+            self.set_ini(name, (*value).into());
+        }
+        set_superglobals(self);
+    }
+
+    fn run_entry_file(&self) -> Result<()> {
+        let Some((file, body)) = self.program().files.first().and_then(|file| Some((file, file.body?))) else {
+            return Ok(());
+        };
+        self.mark_included(file);
+        body(self, At::INTERNAL, self.globals()).map(drop)
+    }
+
+    /// Runs the entry file as on the command line, and does not end the script.
+    pub(super) fn start_script(&self) -> Result<()> {
+        self.set_up(self.program().ini);
+        self.run_entry_file()
+    }
+
     /// Runs the entry file and all that follows it, and gives the exit status.
     pub fn run_script(&self) -> u8 {
-        if let Some((file, body)) = self.program().files.first().and_then(|file| Some((file, file.body?))) {
-            self.mark_included(file);
-            if self.conclude(body(self, At::INTERNAL, self.globals()).map(drop)) && !self.program().kphp {
-                if self.shell.is_some_and(|shell| shell.has_other_forks()) {
-                    // A response never waits for forks.
-                    self.conclude(self.call_shutdown_functions().and_then(|()| self.finish_output()));
-                }
-                self.conclude(self.finish_forks());
+        if self.conclude(self.run_entry_file()) && !self.program().kphp {
+            if self.shell.is_some_and(|shell| shell.has_other_forks()) {
+                // A response never waits for forks.
+                self.conclude(self.call_shutdown_functions().and_then(|()| self.finish_output()));
             }
+            self.conclude(self.finish_forks());
         }
         self.shut_down()
     }
@@ -160,6 +175,10 @@ impl Context {
             None if self.write_out().is_err() => return 255,
             None => {}
         }
+        self.exit_status()
+    }
+
+    pub(super) fn exit_status(&self) -> u8 {
         self.existing_state::<Shutdown>().map_or(0, |shutdown| shutdown.status.get())
     }
 

@@ -87,6 +87,15 @@ static SINGLE_BYTES: [LiteralBlock<1>; 256] = {
 };
 
 impl Str {
+    /// The block of an immortal copy.
+    pub(crate) fn immortal_block(&self) -> Vec<u8> {
+        let header = LiteralBlock { hash: self.hash_code(), len: self.len() as u32, ..EMPTY };
+        let mut block = vec![0; size_of_val(&header)];
+        crate::compiled::image::put(&mut block, 0, header);
+        block.extend_from_slice(self);
+        block
+    }
+
     #[inline(always)]
     pub const fn empty() -> Str {
         Literal::new(&EMPTY).to_str()

@@ -20,7 +20,7 @@ fn in_include_path(cx: &Context, name: &Str) -> Option<Str> {
     folders
         .split(|&byte| byte == b':')
         .map(|folder| Str::new(&[folder, b"/", name].concat()))
-        .find(|path| as_path(path).exists())
+        .find(|path| as_path(path).exists() || super::held::embedded(cx, path).is_some())
 }
 
 pub(super) fn located(cx: &Context, name: &Str, use_include_path: bool) -> Str {

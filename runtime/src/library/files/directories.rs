@@ -33,10 +33,16 @@ struct Listing {
 }
 
 impl Device for Listing {
-    fn seek(&self, _: &Context, _: SeekFrom) -> Io<u64> {
-        let names = super::as_path(&self.directory).read_dir()?.map(|entry| Ok(path_text(entry?.file_name().as_ref())));
-        let names = [".", ".."].into_iter().map(|name| Ok(name.into())).chain(names);
-        self.names.replace(names.collect::<io::Result<Vec<_>>>()?.into_iter());
+    fn seek(&self, cx: &Context, _: SeekFrom) -> Io<u64> {
+        let (held, mut names) = (super::held::names_in(cx, &self.directory), vec![".".into(), "..".into()]);
+        match super::as_path(&self.directory).read_dir() {
+            Err(_) if held.is_some() => {}
+            entries => entries?.try_for_each(|entry| entry.map(|it| names.push(path_text(it.file_name().as_ref()))))?,
+        }
+        let on_disk: std::collections::HashSet<Vec<u8>> =
+            held.iter().flat_map(|_| &names).map(|it| it.to_vec()).collect();
+        names.extend(held.into_iter().flatten().filter(|name| !on_disk.contains(&name[..])));
+        self.names.replace(names.into_iter());
         Ok(0)
     }
 

@@ -8,6 +8,7 @@ pub mod csv;
 pub mod device;
 pub mod directories;
 pub mod handles;
+mod held;
 pub mod paths;
 pub mod scripted;
 pub mod status;

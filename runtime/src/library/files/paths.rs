@@ -67,8 +67,9 @@ pub fn pathinfo(path: &Str, flags: i64) -> Value {
 
 /// @php realpath(string $path): string|false
 pub fn realpath(cx: &Context, path: &Str) -> Result<Value> {
-    let path = path_argument(cx, 1, if path.is_empty() { b"." } else { path })?;
-    Ok(Value::or_false(path.canonicalize().ok().map(|path| path_text(&path))))
+    let name: &[u8] = if path.is_empty() { b"." } else { path };
+    let real = path_argument(cx, 1, name)?.canonicalize().ok().or_else(|| Some(super::held::find(cx, name)?.1));
+    Ok(Value::or_false(real.map(|path| path_text(&path))))
 }
 
 pub(crate) fn c_path(cx: &Context, position: usize, name: &[u8]) -> Result<CString> {
@@ -80,6 +81,22 @@ pub fn fnmatch(cx: &Context, pattern: &Str, filename: &Str, flags: i64) -> Resul
     let (pattern, filename) = (c_path(cx, 1, pattern)?, c_path(cx, 2, filename)?);
     // SAFETY: both are C strings.
     Ok(unsafe { libc::fnmatch(pattern.as_ptr(), filename.as_ptr(), flags as i32) } == 0)
+}
+
+/// Adds the matches that only the binary holds.
+fn with_held(cx: &Context, mut names: Vec<Str>, pattern: &[u8], flags: i64) -> Arr {
+    let mut held = super::held::matching(cx, pattern, flags & GLOB_BRACE != 0);
+    held.retain(|(name, is_folder)| (*is_folder || flags & GLOB_ONLYDIR == 0) && !super::as_path(name).exists());
+    if !held.is_empty() {
+        let marked = |(name, is_folder): (Str, bool)| match is_folder && flags & GLOB_MARK != 0 {
+            true => path_text(&super::as_path(&name).join("")),
+            false => name,
+        };
+        names.retain(|name| name[..] != *pattern);
+        names.extend(held.into_iter().map(marked));
+        names.sort_unstable_by(|a, b| a[..].cmp(b));
+    }
+    names.into_iter().collect()
 }
 
 /// @php glob(string $pattern, int $flags = 0): array|false
@@ -104,7 +121,8 @@ pub fn glob(cx: &Context, pattern: &Str, flags: i64) -> Result<Value> {
         let mut found: libc::glob_t = std::mem::zeroed();
         let status = libc::glob(pattern.as_ptr(), given.map(|flag| flag.1).sum(), None, &mut found);
         let names = (0..found.gl_pathc).map(|index| CStr::from_ptr(*found.gl_pathv.add(index)).to_bytes());
-        let names: Arr = names.filter(|name| flags & GLOB_ONLYDIR == 0 || super::as_path(name).is_dir()).collect();
+        let names = names.filter(|name| flags & GLOB_ONLYDIR == 0 || super::as_path(name).is_dir());
+        let names = with_held(cx, names.map(Str::new).collect(), pattern.as_bytes(), flags);
         libc::globfree(&mut found);
         Ok(Value::or_false(matches!(status, 0 | libc::GLOB_NOMATCH).then_some(names)))
     }

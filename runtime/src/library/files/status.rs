@@ -4,11 +4,11 @@ use std::ffi::CString;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
-use super::as_path;
 use super::device::Request;
 use super::scripted::{STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET};
 use super::stream::stream_argument;
 use super::wrappers::{delegated, wrapper_for};
+use super::{as_path, held};
 use crate::library::failed;
 use crate::{Arr, Context, Result, Str, Value};
 
@@ -42,9 +42,12 @@ impl Status {
         if let Some(answer) = delegated(cx, "url_stat", filename, &[flags.into()], &crate::NULL)? {
             return Status::from_answer(cx, &answer);
         }
+        if let Some(contents) = held::embedded(cx, filename) {
+            return Ok(Some(held::Held::Embedded(contents).status()));
+        }
         let path = as_path(filename);
         let data = if flags & STREAM_URL_STAT_LINK == 0 { path.metadata() } else { path.symlink_metadata() };
-        Ok(data.ok().as_ref().map(Status::of))
+        Ok(data.ok().as_ref().map(Status::of).or_else(|| Some(held::find(cx, filename)?.0.status())))
     }
 
     fn field(self, name: &str) -> i64 {
@@ -132,9 +135,13 @@ fn permits(cx: &Context, filename: &Str, access: i32) -> Result<bool> {
             (status.field("mode") >> shift) as i32 & access == access
         }));
     }
+    if held::embedded(cx, filename).is_some() {
+        return Ok(access & !libc::R_OK == 0);
+    }
     let name = CString::new(as_path(filename).as_os_str().as_encoded_bytes());
     // SAFETY: the name is a C string.
-    Ok(name.is_ok_and(|name| unsafe { libc::access(name.as_ptr(), access) } == 0))
+    let is_on_disk = name.is_ok_and(|name| unsafe { libc::access(name.as_ptr(), access) } == 0);
+    Ok(is_on_disk || access & !libc::R_OK == 0 && held::find(cx, filename).is_some())
 }
 
 /// @php file_exists(string $filename): bool

@@ -79,6 +79,7 @@ pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<
         Some((scheme, None)) => Ok(match scheme.as_bytes() {
             b"php" => open_php(cx, uri, mode),
             b"data" => open_data(uri, mode),
+            _ if let Some(contents) = super::held::embedded(cx, uri) => open_embedded(&contents, uri, mode),
             _ => open_file(uri, mode).map(|file| file_stream(file, uri, mode)),
         }?),
         None => {
@@ -136,6 +137,13 @@ fn open_data(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
     };
     let data = data.ok_or_else(|| io::Error::other("rfc2397: unable to decode"))?;
     Ok(memory_stream(data.to_vec(), b'r', ["RFC2397"; 2], uri, mode))
+}
+
+fn open_embedded(contents: &[u8], uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
+    if !mode.starts_with(b"r") || mode.contains(&b'+') {
+        return Err(io::Error::from_raw_os_error(libc::EROFS));
+    }
+    Ok(memory_stream(contents.to_vec(), b'r', ["plainfile", "STDIO"], uri, mode))
 }
 
 pub(super) fn open_file(uri: &[u8], mode: &[u8]) -> io::Result<File> {
