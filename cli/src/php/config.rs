@@ -10,7 +10,18 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const FILE_NAME: &str = "tine.toml";
-const KEYS: [&str; 10] = ["embed", "substitute", "defer-unsupported", "tl", "include-dir", "composer-root", "kphp", "deny-warnings", "inference", "ini"];
+const KEYS: [&str; 10] = [
+    "embed",
+    "substitute",
+    "defer-unsupported",
+    "tl",
+    "include-dir",
+    "composer-root",
+    "kphp",
+    "deny-warnings",
+    "inference",
+    "ini",
+];
 
 type Value<'t> = Spanned<DeValue<'t>>;
 type Parsed<T> = Result<T, Box<(Diagnostic, Range<usize>)>>;

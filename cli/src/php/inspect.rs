@@ -39,7 +39,9 @@ impl Size {
                 let message = format!("`{}` is stripped, or Tine did not build it", self.binary.display());
                 return Err(super::error("no-symbols", message));
             }
-            let row = |name: &str, size: u64| format!("{size:>11} {:>5.1}%  {name}\n", size as f64 * 100.0 / sizes.total as f64);
+            let row = |name: &str, size: u64| {
+                format!("{size:>11} {:>5.1}%  {name}\n", size as f64 * 100.0 / sizes.total as f64)
+            };
             let rows = |table: &BTreeMap<String, u64>, count: usize| {
                 let mut rows: Vec<_> = table.iter().collect();
                 rows.sort_by_key(|&(_, size)| Reverse(size));

@@ -18,7 +18,8 @@ fn starts_like(path: &Path, magic: &[u8]) -> bool {
 
 pub fn check_replaceable(path: &Path) -> Result<(), Failure> {
     let is_archive = path.extension().is_some_and(|extension| extension == "a");
-    let (magic, kind): (&[u8], _) = if is_archive { (b"!<arch>\n", "a library") } else { (b"\x7fELF", "an executable") };
+    let (magic, kind): (&[u8], _) =
+        if is_archive { (b"!<arch>\n", "a library") } else { (b"\x7fELF", "an executable") };
     if path.exists() && !starts_like(path, magic) { Err(left_alone(path, kind)) } else { Ok(()) }
 }
 

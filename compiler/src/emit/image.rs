@@ -64,7 +64,8 @@ fn describe(literal: &Literal, out: &mut Vec<u8>) {
     match literal {
         Literal::String(text) => out.extend_from_slice(text),
         Literal::Array(entries) => {
-            let parts = entries.iter().flat_map(|(key, value)| (kind == b'm').then_some(key).into_iter().chain([value]));
+            let parts =
+                entries.iter().flat_map(|(key, value)| (kind == b'm').then_some(key).into_iter().chain([value]));
             parts.for_each(|part| describe(part, out));
         }
         _ => {}
@@ -75,7 +76,8 @@ fn describe(literal: &Literal, out: &mut Vec<u8>) {
 pub(super) fn held_files(world: &World) -> Literal {
     let text = |path: &Path| Literal::String(path.as_os_str().as_encoded_bytes().into());
     let is_on_disk = |file: &&crate::world::File| file.origin == Origin::Program && file.path.is_file();
-    let compiled = world.files().map(|(_, file)| file).filter(is_on_disk).map(|file| (&*file.path, Literal::Bool(true)));
+    let compiled =
+        world.files().map(|(_, file)| file).filter(is_on_disk).map(|file| (&*file.path, Literal::Bool(true)));
     let embedded = world.embedded.iter().map(|(path, contents)| (&**path, Literal::String(contents.clone())));
     let mut held: BTreeMap<&Path, Literal> = compiled.chain(embedded).collect();
     let mut folders: BTreeMap<&Path, BTreeSet<&Path>> = BTreeMap::new();

@@ -372,9 +372,7 @@ impl<'a> Symbols<'a> {
             Literal::Int(value) => format!("Item::Int({value})"),
             Literal::Float(value) => format!("Item::Float({})", float(*value)),
             Literal::String(text) => format!("Item::Str({})", bytes(text)),
-            Literal::Array(entries)
-                if is_list(entries) =>
-            {
+            Literal::Array(entries) if is_list(entries) => {
                 format!("Item::List(&[{}])", self.items(entries.iter().map(|(_, value)| value)))
             }
             Literal::Array(entries) => {
@@ -421,7 +419,9 @@ impl<'a> Symbols<'a> {
             Literal::Array(entries) if entries.is_empty() => Held::new("Lent::new(Arr::new())", Repr::Arr),
             Literal::Array(_) => {
                 let image = Image::of(literal);
-                let value = || format!("ConstantArray::new({})", image.as_ref().map_or_else(|| self.item(literal), Image::item));
+                let value = || {
+                    format!("ConstantArray::new({})", image.as_ref().map_or_else(|| self.item(literal), Image::item))
+                };
                 let name = self.define("ARRAY", "ConstantArray", true, value);
                 self.images.borrow_mut().extend(image.map(|image| (image.name.clone(), image)));
                 Held::new(format!("{name}.get()"), Repr::Arr)

@@ -28,7 +28,8 @@ type Answer = Option<Vec<Step>>;
 
 fn why(program: &Program, wanted: &str) -> Result<String, Diagnostic> {
     let world = program.world;
-    let functions = world.functions().map(|(id, _)| (world.qualified_name(id), vec![Reach::Body(BodyKey::Function(id))]));
+    let functions =
+        world.functions().map(|(id, _)| (world.qualified_name(id), vec![Reach::Body(BodyKey::Function(id))]));
     let classes = world.classes().map(|(id, class)| {
         (shown(&class.name).to_string(), vec![Reach::Instance(ClassKey::Declared(id)), Reach::ClassName(id)])
     });
@@ -73,7 +74,8 @@ fn of_builtin(program: &Program, builtin: &tine_builtins::Function) -> Answer {
         path.push(Step { site, remark: None });
         return Some(path);
     }
-    let lookups = [(Reach::BuiltinName(builtin.name), "names it"), (Reach::AnyFunctionName, "may call anything by name")];
+    let lookups =
+        [(Reach::BuiltinName(builtin.name), "names it"), (Reach::AnyFunctionName, "may call anything by name")];
     let (lookup, remark) = lookups.into_iter().find(|(lookup, _)| program.reaches(lookup.clone()))?;
     let mut path = program.path_to(lookup);
     path.last_mut().into_iter().for_each(|last| last.remark = Some(remark));

@@ -47,9 +47,10 @@ impl Program<'_> {
                     steps.push(Step { site, remark: remark.take() });
                     earlier(&Reach::Body(site.body))
                 }
-                None => self.lookups_that_find(reach).into_iter().find_map(|(lookup, effect)| {
-                    earlier(&lookup).inspect(|_| remark = Some(effect))
-                }),
+                None => self
+                    .lookups_that_find(reach)
+                    .into_iter()
+                    .find_map(|(lookup, effect)| earlier(&lookup).inspect(|_| remark = Some(effect))),
             };
         }
         steps.reverse();

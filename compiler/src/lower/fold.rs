@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
                     Visibility::Private => site.scope == Some(world[id].class),
                 };
                 (is_visible && (is_running || world[class].declared == When::Always))
-.then(|| self.fold_once(Static::Constant(id), |this| this.fold_constant(id)))?
+                    .then(|| self.fold_once(Static::Constant(id), |this| this.fold_constant(id)))?
             }
             _ => None,
         }
@@ -194,7 +194,11 @@ impl Builder<'_, '_> {
                 largest = largest.max(Some(index));
             }
             let position = *positions.entry(text(&key)?).or_insert(entries.len());
-            if position < entries.len() { entries[position].1 = value } else { entries.push((key, value)) }
+            if position < entries.len() {
+                entries[position].1 = value
+            } else {
+                entries.push((key, value))
+            }
             Some(())
         };
         for item in items {

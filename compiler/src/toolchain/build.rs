@@ -43,7 +43,11 @@ impl Build<'_> {
         let key_of =
             |source: &str| Key::of((source, self.runtime.key, self.profile.flags(), self.profile.flags_of_units()));
         let units: Vec<Unit> = generated.units.iter().map(|source| Unit { key: key_of(source), source }).collect();
-        let key = Key::of((key_of(&generated.source), &generated.product, units.iter().map(|unit| unit.key).collect::<Vec<_>>()));
+        let key = Key::of((
+            key_of(&generated.source),
+            &generated.product,
+            units.iter().map(|unit| unit.key).collect::<Vec<_>>(),
+        ));
         if self.cache.find(Area::Programs, key).is_some() {
             return Ok(key);
         }

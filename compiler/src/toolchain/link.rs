@@ -44,7 +44,8 @@ impl Build<'_> {
             return Ok(entry);
         }
         let flags = ["--crate-name=images", "-Cstrip=debuginfo"].map(Into::into);
-        let tool = self.compile(Area::Programs, Key::of((IMAGE_TOOL, self.runtime.key)), IMAGE_TOOL, &flags, "images")?;
+        let tool =
+            self.compile(Area::Programs, Key::of((IMAGE_TOOL, self.runtime.key)), IMAGE_TOOL, &flags, "images")?;
         self.made(Area::Units, key, |made| {
             let input = made.with_extension("in");
             let opened = fs::write(&input, &image.description).and_then(|()| File::open(&input));
@@ -86,9 +87,11 @@ fn seal(whole: &Path, symbols: &[String], archive: &Path) -> Result<(), Error> {
 pub(super) fn run(command: &mut Command) -> Result<Vec<u8>, Error> {
     let outcome = command.output().and_then(|output| match output.status.success() {
         true => Ok(output.stdout),
-        false => {
-            Err(std::io::Error::other(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr).trim_end())))
-        }
+        false => Err(std::io::Error::other(format!(
+            "{}\n{}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr).trim_end()
+        ))),
     });
     outcome.map_err(failed_to("run", command.get_program().as_ref()))
 }

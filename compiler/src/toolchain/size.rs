@@ -19,7 +19,8 @@ impl Sizes {
     pub fn of(binary: &Path) -> Result<Sizes, Error> {
         let total = binary.metadata().map_err(failed_to("read", binary))?.len();
         let table = run(Command::new("nm").args(["--print-size", "--defined-only", "--demangle", "--"]).arg(binary))?;
-        let (mut sizes, mut seen) = (Sizes { total, parts: BTreeMap::new(), functions: BTreeMap::new() }, HashSet::new());
+        let (mut sizes, mut seen) =
+            (Sizes { total, parts: BTreeMap::new(), functions: BTreeMap::new() }, HashSet::new());
         for line in String::from_utf8_lossy(&table).lines() {
             let [address, size, kind, name] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else { continue };
             let Ok(size) = u64::from_str_radix(size, 16) else { continue };
@@ -46,7 +47,10 @@ fn part_of(symbol: &str, is_code: bool) -> (String, Option<&str>) {
     let has_prefix = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let is_ours = path[0] == "program" || path[0].starts_with("unit_") || path.len() == 1;
     let part = match path[..] {
-        _ if is_ours && is_code && let Some(name) = path.iter().find(|name| has_prefix(name, &GENERATED)) => {
+        _ if is_ours
+            && is_code
+            && let Some(name) = path.iter().find(|name| has_prefix(name, &GENERATED)) =>
+        {
             return ("PHP code".into(), Some(name));
         }
         [name] if name.starts_with("IMAGE_") => "large constant arrays and embedded files".into(),
@@ -54,7 +58,9 @@ fn part_of(symbol: &str, is_code: bool) -> (String, Option<&str>) {
         _ if is_ours => "PHP classes and literals".into(),
         ["tine_runtime", "library", module, ..] => format!("built-ins: {module}"),
         ["tine_runtime", ..] => "runtime".into(),
-        ["core" | "alloc" | "std" | "hashbrown" | "gimli" | "addr2line" | "rustc_demangle", ..] => "Rust's library".into(),
+        ["core" | "alloc" | "std" | "hashbrown" | "gimli" | "addr2line" | "rustc_demangle", ..] => {
+            "Rust's library".into()
+        }
         _ => format!("crate {}", path[0]),
     };
     (part, None)

@@ -53,7 +53,8 @@ fn c_type(hint: Option<&Hint>, of: &str, span: Span) -> Result<CType, Diagnostic
     ];
     let found = hint.filter(|hint| hint.classes.is_empty()).and_then(|hint| TYPES.iter().find(|it| it.0 == hint.kinds));
     found.map(|it| it.1).ok_or_else(|| {
-        let problem = hint.map_or("has no declared type".to_owned(), |hint| format!("has the type {hint}, which C lacks"));
+        let problem =
+            hint.map_or("has no declared type".to_owned(), |hint| format!("has the type {hint}, which C lacks"));
         refusal(format!("{of} {problem}"), span)
             .help("use bool, int, float, string or ?string; pass other values as JSON")
     })
@@ -89,7 +90,8 @@ impl World {
     fn export(&self, id: FunctionId, mark: &Attribute, problems: &mut Vec<Diagnostic>) -> Option<Export> {
         let (function, known) = (&self[id].syntax, problems.len());
         if self[id].class.is_some() {
-            problems.push(refusal("a method cannot be exported".into(), mark.span).help("export a function that calls it"));
+            problems
+                .push(refusal("a method cannot be exported".into(), mark.span).help("export a function that calls it"));
             return None;
         }
         let name = match &mark.arguments[..] {

@@ -65,7 +65,9 @@ impl World {
         let originals = self.classes_named(&class.name).to_vec();
         if originals.is_empty() {
             let problem = refusal(format!("the program has no class {}", class.name)).at(class.span.into());
-            self.warnings.push(problem.suggest(&class.name, self.classes.iter().map(|it| &*it.name).filter(|it| **it != *class.name)));
+            self.warnings.push(
+                problem.suggest(&class.name, self.classes.iter().map(|it| &*it.name).filter(|it| **it != *class.name)),
+            );
         }
         let others = class.constants.iter().map(|it| it.span);
         for span in others.chain(class.properties.iter().filter(|it| !it.promoted).map(|it| it.span)) {

@@ -48,6 +48,13 @@ impl Default for Compiler {
     }
 }
 
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, or null, and the contexts that used it are gone.
+        unsafe { pcre2_jit_stack_free_8(self.jit_stack) };
+    }
+}
+
 impl Compiler {
     fn regex(&self, pattern: &[u8]) -> std::result::Result<Regex, String> {
         let found = self.known.borrow().get(pattern).cloned();
@@ -68,7 +75,7 @@ impl Compiler {
 
 impl Default for Engine {
     fn default() -> Engine {
-        // SAFETY: a plain constructor, and the stack is never freed.
+        // SAFETY: a plain constructor, and the stack outlives the context.
         unsafe {
             let settings = NonNull::new(pcre2_match_context_create_8(ptr::null_mut())).expect("memory for PCRE2");
             pcre2_jit_stack_assign_8(settings.as_ptr(), None, crate::worker_state::<Compiler>().jit_stack.cast());
