@@ -7,7 +7,9 @@ use tine_runtime::{Callable, Context, Str, constants};
 use crate::http::head::decimal;
 use crate::input::cut;
 
-constants! { PHP_SESSION_DISABLED = 0, PHP_SESSION_NONE = 1, PHP_SESSION_ACTIVE = 2 }
+constants! {
+    PHP_SESSION_DISABLED = 0, PHP_SESSION_NONE = 1, PHP_SESSION_ACTIVE = 2,
+}
 
 #[derive(Default)]
 struct Closer(RefCell<Option<Callable>>);

@@ -48,6 +48,7 @@ function mirror(string $path): void {
             break;
         case '/flush':
             echo 'first ';
+            ob_get_level() && ob_flush();
             flush();
             var_export(headers_sent());
             break;

@@ -8,13 +8,15 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::diagnostics::E_ERROR;
-use crate::{At, Context, alloc};
+use crate::{At, Context, Throw, alloc};
 
 /// How long a script may keep the thread, and how exact the time limit is.
 const TICK: Duration = Duration::from_millis(2);
 /// What shutdown functions get once a limit is passed. The time is PHP's `hard_timeout`.
 const LAST_TIME: Duration = Duration::from_secs(2);
 const LAST_MEMORY: usize = 16 << 20;
+/// About how much of its stack a waiting fork has touched.
+const STACK_MEMORY: usize = 4096;
 
 const CALM: u8 = 0;
 const DUE: u8 = 1;
@@ -107,6 +109,8 @@ impl Context {
     #[inline(never)]
     fn answer_tick(&self, at: At) {
         if self.shell.is_some() {
+            // Each fork and `Fiber` holds a count of the context.
+            alloc::check_room(std::rc::Rc::strong_count(&self.shared()) * STACK_MEMORY);
             _ = self.waiting_alone(tine_fibers::yield_until_poll);
         }
         start_turn();
@@ -173,9 +177,13 @@ impl Context {
         if offences > 0 {
             self.forget_shutdown_functions();
         }
-        // A function that only loops or allocates links no frame, so a trace would have gaps.
-        let at = self.user_position();
-        let _ = self.fatal_at(E_ERROR, &message.into(), &self.file_name(at), at.line().into(), None);
+        let _ = self.fatal_for_limit(message);
+    }
+
+    pub(super) fn fatal_for_limit(&self, message: &str) -> Throw {
+        // A function that only loops or allocates links no frame, so the trace has gaps. A log is still better with it.
+        let (at, trace) = (self.user_position(), self.shell.map(|_| super::trace::of_limit(self)));
+        self.fatal_at(E_ERROR, &message.into(), &self.file_name(at), at.line().into(), trace)
     }
 }
 

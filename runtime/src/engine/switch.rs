@@ -184,9 +184,9 @@ impl Context {
         let result = tine_fibers::on_new_stack(|| {
             if is_too_deep {
                 let size = most as usize * SEGMENT_SIZE;
-                return Err(
-                    self.error(format_args!("Maximum call stack size of {size} bytes reached. Infinite recursion?"))
-                );
+                let message = format!("Maximum call stack size of {size} bytes reached. Infinite recursion?");
+                // An exception's trace would take more memory than the stack, and hold up other requests meanwhile.
+                return Err(if self.shell.is_some() { self.fatal_for_limit(&message) } else { self.error(message) });
             }
             body();
             Ok(())

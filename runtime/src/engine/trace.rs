@@ -183,6 +183,11 @@ pub(super) fn of_fatal_error(cx: &Context) -> Arr {
     to_array(cx, &cx.frames.calls().take(MAX_CALLS).collect::<Vec<_>>(), &[], &error_arguments(cx))
 }
 
+/// The innermost calls only, since a limit may have been met at any depth.
+pub(super) fn of_limit(cx: &Context) -> Arr {
+    to_array(cx, &cx.frames.calls().take(32).collect::<Vec<_>>(), &[], &[])
+}
+
 pub(super) fn text_of(cx: &Context, trace: &Arr) -> Str {
     let mut out = Str::empty();
     push_lines(cx, &mut out, trace);

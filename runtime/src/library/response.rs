@@ -254,7 +254,9 @@ pub fn setcookie(
     setrawcookie(cx, name, &rawurlencode(value), expires, path, domain, secure, http_only)
 }
 
-constants! { CONNECTION_NORMAL = 0, CONNECTION_ABORTED = 1, CONNECTION_TIMEOUT = 2 }
+constants! {
+    CONNECTION_NORMAL = 0, CONNECTION_ABORTED = 1, CONNECTION_TIMEOUT = 2,
+}
 
 /// @php connection_aborted(): int
 /// @alias connection_status
