@@ -113,16 +113,35 @@ fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
 /// Once a destructor is due, all that is left waits behind it in the queue, which is then the result.
 #[inline(always)]
 unsafe fn destroy(tag: Tag, block: NonNull<Count>, depth: u32) -> Option<Queue> {
-    type Destroy = unsafe fn(NonNull<Count>, u32) -> Option<Queue>;
-    const BY_KIND: [Destroy; 5] = [
-        destroy_kind::<{ Tag::Str as u64 }>,
-        destroy_kind::<{ Tag::Arr as u64 }>,
-        destroy_kind::<{ Tag::Obj as u64 }>,
-        destroy_kind::<{ Tag::Resource as u64 }>,
-        destroy_kind::<{ Tag::Ref as u64 }>,
-    ];
-    // SAFETY: the block is dead, and its kind is a counted one.
-    unsafe { BY_KIND.get_unchecked(tag as usize - Tag::Str as usize)(block, depth) }
+    // SAFETY: the block is dead, and of this kind.
+    unsafe {
+        match tag {
+            Tag::Str => destroy_kind::<{ Tag::Str as u64 }>(block, depth),
+            Tag::Arr => destroy_kind::<{ Tag::Arr as u64 }>(block, depth),
+            Tag::Obj => destroy_kind::<{ Tag::Obj as u64 }>(block, depth),
+            Tag::Ref => destroy_kind::<{ Tag::Ref as u64 }>(block, depth),
+            _ => destroy_kind::<{ Tag::Resource as u64 }>(block, depth),
+        }
+    }
+}
+
+/// [`release`] for a kind that is known only now. Its tests stand once, and cost less than a jump through a table.
+///
+/// # Safety
+/// As for [`release`].
+#[inline(always)]
+pub(crate) unsafe fn release_any(tag: Tag, block: NonNull<Count>) {
+    #[inline(never)]
+    unsafe fn destroy_any(block: NonNull<Count>, tag: Tag) {
+        // SAFETY: the last reference is gone.
+        unsafe { if tag == Tag::Str { crate::string::free(block) } else { _ = destroy(tag, block, 0) } }
+    }
+    // SAFETY: the caller's contract.
+    unsafe {
+        if block.as_ref().release() {
+            destroy_any(block, tag);
+        }
+    }
 }
 
 #[inline(never)]

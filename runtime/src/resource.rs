@@ -1,6 +1,6 @@
 //! Counted native state: PHP resources, and the hidden state of built-in classes.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 
 use crate::alloc::{self, Link};
@@ -26,6 +26,8 @@ struct Block {
     count: Count,
     id: u32,
     native: Box<dyn Native>,
+    /// The type of `native`, which saves a virtual call at each use.
+    kind: TypeId,
     /// In its heap's list, so that it is dropped even if the heap is released whole.
     link: Link,
 }
@@ -43,7 +45,7 @@ impl Resource {
         let block = alloc::allocate(size_of::<Block>()).cast();
         // SAFETY: the block is fresh, and stays where it is until `free` has unlinked it.
         unsafe {
-            block.write(Block { count: Count::one(), id, native, link: Link::new() });
+            block.write(Block { count: Count::one(), id, kind: (&*native as &dyn Any).type_id(), native, link: Link::new() });
             alloc::add_resource(&raw const (*block.as_ptr()).link);
         }
         Resource(block)
@@ -71,7 +73,8 @@ impl Resource {
 
     #[inline]
     pub fn downcast<T: Native>(&self) -> Option<&T> {
-        (self.native() as &dyn Any).downcast_ref()
+        // SAFETY: our reference keeps the block alive, and `kind` is the type of what `native` points to.
+        unsafe { (self.0.as_ref().kind == TypeId::of::<T>()).then(|| &*std::ptr::from_ref(self.native()).cast::<T>()) }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -103,6 +106,7 @@ pub(crate) unsafe fn drop_all(heap: &alloc::Heap) {
         unsafe {
             let block = link.byte_sub(std::mem::offset_of!(Block, link)).cast::<Block>().as_ptr();
             (*block).count.set(Count::IMMORTAL);
+            (*block).kind = TypeId::of::<Gone>();
             drop((&raw mut (*block).native).replace(Box::new(Gone)));
         }
     }

@@ -385,7 +385,7 @@ impl Drop for Value {
     fn drop(&mut self) {
         if self.is_counted() {
             // SAFETY: the invariant of `Value`.
-            unsafe { counted::release(self.tag, NonNull::new_unchecked(self.bits as *mut Count)) };
+            unsafe { counted::release_any(self.tag, NonNull::new_unchecked(self.bits as *mut Count)) };
         }
     }
 }

@@ -38,6 +38,7 @@ impl Drop for State {
 
 static BASE: Function = Function::named("__tine_fiber");
 
+#[inline(always)]
 fn state<'a>(cx: &Context, fiber: &'a Obj) -> Result<&'a State> {
     let state = fiber.slots().first().and_then(|slot| slot.peek().as_resource()?.downcast());
     state.ok_or_else(|| misuse(cx, "The fiber has not been constructed"))
@@ -133,6 +134,7 @@ pub fn fiber_start(cx: &Context, fiber: &Obj, arguments: Arr) -> Result<Value> {
 
 /// @php __tine_fiber_resume(object $fiber, mixed $value): mixed
 /// @effects user
+#[inline(always)] // As for `fiber_suspend`.
 pub fn fiber_resume(cx: &Context, fiber: &Obj, value: Value) -> Result<Value> {
     state(cx, fiber)?.resume(cx, || Ok(value))
 }

@@ -365,7 +365,7 @@ pub(crate) fn same_if_short(a: &[u8], b: &[u8]) -> Option<bool> {
         _ if len != b.len() => None,
         4..=16 => {
             // SAFETY: the quarters lie within both.
-            let [a, b] = [a, b].map(|bytes| unsafe { halves(bytes) });
+            let (a, b) = unsafe { (halves(a), halves(b)) };
             Some((a.0 ^ b.0) | (a.1 ^ b.1) == 0)
         }
         0 => Some(true),
