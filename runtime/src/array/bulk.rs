@@ -96,7 +96,7 @@ impl Keys {
     fn find_or_append(&mut self, key: Key<'_>) -> Option<usize> {
         #[inline(always)]
         fn of_one_kind(keys: &mut Keys, key: Key<'_>) -> Option<usize> {
-            let found = keys.find(key);
+            let found = keys.find_first(key).unwrap_or_else(|| keys.find(key));
             if found.is_none() && !keys.append_quickly(key) {
                 std::hint::cold_path();
                 keys.append(key);

@@ -289,11 +289,23 @@ impl Keys {
         }
         let mark = Some(name.cached_hash()).filter(|&mark| mark != 0).unwrap_or_else(|| name.fresh_hash());
         let probe = (!self.is_secret()).then(|| Probe::of_narrow(mark))?;
-        self.first_candidate(probe, |entry, position| {
+        self.first_candidate(probe, #[inline(always)] |entry, position| {
             let is_equal = |found: &&Str| found.address() == name.address() || same_if_short(found, name) == Some(true);
             let found = entry.string().filter(is_equal);
             found.inspect(|found| twins::remember(name, found, position)).is_some()
         })
+    }
+
+    /// As [`Keys::find_quickly`], for a key that has not just been looked up.
+    #[inline(always)]
+    pub(super) fn find_first(&self, key: Key<'_>) -> Option<Option<usize>> {
+        match key {
+            Key::Int(_) => self.find_quickly(key),
+            Key::Str(name) => {
+                let probe = (!self.is_secret()).then(|| Probe::of_narrow(name.hash_code()))?;
+                self.first_candidate(probe, |entry, _| entry.string() == Some(name))
+            }
+        }
     }
 
     #[inline(always)]
@@ -508,7 +520,13 @@ fn find_name_fully(table: NonNull<Table>, name: ManuallyDrop<Str>) -> Option<usi
 #[cold]
 #[inline(never)]
 fn find_and_remember(table: NonNull<Table>, name: ManuallyDrop<Str>, site: &Site) -> Option<usize> {
-    ManuallyDrop::new(Keys(table)).find(Key::Str(&name)).inspect(|&position| site.found_at(position))
+    let keys = ManuallyDrop::new(Keys(table));
+    // The keys of decoded data are equal to the literal, but not the very same strings.
+    let is_equal = |entry: &Entry| entry.string().and_then(|found| same_if_short(found, &name)) == Some(true);
+    if keys.entries().get(site.position()).is_some_and(is_equal) {
+        return Some(site.position());
+    }
+    find_name(table, name).inspect(|&position| site.found_at(position))
 }
 
 #[inline(never)]
