@@ -45,7 +45,13 @@ impl Resource {
         let block = alloc::allocate(size_of::<Block>()).cast();
         // SAFETY: the block is fresh, and stays where it is until `free` has unlinked it.
         unsafe {
-            block.write(Block { count: Count::one(), id, kind: (&*native as &dyn Any).type_id(), native, link: Link::new() });
+            block.write(Block {
+                count: Count::one(),
+                id,
+                kind: (&*native as &dyn Any).type_id(),
+                native,
+                link: Link::new(),
+            });
             alloc::add_resource(&raw const (*block.as_ptr()).link);
         }
         Resource(block)

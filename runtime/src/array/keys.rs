@@ -289,11 +289,16 @@ impl Keys {
         }
         let mark = Some(name.cached_hash()).filter(|&mark| mark != 0).unwrap_or_else(|| name.fresh_hash());
         let probe = (!self.is_secret()).then(|| Probe::of_narrow(mark))?;
-        self.first_candidate(probe, #[inline(always)] |entry, position| {
-            let is_equal = |found: &&Str| found.address() == name.address() || same_if_short(found, name) == Some(true);
-            let found = entry.string().filter(is_equal);
-            found.inspect(|found| twins::remember(name, found, position)).is_some()
-        })
+        self.first_candidate(
+            probe,
+            #[inline(always)]
+            |entry, position| {
+                let is_equal =
+                    |found: &&Str| found.address() == name.address() || same_if_short(found, name) == Some(true);
+                let found = entry.string().filter(is_equal);
+                found.inspect(|found| twins::remember(name, found, position)).is_some()
+            },
+        )
     }
 
     /// As [`Keys::find_quickly`], for a key that has not just been looked up.
