@@ -19,7 +19,7 @@ static void output(void *user, const char *data, size_t size) {
 
 static void log_line(void *user, const char *data, size_t size) {
     (void)user;
-    printf("log: %.*s\n", (int)(size < 32 ? size : 32), data);
+    printf("log: %.*s\n", (int)(size < 25 ? size : 25), data);
 }
 
 static void *from_another_thread(void *unused) {

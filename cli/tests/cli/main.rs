@@ -1,5 +1,6 @@
 //! The `tine` binary as users run it.
 
+mod closed_world;
 mod php_commands;
 mod php_rpc;
 mod polyfills;

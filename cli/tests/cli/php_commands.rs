@@ -5,22 +5,22 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-struct Folder(TempDir);
+pub struct Folder(pub TempDir);
 
-struct Outcome {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl Folder {
-    fn new(files: &[(&str, &str)]) -> Self {
+    pub fn new(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         let path = self.0.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
@@ -30,15 +30,19 @@ impl Folder {
         self.0.path().join(name).exists()
     }
 
-    fn tine(&self, arguments: &str) -> Outcome {
+    pub fn tine(&self, arguments: &str) -> Outcome {
         self.tine_with(&[], arguments)
     }
 
     fn tine_with(&self, variables: &[(&str, &str)], arguments: &str) -> Outcome {
+        self.tine_each(variables, arguments.split(' '))
+    }
+
+    pub fn tine_each<'a>(&self, variables: &[(&str, &str)], arguments: impl IntoIterator<Item = &'a str>) -> Outcome {
         let cache = std::env::var_os("TINE_CACHE_DIR").unwrap_or(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into());
         let mut command = Command::new(env!("CARGO_BIN_EXE_tine"));
         command.current_dir(self.0.path()).env("TINE_CACHE_DIR", cache).envs(variables.iter().copied());
-        let output = command.args(arguments.split(' ')).output().unwrap();
+        let output = command.args(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -46,7 +50,7 @@ impl Folder {
 
 impl Outcome {
     #[track_caller]
-    fn fails_with(&self, parts: &[&str]) {
+    pub fn fails_with(&self, parts: &[&str]) {
         assert_eq!((self.status, &*self.stdout), (Some(1), ""), "{}", self.stderr);
         assert!(parts.iter().all(|part| self.stderr.contains(part)), "{}", self.stderr);
     }
