@@ -44,6 +44,7 @@ fn why_gives_the_path_from_the_entry_file() {
     let last = "  lib.php:9, in Mailer::send: `md5('x' . time())`\n";
     assert_eq!(tine(&folder, "why main.php md5"), format!("md5 is kept by\n{path}{last}"));
     assert!(tine(&folder, "why main.php lib.php").contains("main.php:2, in {main}: `require 'lib.php'`"));
+    folder.write("main.php", "<?php require 'lib.php'; (new Mailer)->send();");
     for name in ["unused", "sha1", "SplHeap"] {
         assert!(tine(&folder, &format!("why main.php {name}")).starts_with(&format!("{name} is left out")));
     }

@@ -42,7 +42,7 @@ fn part_of(symbol: &str, is_code: bool) -> (String, Option<&str>) {
     const GENERATED: [&str; 10] =
         ["php_", "file_", "closure_", "fork_", "enter_", "defaults_", "initial_", "global_", "parameter_", "export_"];
     const TABLES: [&str; 7] = ["CLASS_", "FUNCTION_", "PROPERTY_", "CONSTANT_", "BYTES_", "ARRAY_", "KEYS_"];
-    let symbol = symbol.trim_start_matches(['<', '&']);
+    let symbol = symbol.trim_start_matches(['<', '&', '[', '(']);
     let path: Vec<&str> = symbol.split([' ', '<', '>', '.']).next().unwrap_or_default().split("::").collect();
     let has_prefix = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let is_ours = path[0] == "program" || path[0].starts_with("unit_") || path.len() == 1;
@@ -56,7 +56,7 @@ fn part_of(symbol: &str, is_code: bool) -> (String, Option<&str>) {
         [name] if name.starts_with("IMAGE_") => "large constant arrays and embedded files".into(),
         [name] if !has_prefix(name, &TABLES) => "C libraries and others".into(),
         _ if is_ours => "PHP classes and literals".into(),
-        ["tine_runtime", "library", module, ..] => format!("built-ins: {module}"),
+        ["tine_runtime", "library", module, _, ..] => format!("built-ins: {module}"),
         ["tine_runtime", ..] => "runtime".into(),
         ["core" | "alloc" | "std" | "hashbrown" | "gimli" | "addr2line" | "rustc_demangle", ..] => {
             "Rust's library".into()
