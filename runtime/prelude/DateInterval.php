@@ -72,7 +72,8 @@ class DateInterval {
             $values["%$letter"] = (int)$number;
             $values['%' . strtoupper($letter)] = sprintf($letter === 'f' ? '%06d' : '%02d', $number);
         }
-        return strtr($format, $values);
+        // A last `%` with nothing after it is dropped.
+        return strtr(strspn(strrev($format), '%') % 2 ? substr($format, 0, -1) : $format, $values);
     }
 
     public function __compare(object $other): ?int {

@@ -62,6 +62,7 @@ impl Program<'_> {
             }
             Compact => Type::ARRAY,
             ClassName => types[0].classes.members().map_or(Type::STRING, |classes| {
+                classes.iter().for_each(|&class| _ = self.reach(Reach::Mention(self.declared(class))));
                 let name = |&class: &ClassKey| Type::literal(&Literal::name(&self.world[self.declared(class)].name));
                 classes.iter().map(name).collect()
             }),

@@ -1,6 +1,6 @@
 <?php
 
-// Part of a program only with --kphp.
+// Part of a program only with --kphp. PHP has another array_find, and programs probe for the rest.
 
 function array_find(array $array, callable $callback): array {
     return __tine_find_pair($array, $callback);
@@ -12,4 +12,9 @@ function is_real(mixed $value): bool {
 
 function get_magic_quotes_gpc(): bool {
     return false;
+}
+
+function crc32_file(string $filename): int {
+    $contents = file_get_contents($filename);
+    return $contents === false ? -1 : crc32($contents);
 }

@@ -128,6 +128,8 @@ pub fn wait(cx: &Context, id: &Value, timeout: f64) -> Result<Value> {
         match futures.get(id).map(|future| &future.outcome) {
             None => return Ok(Value::NULL),
             Some(Outcome::Returned(_) | Outcome::Threw(_)) => {}
+            // KPHP lets no other fork run here.
+            Some(_) if timeout == 0.0 && cx.program().kphp => return Ok(Value::NULL),
             Some(_) => {
                 drop(futures);
                 if block(cx, id, timeout)? {

@@ -85,7 +85,7 @@ fn read_field(parsed: &mut Parsed, letter: u8, text: &[u8]) -> Result<usize, &'s
         b'm' | b'n' => (MONTH, number(1, 2, "A two digit month could not be found")?),
         b'M' | b'F' => (MONTH, name_at_start(&MONTHS, text).ok_or("A textual month could not be found")?),
         b'y' => (YEAR, number(2, 2, "A two digit year could not be found").map(|(year, len)| (widen_year(year), len))?),
-        b'Y' => (YEAR, number(4, 4, "A four digit year could not be found")?),
+        b'Y' => (YEAR, number(1, 4, "A four digit year could not be found")?),
         b'x' | b'X' => (YEAR, signed("An expanded digit year could not be found")?),
         b'g' | b'h' if leading_digits(text, 10, 2).0 > 12 => return Err("Hour cannot be higher than 12"),
         b'g' | b'h' | b'G' | b'H' => (HOUR, number(1, 2, "A two digit hour could not be found")?),

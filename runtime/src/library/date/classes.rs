@@ -124,6 +124,10 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
         time -= (late.zone.at(late.seconds).offset - late.zone.at(late.seconds.wrapping_sub(time + 1)).offset)
             .clamp(0, time);
     }
+    if end.wrapping_sub(start) < DAY {
+        // In less than a day on the wall clock, an hour that was repeated counts twice.
+        time = time.max(late.seconds.saturating_sub(early.seconds) - i64::from(late.micros < early.micros));
+    }
     let mut months = (last[0] - first[0]) * 12 + last[MONTH] - first[MONTH];
     for borrowed in 0.. {
         if days >= 0 {

@@ -40,24 +40,26 @@ const UNITS: [(&str, usize, i64); 10] = [
 /// A text with this many faults is not read further.
 const MAX_FAILURES: usize = 100;
 
+const DOUBLE_ZONE: &str = "Double timezone specification";
+
 /// The position and the reason.
 pub(super) type Failure = (usize, &'static str);
 
 pub(super) fn parse(text: &[u8]) -> Result<Parsed, Failure> {
-    let (parsed, failures) = parse_leniently(text);
+    let (parsed, failures, _) = parse_leniently(text);
     failures.first().map_or(Ok(parsed), |&failure| Err(failure))
 }
 
-/// Skips the parts that are wrong, and lists them.
-pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>) {
+/// Skips the parts that are wrong, and lists them. Also gives the warning for a second zone.
+pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>, Option<Failure>) {
     let (mut parsed, mut failures, text) = (Parsed::default(), Vec::new(), original.to_ascii_lowercase());
     // PHP ignores a second zone, and refuses a third.
-    let (mut rest, mut zones) = (&text[..], 0);
+    let (mut rest, mut second_zone) = (&text[..], None);
     loop {
         rest = trim_start_by(rest, |byte| b" \t\n,.\0".contains(&byte));
         let at = text.len() - rest.len();
         if rest.is_empty() {
-            return (parsed, failures);
+            return (parsed, failures, second_zone);
         }
         if let Some((fields, len)) = standard_form(rest).and_then(|form| absolute(form, rest)) {
             failures.extend(merge(&mut parsed, fields, &rest[..len]).err().map(|reason| (at, reason)));
@@ -73,24 +75,29 @@ pub(super) fn parse_leniently(original: &[u8]) -> (Parsed, Vec<Failure>) {
                 parsed = changed;
                 (relative_len, None)
             }
-            None => match Zone::at_start_of(&original[at..]) {
-                Some((_, len)) if zones > 1 || parsed.zone.is_some() && rest[0] == b'-' => {
-                    (len, Some("Double timezone specification"))
+            None => {
+                let zone = Zone::at_start_of(&original[at..]);
+                // Any word is taken for a zone, and after the first zone any six letters.
+                let longest = if parsed.zone.is_some() { 6 } else { usize::MAX };
+                let len = zone.map_or(split_word(rest).0.len().min(longest), |(_, len)| len);
+                match (zone, parsed.zone) {
+                    (None, _) if !rest[0].is_ascii_alphabetic() => (1, Some("Unexpected character")),
+                    (None, None) => (len, Some("The timezone could not be found in the database")),
+                    (Some((zone, _)), None) => {
+                        parsed.zone = Some(zone);
+                        (len, None)
+                    }
+                    _ if second_zone.is_some() => (len, Some(DOUBLE_ZONE)),
+                    _ => {
+                        second_zone = Some((at, DOUBLE_ZONE));
+                        (len, None)
+                    }
                 }
-                Some((zone, len)) => {
-                    parsed.zone.get_or_insert(zone);
-                    zones += 1;
-                    (len, None)
-                }
-                None if rest[0].is_ascii_alphabetic() => {
-                    (split_word(rest).0.len(), Some("The timezone could not be found in the database"))
-                }
-                None => (1, Some("Unexpected character")),
-            },
+            }
         };
         failures.extend(reason.map(|reason| (at, reason)));
         if failures.len() == MAX_FAILURES {
-            return (parsed, failures);
+            return (parsed, failures, second_zone);
         }
         rest = &rest[len..];
     }

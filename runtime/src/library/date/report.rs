@@ -14,8 +14,9 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn of_free_text(text: &[u8]) -> Report {
-        let (parsed, errors) = free_text::parse_leniently(text);
-        let warnings = parsed.impossibilities().map(|warning| (text.len() + 1, warning)).collect();
+        let (parsed, errors, second_zone) = free_text::parse_leniently(text);
+        let impossible = parsed.impossibilities().map(|warning| (text.len() + 1, warning));
+        let warnings = second_zone.into_iter().chain(impossible).collect();
         Report { parsed, errors, warnings }
     }
 

@@ -181,7 +181,11 @@ impl Packer<'_> {
 
 fn unpack(cx: &Context, packed: &[u8], declared: &Type) -> Outcome<Value> {
     let mut unpacker = Unpacker { cx, rest: packed };
-    let value = unpacker.value(declared, 0)?;
+    let value = unpacker.value(declared, 0).or_else(|stop| match (stop, declared) {
+        // What is wrong with the bytes themselves comes first.
+        (stop @ Stop::Problem(_), Type::Class(_)) => unpack(cx, packed, &Type::Any).and(Err(stop)),
+        (stop, _) => Err(stop),
+    })?;
     let (read, all) = (packed.len() - unpacker.rest.len(), packed.len());
     if read < all {
         return Err(problem(format_args!("Consumed only first {read} characters of {all} during deserialization")));

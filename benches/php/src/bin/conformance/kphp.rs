@@ -13,10 +13,11 @@ use crate::{Arguments, Test, verdict, write_if_changed};
 
 const SETTINGS: [&str; 3] = ["display_errors=stderr", "log_errors=0", "error_reporting=-1"];
 
-/// KPHP and `--kphp` have these, and PHP 8 does not.
-const REMOVED_FUNCTIONS: &str = "<?php if (PHP_MAJOR_VERSION > 7) {
+/// What KPHP's tester has and PHP 8 lacks. `rpc_get` is VK's extension's, for an id that is no query.
+const MISSING_FUNCTIONS: &str = "<?php if (PHP_MAJOR_VERSION > 7) {
     function is_real($value) { return is_float($value); }
     function get_magic_quotes_gpc() { return false; }
+    function rpc_get($id) { return false; }
 }";
 
 /// A test with one of these may reach other hosts, or needs a server that KPHP's tester starts.
@@ -178,9 +179,9 @@ impl Suite<'_> {
             let folder = program.parent().unwrap_or(program);
             let include_path = format!("-dinclude_path={}:{}", folder.display(), self.includes.display());
             let mut php = Command::new(php);
-            let removed = program.with_file_name("removed_functions.inc");
-            write_if_changed(&removed, REMOVED_FUNCTIONS.as_bytes())?;
-            php.arg(format!("-dauto_prepend_file={}", removed.display()));
+            let missing = program.with_file_name("missing_functions.inc");
+            write_if_changed(&missing, MISSING_FUNCTIONS.as_bytes())?;
+            php.arg(format!("-dauto_prepend_file={}", missing.display()));
             // The polyfills declare their own `array_find`.
             php.args([&include_path, "-dmemory_limit=3072M", "-ddisable_functions=array_find"]);
             let finished = self.execute(&mut php, program)?;
