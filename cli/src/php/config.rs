@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 const FILE_NAME: &str = "tine.toml";
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "embed",
     "substitute",
     "defer-unsupported",
@@ -18,6 +18,7 @@ const KEYS: [&str; 10] = [
     "include-dir",
     "composer-root",
     "kphp",
+    "server",
     "deny-warnings",
     "inference",
     "ini",
@@ -53,6 +54,7 @@ fn parse(text: &str, folder: &Path) -> Parsed<Job> {
             "embed" => job.project.embedded = paths(value, folder)?,
             "substitute" => job.project.substitutes = paths(value, folder)?,
             "defer-unsupported" => job.options.defers_unsupported = flag(value)?,
+            "server" => job.project.server = flag(value)?,
             "kphp" => job.project.kphp = flag(value)?,
             "deny-warnings" => job.warnings_fail = flag(value)?,
             "inference" => job.options.inference = flag(value)?,

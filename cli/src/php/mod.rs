@@ -40,6 +40,9 @@ struct Program {
     /// Follow KPHP where it conflicts with PHP
     #[arg(long)]
     kphp: bool,
+    /// Make a server, which runs the script for each HTTP or RPC request
+    #[arg(long, conflicts_with = "lib")]
+    server: bool,
     /// Make a C library of the functions marked #[Tine\Export]: libNAME.so or libNAME.a, and NAME.h
     #[arg(long)]
     lib: bool,
@@ -115,8 +118,11 @@ impl Run {
 }
 
 impl Build {
-    pub fn run(self) -> ExitCode {
+    pub fn run(mut self) -> ExitCode {
         let flags = self.program.kphp_flags.with_settings(&self.program.settings).0;
+        // KPHP's default mode.
+        let is_as_kphp = flags.are_given() || self.program.kphp && self.output.is_none();
+        self.program.server |= is_as_kphp && flags.mode.is_none() && !self.program.lib;
         if flags.no_make {
             return Check { program: self.program, format: Format::Human }.run();
         }
@@ -189,6 +195,7 @@ impl Program {
         // Only `build` needs its name and kind, and sets them.
         job.project.library = self.lib.then(|| Library { name: "library".into(), is_static: false });
         job.options.defers_unsupported |= self.defer_unsupported;
+        job.project.server |= self.server || flags.mode == Some(kphp::Mode::Server);
         job.options.kphp = job.project.kphp;
         job.options.settings.extend(settings);
         job.options.inference &= !self.no_inference;

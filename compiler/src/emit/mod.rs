@@ -25,7 +25,7 @@ use crate::infer::{Program, Reach};
 use crate::ir::{BodyKey, ClassKey, Static};
 use crate::ownership::own;
 use crate::select::{Repr, Signature, select};
-use crate::world::Origin;
+use crate::world::{Origin, World};
 use crate::{Generated, Options, Product};
 
 /// The bodies are `unsafe` because they use what inference has shown, such as a value's kind, without checking it.
@@ -41,13 +41,10 @@ macro_rules! program { () => {
 
 ";
 
-const MAIN: &str = "#[global_allocator]
-static ALLOCATOR: alloc::MiMalloc = alloc::MiMalloc;
+/// The extension that has a server's `main`.
+const SERVER: &str = "tine_server";
 
-fn main() -> std::process::ExitCode {
-  run_main(&PROGRAM)
-}
-";
+const ALLOCATOR: &str = "#[global_allocator]\nstatic ALLOCATOR: alloc::MiMalloc = alloc::MiMalloc;\n\n";
 
 /// The code stands in a macro because rustc's lint on needless parentheses skips those. Allowed or not, it copies
 /// all the source before each one that it finds, which takes minutes in a large program.
@@ -63,7 +60,10 @@ pub fn emit(program: &Program, options: &Options, splitting: Option<Splitting>) 
     let splitting = splitting.filter(|it| program.size * BYTES_PER_INSTRUCTION / FEWEST_UNITS > it.unit_size);
     let symbols = if splitting.is_some() { Symbols::new(program).split() } else { Symbols::new(program) };
     let pieces = pieces(program, options, &symbols);
-    let extensions = program.extensions();
+    let mut extensions = program.extensions();
+    if program.world.is_server && !extensions.contains(&SERVER) {
+        extensions.push(SERVER);
+    }
     let (items, units) = match splitting {
         None => (modules::joined(&pieces), Vec::new()),
         Some(splitting) => {
@@ -75,7 +75,7 @@ pub fn emit(program: &Program, options: &Options, splitting: Option<Splitting>) 
     // In a private module, what is not exported by name can be inlined away.
     let unit = |items: String| [HEADER, "mod unit {\nuse super::*;\n", &items, "}", FOOTER].concat();
     let (start, product) = match &program.world.library {
-        None => (MAIN.to_owned(), Product::Executable),
+        None => (main(program.world), Product::Executable),
         Some(library) => (library.entry_points(program.world), library.product(program.world)),
     };
     Generated {
@@ -128,15 +128,31 @@ fn pieces(program: &Program, options: &Options, symbols: &Symbols) -> Vec<Piece>
     pieces
 }
 
+/// The text of the program's own files.
+fn texts(world: &World) -> impl Iterator<Item = &str> {
+    let files = world.files().filter(|(_, file)| file.origin == Origin::Program);
+    files.map(|(id, _)| world.sources[tine_diagnostics::SourceId(id.0)].text())
+}
+
+fn main(world: &World) -> String {
+    let call = if world.is_server {
+        let mut variables = vec!["_SERVER", "_ENV", "_REQUEST"];
+        variables.retain(|name| texts(world).any(|text| text.contains(name) || text.contains("filter_input")));
+        format!("{SERVER}::serve(&PROGRAM, &{variables:?})")
+    } else {
+        "run_main(&PROGRAM)".to_owned()
+    };
+    format!("{ALLOCATOR}fn main() -> std::process::ExitCode {{\n  {call}\n}}\n")
+}
+
 /// Whether loops and recursion have to look at the clock: if anything may set a time limit other than 0.
 fn needs_polls(program: &Program, options: &Options) -> bool {
     let limits_time = |text: &str| {
         text.contains("max_execution_time") || text.split("set_time_limit").skip(1).any(|rest| !rest.starts_with("(0)"))
     };
-    let world = program.world;
-    let mut files = world.files().filter(|(_, file)| file.origin == Origin::Program);
-    options.settings.iter().any(|(name, value)| limits_time(name) && value != "0")
-        || files.any(|(id, _)| limits_time(world.sources[tine_diagnostics::SourceId(id.0)].text()))
+    program.world.is_server
+        || options.settings.iter().any(|(name, value)| limits_time(name) && value != "0")
+        || texts(program.world).any(limits_time)
 }
 
 impl Tables<'_> {

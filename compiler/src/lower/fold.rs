@@ -219,6 +219,9 @@ impl Builder<'_, '_> {
     fn definition(&self, name: &GlobalName) -> Definition {
         for candidate in [Some(&name.name), name.fallback.as_ref()].into_iter().flatten() {
             match (tine_builtins::constant(candidate), self.world.global_constants_named(candidate)) {
+                (Some(builtin), _) if builtin.name == "PHP_SAPI" && self.world.is_server => {
+                    return Definition::Builtin(tine_builtins::Literal::Str("tine-server"));
+                }
                 (Some(builtin), _) => return Definition::Builtin(builtin.value),
                 (None, &[id]) if self.world[id].declared == When::Always => return Definition::Always(id),
                 (None, []) => {}

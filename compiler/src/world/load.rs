@@ -44,6 +44,8 @@ pub struct Project {
     pub composer_dev: bool,
     /// Follow KPHP where it conflicts with PHP.
     pub kphp: bool,
+    /// Make a server, which runs the entry file for each request.
+    pub server: bool,
     /// Files whose functions and methods replace the program's.
     pub substitutes: Vec<PathBuf>,
     /// Data files, and folders of them, for the binary to hold.
@@ -63,6 +65,7 @@ pub fn load(project: &Project) -> Result<World, Report> {
             world: World {
                 inputs,
                 is_kphp: project.kphp,
+                is_server: project.server,
                 include_folders: project.include_folders.clone(),
                 ..World::default()
             },

@@ -43,6 +43,8 @@ pub struct World {
     pub facts: ProgramFacts,
     /// It follows KPHP where that conflicts with PHP.
     pub is_kphp: bool,
+    /// The entry file runs once for each request.
+    pub is_server: bool,
     /// PHP's `include_path`.
     pub include_folders: Vec<std::path::PathBuf>,
     /// To run as by `require_once` before the entry file: the autoloader for mapped classes that are not always
