@@ -78,9 +78,9 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Fa
 }
 
 impl Job {
-    /// Only finds the errors and warnings.
+    /// Only finds the errors and warnings. It is meant to end the process, and saves the time of freeing the types.
     pub fn check(&self, observer: &mut dyn Observer) -> Result<(), Failure> {
-        self.analyze(observer, |_, _| ()).map(drop)
+        self.analyze(observer, |program, _| std::mem::forget(program)).map(drop)
     }
 
     /// The program as Rust, in one crate however large it is. Needs no toolchain.

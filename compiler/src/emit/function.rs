@@ -110,10 +110,14 @@ impl FunctionWriter<'_> {
         let parameters: String = self.saved(head).enumerate().map(parameter).collect();
         let signature =
             format!("(cx: &Context, caller: At, scope: Scope, called: Scope{parameters}) -> ControlFlow<{outcomes}>");
-        writeln!(out, "#[inline(never)]\nfn {}{signature} {{ unsafe {{", self.region_name(head)).unwrap();
+        // In a module of its own, rustc can optimise it in parallel with the others.
+        let name = self.region_name(head);
+        writeln!(out, "use in_{name}::{name};\nmod in_{name} {{\nuse super::*;").unwrap();
+        writeln!(out, "#[inline(never)]\npub(super) fn {name}{signature} {{ unsafe {{").unwrap();
         let mut code = Code::new(self, structure, Part::Region);
         code.region(head);
         code.finish(&format!("Break({})", self.unwinding()), out);
+        out.push_str("}\n");
     }
 
     /// Where to cut a long body into regions, since rustc's time grows with the square of a function's length.

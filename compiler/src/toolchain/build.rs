@@ -16,6 +16,9 @@ use crate::{Generated, Observer};
 /// The least time between two reports of progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 
+/// In bytes. Only a very long function makes a unit this large, and rustc then shares its parts among threads.
+const HUGE_UNIT: usize = 1 << 20;
+
 const SOURCE: &str = "main.rs";
 
 pub struct Build<'a> {
@@ -122,7 +125,8 @@ impl Build<'_> {
     fn unit(&self, unit: &Unit) -> Result<PathBuf, Error> {
         // These are all in the forms that sccache can cache.
         let name = format!("--crate-name=unit_{}", unit.key);
-        let arguments = [&name, "--crate-type=rlib", "--emit=link", "-Ccodegen-units=1", "-Cembed-bitcode=no"];
+        let parts = if unit.source.len() > HUGE_UNIT { "-Ccodegen-units=16" } else { "-Ccodegen-units=1" };
+        let arguments = [&name, "--crate-type=rlib", "--emit=link", parts, "-Clto=off", "-Cembed-bitcode=no"];
         let arguments: Vec<OsString> = arguments.iter().chain(self.profile.flags_of_units()).map(Into::into).collect();
         self.compile(Area::Units, unit.key, unit.source, &arguments, &unit.library())
     }

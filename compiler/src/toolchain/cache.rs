@@ -59,7 +59,7 @@ impl Area {
         match self {
             Self::Workspaces => ("workspaces", 2 << 30),
             Self::Runtimes => ("runtimes", 512 << 20),
-            Self::Units => ("units", 1 << 30),
+            Self::Units => ("units", 3 << 30),
             Self::Programs => ("programs", 1 << 30),
             Self::Jobs => ("jobs", 32 << 20),
             Self::Scratch => ("scratch", 64 << 20),
