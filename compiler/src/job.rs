@@ -127,8 +127,8 @@ impl Job {
         with_deep_stack(|| {
             let world = timed(observer, "load", || world::load(&self.project)).map_err(Failure::Program)?;
             let program = timed(observer, "infer", || Inferred::new(&world, &self.options));
-            let mut report = Report::default();
-            report.diagnostics = [world.warnings.clone(), program.problems()].concat();
+            let diagnostics = [world.warnings.clone(), program.problems()].concat();
+            let mut report = Report { diagnostics, ..Report::default() };
             if !report.diagnostics.is_empty() {
                 report.sources = world.sources.clone();
                 if !report.has_errors() && self.warnings_fail {

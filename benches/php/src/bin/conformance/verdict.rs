@@ -60,6 +60,7 @@ mod tests {
 
     fn ran(code: i32, stdout: &str, stderr: &str) -> Finished {
         Finished {
+            memory: 0,
             status: ExitStatus::from_raw(code << 8),
             stdout: stdout.into(),
             stderr: stderr.into(),
