@@ -85,6 +85,7 @@ impl<'w> Inferred<'w> {
         if let Some(traced) = traced(&program, options) {
             program = infer::Program::infer(program.world, options.inference, traced);
         }
+        infer::network::link(&program, options);
         emit::emit(&program, options, splitting)
     }
 }

@@ -49,6 +49,7 @@ pub struct Dialer {
     pub local_address: Option<SocketAddr>,
     /// UDP, or a Unix datagram socket.
     pub datagrams: bool,
+    pub broadcasts: bool,
     /// Return while the connection is still being made.
     pub asynchronous: bool,
 }
@@ -91,6 +92,9 @@ impl Dialer {
         let is_tcp = !is_unix && !self.datagrams;
         if is_tcp {
             socket.set_tcp_nodelay(true)?;
+        }
+        if self.broadcasts {
+            socket.set_broadcast(true)?;
         }
         if let Some(own) = self.local_address.filter(|_| !is_unix) {
             socket.bind(&own.into())?;

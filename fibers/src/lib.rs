@@ -42,6 +42,7 @@
 mod blocking;
 mod context;
 mod deadline;
+mod descriptors;
 mod error;
 mod fiber;
 mod fork;
@@ -70,6 +71,7 @@ mod worker;
 
 pub use blocking::unblock;
 pub use deadline::{check_interrupt, deadline_after, shield, sleep, sleep_until, with_deadline, with_timeout};
+pub use descriptors::poll_descriptors;
 pub use error::{BlockedFiber, Deadlock, Error, Panic, Result};
 pub use fiber::{Fiber, FiberError, FiberId, FiberStatus, current_fiber, suspend};
 pub use fork::{Builder, defer, fork};

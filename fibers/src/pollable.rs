@@ -113,6 +113,15 @@ impl<T> Pollable<T> {
         self.watch.read_up_to(room, || read(&self.inner))
     }
 
+    /// Has the scheduler watch it from now on, as its first wait would.
+    pub fn watch(&self) -> io::Result<()> {
+        self.watch.register()
+    }
+
+    pub(crate) fn watched_source(&self) -> io::Result<Rc<Source>> {
+        self.watch().map(|()| self.watch.source.clone())
+    }
+
     /// Makes each later read or accept fail with `TimedOut` after waiting this long.
     pub fn set_read_timeout(&self, timeout: Option<Duration>) {
         self.watch.patience[Interest::Read as usize].timeout.set(timeout);
@@ -185,12 +194,17 @@ impl Watch {
         self.direction(interest).waiters.wake_all();
     }
 
-    /// `timeout_ends` is filled in at a call's first wait, so that later ones do not start the timeout afresh.
-    fn wait(&self, interest: Interest, timeout_ends: &mut Option<Instant>) -> io::Result<()> {
+    fn register(&self) -> io::Result<()> {
         if !self.registered.get() {
             with_reactor(|reactor| reactor.register(self.fd, self.source.clone()))?;
             self.registered.set(true);
         }
+        Ok(())
+    }
+
+    /// `timeout_ends` is filled in at a call's first wait, so that later ones do not start the timeout afresh.
+    fn wait(&self, interest: Interest, timeout_ends: &mut Option<Instant>) -> io::Result<()> {
+        self.register()?;
         let patience = &self.patience[interest as usize];
         *timeout_ends = timeout_ends.or_else(|| deadline_after(patience.timeout.get()?));
         let deadline = timeout_ends.iter().copied().chain(patience.deadline.get()).min();

@@ -109,6 +109,15 @@ pub(crate) fn close_if_unused() {
 /// Waits on a list that the reactor wakes. While anyone does, the scheduler polls, and sees no deadlock.
 #[inline]
 pub(crate) fn wait_outside(list: &WaitList, deadline: Option<Instant>) -> Result<()> {
+    counted_as_outside(|| list.wait(deadline))
+}
+
+pub(crate) fn wait_outside_for_any(lists: &[&WaitList], deadline: Option<Instant>) -> Result<()> {
+    counted_as_outside(|| WaitList::wait_any(lists, "one of several descriptors", deadline))
+}
+
+#[inline]
+fn counted_as_outside(wait: impl FnOnce() -> Result<()>) -> Result<()> {
     struct Counted;
     impl Drop for Counted {
         fn drop(&mut self) {
@@ -119,7 +128,7 @@ pub(crate) fn wait_outside(list: &WaitList, deadline: Option<Instant>) -> Result
     thread().flow().waits_outside.set(true);
     thread().scheduler.outside_waits.update(|count| count + 1);
     let _counted = Counted;
-    list.wait(deadline)
+    wait()
 }
 
 impl Reactor {
@@ -165,6 +174,10 @@ impl Reactor {
         self.sources[place] = Some(source);
         self.source_count += 1;
         Ok(())
+    }
+
+    pub fn source(&self, fd: RawFd) -> Option<Rc<Source>> {
+        self.sources.get(fd as usize)?.clone()
     }
 
     pub fn deregister(&mut self, fd: RawFd) {

@@ -46,6 +46,11 @@ impl WaitList {
         self.waiters.wait(self.waits_for, None, thread().timers.tick_of(deadline))
     }
 
+    pub(crate) fn wait_any(lists: &[&Self], waits_for: &'static str, deadline: Option<Instant>) -> Result<()> {
+        let lists: Vec<_> = lists.iter().map(|list| &list.waiters).collect();
+        Waiters::wait_any(&lists, waits_for, thread().timers.tick_of(deadline))
+    }
+
     /// Wakes the longest waiter, and tells whether there was one. Never switches.
     #[inline]
     pub fn wake_one(&self) -> bool {

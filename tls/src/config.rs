@@ -40,6 +40,11 @@ impl Authorities {
     }
 }
 
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in a fraction of aws-lc's time")]
+fn provider() -> Arc<crypto::CryptoProvider> {
+    crypto::ring::default_provider().into()
+}
+
 fn unusable(path: &Path, problem: impl Display) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, format!("cannot use {}: {problem}", path.display()))
 }
@@ -60,7 +65,7 @@ fn identity(options: &TlsOptions) -> io::Result<Option<(Vec<CertificateDer<'stat
 }
 
 pub fn client(options: &TlsOptions) -> io::Result<Arc<ClientConfig>> {
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = provider();
     let verifier = Verifier {
         options: options.clone(),
         authorities: Authorities::chosen_by(options)?,
@@ -79,7 +84,7 @@ pub fn client(options: &TlsOptions) -> io::Result<Arc<ClientConfig>> {
 }
 
 pub fn server(options: &TlsOptions) -> io::Result<Arc<ServerConfig>> {
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = provider();
     let clients = if options.accept_any_certificate {
         WebPkiClientVerifier::no_client_auth()
     } else {

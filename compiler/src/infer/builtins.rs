@@ -29,6 +29,11 @@ pub(super) fn is_far_reaching(name: &str) -> bool {
         || SAMPLERS.contains(&name)
 }
 
+/// Whether an option of curl's may be one of those, numbered from 20,000, whose value is called.
+fn may_take_callback(option: &Type) -> bool {
+    !option.is(Tags::INT) || !option.range.meet(Range::new(20_000, 29_999)).is_empty()
+}
+
 /// The tags of the values that a hint takes without looking further.
 pub fn accepted_tags(declared: &Declared) -> Tags {
     match declared {
@@ -146,6 +151,8 @@ impl Program<'_> {
         }
         match builtin.name {
             "class_alias" => _ = self.reach(Reach::ClassAliases),
+            "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
+            "curl_setopt_array" if may_take_callback(&types[1].key()) => self.name_callables(&types[1].element()),
             "__tine_reflect_default" => _ = self.reach(Reach::ParameterDefaults),
             name if SAMPLERS.contains(&name) => {
                 self.reach(Reach::AnyInstance);

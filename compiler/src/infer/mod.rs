@@ -13,6 +13,7 @@ mod hints;
 mod initialization;
 mod members;
 mod narrow;
+pub mod network;
 mod operators;
 mod reach;
 mod report;

@@ -67,7 +67,25 @@ impl Builder<'_, '_> {
             };
         }
         let prepared = self.prepare(callee, arguments);
+        let name = Name::from("http_response_header");
+        if matches!(prepared.callee, Callee::Builtin(builtin) if crate::infer::network::opens_urls(builtin))
+            && self.locals.contains_key(&name)
+        {
+            return self.call_setting_response_header(prepared, &name);
+        }
         self.finish_call(prepared, keeps_reference)
+    }
+
+    /// PHP leaves the headers of an HTTP response in a variable of the caller's.
+    fn call_setting_response_header(&mut self, prepared: Prepared, variable: &Name) -> Operand {
+        self.call_builtin("__tine_new_response_headers", Vec::new());
+        let result = self.finish_call(prepared, false);
+        let headers = self.call_builtin("__tine_new_response_headers", Vec::new());
+        self.when(true, Op::Is(Tags::ARRAY), vec![headers.clone()], |builder| {
+            let place = builder.variable(variable);
+            builder.write(&place, Action::Assign, Some(headers));
+        });
+        result
     }
 
     pub fn finish_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {

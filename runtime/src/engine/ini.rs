@@ -6,6 +6,7 @@ use crate::{Arr, Context, Result, Str, Value, alloc, convert};
 
 /// The settings that exist, with their defaults.
 const DEFAULTS: &[(&str, &str)] = &[
+    ("allow_url_fopen", "1"),
     ("arg_separator.input", "&"),
     ("arg_separator.output", "&"),
     ("assert.exception", "1"),

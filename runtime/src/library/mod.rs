@@ -49,6 +49,7 @@ pub mod arrays;
 pub mod bases;
 pub mod bcmath;
 pub mod caller;
+pub mod child;
 pub mod clock;
 pub mod compression;
 pub mod ctype;
@@ -106,12 +107,12 @@ pub fn mistyped(cx: &Context, position: usize, expected: &str, given: &Value) ->
 
 /// Warns, and gives PHP's usual failure result.
 #[cold]
-pub(crate) fn failed(cx: &Context, warning: impl Display) -> Result<Value> {
+pub fn failed(cx: &Context, warning: impl Display) -> Result<Value> {
     cx.warn_in_function(warning).map(|()| Value::FALSE)
 }
 
 #[inline]
-pub(crate) fn non_negative(cx: &Context, position: usize, value: i64) -> Result<usize> {
+pub fn non_negative(cx: &Context, position: usize, value: i64) -> Result<usize> {
     value.try_into().map_err(|_| invalid(cx, position, "must be greater than or equal to 0"))
 }
 
@@ -120,7 +121,7 @@ pub(crate) fn positive(cx: &Context, position: usize, value: i64) -> Result<usiz
     if value > 0 { Ok(value as usize) } else { Err(invalid(cx, position, "must be greater than 0")) }
 }
 
-pub(crate) fn non_empty(cx: &Context, position: usize, value: &[u8]) -> Result<()> {
+pub fn non_empty(cx: &Context, position: usize, value: &[u8]) -> Result<()> {
     if value.is_empty() { Err(invalid(cx, position, "must not be empty")) } else { Ok(()) }
 }
 
@@ -165,7 +166,7 @@ impl Deferred {
 
 /// Stores into an optional by-reference parameter.
 #[inline]
-pub(crate) fn output(target: Option<&mut Value>, value: impl Into<Value>) {
+pub fn output(target: Option<&mut Value>, value: impl Into<Value>) {
     if let Some(target) = target {
         *target = value.into();
     }
@@ -196,7 +197,7 @@ pub(crate) fn deprecated(cx: &Context, message: impl Display) -> Result<()> {
 
 /// A notice that names the running function.
 #[cold]
-pub(crate) fn notice(cx: &Context, message: impl Display) -> Result<()> {
+pub fn notice(cx: &Context, message: impl Display) -> Result<()> {
     cx.report_in_function(E_NOTICE, &message)
 }
 
@@ -217,13 +218,19 @@ pub(crate) fn string_argument(cx: &Context, position: usize, value: &Value) -> R
     }
 }
 
-pub(crate) fn resource_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a crate::Resource> {
+pub fn resource_argument<'a>(cx: &Context, position: usize, value: &'a Value) -> Result<&'a crate::Resource> {
     value.as_resource().ok_or_else(|| mistyped(cx, position, "resource", value))
 }
 
 /// An array with these string keys.
-pub(crate) fn record<T: Into<Value>, const N: usize>(fields: [(&str, T); N]) -> crate::Arr {
+pub fn record<T: Into<Value>, const N: usize>(fields: [(&str, T); N]) -> crate::Arr {
     let mut array = crate::Arr::hash_with_capacity(N);
     fields.into_iter().for_each(|(name, value)| array.put(name, value));
     array
+}
+
+/// Calls the built-in that installs an optional part of the library, if the compiler has linked it.
+pub fn install(cx: &Context, installer: &str) -> Result<()> {
+    let found = cx.program().functions.iter().find(|function| function.name == installer);
+    found.map_or(Ok(()), |function| crate::Callable::new(function, Value::NULL).call(cx, []).map(drop))
 }

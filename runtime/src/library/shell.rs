@@ -1,41 +1,38 @@
 //! Running commands, and reading this program's options.
 
-use std::ffi::OsStr;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
-
+use super::child::{Child, shell_command};
+use super::files::device::{Device, Fault, PlainFile};
 use super::files::path_argument;
 use super::strings::{rewritten, trim_end_by};
-use super::{failed, non_empty, output, system};
+use super::{failed, non_empty, output};
 use crate::convert::{is_space, to_str};
-use crate::{Arr, Context, Key, Result, Str, Value, symbol};
+use crate::{Arr, Context, Key, Result, Str, Throw, Value, symbol};
 
 /// Runs `command` in the shell; its output, which is also echoed as it comes if `echo`, and its status.
 fn run(cx: &Context, command: &Str, echo: bool) -> Result<Option<(Str, i64)>> {
     non_empty(cx, 1, command)?;
     path_argument(cx, 1, command)?;
-    let mut shell = Command::new("/bin/sh");
-    shell.arg("-c").arg(OsStr::from_bytes(command)).stdout(Stdio::piped()).env_clear();
-    for (name, value) in system::getenv(cx, None, false).as_arr().into_iter().flat_map(Arr::iter) {
-        shell.env(OsStr::from_bytes(&name.to_str()), OsStr::from_bytes(&to_str(cx, value)?));
-    }
-    cx.flush_output();
-    let Ok(mut child) = shell.spawn() else {
+    let mut shell = shell_command(cx, command, None)?;
+    let started = std::io::pipe().and_then(|(reader, writer)| {
+        shell.stdout(writer);
+        Ok((Child::spawn(cx, shell)?, PlainFile::pipe(reader.into())))
+    });
+    let Ok((child, pipe)) = started else {
         return failed(cx, format_args!("Unable to fork [{command}]")).map(|_| None);
     };
-    let (mut text, mut buffer, mut echoed) = (Str::empty(), vec![0; 1 << 16], Ok(()));
-    while let Some(Ok(len @ 1..)) = child.stdout.as_mut().filter(|_| echoed.is_ok()).map(|pipe| pipe.read(&mut buffer))
-    {
-        text.append(&buffer[..len]);
+    let (mut text, mut piece) = (Str::empty(), Vec::new());
+    loop {
+        piece.clear();
+        match pipe.read(cx, &mut piece, 1 << 16) {
+            Ok(false) => text.append(&piece),
+            Err(Fault::Thrown) => return Err(Throw),
+            _ => break,
+        }
         if echo {
-            echoed = cx.echo(&buffer[..len]).map(|()| cx.flush_output());
+            cx.echo(&piece)?;
         }
     }
-    drop(child.stdout.take());
-    let status = child.wait().ok().and_then(|status| status.code().or(status.signal())).unwrap_or(-1);
-    echoed.map(|()| Some((text, status.into())))
+    Ok(Some((text, child.wait(cx)?)))
 }
 
 fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
@@ -43,11 +40,13 @@ fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 }
 
 /// @php shell_exec(string $command): string|false|null
+/// @effects user
 pub fn shell_exec(cx: &Context, command: &Str) -> Result<Value> {
     Ok(Value::or_false(run(cx, command, false)?.map(|(text, _)| Some(text).filter(|text| !text.is_empty()))))
 }
 
 /// @php exec(string $command, &$output = null, &$result_code = null): string|false
+/// @effects user
 pub fn exec(
     cx: &Context,
     command: &Str,
@@ -154,15 +153,15 @@ pub fn getopt(cx: &Context, short_options: &Str, long_options: &Arr, rest_index:
                 }
                 _ => Value::FALSE,
             };
-            add_option(found.slot(Key::from(&Str::new(name))), value);
+            add_repeated(found.slot(Key::from(&Str::new(name))), value);
         }
     }
     output(rest_index, next);
     Ok(found.into())
 }
 
-/// A repeated option becomes a list.
-fn add_option(slot: &mut Value, value: Value) {
+/// A value whose name is repeated becomes a list.
+pub fn add_repeated(slot: &mut Value, value: Value) {
     if slot.is_null() {
         return *slot = value;
     }

@@ -3,8 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::handles::{LOCK_EX, LOCK_NB, LOCK_SH, LOCK_UN};
 use super::status::Status;
@@ -86,6 +87,11 @@ pub trait Device: std::any::Any {
         None
     }
 
+    /// Comes before `stream_select` polls the descriptor. True if there is data that the descriptor does not show.
+    fn prepare_to_poll(&self) -> bool {
+        false
+    }
+
     /// Changes or adds to what `stream_get_meta_data` starts with: `timed_out`, `blocked` and `eof`.
     fn describe(&self, _cx: &Context, _data: &mut Arr) -> Result<()> {
         Ok(())
@@ -112,8 +118,12 @@ pub fn read_once(mut source: impl Read, into: &mut Vec<u8>, wanted: usize) -> Io
     }
 }
 
-pub(super) struct PlainFile {
+/// A file, pipe or terminal.
+pub struct PlainFile {
     file: File,
+    /// It is no regular file, so the fiber waits until it is ready. The descriptor, which other processes may share,
+    /// stays a blocking one.
+    can_stall: bool,
     is_blocking: Cell<bool>,
     /// Deleted when the stream is closed.
     temporary: Option<PathBuf>,
@@ -121,23 +131,50 @@ pub(super) struct PlainFile {
 
 impl PlainFile {
     pub(super) fn new(file: File, temporary: Option<PathBuf>) -> PlainFile {
-        PlainFile { file, is_blocking: Cell::new(true), temporary }
+        PlainFile { file, can_stall: false, is_blocking: Cell::new(true), temporary }
     }
 
-    fn lock(&self, operation: i64) -> Value {
+    pub fn pipe(descriptor: OwnedFd) -> PlainFile {
+        PlainFile { file: descriptor.into(), can_stall: true, is_blocking: Cell::new(true), temporary: None }
+    }
+
+    /// Lets go of the pipe while the device lives on, by putting `/dev/null` in its place.
+    pub fn hang_up(&self) {
+        if let Ok(null) = File::options().read(true).write(true).open("/dev/null") {
+            // SAFETY: both descriptors are ours and open, and the second stays so.
+            unsafe { libc::dup3(null.as_raw_fd(), self.file.as_raw_fd(), libc::O_CLOEXEC) };
+        }
+    }
+
+    /// Whether it had to be asked.
+    fn wait_for(&self, cx: &Context, events: i16) -> Result<bool> {
+        let must_ask = self.can_stall && self.is_blocking.get();
+        if must_ask {
+            cx.waiting(|| tine_fibers::poll_descriptors(&mut [(self.file.as_fd(), events)], None))?;
+        }
+        Ok(must_ask)
+    }
+
+    fn lock(&self, cx: &Context, operation: i64) -> Result<Value> {
         let action = match operation & LOCK_UN {
             LOCK_SH => libc::LOCK_SH,
             LOCK_EX => libc::LOCK_EX,
             LOCK_UN => libc::LOCK_UN,
-            _ => return Value::TRUE,
+            _ => return Ok(Value::TRUE),
         };
+        // No event tells that a lock is free, and the holder may be another fork of this thread.
+        let mut pause = Duration::from_micros(50);
         // SAFETY: the descriptor is open.
-        match unsafe {
-            libc::flock(self.file.as_raw_fd(), action | if operation & LOCK_NB != 0 { libc::LOCK_NB } else { 0 })
-        } {
-            -1 if io::Error::last_os_error().kind() == ErrorKind::WouldBlock => Value::int(0),
-            status => (status == 0).into(),
+        while unsafe { libc::flock(self.file.as_raw_fd(), action | libc::LOCK_NB) } != 0 {
+            if io::Error::last_os_error().kind() != ErrorKind::WouldBlock {
+                return Ok(Value::FALSE);
+            } else if operation & LOCK_NB != 0 {
+                return Ok(Value::int(0));
+            }
+            cx.waiting(|| tine_fibers::sleep(pause))?;
+            pause = (pause * 2).min(Duration::from_millis(5));
         }
+        Ok(Value::TRUE)
     }
 }
 
@@ -148,14 +185,17 @@ impl Drop for PlainFile {
 }
 
 impl Device for PlainFile {
-    fn read(&self, _: &Context, into: &mut Vec<u8>, wanted: usize) -> Io<bool> {
+    fn read(&self, cx: &Context, into: &mut Vec<u8>, wanted: usize) -> Io<bool> {
+        self.wait_for(cx, libc::POLLIN)?;
         read_once(&self.file, into, wanted)
     }
 
-    fn write(&self, _: &Context, bytes: &[u8]) -> Io<usize> {
+    fn write(&self, cx: &Context, bytes: &[u8]) -> Io<usize> {
         let mut written = 0;
         while written < bytes.len() {
-            match (&self.file).write(&bytes[written..]) {
+            // A pipe that is ready has room for this much.
+            let end = if self.wait_for(cx, libc::POLLOUT)? { written + libc::PIPE_BUF } else { bytes.len() };
+            match (&self.file).write(&bytes[written..end.min(bytes.len())]) {
                 Ok(0) => break,
                 Ok(len) => written += len,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -175,14 +215,7 @@ impl Device for PlainFile {
             Request::Sync => self.file.sync_all().is_ok().into(),
             Request::IsSeekable => (&self.file).stream_position().is_ok().into(),
             Request::Truncate(size) => self.file.set_len(size as u64).is_ok().into(),
-            // The holder may be another request of this thread, so blocking could be for ever.
-            Request::Lock(operation) if cx.host().is_some() && operation & LOCK_NB == 0 => loop {
-                match self.lock(operation | LOCK_NB) {
-                    busy if busy.is_int() => crate::engine::fork::usleep(cx, 1000)?,
-                    answer => break answer,
-                }
-            },
-            Request::Lock(operation) => self.lock(operation),
+            Request::Lock(operation) => self.lock(cx, operation)?,
             Request::Status => Value::or_false(self.file.metadata().ok().map(|data| Status::of(&data).array())),
             Request::SetBlocking(enable) => {
                 self.is_blocking.set(enable);

@@ -105,7 +105,7 @@ pub fn fgets(cx: &Context, stream: &Value, length: Option<i64>) -> Result<Value>
 /// @effects user
 pub fn stream_get_line(cx: &Context, stream: &Value, length: i64, ending: &Str) -> Result<Value> {
     let limit = if length == 0 { 8192 } else { non_negative(cx, 2, length)? };
-    let line = reading(cx, stream, |stream| stream.read_through(cx, ending, limit))?.flatten();
+    let line = reading(cx, stream, |stream| stream.read_record(cx, ending, limit))?.flatten();
     Ok(Value::or_false(line.as_ref().map(|line| line.strip_suffix(&ending[..]).unwrap_or(line))))
 }
 

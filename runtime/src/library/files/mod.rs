@@ -26,7 +26,7 @@ use stream::{Stream, stream_argument};
 use super::invalid;
 use crate::{Context, Result, Str, Throw, Value};
 
-pub(super) fn as_path(name: &[u8]) -> &Path {
+pub fn as_path(name: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(name.strip_prefix(b"file://").unwrap_or(name)))
 }
 
@@ -34,12 +34,12 @@ fn path_text(path: &Path) -> Str {
     Str::new(path.as_os_str().as_bytes())
 }
 
-pub(super) fn path_argument<'a>(cx: &Context, position: usize, name: &'a [u8]) -> Result<&'a Path> {
+pub fn path_argument<'a>(cx: &Context, position: usize, name: &'a [u8]) -> Result<&'a Path> {
     if name.contains(&0) { Err(invalid(cx, position, "must not contain any null bytes")) } else { Ok(as_path(name)) }
 }
 
 /// The system's wording, without Rust's addition of the number.
-pub(super) fn describe(error: &io::Error) -> String {
+pub fn describe(error: &io::Error) -> String {
     error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }
 

@@ -17,10 +17,10 @@ const FIELDS: [&str; 13] =
 
 /// By [`FIELDS`].
 #[derive(Clone, Copy)]
-pub(super) struct Status(pub(super) [i64; 13]);
+pub struct Status(pub(super) [i64; 13]);
 
 impl Status {
-    pub(super) fn of(data: &Metadata) -> Status {
+    pub fn of(data: &Metadata) -> Status {
         let [dev, ino, nlink, rdev, size, blksize, blocks] =
             [data.dev(), data.ino(), data.nlink(), data.rdev(), data.size(), data.blksize(), data.blocks()]
                 .map(|field| field as i64);
@@ -58,7 +58,7 @@ impl Status {
         self.field("mode") as u32 & libc::S_IFMT
     }
 
-    pub(super) fn array(self) -> Arr {
+    pub fn array(self) -> Arr {
         let mut array: Arr = self.0.into_iter().collect();
         FIELDS.into_iter().zip(self.0).for_each(|(name, field)| array.put(name, field));
         array

@@ -127,6 +127,19 @@ impl Stream {
         self.device.borrow().clone()
     }
 
+    /// Its `stream_type`.
+    pub fn kind(&self) -> &str {
+        self.labels[1]
+    }
+
+    pub fn context(&self) -> Value {
+        self.context.borrow().clone()
+    }
+
+    pub fn set_context(&self, context: Value) {
+        self.context.replace(context);
+    }
+
     /// Puts `device` on top, and gives a stream of the former one with what had been read ahead.
     pub fn cover(&self, device: Rc<dyn Device>) -> Stream {
         let below = Stream::new(device, self.labels, self.pace, &self.uri, &self.mode);
@@ -217,24 +230,42 @@ impl Stream {
 
     /// Up to and with the next `ending`, but at most `limit` bytes; `None` at the end.
     pub fn read_through(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<Option<Str>> {
+        let (len, _) = self.measure_through(cx, ending, limit)?;
+        Ok((len > 0).then(|| self.take(len, Str::new)))
+    }
+
+    /// The same, but a part whose rest may yet come is left unread.
+    pub fn read_record(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<Option<Str>> {
+        let (len, is_whole) = self.measure_through(cx, ending, limit)?;
+        let may_grow = !is_whole && self.pace == Pace::Interactive && !self.at_end.get();
+        Ok((len > 0 && !may_grow).then(|| self.take(len, Str::new)))
+    }
+
+    /// Reads ahead; how many bytes there are, and whether they reach the ending or the limit.
+    fn measure_through(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<(usize, bool)> {
         // Reading a line from these, PHP meets the end as soon as it is less than a chunk away.
         let looks_ahead = !ending.is_empty() && matches!(self.labels[1], "TEMP" | "RFC2397");
         while looks_ahead && !self.at_end.get() && self.unread() < CHUNK && self.fill(cx, 0)? {}
         let mut searched = 0;
-        let len = loop {
+        loop {
             let buffer = self.buffer.borrow();
             let window = &buffer.bytes[buffer.start..];
             let (window, len) = (&window[..window.len().min(limit)], window.len().min(limit));
             if let Some(at) = find(&window[searched.min(len)..], ending).filter(|_| !ending.is_empty()) {
-                break searched.min(len) + at + ending.len();
+                return Ok((searched.min(len) + at + ending.len(), true));
             }
             drop(buffer);
             searched = len.saturating_sub(ending.len());
-            if len == limit || self.pace == Pace::Chunked && self.at_end.get() || !self.fill(cx, 0)? {
-                break len;
+            if len == limit || self.pace == Pace::Chunked && self.at_end.get() {
+                return Ok((len, len == limit));
             }
-        };
-        Ok((len > 0).then(|| self.take(len, Str::new)))
+            match self.fill(cx, 0) {
+                Ok(true) => {}
+                // Another fork may have read meanwhile.
+                Ok(false) | Err(Fault::Quiet) => return Ok((len.min(self.unread()), false)),
+                Err(fault) => return Err(fault),
+            }
+        }
     }
 
     pub fn write(&self, cx: &Context, bytes: &[u8]) -> Io<usize> {

@@ -1,6 +1,6 @@
 //! What a URL's scheme means: files, `php://`, `data:`, and the [`Wrapper`]s that are registered.
 
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fs::{File, OpenOptions};
 use std::io::{self, Cursor};
 use std::os::fd::BorrowedFd;
@@ -10,9 +10,9 @@ use super::as_path;
 use super::contexts::context_argument;
 use super::device::{Io, Memory, Output, PlainFile};
 use super::stream::{Pace, Stream};
-use crate::library::notice;
 use crate::library::strings::encode::{base64_decode, rawurldecode};
 use crate::library::strings::find;
+use crate::library::{install, notice};
 use crate::{Arr, Context, Result, Str, Value};
 
 /// `context` is a stream context or null.
@@ -31,7 +31,63 @@ pub trait Wrapper {
     }
 }
 
-const BUILT_IN: [&str; 3] = ["php", "file", "data"];
+const BUILT_IN: [&str; 5] = ["https", "php", "file", "data", "http"];
+
+/// What opens `http://` and `https://`. An extension's `__tine_install_http` sets it.
+#[derive(Default)]
+pub struct HttpWrapper(pub OnceCell<Rc<dyn Wrapper>>);
+
+/// The lines of the heads of a fiber's latest request.
+#[derive(Default)]
+pub struct LastResponse {
+    lines: RefCell<Vec<Vec<u8>>>,
+    is_new: Cell<bool>,
+}
+
+tine_fibers::fiber_local!(pub static LAST_RESPONSE: LastResponse = LastResponse::default());
+
+impl LastResponse {
+    pub fn record(&self, lines: Vec<Vec<u8>>) {
+        self.is_new.set(!lines.is_empty());
+        self.lines.replace(lines);
+    }
+}
+
+/// @php http_get_last_response_headers(): ?array
+/// @returns list<string>|null
+pub fn http_get_last_response_headers() -> Option<Arr> {
+    let lines: Arr = LAST_RESPONSE.with(|last| last.lines.borrow().iter().map(|line| Str::new(line)).collect());
+    Some(lines).filter(|lines| !lines.is_empty())
+}
+
+/// @php http_clear_last_response_headers(): void
+pub fn http_clear_last_response_headers() {
+    LAST_RESPONSE.with(|last| last.record(Vec::new()));
+}
+
+/// What `$http_response_header` is to become, if a request has been made since the last call.
+///
+/// @php __tine_new_response_headers(): ?array
+/// @returns list<string>|null
+pub fn new_response_headers() -> Option<Arr> {
+    LAST_RESPONSE.with(|last| last.is_new.take()).then(http_get_last_response_headers).flatten()
+}
+
+fn open_http(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<Stream> {
+    if !cx.ini_flag("allow_url_fopen") {
+        let scheme = String::from_utf8_lossy(scheme_of(uri));
+        cx.warn_in_function(format_args!(
+            "{scheme}:// wrapper is disabled in the server configuration by allow_url_fopen=0"
+        ))?;
+        return Err(io::Error::other("no suitable wrapper could be found").into());
+    }
+    let wrapper = &cx.state::<HttpWrapper>().0;
+    if wrapper.get().is_none() {
+        install(cx, "__tine_install_http")?;
+    }
+    let missing = "This program was built without the http:// wrapper; build it with -d allow_url_fopen=1";
+    wrapper.get().ok_or_else(|| cx.error(missing))?.open(cx, uri, Some(mode), &context_argument(cx, context)?)
+}
 
 /// By scheme; `None` for one that this module handles itself.
 type Entry = (Str, Option<Rc<dyn Wrapper>>);
@@ -76,6 +132,7 @@ pub fn delegated(cx: &Context, operation: &str, uri: &Str, more: &[Value], conte
 pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<Stream> {
     match entry_for(cx, uri) {
         Some((_, Some(wrapper))) => wrapper.open(cx, uri, Some(mode), &context_argument(cx, context)?),
+        Some((scheme, None)) if scheme.starts_with(b"http") => open_http(cx, uri, mode, context),
         Some((scheme, None)) => Ok(match scheme.as_bytes() {
             b"php" => open_php(cx, uri, mode),
             b"data" => open_data(uri, mode),
@@ -100,7 +157,9 @@ pub(super) fn open_php(cx: &Context, uri: &[u8], mode: &[u8]) -> io::Result<Stre
     let standard = |descriptor| {
         // SAFETY: the standard descriptors stay open for the life of the process.
         let copy = unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?;
-        Ok(Stream::new(Rc::new(PlainFile::new(copy.into(), None)), ["PHP", "STDIO"], Pace::Interactive, uri, mode))
+        // Like `echo`, writing to stdout or stderr holds the thread, so that forks do not cut into each other's lines.
+        let device = if descriptor == 0 { PlainFile::pipe(copy) } else { PlainFile::new(copy.into(), None) };
+        Ok(Stream::new(Rc::new(device), ["PHP", "STDIO"], Pace::Interactive, uri, mode))
     };
     let memory = |kind: &'static str| {
         let is_writable = mode.iter().any(|byte| b"w+".contains(byte));
@@ -157,7 +216,8 @@ pub(super) fn open_file(uri: &[u8], mode: &[u8]) -> io::Result<File> {
 
 fn file_stream(file: File, uri: &[u8], mode: &[u8]) -> Stream {
     let pace = if file.metadata().is_ok_and(|data| data.is_file()) { Pace::Whole } else { Pace::Interactive };
-    Stream::new(Rc::new(PlainFile::new(file, None)), ["plainfile", "STDIO"], pace, uri, mode)
+    let device = if pace == Pace::Whole { PlainFile::new(file, None) } else { PlainFile::pipe(file.into()) };
+    Stream::new(Rc::new(device), ["plainfile", "STDIO"], pace, uri, mode)
 }
 
 /// @php stream_get_wrappers(): array

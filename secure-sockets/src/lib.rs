@@ -1,0 +1,7 @@
+//! TLS on PHP's socket streams.
+
+pub mod crypto;
+
+pub mod builtins {
+    tine_runtime::declare_builtins!();
+}
