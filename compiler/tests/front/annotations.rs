@@ -1,6 +1,6 @@
 //! PHPDoc and KPHP's tags. In each program, a line that should be reported ends in `// code`.
 
-use tine_compiler::{Options, generate};
+use tine_compiler::{Inferred, Options};
 use tine_diagnostics::{Diagnostic, Sources};
 
 use super::Folder;
@@ -9,7 +9,8 @@ fn findings(files: &[(&str, &str)], kphp: bool) -> (Vec<Diagnostic>, Sources) {
     let mut folder = Folder::new(files);
     folder.project.kphp = kphp;
     let world = folder.load().unwrap();
-    (generate(&world, &Options { kphp, ..Options::default() }).1, world.sources)
+    let problems = Inferred::new(&world, &Options { kphp, ..Options::default() }).problems();
+    (problems, world.sources)
 }
 
 #[track_caller]
@@ -140,7 +141,7 @@ fn only_kphp_lets_a_class_take_null_and_casts_arguments() {
     let signature = |kphp| {
         let mut folder = Folder::new(&[("main.php", code)]);
         folder.project.kphp = kphp;
-        let source = generate(&folder.load().unwrap(), &Options::default()).0.source;
+        let source = Inferred::new(&folder.load().unwrap(), &Options::default()).generate(None).source;
         source.lines().find(|line| line.contains("fn php_f_")).unwrap().to_owned()
     };
     assert!(signature(true).contains("i64"), "{}", signature(true));
