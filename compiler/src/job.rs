@@ -9,7 +9,7 @@ use tine_diagnostics::{Diagnostic, Report};
 use crate::inputs::{self, Inputs};
 use crate::toolchain::{self, Build, Cache, Key, Profile, Toolchain};
 use crate::world::{self, Project};
-use crate::{Inferred, Options, Product, Splitting};
+use crate::{Inferred, Options, Splitting};
 
 /// Enough for every stage to recurse over a tree [`crate::syntax::MAX_DEPTH`] deep. Only what is used takes memory.
 const STACK_SIZE: usize = 1 << 30;
@@ -105,12 +105,11 @@ impl Job {
             return Ok(executable);
         }
         let splitting = Splitting { unit_size, copies_small_functions: self.profile == Profile::Optimized };
-        let (generated, inputs) = self
-            .analyze(observer, |program, observer| timed(observer, "generate", || program.generate(Some(splitting))))?;
-        let mut toolchain = Toolchain::find()?;
-        if matches!(generated.product, Product::SharedLibrary) {
-            toolchain = toolchain.for_shared_library();
-        }
+        let (generated, inputs) = self.analyze(observer, |program, observer| {
+            let program = self.precompute(program, cache, observer)?;
+            Ok::<_, Failure>(timed(observer, "generate", || program.generate(Some(splitting))))
+        })?;
+        let (generated, toolchain) = (generated?, Toolchain::find()?.for_library(self.project.library.as_ref()));
         let started = Instant::now();
         let runtime = toolchain.runtime(cache, &generated.extensions, &mut |message| observer.progress(message))?;
         observer.phase_done("runtime", started.elapsed());

@@ -11,6 +11,7 @@ mod kphp;
 mod lower;
 mod ownership;
 pub mod phpdoc;
+mod precompute;
 mod select;
 pub mod syntax;
 pub mod toolchain;

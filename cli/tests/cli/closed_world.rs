@@ -105,6 +105,16 @@ fn a_binary_holds_its_files_and_tables_and_needs_no_source() {
 }
 
 #[test]
+fn only_pure_initializers_are_computed_by_the_build() {
+    let folder = Folder::new(&[("main.php", include_str!("initializers.php"))]);
+    tine(&folder, "build main.php -o program");
+    assert_eq!(output_of(&folder, &["./program"]), include_str!("initializers.out"));
+    let binary = fs::read(folder.0.path().join("program")).unwrap();
+    let holds = |text: &str| binary.windows(text.len()).any(|window| window == text.as_bytes());
+    assert_eq!((holds("n4999"), holds("Tables__indexed")), (true, false));
+}
+
+#[test]
 fn what_c_cannot_call_is_refused() {
     let folder = Folder::new(&[
         (

@@ -26,7 +26,13 @@ impl Builder<'_, '_> {
 
     fn evaluate(&mut self, expr: &Expr) -> Operand {
         use ExprKind as E;
+        let world = self.world;
         match &expr.kind {
+            E::Call { .. }
+                if let Some(result) = world.facts.computed.borrow().get(&expr.span).and_then(|it| self.fold(it)) =>
+            {
+                Operand::Literal(result)
+            }
             E::Null | E::Bool(_) | E::Int(_) | E::Float(_) | E::String(_) => {
                 self.fold(expr).map_or(Operand::NULL, Operand::Literal)
             }

@@ -37,6 +37,20 @@ impl Build<'_> {
         }
     }
 
+    /// What a program prints, however it ends. It must always print the same.
+    pub(crate) fn output_of(&self, generated: &Generated) -> Result<Vec<u8>, Error> {
+        let key = self.program(generated, &mut ())?;
+        let printed = match self.cache.find(Area::Units, key) {
+            Some(entry) => entry,
+            None => self.made(Area::Units, key, |made| {
+                let program = self.cache.find(Area::Programs, key).unwrap_or_default();
+                let output = File::create(made).map_err(failed_to("create", made))?;
+                Command::new(&program).stdout(output).output().map(drop).map_err(failed_to("run", &program))
+            })?,
+        };
+        fs::read(&printed).map_err(failed_to("read", &printed))
+    }
+
     /// The layout of values is the runtime's secret, so a program that links it writes the image.
     fn image(&self, image: &Image) -> Result<PathBuf, Error> {
         let key = Key::of((&image.name, self.runtime.key));

@@ -139,8 +139,8 @@ impl Toolchain {
     }
 
     /// Code for a shared library reaches thread-local data more slowly, so it has a runtime of its own.
-    pub fn for_shared_library(mut self) -> Self {
-        self.flags.push("-Crelocation-model=pic".into());
+    pub fn for_library(mut self, library: Option<&crate::world::Library>) -> Self {
+        self.flags.extend(library.filter(|it| !it.is_static).map(|_| "-Crelocation-model=pic".into()));
         self
     }
 

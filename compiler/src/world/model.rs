@@ -233,4 +233,6 @@ pub struct ProgramFacts {
     pub spelled_builtins: HashSet<&'static str>,
     /// The file that each `include` with a constant path names, by the span of the `Include` expression.
     pub includes: HashMap<Span, FileId>,
+    /// The results of pure calls, by span. The one thing that is added to a world after it is loaded.
+    pub computed: std::cell::RefCell<HashMap<Span, Expr>>,
 }
