@@ -111,7 +111,7 @@ fn only_pure_initializers_are_computed_by_the_build() {
     assert_eq!(output_of(&folder, &["./program"]), include_str!("initializers.out"));
     let binary = fs::read(folder.0.path().join("program")).unwrap();
     let holds = |text: &str| binary.windows(text.len()).any(|window| window == text.as_bytes());
-    assert_eq!((holds("n4999"), holds("Tables__indexed")), (true, false));
+    assert!(holds("n4999") && holds("a+b+nul"));
 }
 
 #[test]

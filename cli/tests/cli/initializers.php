@@ -18,7 +18,7 @@ final class Tables
     private static function indexed(array $words): array
     {
         usort($words, fn(string $a, string $b): int => $a <=> $b);
-        return array_flip($words) + [-5 => -0.0, 7 => [0.1 + 0.2, PHP_INT_MIN, INF, null]];
+        return array_flip($words) + [-5 => -0.0, 7 => [implode('+', $words), 0.1 + 0.2, PHP_INT_MIN, INF, null]];
     }
 
     public function index(): array

@@ -11,6 +11,9 @@ use super::{Build, Error, Key, failed_to};
 use crate::emit::Image;
 use crate::{Generated, Product};
 
+/// In place of libgcc_s, so that a program needs only libc.
+const UNWINDER: &str = "-lstatic:-bundle,+whole-archive=gcc_eh";
+
 const IMAGE_TOOL: &str = "fn main() -> std::io::Result<()> { tine_runtime::compiled::write_image() }";
 
 impl Build<'_> {
@@ -25,10 +28,10 @@ impl Build<'_> {
             self.compile(area, key, &source, &arguments, output)
         };
         match &generated.product {
-            Product::Executable => compile(Area::Programs, key, &[], "program"),
+            Product::Executable => compile(Area::Programs, key, &[UNWINDER], "program"),
             // It is never unloaded, since the host's threads run its destructors when they end.
             Product::SharedLibrary => {
-                compile(Area::Programs, key, &["--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"], "libprogram.so")
+                compile(Area::Programs, key, &[UNWINDER, "--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"], "libprogram.so")
             }
             Product::StaticLibrary { symbols } => {
                 let whole = compile(Area::Units, key, &["--crate-type=staticlib"], "libprogram.a")?;
