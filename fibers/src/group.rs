@@ -24,7 +24,7 @@ pub struct Group {
     hook: fn(*const ()),
     data: *const (),
     /// Members that have waited and not finished.
-    members: Cell<usize>,
+    members: RefCell<Vec<&'static Worker>>,
     /// How many of those are not in the background.
     workers: Cell<usize>,
     changed: WaitList,
@@ -45,7 +45,7 @@ impl Group {
         Self {
             hook,
             data,
-            members: Cell::new(0),
+            members: RefCell::new(Vec::new()),
             workers: Cell::new(0),
             changed: WaitList::new("a group of forks"),
             hold: Cell::new(None),
@@ -82,7 +82,7 @@ impl Group {
     /// Whether no member is waiting or ready.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.members.get() == 0
+        self.members.borrow().is_empty()
     }
 
     /// How many members have waited and not finished, background ones aside.
@@ -124,11 +124,9 @@ impl Group {
     pub fn cancel(&self) {
         self.hold.set(None);
         self.release_held();
-        if !self.is_empty() {
-            for fork in thread().pool.forks().into_iter().filter(|fork| ptr::eq(fork.group.get(), self)) {
-                fork.ambient.unshield();
-                Waker::of(fork).cancel();
-            }
+        for fork in self.members.borrow().iter().filter(|fork| !ptr::eq(**fork, thread().flow())) {
+            fork.ambient.unshield();
+            Waker::of(fork).cancel();
         }
     }
 
@@ -152,13 +150,16 @@ impl Group {
         self.held.take().into_iter().for_each(|flow| thread().scheduler.enqueue(flow));
     }
 
-    pub(crate) fn join(&self, member: &Worker) {
-        self.members.update(|count| count + 1);
+    pub(crate) fn join(&self, member: &'static Worker) {
+        member.place_in_group.set(self.members.borrow().len() as u32);
+        self.members.borrow_mut().push(member);
         self.workers.update(|count| count + usize::from(member.role.get() != Role::BackgroundFork));
     }
 
     pub(crate) fn leave(&self, member: &Worker) {
-        self.members.update(|count| count - 1);
+        let (mut members, place) = (self.members.borrow_mut(), member.place_in_group.get());
+        members.swap_remove(place as usize);
+        members.get(place as usize).inspect(|moved| moved.place_in_group.set(place));
         self.workers.update(|count| count - usize::from(member.role.get() != Role::BackgroundFork));
         self.notify();
     }

@@ -72,6 +72,8 @@ pub(crate) struct Worker {
     pub waits_outside: Cell<bool>,
     /// It may still run while its thread's thread-locals are being destroyed.
     pub drops_with_thread: Cell<bool>,
+    /// Its position among its group's members, once it has waited.
+    pub place_in_group: Cell<u32>,
     pub timer: TimerSlot,
     stack: Option<Stack>,
 }
@@ -107,6 +109,7 @@ impl Worker {
             reason: Cell::new(ptr::null()),
             waits_outside: Cell::new(false),
             drops_with_thread: Cell::new(false),
+            place_in_group: Cell::new(0),
             timer: TimerSlot::new(),
             stack,
         }

@@ -234,7 +234,7 @@ pub unsafe fn resize(block: NonNull<u8>, old_size: usize, new_size: usize) -> No
 fn carve_chunk(class: usize) -> NonNull<u8> {
     let size = class * GRAIN;
     // A short script takes little of each size, so that it touches little memory.
-    let count = ((bytes_in_use() / 64).min(CHUNK) / size).max(1);
+    let count = ((bytes_in_use() / 16).min(CHUNK) / size).max(1);
     let (mut start, mut left) = HEAP.with(|heap| heap.spare.get());
     if left < size {
         (start, left) = (allocate_large(CHUNK).as_ptr(), CHUNK);
