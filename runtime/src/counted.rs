@@ -149,15 +149,21 @@ unsafe fn destroy_kind<const TAG: u64>(block: NonNull<Count>, depth: u32) -> Opt
     let due: Cell<Option<Queue>> = Cell::new(None);
     // SAFETY: `TAG` is that of the block, which is dead; so is a child whose last reference it held.
     unsafe {
-        take_apart(std::mem::transmute::<u64, Tag>(TAG), block, &due, |child| match due.get() {
-            Some(queue) => queue.push(child),
-            None => match released(child) {
-                Some((Tag::Str, block)) => crate::string::free(block),
-                Some((tag, block)) if depth < MAX_FREE_DEPTH => due.set(destroy(tag, block, depth + 1)),
-                Some((tag, block)) => due.set(destroy_deep(tag, block)),
-                None => {}
+        take_apart(
+            std::mem::transmute::<u64, Tag>(TAG),
+            block,
+            &due,
+            #[inline(always)]
+            |child| match due.get() {
+                Some(queue) => queue.push(child),
+                None => match released(child) {
+                    Some((Tag::Str, block)) => crate::string::free(block),
+                    Some((tag, block)) if depth < MAX_FREE_DEPTH => due.set(destroy(tag, block, depth + 1)),
+                    Some((tag, block)) => due.set(destroy_deep(tag, block)),
+                    None => {}
+                },
             },
-        });
+        );
     }
     due.get()
 }

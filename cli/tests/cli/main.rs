@@ -2,6 +2,7 @@
 
 mod closed_world;
 mod php_commands;
+mod php_explain;
 mod php_rpc;
 mod polyfills;
 mod rpc_commands;

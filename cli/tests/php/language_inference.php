@@ -148,3 +148,23 @@ $copy['extra'] = true;
 unset($record['id']);
 $record['extra'] = false;
 show($record, array_merge($copy, ['name' => 'm', 'last' => 0]), array_merge($copy, ['last' => 0]));
+
+function larger(mixed $a, mixed $b): mixed
+{
+    return $a > $b ? $a : $b;
+}
+
+function each_doubled(array $items, callable $change): Generator
+{
+    foreach ($items as $key => $item) {
+        yield $key => $change($item) * 2;
+    }
+}
+
+show(larger(1, 2) + 1, larger(1.5, 0.5) + 1, larger('b', 'a') . '!', larger([1], null));
+show([...each_doubled([1, 2], fn(int $n): int => $n + 1)], [...each_doubled(['a' => 0.5], fn(float $n): float => -$n)]);
+try {
+    [...each_doubled([[]], fn(array $n): array => $n)];
+} catch (TypeError $error) {
+    show($error->getMessage(), $error->getLine(), $error->getTrace()[0]['function']);
+}

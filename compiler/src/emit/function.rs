@@ -162,7 +162,7 @@ impl FunctionWriter<'_> {
 
     /// Whether the body appears in traces.
     fn is_call(&self) -> bool {
-        matches!(self.body.key, BodyKey::Function(_) | BodyKey::Closure(_))
+        matches!(self.body.key.general(), BodyKey::Function(_) | BodyKey::Closure(_))
     }
 
     fn poll(&self, block: BlockId) -> Option<String> {

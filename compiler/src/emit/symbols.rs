@@ -185,7 +185,7 @@ impl<'a> Symbols<'a> {
         let world = self.program.world;
         match key {
             BodyKey::File(id) => format!("file_{}", self.file_word(id)),
-            BodyKey::Function(id) => format!("php_{}", identifier(&world.qualified_name(id))),
+            BodyKey::Function(id) | BodyKey::Variant(id, _) => format!("php_{}", identifier(&world.qualified_name(id))),
             BodyKey::Closure(id) => {
                 format!("closure_{}", identifier(&without_lines(&self.program.lowering.closure(id).syntax.name)))
             }
@@ -260,6 +260,7 @@ impl<'a> Symbols<'a> {
 
     /// The static `Function`.
     pub fn descriptor(&self, key: BodyKey) -> String {
+        let key = key.general();
         self.used(Item::Function(key))
     }
 

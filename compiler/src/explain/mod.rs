@@ -24,7 +24,7 @@ impl Job {
     pub fn explain(&self, function: Option<&str>) -> Result<String, Failure> {
         with_deep_stack(|| {
             let world = world::load(&self.project).map_err(Failure::Program)?;
-            let program = Program::infer(&world, self.options.inference, Default::default());
+            let program = Program::infer(&world, self.options.inference, Default::default()).specialized();
             explain(&program, function).map_err(|unknown| Failure::Program(Report::from(unknown)))
         })?
     }
@@ -32,7 +32,8 @@ impl Job {
 
 fn explain(program: &Program, function: Option<&str>) -> Result<String, Diagnostic> {
     let world = program.world;
-    let is_written = |key: &BodyKey| matches!(key, BodyKey::File(_) | BodyKey::Function(_) | BodyKey::Closure(_));
+    let is_written =
+        |key: &BodyKey| matches!(key.general(), BodyKey::File(_) | BodyKey::Function(_) | BodyKey::Closure(_));
     let span = |key: &BodyKey| program.bodies[key].body.span;
     let mut keys: Vec<BodyKey> = program.bodies.keys().copied().filter(is_written).collect();
     keys.retain(|key| world[span(key).file].origin == world::Origin::Program);
@@ -87,7 +88,9 @@ impl Explainer<'_> {
                 self.chain(holder).iter().for_each(|step| writeln!(text, "      {step}").unwrap());
             }
         }
-        (!text.is_empty()).then(|| format!("{} at {}\n{text}", self.program.title(key), self.program.place(body.span)))
+        let copy = if key == key.general() { "" } else { ", a copy for some of its calls" };
+        let (title, place) = (self.program.title(key), self.program.place(body.span));
+        (!text.is_empty()).then(|| format!("{title} at {place}{copy}\n{text}"))
     }
 
     /// From a dynamic holder back to where its values first differ.

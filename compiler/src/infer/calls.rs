@@ -95,8 +95,9 @@ impl Program<'_> {
             };
             match bound {
                 Some(parameters) => {
+                    let body = self.variant(key, &parameters, types);
                     let inputs = receiver.map(Source::Operand).into_iter().chain(parameters).collect();
-                    dispatch.targets.push(Target { body: key, classes, inputs });
+                    dispatch.targets.push(Target { body, classes, inputs });
                 }
                 None => {
                     self.enter_dynamically(key);
@@ -276,7 +277,7 @@ impl Program<'_> {
     /// The classes among `called` through which a static method can be reached.
     fn called_classes(&self, called: &Type, method: BodyKey) -> Type {
         let called = called.only(Tags::CLASS);
-        match (method, called.classes.members()) {
+        match (method.general(), called.classes.members()) {
             (BodyKey::Function(id), Some(classes)) if let Some(owner) = self.world[id].class => Type::class(
                 classes.iter().copied().filter(|&it| self.world.is_subclass(self.declared(it), owner)).collect(),
             ),

@@ -83,7 +83,7 @@ impl Program<'_> {
     pub fn title(&self, key: BodyKey) -> String {
         let world = self.world;
         match key {
-            BodyKey::Function(id) => world.qualified_name(id),
+            BodyKey::Function(id) | BodyKey::Variant(id, _) => world.qualified_name(id),
             BodyKey::Closure(_) => "{closure}".to_owned(),
             BodyKey::File(_) => "{main}".to_owned(),
             BodyKey::Fork(_) => "{fork}".to_owned(),

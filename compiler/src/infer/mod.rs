@@ -26,6 +26,7 @@ mod speculate;
 mod state;
 mod transfer;
 mod unbox;
+mod variants;
 mod writes;
 
 use std::cell::RefCell;
@@ -59,6 +60,7 @@ pub struct Program<'w> {
     facts: RefCell<facts::Facts>,
     causes: causes::Causes,
     index: members::Index,
+    variants: variants::Variants,
     initialized: foldhash::HashMap<crate::world::ClassId, BTreeSet<u32>>,
 }
 
@@ -92,7 +94,12 @@ impl Analysis {
 
 impl<'w> Program<'w> {
     pub fn infer(world: &'w World, is_inferring: bool, traced: Traced) -> Program<'w> {
+        Program::with_variants(world, is_inferring, traced, Default::default())
+    }
+
+    fn with_variants(world: &'w World, is_inferring: bool, traced: Traced, variants: variants::Variants) -> Self {
         let mut program = Program {
+            variants,
             world,
             is_inferring,
             lowering: Lowering::new(world, traced),
@@ -105,6 +112,7 @@ impl<'w> Program<'w> {
         };
         program.add_roots();
         program.solve();
+        program.settle_variants();
         program.improve(Program::rewritten);
         program.replace(program.unboxed());
         program.improve(Program::speculated);

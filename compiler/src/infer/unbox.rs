@@ -67,6 +67,7 @@ impl Program<'_> {
         let fields = result.fields().filter(|_| matches!(key, BodyKey::Function(_)) && result.is(Tags::ARRAY))?;
         // A destructor could run, and call such a function, between the passing and the taking.
         let is_seen = self.reaches(Reach::Entry(key))
+            || self.has_variants(key)
             || self.reaches(Reach::Destructors)
             || self.reaches(Reach::Lifetimes) && result.may_hold(Tags::OBJECT | Tags::RESOURCE);
         (!is_seen && fields.0.iter().all(|(_, field)| field.is(Tags::MIXED))).then(|| fields.clone())

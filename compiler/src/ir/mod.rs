@@ -42,12 +42,21 @@ ids! {
 pub enum BodyKey {
     File(FileId),
     Function(FunctionId),
+    /// A copy of a function, for one kind of arguments.
+    Variant(FunctionId, u32),
     Closure(ClosureId),
     /// The call inside a `fork`, whose parameters are the operands of that call.
     Fork(ForkId),
     /// Gives a new object's properties their defaults.
     Defaults(ClassId),
     Initializer(Static),
+}
+
+impl BodyKey {
+    /// For a variant, the function that it is a copy of.
+    pub fn general(self) -> BodyKey {
+        if let BodyKey::Variant(function, _) = self { BodyKey::Function(function) } else { self }
+    }
 }
 
 /// A value that is computed when first needed and then kept in the context.

@@ -115,6 +115,7 @@ impl<'w> Lowering<'w> {
         match key {
             BodyKey::File(file) => bodies::file(self, file),
             BodyKey::Function(function) => bodies::function(self, function),
+            BodyKey::Variant(..) => Body { key, ..self.body(key.general()) },
             BodyKey::Closure(closure) => bodies::closure(self, closure),
             BodyKey::Fork(fork) => self.forks[fork.index()].take().expect("a fork's body is asked for once"),
             BodyKey::Defaults(class) => bodies::defaults(self, class),
@@ -142,7 +143,7 @@ impl<'w> Lowering<'w> {
     /// The declaration of a function, method or closure.
     pub fn syntax(&self, key: BodyKey) -> Option<Rc<syntax::Function>> {
         match key {
-            BodyKey::Function(function) => Some(self.world[function].syntax.clone()),
+            BodyKey::Function(function) | BodyKey::Variant(function, _) => Some(self.world[function].syntax.clone()),
             BodyKey::Closure(closure) => Some(self.closure(closure).syntax.clone()),
             _ => None,
         }

@@ -62,8 +62,8 @@ impl Selector<'_, '_> {
         }
         let checked = if is_variadic { value.ty.element() } else { value.ty.clone() };
         let coercion = self.program.coerce(&checked, &hint, self.body.scope);
-        let is_this =
-            self.body.receiver.filter(|_| matches!(self.body.key, BodyKey::Function(_))) == value.operand.var();
+        let is_this = self.body.receiver.filter(|_| matches!(self.body.key.general(), BodyKey::Function(_)))
+            == value.operand.var();
         if coercion.doubtful.is_never()
             || hint.kinds.contains(Kinds::STATIC) && is_this && value.operand.var().is_some()
         {
