@@ -82,10 +82,11 @@ impl<'w> Inferred<'w> {
 
     /// It is of no use if one of the problems is an error.
     pub fn generate(self, splitting: Option<Splitting>) -> Generated {
-        let Self { mut program, options } = self;
-        if let Some(traced) = traced(&program, options) {
-            program = infer::Program::infer(program.world, options.inference, traced);
-        }
+        let Self { program, options } = self;
+        let program = match traced(&program, options) {
+            Some(traced) => infer::Program::infer(program.world, options.inference, traced),
+            None => program.specialized(),
+        };
         infer::network::link(&program, options);
         emit::emit(&program, options, splitting)
     }

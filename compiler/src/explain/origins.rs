@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use tine_builtins::Type as Returned;
+
 use crate::infer::{Analysis, Event, Fact, Program, Reach, State};
 use crate::ir::*;
 use crate::syntax::{BinaryOp, Span};
@@ -142,13 +144,26 @@ impl Replay<'_> {
             self.add(Holder::Variable(body.key, var), Origin { is_silent: true, ..written });
         }
         if let Some(var) = instruction.result {
-            let is_lookup = matches!(instruction.op, Op::Call(_) | Op::Property(_) | Op::StaticProperty(_));
-            let is_builtin = matches!(instruction.op, Op::Call(Call { callee: Callee::Builtin(_), .. }));
-            let is_global = matches!(instruction.op, Op::Runtime(Routine::TableSlot | Routine::TableRead { .. }));
-            let sources = if is_lookup && !is_builtin || is_global { facts } else { [operands, facts].concat() };
+            let sources = if follows_operands(&instruction.op) { [operands, facts].concat() } else { facts };
             self.add(Holder::Variable(body.key, var), origin("is", self.read(&result), sources));
         }
         !result.is_never()
+    }
+}
+
+/// Whether the type of the result comes from those of the operands.
+fn follows_operands(op: &Op) -> bool {
+    fn names_arguments(declared: &Returned) -> bool {
+        match declared {
+            Returned::Array(key, value) => names_arguments(key) || names_arguments(value),
+            Returned::Union(members) => members.iter().any(names_arguments),
+            other => matches!(other, Returned::Parameter(_) | Returned::Key(_) | Returned::Element(_)),
+        }
+    }
+    match op {
+        Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => names_arguments(&builtin.returns),
+        Op::Runtime(routine) => !matches!(routine, Routine::TableSlot | Routine::TableRead { .. }),
+        _ => !matches!(op, Op::Call(_) | Op::Property(_) | Op::StaticProperty(_)),
     }
 }
 

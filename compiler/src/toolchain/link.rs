@@ -30,9 +30,12 @@ impl Build<'_> {
         match &generated.product {
             Product::Executable => compile(Area::Programs, key, &[UNWINDER], "program"),
             // It is never unloaded, since the host's threads run its destructors when they end.
-            Product::SharedLibrary => {
-                compile(Area::Programs, key, &[UNWINDER, "--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"], "libprogram.so")
-            }
+            Product::SharedLibrary => compile(
+                Area::Programs,
+                key,
+                &[UNWINDER, "--crate-type=cdylib", "-Clink-arg=-Wl,-z,nodelete"],
+                "libprogram.so",
+            ),
             Product::StaticLibrary { symbols } => {
                 let whole = compile(Area::Units, key, &["--crate-type=staticlib"], "libprogram.a")?;
                 self.made(Area::Programs, key, |made| seal(&whole, symbols, made))

@@ -16,6 +16,10 @@ pub use cache::{Cache, Key};
 pub use runtime::Runtime;
 pub use size::Sizes;
 
+/// PHP's branches on tags, classes and data are hard to predict: a few comparisons beat a jump through a table, and a
+/// conditional move beats the branch that LLVM would turn it back into.
+const TUNING: [&str; 2] = ["-Cllvm-args=--min-jump-table-entries=12", "-Cllvm-args=--x86-cmov-converter=false"];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Profile {
     /// Quick to build.
@@ -156,6 +160,7 @@ impl Toolchain {
         let extra = env::var("TINE_RUSTFLAGS").unwrap_or_default();
         let flags = ["-Cpanic=abort", "-Crelocation-model=pie", "--cap-lints=allow"]
             .into_iter()
+            .chain(TUNING)
             .chain(extra.split_whitespace())
             .map(Into::into)
             .collect();
