@@ -162,8 +162,8 @@ fn builds_at_once_each_give_a_program_that_needs_no_source() {
     assert!(folder.has("main.rs"));
 }
 
-/// Small enough to split any program.
-const SPLIT: (&str, &str) = ("TINE_UNIT_SIZE", "8000");
+/// Small enough to split the program below.
+const SPLIT: (&str, &str) = ("TINE_UNIT_SIZE", "3000");
 
 fn split_project() -> Folder {
     let main = "<?php require 'shape.php'; $shapes = [new Square(3), new Line(), new Square(4)];
@@ -199,7 +199,8 @@ fn a_split_program_is_built_twice_at_once_and_an_edit_goes_through_the_wrapper_f
     let run = folder.tine_with(&[SPLIT, ("RUSTC_WRAPPER", "./wrap")], "run --timings main.php");
     assert_eq!(run.stdout, "1.5 0 2 4 2", "{}", run.stderr);
     let compiled = fs::read_to_string(log).unwrap().matches("--crate-type=rlib").count();
-    assert!((1..=4).contains(&compiled) && run.stderr.contains(&format!(" {compiled} of ")), "{}", run.stderr);
+    let row = run.stderr.split_once(&format!(" {compiled} of ")).and_then(|(_, rest)| rest.split_once(" compiled"));
+    assert!(row.is_some_and(|(all, _)| (1..all.parse::<usize>().unwrap() / 2).contains(&compiled)), "{}", run.stderr);
 }
 
 #[test]
