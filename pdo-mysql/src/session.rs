@@ -255,7 +255,7 @@ impl Server for Session {
         let values: Option<Vec<_>> = template.uses().map(|slot| values[slot].as_ref()).collect();
         let is_expected = |values: &Vec<_>| statement.memo.borrow().as_deref() == Some(&[values.len() as u32]);
         let (Some(id), Some(values)) = (statement.id.get(), values.filter(is_expected)) else {
-            return Ok(Reply::failed(SqlError::own("HY093", "")));
+            return Ok(Reply::failed(SqlError::new("HY093", 0, "")));
         };
         // No cursor, and one iteration.
         let mut body = [&id.to_le_bytes()[..], &[0, 1, 0, 0, 0]].concat();
@@ -268,7 +268,10 @@ impl Server for Session {
     }
 
     fn undefined(name: &Name) -> SqlError {
-        SqlError::own("HY093", if matches!(name, Name::Named(_)) { "parameter was not defined" } else { "" })
+        match name {
+Name::Named(_) => SqlError::own("HY093", "parameter was not defined"),
+Name::Position(_) => SqlError::new("HY093", 0, ""),
+}
     }
 
     fn canceller(&self) -> Rc<dyn Fn()> {

@@ -400,8 +400,8 @@ impl Server for Session {
 
     fn undefined(name: &Name) -> SqlError {
         match name {
-            Name::Named(name) => SqlError::own("HY093", name.clone()),
-            Name::Position(_) => SqlError::own("HY093", "parameter was not defined"),
+            Name::Named(name) => SqlError::new("HY093", 0, name.clone()),
+            Name::Position(_) => SqlError::new("HY093", 0, "parameter was not defined"),
         }
     }
 

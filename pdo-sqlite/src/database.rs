@@ -85,7 +85,7 @@ impl Database {
         }
         let (depth, visit) = (self.visitor.get().1, Visit::new(cx));
         self.visitor.set((fork, depth + 1));
-        let result = visit.during(|| work(&visit));
+        let result = visit.during(|| work(&visit)).unwrap_or_else(|_| Err(SqlError::new("HY000", 7, "out of memory")));
         self.visitor.update(|(fork, depth)| (fork, depth - 1));
         if self.visitor.get().1 == 0 {
             self.finalize_orphans();
@@ -120,6 +120,7 @@ impl Database {
 
     #[inline]
     fn finalize_orphans(&self) {
+        waiting::forget_visit();
         while let Some(statement) = { self.orphans.borrow_mut().pop() } {
             // SAFETY: the contract of `discard`.
             unsafe { ffi::sqlite3_finalize(statement) };
@@ -162,15 +163,20 @@ impl Database {
     fn run(&self, sql: &[u8]) -> Result<(), SqlError> {
         let sql = [sql, &[0]].concat();
         // SAFETY: the module's invariant, and the text ends with a zero.
-        self.check(with_room(|| unsafe {
-            ffi::sqlite3_exec(self.raw, sql.as_ptr().cast(), None, ptr::null_mut(), ptr::null_mut())
-        }))
+        self.check(unsafe { ffi::sqlite3_exec(self.raw, sql.as_ptr().cast(), None, ptr::null_mut(), ptr::null_mut()) })
     }
-}
 
-/// Compiling SQL recurses on its expressions, deeper than the room that is kept free on a stack.
-pub fn with_room(compile: impl FnOnce() -> c_int) -> c_int {
-    tine_fibers::on_new_stack(compile).unwrap_or(ffi::SQLITE_NOMEM)
+    /// If its fork is cancelled, a transaction stays as it was, and none is left that nobody knows of.
+    fn run_in(&self, visit: &Visit, sql: &[u8]) -> Result<(), SqlError> {
+        let was_in_transaction = self.in_transaction();
+        visit.can_stop.set(!was_in_transaction);
+        let outcome = self.run(sql);
+        if visit.has_thrown.get() && !was_in_transaction && self.in_transaction() {
+            visit.can_stop.set(false);
+            self.run(b"ROLLBACK")?;
+        }
+        outcome
+    }
 }
 
 impl Drop for Database {
@@ -189,19 +195,17 @@ impl Connection for Shared {
     }
 
     fn exec(&self, cx: &Context, sql: &[u8]) -> Outcome<i64> {
-        self.0.enter(cx, |visit| {
-            visit.can_stop.set(false);
-            self.0.run(sql).map(|()| self.0.changes())
-        })
+        self.0.enter(cx, |visit| self.0.run_in(visit, sql).map(|()| self.0.changes()))
     }
 
     fn transact(&self, cx: &Context, step: Transaction) -> Outcome<()> {
+        // A cancelled fork must be able to roll back, even if it has to wait for its turn.
+        if step == Transaction::RollBack && self.0.visitor.get().0 != running_fork(cx) {
+            tine_fibers::shield(|| self.0.take_over(cx, running_fork(cx)))?;
+        }
         self.0.enter(cx, |visit| {
-            visit.can_stop.set(false);
             let sql = step.sql(self.0.in_transaction())?;
-            self.0.run(if step == Transaction::Begin { BEGINNINGS[self.0.transaction_mode.get()] } else { sql }.as_bytes())?;
-            // Its fork has been cancelled, and will never know of it.
-            if step == Transaction::Begin && visit.has_thrown.get() { self.0.run(b"ROLLBACK") } else { Ok(()) }
+            self.0.run_in(visit, if step == Transaction::Begin { BEGINNINGS[self.0.transaction_mode.get()] } else { sql }.as_bytes())
         })
     }
 
@@ -246,6 +250,7 @@ impl Connection for Shared {
 
     fn release(&self) -> bool {
         let database = &*self.0;
+        waiting::forget_visit();
         database.insert_ids.take();
         database.transaction_mode.take();
         database.visitor.take().1 == 0

@@ -73,7 +73,7 @@ impl Body {
     /// The result is null, an int, a float or a string. `None` if it has thrown.
     fn call(&self, arguments: Arr) -> Option<Value> {
         step_out(|cx, _| {
-            let result = cx.deeper(|| Callable::from_value(cx, &self.closure, None)?.call_with(cx, arguments))?;
+            let result = Callable::from_value(cx, &self.closure, None)?.call_with(cx, arguments)?;
             match result.view() {
                 View::Null | View::Int(_) | View::Float(_) => Ok(result.into_plain()),
                 _ => convert::to_str(cx, &result).map(Value::from),

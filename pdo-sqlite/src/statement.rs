@@ -5,6 +5,7 @@
 //! as a misuse. It is stepped or reset only within [`Database::enter`], and never from within its own step.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::ffi::{CString, c_int};
 use std::ptr;
 use std::rc::Rc;
@@ -15,7 +16,7 @@ use tine_pdo::driver::{Bound, Column, Name, Parameter, Statement};
 use tine_pdo::error::{Outcome, SqlError};
 use tine_runtime::{Arr, Context, Str, Value};
 
-use crate::database::{Database, c_bytes, with_room};
+use crate::database::{Database, c_bytes};
 use crate::functions::php_value;
 use crate::waiting::Visit;
 
@@ -41,17 +42,19 @@ pub struct Prepared {
     columns: RefCell<(Rc<[Column]>, Option<c_int>)>,
     /// SQLite points into these.
     bound: RefCell<Bound>,
+    /// The rows of a statement that writes. It runs to its end at once, since only then can its commit wait or fail.
+    returned: RefCell<VecDeque<Arr>>,
 }
 
 impl Prepared {
     pub fn new(database: &Rc<Database>, sql: &[u8]) -> Result<Prepared, SqlError> {
         let (mut raw, length) = (ptr::null_mut(), sql.len().min(c_int::MAX as usize) as c_int);
         // SAFETY: the text is valid for that length.
-        database.check(with_room(|| unsafe {
+        database.check(unsafe {
             ffi::sqlite3_prepare_v2(database.raw, sql.as_ptr().cast(), length, &raw mut raw, ptr::null_mut())
-        }))?;
-        let (state, changes, columns, bound) = Default::default();
-        Ok(Prepared { raw, database: database.clone(), state, changes, columns, bound })
+        })?;
+        let (state, changes, columns, bound, returned) = Default::default();
+        Ok(Prepared { raw, database: database.clone(), state, changes, columns, bound, returned })
     }
 
     #[inline]
@@ -99,6 +102,24 @@ impl Prepared {
         outcome
     }
 
+    #[inline]
+    fn read_row(&self) -> Result<Option<Arr>, SqlError> {
+        // SAFETY: the module's invariant. It stands on a row, whose values are copied at once.
+        unsafe {
+            if self.state.get() == State::Read {
+                self.advance(|| ffi::sqlite3_step(self.raw))?;
+            }
+            if self.state.get() == State::Done {
+                return Ok(None);
+            }
+            self.state.set(State::Read);
+            let count = ffi::sqlite3_data_count(self.raw);
+            let mut row = Arr::with_capacity(count as usize);
+            (0..count).for_each(|index| row.push(php_value(ffi::sqlite3_column_value(self.raw, index))));
+            Ok(Some(row))
+        }
+    }
+
     fn reset(&self) -> c_int {
         // SAFETY: the module's invariant.
         let status = unsafe { ffi::sqlite3_reset(self.raw) };
@@ -139,16 +160,20 @@ impl Statement for Prepared {
         }
         self.enter(cx, |visit| {
             self.reset();
+            self.returned.take();
             // SAFETY: the module's invariant.
             unsafe { ffi::sqlite3_clear_bindings(self.raw) };
             self.bound.replace(bound);
             self.bound.borrow().iter().try_for_each(|(name, value)| self.database.check(self.bind(name, value)))?;
             // Stopping a write would roll back the whole transaction.
             visit.can_stop.set(self.is_read_only() || !self.database.in_transaction());
-            // SAFETY: the module's invariant. The first step may compile it again.
-            let has_row = self.advance(|| with_room(|| unsafe { ffi::sqlite3_step(self.raw) }))?;
+            // SAFETY: the module's invariant.
+            let has_row = self.advance(|| unsafe { ffi::sqlite3_step(self.raw) })?;
             self.changes.set(if has_row { 0 } else { self.database.changes() });
             self.read_columns();
+            if has_row && !self.is_read_only() {
+                self.returned.replace(std::iter::from_fn(|| self.read_row().transpose()).collect::<Result<_, _>>()?);
+            }
             Ok(())
         })
     }
@@ -162,21 +187,10 @@ impl Statement for Prepared {
     }
 
     fn next_row(&self, cx: &Context) -> Outcome<Option<Arr>> {
-        // SAFETY: the module's invariant. It stands on a row, whose values are copied at once.
-        self.enter(cx, |visit| unsafe {
-            if self.state.get() == State::Read {
-                visit.can_stop.set(self.is_read_only());
-                self.advance(|| ffi::sqlite3_step(self.raw))?;
-            }
-            if self.state.get() == State::Done {
-                return Ok(None);
-            }
-            self.state.set(State::Read);
-            let count = ffi::sqlite3_data_count(self.raw);
-            let mut row = Arr::with_capacity(count as usize);
-            (0..count).for_each(|index| row.push(php_value(ffi::sqlite3_column_value(self.raw, index))));
-            Ok(Some(row))
-        })
+        if self.state.get() == State::Done {
+            return Ok(self.returned.borrow_mut().pop_front());
+        }
+        self.enter(cx, |_| self.read_row())
     }
 
     fn row_count(&self) -> i64 {
@@ -188,6 +202,7 @@ impl Statement for Prepared {
     }
 
     fn close_cursor(&self, cx: &Context) -> Outcome<()> {
+        self.returned.take();
         self.enter(cx, |_| self.database.check(self.reset()))
     }
 

@@ -1,15 +1,19 @@
 //! The callbacks through which SQLite lets other forks run.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
 use std::sync::Once;
 use std::time::Duration;
 
+use corosensei::stack::DefaultStack;
 use libsqlite3_sys as ffi;
 use tine_runtime::{Context, Result};
 
 const FILE_SYSTEM: &CStr = c"tine";
+/// SQLite recurses on expressions, views and JSON, and counts on a thread's stack. Only touched pages take memory.
+const STACK_SIZE: usize = 8 << 20;
+const MOST_IDLE_STACKS: usize = 8;
 
 /// A call into SQLite.
 pub struct Visit<'a> {
@@ -22,6 +26,7 @@ pub struct Visit<'a> {
 thread_local! {
     /// The visit of the running fiber, whenever that is inside SQLite; otherwise null.
     static CURRENT: Cell<*const Visit<'static>> = const { Cell::new(ptr::null()) };
+    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
 impl<'a> Visit<'a> {
@@ -31,12 +36,20 @@ impl<'a> Visit<'a> {
 
     /// `work` switches fibers only through [`step_out`].
     #[inline]
-    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> std::io::Result<T> {
+        let mut stack = STACKS.with_borrow_mut(Vec::pop).map_or_else(|| DefaultStack::new(STACK_SIZE), Ok)?;
         CURRENT.set(ptr::from_ref(self).cast());
-        let result = work();
-        CURRENT.set(ptr::null());
-        result
+        let result = corosensei::on_stack(&mut stack, work);
+        forget_visit();
+        STACKS.with_borrow_mut(|idle| (idle.len() < MOST_IDLE_STACKS).then(|| idle.push(stack)));
+        Ok(result)
     }
+}
+
+/// Comes before calls into SQLite outside a visit too, since a fork that is halted never ends its own.
+#[inline]
+pub fn forget_visit() {
+    CURRENT.set(ptr::null());
 }
 
 /// Runs what may wait or throw, from one of SQLite's callbacks. `None` if something has thrown.
@@ -44,7 +57,10 @@ pub fn step_out<T>(work: impl FnOnce(&Context, &Visit) -> Result<T>) -> Option<T
     let current = CURRENT.replace(ptr::null());
     // SAFETY: the pointer is set only while `during` is on the running stack.
     let visit = unsafe { current.as_ref() }.filter(|visit| !visit.has_thrown.get());
-    let result = visit.and_then(|visit| work(visit.cx, visit).inspect_err(|_| visit.has_thrown.set(true)).ok());
+    let result = visit.and_then(|visit| {
+        // PHP code needs a stack whose end the scheduler knows.
+        visit.cx.on_new_stack(|| work(visit.cx, visit)).inspect_err(|_| visit.has_thrown.set(true)).ok()
+    });
     CURRENT.set(current);
     result
 }

@@ -7,7 +7,7 @@ use tine_runtime::{Arr, Context, Result, Str, Throw, Value};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SqlError {
     pub state: String,
-    /// `None` for an error that PDO itself has found.
+    /// `None` for an error that PDO itself has found, and 0 for one that the driver has.
     pub code: Option<i64>,
     pub message: Vec<u8>,
 }

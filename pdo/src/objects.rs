@@ -1,19 +1,24 @@
 //! Objects that PDO makes of classes named at run time. The compiler knows these functions by name.
 
-use tine_runtime::{Arr, Callable, Context, Obj, Result, Str, instantiate, write_property};
+use tine_runtime::{Arr, Callable, Class, Context, Obj, Result, Str, instantiate, write_property};
 
 /// An object on which no constructor has run.
 ///
 /// @php __tine_pdo_new_row(string $class): object
 /// @effects user
 pub fn new_row(cx: &Context, class: &Str) -> Result<Obj> {
-    instantiate(cx, cx.class_named(class)?)
+    let class = cx.class_named(class)?;
+    // The compiler has not allowed for these.
+    if class.is(Class::PRELUDE) || class.lineage().any(|ancestor| ancestor.is_named("PDO")) {
+        return Err(cx.error(format_args!("Rows cannot be fetched into objects of the class {class}")));
+    }
+    instantiate(cx, class)
 }
 
 /// @php __tine_pdo_new_statement(string $class): object
 /// @effects user
 pub fn new_statement(cx: &Context, class: &Str) -> Result<Obj> {
-    new_row(cx, class)
+    instantiate(cx, cx.class_named(class)?)
 }
 
 /// Writes properties, private ones too, of an object from [`new_row`].

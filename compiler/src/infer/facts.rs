@@ -70,6 +70,8 @@ pub enum Reach {
     Codec(crate::kphp::schema::Codec),
     /// Makes objects of this class from that form, without their constructor.
     Decoded(crate::kphp::schema::Codec, ClassId),
+    /// Makes objects of this class, and uses them before their constructor has run.
+    Unconstructed(ClassId),
     /// Gives a class another name.
     ClassAliases,
     /// Can tell when a value is released.

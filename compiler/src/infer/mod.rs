@@ -15,6 +15,7 @@ mod members;
 mod narrow;
 pub mod network;
 mod operators;
+mod pdo;
 mod reach;
 mod report;
 mod rewrite;

@@ -70,7 +70,7 @@ pub(super) fn binary(op: BinaryOp, left: &Type, right: &Type) -> Type {
         ShiftLeft => Type::int(a.shift_left(b)),
         ShiftRight => Type::int(a.shift_right(b)),
         Spaceship => Type::int(Range::new(-1, 1)),
-        Concat => Type::STRING,
+        Concat => left.continued(),
         Xor | Equal | NotEqual | Identical | NotIdentical | Less | LessOrEqual | Greater | GreaterOrEqual => Type::BOOL,
     }
 }

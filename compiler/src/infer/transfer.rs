@@ -36,6 +36,10 @@ impl Program<'_> {
                 match builtin.name {
                     "wait" | "wait_synchronously" => awaited(),
                     "wait_multi" => Type::array(declared.key(), awaited()),
+                    "sprintf" => types[0].continued(),
+                    "str_starts_with" if !types[0].may_start_with(&types[1]) => Type::boolean(Some(false)),
+                    "__tine_pdo_new_row" => self.made_by_pdo(&types[0], false),
+                    "__tine_pdo_new_statement" => self.made_by_pdo(&types[0], true),
                     _ => declared,
                 }
             }
@@ -84,7 +88,7 @@ impl Program<'_> {
             Op::Cast(cast) => operators::cast(*cast, &types[0]),
             Op::Stringify if types[0].is(Tags::KEY) => types[0].clone(),
             Op::Stringify => types[0].only(Tags::INT).join(&Type::STRING),
-            Op::Concat => Type::STRING,
+            Op::Concat => types.first().map_or(Type::STRING, Type::continued),
             Op::List if types.is_empty() => Type::list(Type::NEVER),
             Op::List => Type::record(Type::int(Range::SIZE), (0..).map(Literal::Int).zip(types.to_vec()).collect()),
             Op::Record(keys) => Type::record(

@@ -69,12 +69,17 @@ fn declarations(world: &World) -> Vec<Declaration<'_>> {
 }
 
 impl Builder<'_, '_> {
+    /// Whether the program's own source has this text anywhere.
+    pub fn is_spelled(&self, text: &str) -> bool {
+        let mut own = self.world.files().filter(|(_, file)| file.origin == Origin::Program);
+        let sources: Vec<_> = self.world.sources.iter().map(|(_, source)| source.text()).collect();
+        own.any(|(id, _)| sources[id.0 as usize].contains(text))
+    }
+
     /// Lowers `__tine_annotation('method', $key)`, which gives null where there is none.
     pub fn annotation(&mut self, method: &str, key: &Expr) -> Operand {
         // These tables are large, and any method of Reflection is compiled once methods are called by name.
-        let mut own = self.world.files().filter(|(_, file)| file.origin == Origin::Program);
-        let sources: Vec<_> = self.world.sources.iter().map(|(_, source)| source.text()).collect();
-        if !own.any(|(id, _)| sources[id.0 as usize].contains(method)) {
+        if !self.is_spelled(method) {
             return self.fail(&format!("{method}() was not compiled, because the program does not mention it"));
         }
         let (key, declarations) = (self.expr(key), declarations(self.world));

@@ -62,6 +62,9 @@ impl Builder<'_, '_> {
             ("__tine_annotation", [method, key]) if self.world[self.file()].origin == Origin::Prelude => {
                 self.annotation(method.as_literal_text()?, key)
             }
+            ("__tine_is_spelled", [text]) if self.world[self.file()].origin == Origin::Prelude => {
+                Operand::boolean(self.is_spelled(text.as_literal_text()?))
+            }
             ("constant", [name]) => {
                 let name = self.expr(name);
                 self.warn_of_constant_named(&name);

@@ -4,6 +4,7 @@ mod cells;
 mod classes;
 mod fields;
 mod range;
+mod schemes;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -12,6 +13,7 @@ pub use cells::Cell;
 pub use classes::Classes;
 pub use fields::Fields;
 pub use range::Range;
+use schemes::Schemes;
 
 use crate::ir::{ClassKey, Literal};
 use crate::syntax::Bytes;
@@ -61,6 +63,7 @@ pub struct Type {
     pub classes: Classes,
     /// The few strings that it can be, sorted; `None` for any. They say what a callable or a class name can mean.
     texts: Option<Rc<[Bytes]>>,
+    schemes: Schemes,
     /// `None` when the contents of an array are unknown.
     contents: Option<Rc<Contents>>,
     /// The references that it can be; `None` for only those that are not followed.
@@ -96,6 +99,7 @@ impl Type {
             range: if tags.contains(Tags::INT) { Range::FULL } else { Range::EMPTY },
             classes: if tags.intersects(Tags::OBJECT.union(Tags::CLASS)) { Classes::Any } else { Classes::None },
             texts: None,
+            schemes: if tags.contains(Tags::STRING) { Schemes::ANY } else { Schemes::NONE },
             contents: None,
             cells: None,
         }
@@ -139,7 +143,7 @@ impl Type {
             Literal::Bool(value) => Type::boolean(Some(*value)),
             Literal::Int(value) => Type::int(Range::exactly(*value)),
             Literal::Float(_) => Type::FLOAT,
-            Literal::String(text) => Type { texts: Some([text.clone()].into()), ..Type::STRING },
+            Literal::String(text) => Type { texts: Some([text.clone()].into()), schemes: Schemes::of(text), ..Type::STRING },
             Literal::Class(class) => Type::class([ClassKey::Declared(*class)].into_iter().collect()),
             Literal::Array(items) => Type::record(
                 items.iter().map(|(key, _)| Type::literal(key)).collect(),
@@ -219,6 +223,7 @@ impl Type {
             range: if has(Tags::INT) { self.range } else { Range::EMPTY },
             classes: if has(Tags::OBJECT | Tags::CLASS) { self.classes.clone() } else { Classes::None },
             texts: self.texts.clone().filter(|_| has(Tags::STRING)),
+            schemes: if has(Tags::STRING) { self.schemes } else { Schemes::NONE },
             contents: self.contents.clone().filter(|_| has(Tags::ARRAY)),
             cells: self.cells.clone().filter(|_| has(Tags::REF)),
         }
@@ -287,6 +292,7 @@ impl Type {
             range: if other.range.is_empty() { self.range } else { ranges(self.range, other.range) },
             classes: self.classes.join(&other.classes),
             texts,
+            schemes: Schemes(self.schemes.0 | other.schemes.0),
             contents,
             cells: self.joined_cells(other),
         }

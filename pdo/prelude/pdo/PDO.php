@@ -23,7 +23,7 @@ trait __TinePdoErrors {
 
     public function errorInfo(): array {
         $has_details = $this->__state !== '00000' && $this->__code !== null;
-        return $has_details ? [$this->__state, $this->__code, $this->__message] : [$this->__state ?? '', null, null];
+        return $has_details ? [$this->__state, $this->__code ?: null, $this->__message] : [$this->__state ?? '', null, null];
     }
 
     /** Reports the error, if there was one, that has made a built-in give false. */
@@ -44,7 +44,7 @@ trait __TinePdoErrors {
         $text = "SQLSTATE[$state]: " . __tine_pdo_describe($state) . ($message === '' ? '' : ($code ? ": $code $message" : ": $message"));
         $mode = $this->__tine_error_mode();
         if ($mode === PDO::ERRMODE_EXCEPTION) {
-            throw PDOException::__tine_new($text, $state, $code === null ? [$state, 0] : [$state, $code, $message]);
+            throw PDOException::__tine_new($text, $state, $code === null ? [$state, 0] : ($message === '' ? [$state] : [$state, $code ?: null, $message]));
         }
         // PHP warns of the errors that it finds itself, even when it is told to be silent.
         if ($mode === PDO::ERRMODE_WARNING || $code === null && $state !== 'HY093') {
@@ -146,6 +146,7 @@ class PDO {
         $this->__emulates = $this->__driverFlag = $name === 'mysql';
         foreach ($options ?? [] as $attribute => $value) {
             if (is_int($attribute) && $attribute !== self::ATTR_AUTOCOMMIT) {
+                $this->__tine_begin();
                 $this->__tine_set($attribute, $value);
             }
         }
