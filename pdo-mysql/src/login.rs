@@ -147,7 +147,12 @@ pub fn log_in(target: &Target) -> Answer<(Packets, Greeting, Vec<u8>)> {
     let mut proof = Proof {
         target,
         password: credential(&target.password, "password").unwrap_or_default(),
-        plugin: if greeting.plugin == b"caching_sha2_password" { &greeting.plugin[..] } else { b"mysql_native_password" }.into(),
+        plugin: if greeting.plugin == b"caching_sha2_password" {
+            &greeting.plugin[..]
+        } else {
+            b"mysql_native_password"
+        }
+        .into(),
         nonce: greeting.nonce.clone(),
         is_private: tls.is_some() || socket(target).is_some(),
     };
@@ -183,7 +188,9 @@ impl Proof<'_> {
             b"mysql_clear_password" if self.is_private => [&self.password[..], &[0]].concat(),
             other => {
                 let name = other.escape_ascii();
-                return Err(io::Error::other(format!("The server requested authentication method unknown to the client [{name}]")));
+                return Err(io::Error::other(format!(
+                    "The server requested authentication method unknown to the client [{name}]"
+                )));
             }
         })
     }

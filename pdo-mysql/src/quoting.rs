@@ -15,8 +15,9 @@ pub fn literal(value: &Parameter, backslash_escapes: bool, is_certain: bool, out
             enclose(text, |byte| (byte == b'\\').then_some(byte), out);
         }
         Parameter::Text(text) | Parameter::Blob(text) => {
+            // `'\\'` is one backslash or two, as the mode has it.
             for (index, part) in text.split(|&byte| byte == b'\\').enumerate() {
-                out.extend(if index == 0 { &b"CONCAT("[..] } else { b",_ascii X'5c'," });
+                out.extend(if index == 0 { &b"CONCAT("[..] } else { br",LEFT('\\',1)," });
                 enclose(part, |_| None, out);
             }
             out.push(b')');

@@ -40,7 +40,8 @@ pub fn encrypted(password: &[u8], nonce: &[u8], pem: &[u8]) -> Option<Vec<u8>> {
 
 /// By MGF1.
 fn masked(bytes: &[u8], seed: &[u8]) -> Vec<u8> {
-    let mask = (0_u32..).flat_map(|counter| Sha1::new().chain_update(seed).chain_update(counter.to_be_bytes()).finalize());
+    let mask =
+        (0_u32..).flat_map(|counter| Sha1::new().chain_update(seed).chain_update(counter.to_be_bytes()).finalize());
     bytes.iter().zip(mask).map(|(byte, mask)| byte ^ mask).collect()
 }
 

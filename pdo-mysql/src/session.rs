@@ -71,7 +71,8 @@ impl Session {
                 return Ok(Err(SqlError::new("HY000", 2019, "Unknown character set")));
             }
             // The collation that logging in gives, which is not MySQL 8's default.
-            let collation = if name.eq_ignore_ascii_case(b"utf8mb4") { &b" COLLATE utf8mb4_general_ci"[..] } else { b"" };
+            let collation =
+                if name.eq_ignore_ascii_case(b"utf8mb4") { &b" COLLATE utf8mb4_general_ci"[..] } else { b"" };
             commands.push([b"SET NAMES ", name, collation].concat());
             self.charset = Charset::named(name);
         }
@@ -219,7 +220,9 @@ impl Server for Session {
     fn unreachable(target: &Target, error: &io::Error) -> SqlError {
         let message = match Unresolved::of(error) {
             Some(cause) => format!("php_network_getaddresses: getaddrinfo for {} failed: {cause}", login::host(target)),
-            None if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => return Self::lost(None),
+            None if matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset) => {
+                return Self::lost(None);
+            }
             None => tine_connections::reason(error),
         };
         SqlError::new("HY000", 2002, message)
@@ -229,7 +232,8 @@ impl Server for Session {
         let is_telling = |error: &&io::Error| {
             matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::TimedOut | ErrorKind::ConnectionAborted)
         };
-        let detail = cause.filter(is_telling).map_or(String::new(), |error| format!(" ({})", tine_connections::reason(error)));
+        let detail =
+            cause.filter(is_telling).map_or(String::new(), |error| format!(" ({})", tine_connections::reason(error)));
         SqlError::new("HY000", 2006, format!("MySQL server has gone away{detail}"))
     }
 
@@ -251,7 +255,12 @@ impl Server for Session {
         out.push(b'?');
     }
 
-    fn execute(&mut self, statement: &Prepared, template: &Template, values: Vec<Option<Parameter>>) -> io::Result<Reply> {
+    fn execute(
+        &mut self,
+        statement: &Prepared,
+        template: &Template,
+        values: Vec<Option<Parameter>>,
+    ) -> io::Result<Reply> {
         let values: Option<Vec<_>> = template.uses().map(|slot| values[slot].as_ref()).collect();
         let is_expected = |values: &Vec<_>| statement.memo.borrow().as_deref() == Some(&[values.len() as u32]);
         let (Some(id), Some(values)) = (statement.id.get(), values.filter(is_expected)) else {
@@ -269,9 +278,9 @@ impl Server for Session {
 
     fn undefined(name: &Name) -> SqlError {
         match name {
-Name::Named(_) => SqlError::own("HY093", "parameter was not defined"),
-Name::Position(_) => SqlError::new("HY093", 0, ""),
-}
+            Name::Named(_) => SqlError::own("HY093", "parameter was not defined"),
+            Name::Position(_) => SqlError::new("HY093", 0, ""),
+        }
     }
 
     fn canceller(&self) -> Rc<dyn Fn()> {
@@ -321,7 +330,11 @@ Name::Position(_) => SqlError::new("HY093", 0, ""),
     }
 
     fn decode(_: &Context, rows: &Rows, row: &[u8]) -> Outcome<Arr> {
-        let values = if rows.is_binary { values::decode_binary(&rows.columns, row) } else { values::decode_text(&rows.columns, row) };
+        let values = if rows.is_binary {
+            values::decode_binary(&rows.columns, row)
+        } else {
+            values::decode_text(&rows.columns, row)
+        };
         Ok(values.map_err(|_| SqlError::new("HY000", 2027, "Malformed packet"))?)
     }
 
@@ -342,7 +355,8 @@ Name::Position(_) => SqlError::new("HY093", 0, ""),
                 remote.run(cx, sql.into()).map(|_| Value::TRUE)?
             }
             (b"getWarningCount", _) => {
-                let rows = remote.exchange(cx, Manner::Finished, |it| Ok(it.command(QUERY, b"SELECT @@warning_count")?.first()))?;
+                let rows = remote
+                    .exchange(cx, Manner::Finished, |it| Ok(it.command(QUERY, b"SELECT @@warning_count")?.first()))?;
                 Self::decode(cx, &rows, rows.get(0).unwrap_or_default())?.pop().into()
             }
             _ => return Err(unknown_call(name).into()),

@@ -67,7 +67,9 @@ pub fn encode(values: &[&Parameter], out: &mut Vec<u8>) {
     if values.is_empty() {
         return;
     }
-    let nulls = |eight: &[&Parameter]| eight.iter().rev().fold(0, |bits, value| bits << 1 | u8::from(**value == Parameter::Null));
+    let nulls = |eight: &[&Parameter]| {
+        eight.iter().rev().fold(0, |bits, value| bits << 1 | u8::from(**value == Parameter::Null))
+    };
     out.extend(values.chunks(8).map(nulls));
     out.push(1);
     out.extend(values.iter().flat_map(|value| {
@@ -107,7 +109,12 @@ pub fn decode_text(columns: &[Column], row: &[u8]) -> io::Result<Arr> {
         }
         let text = counted(&mut fields)?;
         values.push(match column.kind {
-            TINY | SHORT | INT24 | LONG | LONGLONG | YEAR if column.flags & ZEROFILL == 0 && let Some(number) = integer(text) => Value::int(number),
+            TINY | SHORT | INT24 | LONG | LONGLONG | YEAR
+                if column.flags & ZEROFILL == 0
+                    && let Some(number) = integer(text) =>
+            {
+                Value::int(number)
+            }
             FLOAT | DOUBLE => Value::float(float(text)?),
             BIT => bits(text),
             _ => Str::new(text).into(),
@@ -150,7 +157,10 @@ fn whole_number(column: &Column, bytes: &[u8]) -> Value {
 
 /// The number that the text protocol would show.
 fn widened(number: f32, precision: i64) -> io::Result<f64> {
-    float(if precision < FLOATING { format!("{number:.0$}", precision as usize) } else { format!("{number:.5e}") }.as_bytes())
+    float(
+        if precision < FLOATING { format!("{number:.0$}", precision as usize) } else { format!("{number:.5e}") }
+            .as_bytes(),
+    )
 }
 
 /// The server leaves out the fields at the end that are zero.

@@ -45,7 +45,10 @@ pub fn call(remote: &Remote<Session>, cx: &Context, name: &[u8], arguments: &[Va
         (b"getNotify", _) => notification(remote, cx, Duration::from_millis(number as u64))?,
         (b"takeNotices", _) => {
             let listens = arguments[0].is_true();
-            strings(look(remote, cx, move |it| std::mem::replace(&mut it.notices, listens.then(Vec::new)))?.unwrap_or_default())
+            strings(
+                look(remote, cx, move |it| std::mem::replace(&mut it.notices, listens.then(Vec::new)))?
+                    .unwrap_or_default(),
+            )
         }
         (b"escapeIdentifier", _) => {
             let mut quoted = Vec::new();
@@ -66,7 +69,11 @@ pub fn call(remote: &Remote<Session>, cx: &Context, name: &[u8], arguments: &[Va
     })
 }
 
-fn look<T: 'static>(remote: &Remote<Session>, cx: &Context, read: impl FnOnce(&mut Session) -> T + 'static) -> Outcome<T> {
+fn look<T: 'static>(
+    remote: &Remote<Session>,
+    cx: &Context,
+    read: impl FnOnce(&mut Session) -> T + 'static,
+) -> Outcome<T> {
     remote.exchange(cx, Manner::Finished, |session| Ok(Ok(read(session))))
 }
 

@@ -1,12 +1,12 @@
 //! PDO's driver for PostgreSQL.
 
+pub mod driver;
 mod extras;
 mod login;
 mod notice;
 mod session;
 mod settings;
 mod values;
-pub mod driver;
 
 pub mod builtins {
     tine_runtime::declare_builtins!();

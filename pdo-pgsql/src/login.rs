@@ -42,7 +42,9 @@ impl Route {
         match wire.take_array()? {
             // What came before the handshake must not pass for encrypted.
             [b'S'] if !wire.has_buffered() => tine_tls::connect(&wire.connection, &self.place.host, options)?,
-            [b'N'] if requires_tls => return Err(io::Error::other("server does not support SSL, but SSL was required")),
+            [b'N'] if requires_tls => {
+                return Err(io::Error::other("server does not support SSL, but SSL was required"));
+            }
             [b'N'] => self.tls = None,
             _ => return Err(garbage()),
         }

@@ -40,7 +40,9 @@ impl<'a> Notice<'a> {
         let mut text = [self.field(b'S').unwrap_or_default(), b":  ", self.field(b'M').unwrap_or_default()].concat();
         let place = self.field(b'P').map(|at| (sql, at)).or(self.field(b'q').zip(self.field(b'p')));
         if let Some((sql, at)) = place {
-            text.extend(excerpt(&String::from_utf8_lossy(sql), integer(at).unwrap_or(0) as usize).unwrap_or_default().bytes());
+            text.extend(
+                excerpt(&String::from_utf8_lossy(sql), integer(at).unwrap_or(0) as usize).unwrap_or_default().bytes(),
+            );
         }
         for (kind, label) in [(b'D', "DETAIL"), (b'H', "HINT"), (b'q', "QUERY"), (b'W', "CONTEXT")] {
             if let Some(field) = self.field(kind).filter(|_| with_context || kind != b'W') {

@@ -103,7 +103,8 @@ fn columns(body: &[u8]) -> io::Result<Rc<[Column]>> {
     let column = |_| {
         let name = fields.terminated()?.to_vec();
         let (table, _, kind) = (fields.array()?, fields.take(2)?, u32::from_be_bytes(fields.array()?));
-        let (length, precision) = (i16::from_be_bytes(fields.array()?).into(), i32::from_be_bytes(fields.array()?).into());
+        let (length, precision) =
+            (i16::from_be_bytes(fields.array()?).into(), i32::from_be_bytes(fields.array()?).into());
         fields.take(2)?;
         Ok(Column { name, kind, flags: u32::from_be_bytes(table), length, precision, ..Column::default() })
     };
@@ -180,7 +181,11 @@ impl Session {
 
     fn flush(&mut self) -> io::Result<()> {
         let sent = self.wire.send(&self.out);
-        if self.out.len() > 1 << 16 { self.out = BytesMut::new() } else { self.out.clear() }
+        if self.out.len() > 1 << 16 {
+            self.out = BytesMut::new()
+        } else {
+            self.out.clear()
+        }
         sent
     }
 
@@ -409,7 +414,9 @@ impl Server for Session {
         let (route, mut request) = (self.route.clone(), BytesMut::new());
         frontend::cancel_request(self.backend.0, self.backend.1, &mut request);
         // The server hangs up once it has passed the request on.
-        Rc::new(move || _ = route.clone().open(true).and_then(|mut wire| wire.send(&request).and_then(|()| wire.take_array::<1>())))
+        Rc::new(move || {
+            _ = route.clone().open(true).and_then(|mut wire| wire.send(&request).and_then(|()| wire.take_array::<1>()))
+        })
     }
 
     fn after_cancelling(&mut self) -> io::Result<()> {

@@ -67,7 +67,11 @@ impl Settings {
     }
 
     pub fn ssl_mode(&self) -> &str {
-        self.text("sslmode").unwrap_or(if self.text("sslrootcert") == Some("system") { "verify-full" } else { "prefer" })
+        self.text("sslmode").unwrap_or(if self.text("sslrootcert") == Some("system") {
+            "verify-full"
+        } else {
+            "prefer"
+        })
     }
 
     pub fn tls(&self) -> TlsOptions {

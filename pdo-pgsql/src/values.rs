@@ -51,7 +51,9 @@ pub fn literal(value: &Parameter, dialect: Dialect, out: &mut Vec<u8>) -> Result
         Parameter::Int(_) => out.extend(&*text(value)),
         Parameter::Blob(bytes) => {
             out.extend(if dialect.backslash_escapes { &br"'\\x"[..] } else { br"'\x" });
-            out.extend(bytes.iter().flat_map(|byte| [byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[half as usize])));
+            out.extend(
+                bytes.iter().flat_map(|byte| [byte >> 4, byte & 15].map(|half| b"0123456789abcdef"[half as usize])),
+            );
             out.push(b'\'');
         }
         Parameter::Text(bytes) if bytes.contains(&0) => {
@@ -81,7 +83,9 @@ fn next_field<'a>(fields: &mut Fields<'a>) -> io::Result<Option<&'a [u8]>> {
 
 pub fn texts(row: &[u8]) -> io::Result<Vec<Vec<u8>>> {
     let mut fields = Fields(row);
-    (0..u16::from_be_bytes(fields.array()?)).map(|_| Ok(next_field(&mut fields)?.unwrap_or_default().to_vec())).collect()
+    (0..u16::from_be_bytes(fields.array()?))
+        .map(|_| Ok(next_field(&mut fields)?.unwrap_or_default().to_vec()))
+        .collect()
 }
 
 pub fn decode(cx: &Context, columns: &[Column], row: &[u8]) -> Outcome<Arr> {
@@ -114,7 +118,10 @@ fn plain_values(columns: &[Column], row: &[u8]) -> io::Result<Arr> {
 /// Either format of `bytea_output`.
 fn unescaped(mut text: &[u8]) -> Option<Vec<u8>> {
     let number = |digits: &[u8], radix| {
-        digits.iter().try_fold(0, |sum, &digit| Some(sum * radix + char::from(digit).to_digit(radix)?)).map(|sum| sum as u8)
+        digits
+            .iter()
+            .try_fold(0, |sum, &digit| Some(sum * radix + char::from(digit).to_digit(radix)?))
+            .map(|sum| sum as u8)
     };
     if let Some(hex) = text.strip_prefix(br"\x") {
         return hex.chunks(2).map(|pair| number(pair, 16)).collect();

@@ -98,7 +98,7 @@ impl Database {
     #[cold]
     fn take_over(&self, cx: &Context, fork: i64) -> Outcome<()> {
         while self.visitor.get().1 > 0 {
-            cx.waiting(|| self.turn.wait(None))?;
+            cx.waiting(|| self.turn.wait(None).and_then(|()| tine_fibers::check_interrupt()))?;
         }
         let mut ids = self.insert_ids.borrow_mut();
         // SAFETY: the module's invariant.
@@ -205,7 +205,10 @@ impl Connection for Shared {
         }
         self.0.enter(cx, |visit| {
             let sql = step.sql(self.0.in_transaction())?;
-            self.0.run_in(visit, if step == Transaction::Begin { BEGINNINGS[self.0.transaction_mode.get()] } else { sql }.as_bytes())
+            self.0.run_in(
+                visit,
+                if step == Transaction::Begin { BEGINNINGS[self.0.transaction_mode.get()] } else { sql }.as_bytes(),
+            )
         })
     }
 

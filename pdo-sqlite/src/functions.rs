@@ -86,7 +86,12 @@ impl Body {
 /// `start` is valid for `length` bytes, or that is 0.
 unsafe fn copied(start: *const c_void, length: c_int) -> Value {
     // SAFETY: the caller's contract.
-    if length <= 0 || start.is_null() { Str::empty() } else { Str::new(unsafe { slice::from_raw_parts(start.cast(), length as usize) }) }.into()
+    if length <= 0 || start.is_null() {
+        Str::empty()
+    } else {
+        Str::new(unsafe { slice::from_raw_parts(start.cast(), length as usize) })
+    }
+    .into()
 }
 
 /// # Safety
@@ -163,7 +168,13 @@ unsafe extern "C" fn finish(call: *mut ffi::sqlite3_context) {
     unsafe { answer(call, Arr::list([group(call), Value::NULL]), true) }
 }
 
-unsafe extern "C" fn compare(body: *mut c_void, a_length: c_int, a: *const c_void, b_length: c_int, b: *const c_void) -> c_int {
+unsafe extern "C" fn compare(
+    body: *mut c_void,
+    a_length: c_int,
+    a: *const c_void,
+    b_length: c_int,
+    b: *const c_void,
+) -> c_int {
     // SAFETY: only SQLite calls this, with the pointer that `register` gave it.
     let order = unsafe { (*body.cast::<Body>()).call(Arr::list([copied(a, a_length), copied(b, b_length)])) };
     order.and_then(|order| order.as_int()).map_or(0, |order| order.signum() as c_int)

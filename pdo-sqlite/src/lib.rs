@@ -4,10 +4,10 @@
 //! switch fibers, and [`database::Database::enter`] keeps other forks out of the connection meanwhile.
 
 mod database;
+pub mod driver;
 mod functions;
 mod statement;
 mod waiting;
-pub mod driver;
 
 pub mod builtins {
     tine_runtime::declare_builtins!();

@@ -98,7 +98,11 @@ impl Prepared {
             ffi::SQLITE_DONE => Ok(false),
             _ => Err(self.database.error()),
         };
-        if matches!(outcome, Ok(true)) { self.state.set(State::Unread) } else { _ = self.reset() }
+        if matches!(outcome, Ok(true)) {
+            self.state.set(State::Unread)
+        } else {
+            _ = self.reset()
+        }
         outcome
     }
 

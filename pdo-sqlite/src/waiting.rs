@@ -72,7 +72,8 @@ pub fn file_system() -> &'static CStr {
     // SAFETY: Unix builds always have a default file system, whose methods do not depend on its name or address.
     REGISTERED.call_once(|| unsafe {
         let usual = *ffi::sqlite3_vfs_find(ptr::null());
-        let own = ffi::sqlite3_vfs { zName: FILE_SYSTEM.as_ptr(), pNext: ptr::null_mut(), xSleep: Some(sleep), ..usual };
+        let own =
+            ffi::sqlite3_vfs { zName: FILE_SYSTEM.as_ptr(), pNext: ptr::null_mut(), xSleep: Some(sleep), ..usual };
         ffi::sqlite3_vfs_register(Box::leak(Box::new(own)), 0);
     });
     FILE_SYSTEM

@@ -216,7 +216,8 @@ mod tests {
             };
             let mut sql: Vec<u8> = (0..round % 12).map(|_| next()).collect();
             sql.dedup_by(|a, b| (*a, *b) == (b'?', b'?'));
-            let dialect = Dialect { is_mysql: round % 5 < 2, backslash_escapes: round % 7 < 3, charset: Charset::Chinese };
+            let dialect =
+                Dialect { is_mysql: round % 5 < 2, backslash_escapes: round % 7 < 3, charset: Charset::Chinese };
             let put_back = |_, out: &mut Vec<u8>| {
                 out.push(b'?');
                 Ok(())

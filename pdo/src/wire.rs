@@ -94,7 +94,8 @@ fn patiently(is_alive: &dyn Fn() -> bool, mut transfer: impl FnMut() -> io::Resu
     loop {
         match transfer() {
             Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
-            Err(error) if error.kind() == ErrorKind::TimedOut && tine_fibers::check_interrupt().is_ok() && is_alive() => {}
+            Err(error)
+                if error.kind() == ErrorKind::TimedOut && tine_fibers::check_interrupt().is_ok() && is_alive() => {}
             outcome => return outcome,
         }
     }

@@ -17,7 +17,9 @@ fn build(source: &Path, name: &str) -> PathBuf {
     let cache = env::var_os("TINE_CACHE_DIR").unwrap_or(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into());
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let mut tine = Command::new(env!("CARGO_BIN_EXE_tine"));
-    assert!(tine.env("TINE_CACHE_DIR", cache).arg("build").arg(source).arg("-o").arg(&output).status().unwrap().success());
+    assert!(
+        tine.env("TINE_CACHE_DIR", cache).arg("build").arg(source).arg("-o").arg(&output).status().unwrap().success()
+    );
     output
 }
 
@@ -67,11 +69,15 @@ fn start_proxy(server_port: u16) -> u16 {
             let ((faults, orders), is_stalled) = (mpsc::channel::<String>(), is_stalled.clone());
             thread::spawn(move || {
                 relay(client_copy, server_copy, |bytes| {
-                    String::from_utf8_lossy(bytes).split_once("fault: ").inspect(|(_, fault)| _ = faults.send((*fault).into()));
+                    String::from_utf8_lossy(bytes)
+                        .split_once("fault: ")
+                        .inspect(|(_, fault)| _ = faults.send((*fault).into()));
                     true
                 });
             });
-            thread::spawn(move || relay(server, client, |bytes| spoil(bytes, &orders.try_recv().unwrap_or_default(), &is_stalled)));
+            thread::spawn(move || {
+                relay(server, client, |bytes| spoil(bytes, &orders.try_recv().unwrap_or_default(), &is_stalled))
+            });
         }
     });
     port

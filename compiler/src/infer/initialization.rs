@@ -40,7 +40,9 @@ impl Program<'_> {
         let all: Slots = (0..class.slots.len() as u32).collect();
         let defaults: Slots = all.iter().copied().filter(has_default).collect();
         // `unserialize` and Reflection make objects without their constructors.
-        let may_be_skipped = !self.fact(Fact::AnySlot).is_never() || self.is_decoded(id) || self.reaches(super::Reach::Unconstructed(id));
+        let may_be_skipped = !self.fact(Fact::AnySlot).is_never()
+            || self.is_decoded(id)
+            || self.reaches(super::Reach::Unconstructed(id));
         let Some(constructor) = class.method("__construct").filter(|_| !may_be_skipped) else { return defaults };
         let mut construction = Construction { program: self, class: id, safe: all, running: Vec::new() };
         let assigned = construction.run(constructor, defaults);

@@ -106,7 +106,10 @@ impl Program<'_> {
             let interfaces: Vec<ClassId> =
                 interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
             for (name, &method) in &class.methods {
-                let is_magic = name.starts_with("__") && !name.starts_with("__tine_") && &**name != "__construct" && !WAKERS.contains(&&**name);
+                let is_magic = name.starts_with("__")
+                    && !name.starts_with("__tine_")
+                    && &**name != "__construct"
+                    && !WAKERS.contains(&&**name);
                 if is_magic || interfaces.iter().any(|&interface| world[interface].methods.contains_key(name)) {
                     self.enter_dynamically(BodyKey::Function(method));
                 }

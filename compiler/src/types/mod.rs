@@ -143,7 +143,9 @@ impl Type {
             Literal::Bool(value) => Type::boolean(Some(*value)),
             Literal::Int(value) => Type::int(Range::exactly(*value)),
             Literal::Float(_) => Type::FLOAT,
-            Literal::String(text) => Type { texts: Some([text.clone()].into()), schemes: Schemes::of(text), ..Type::STRING },
+            Literal::String(text) => {
+                Type { texts: Some([text.clone()].into()), schemes: Schemes::of(text), ..Type::STRING }
+            }
             Literal::Class(class) => Type::class([ClassKey::Declared(*class)].into_iter().collect()),
             Literal::Array(items) => Type::record(
                 items.iter().map(|(key, _)| Type::literal(key)).collect(),

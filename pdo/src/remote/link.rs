@@ -143,7 +143,8 @@ impl<S: Server> Remote<S> {
                 link.pending.update(|count| count - 1);
                 answer
             })?;
-            let answer = exchange.wait().or_else(|error| if exchange.is_finished() { exchange.wait() } else { Err(error) });
+            let answer =
+                exchange.wait().or_else(|error| if exchange.is_finished() { exchange.wait() } else { Err(error) });
             answer.inspect_err(|_| self.abandon(&ticket, manner))
         })?;
         answer.unwrap_or_else(|| Err(S::lost(None))).map_err(Failure::Sql)

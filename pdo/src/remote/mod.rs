@@ -58,7 +58,12 @@ pub trait Server: Sized + 'static {
     /// `None` if that is left to the first execution.
     const PREPARE: Option<fn(&mut Self, &Prepared) -> Answer<()>>;
 
-    fn execute(&mut self, statement: &Prepared, template: &Template, values: Vec<Option<Parameter>>) -> io::Result<Reply>;
+    fn execute(
+        &mut self,
+        statement: &Prepared,
+        template: &Template,
+        values: Vec<Option<Parameter>>,
+    ) -> io::Result<Reply>;
 
     /// The statements that the next exchange should close.
     fn unused(&self) -> Rc<RefCell<Vec<u32>>>;

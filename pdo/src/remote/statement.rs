@@ -74,7 +74,10 @@ pub(super) struct RemoteStatement<S> {
 
 impl<S: Server> RemoteStatement<S> {
     pub fn new(cx: &Context, remote: &Remote<S>, sql: &[u8], way: Preparation) -> Outcome<Self> {
-        let plan = match way { Preparation::Emulated => Plan::Emulated(sql.to_vec(), RefCell::default()), _ => Self::plan(cx, remote, sql, way == Preparation::Transient)? };
+        let plan = match way {
+            Preparation::Emulated => Plan::Emulated(sql.to_vec(), RefCell::default()),
+            _ => Self::plan(cx, remote, sql, way == Preparation::Transient)?,
+        };
         let (current, position, later) = Default::default();
         Ok(RemoteStatement { remote: remote.clone(), plan: Rc::new(plan), current, position, later })
     }

@@ -13,7 +13,8 @@ const INCOMPLETE_CLASS: &str = "__PHP_Incomplete_Class";
 const INCOMPLETE_NAME: &str = "__PHP_Incomplete_Class_Name";
 
 fn is_forbidden(class: &'static Class) -> bool {
-    const FORBIDDEN: [&str; 9] = ["Generator", "Fiber", "WeakReference", "WeakMap", "Reflector", "HashContext", "PDO", "PDOStatement", "PDORow"];
+    const FORBIDDEN: [&str; 9] =
+        ["Generator", "Fiber", "WeakReference", "WeakMap", "Reflector", "HashContext", "PDO", "PDOStatement", "PDORow"];
     class.closure.is_some()
         || class.is(Class::ANONYMOUS)
         || class.lineage().any(|class| class.is(Class::PRELUDE) && FORBIDDEN.iter().any(|name| class.is_named(name)))
