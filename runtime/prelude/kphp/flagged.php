@@ -18,3 +18,7 @@ function crc32_file(string $filename): int {
     $contents = file_get_contents($filename);
     return $contents === false ? -1 : crc32($contents);
 }
+
+function xor_strings(string $first, string $second): string {
+    return $first ^ $second;
+}

@@ -76,6 +76,10 @@ impl Parsed {
         let exact = self.midnight || self.fields[HOUR..].iter().any(Option::is_some);
         let micros =
             self.fields[MICRO].unwrap_or(if exact { 0 } else { base.micros }).wrapping_add(self.relative[MICRO]);
+        if self.weekday.is_some() {
+            // A time such as 25:00 is on the next day, from which the weekday is sought.
+            fields = fields_of(wall_seconds(fields));
+        }
         [fields[YEAR], fields[MONTH], fields[DATE]] = date_of(self.day(fields));
         // In a repeated hour, an unchanged wall clock stays on its side of the change.
         let start =

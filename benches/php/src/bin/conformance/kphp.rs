@@ -164,7 +164,8 @@ impl Suite<'_> {
         let cause = |failure: &str| failure.rsplit_once(" in /").map(|(cause, _)| cause.to_owned());
         let ends_alike =
             plain.failure.map_or(ours.status.success(), |it| cause(&it).is_some() && cause(&it) == cause(&reason));
-        Ok(match (ends_alike && plain.stdout == ours.stdout, ours.status.success()) {
+        let lacks_function = reason.contains("undefined function");
+        Ok(match (ends_alike && !lacks_function && plain.stdout == ours.stdout, ours.status.success()) {
             (true, _) => (Verdict::ExpectsKphp, reason),
             (false, true) => (Verdict::Different, reason),
             (false, false) => (Verdict::Refused, reason),
