@@ -164,6 +164,11 @@ fn field_read(instruction: &Instruction, array: Var, fields: &Fields) -> Option<
     }
 }
 
+/// As `list()` does, though here nothing can tell when the elements are released.
+fn keeps_alive(instruction: &Instruction, array: Var) -> bool {
+    matches!(instruction.op, Op::Copy) && instruction.result.is_none() && instruction.operands == [array.into()]
+}
+
 fn is_only_taken_apart(body: &Body, array: Var, fields: &Fields) -> bool {
     let instructions = || body.blocks.iter().flat_map(|block| &block.instructions);
     let touches = |it: &&Instruction| {
@@ -171,7 +176,7 @@ fn is_only_taken_apart(body: &Body, array: Var, fields: &Fields) -> bool {
     };
     instructions().filter(|it| it.result == Some(array)).count() == 1
         && body.blocks.iter().all(|block| !block.terminator.reads().contains(&array))
-        && instructions().filter(touches).all(|it| field_read(it, array, fields).is_some())
+        && instructions().filter(touches).all(|it| keeps_alive(it, array) || field_read(it, array, fields).is_some())
 }
 
 /// Takes what the call at `site` has passed.
@@ -185,6 +190,8 @@ fn receive(body: &mut Body, site @ &(block, index, _): &Site, all: &[&Fields]) {
     for instruction in body.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
         if let Some(position) = result.filter(|_| !is_needed).and_then(|array| field_read(instruction, array, fields)) {
             (instruction.op, instruction.operands, is_used) = (Op::Copy, vec![element(position).into()], true);
+        } else if !is_needed && result.is_some_and(|array| keeps_alive(instruction, array)) {
+            instruction.operands = vec![Operand::NULL];
         }
     }
     let instructions = &mut body.blocks[block.index()].instructions;
