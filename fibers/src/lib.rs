@@ -65,6 +65,7 @@ mod stack;
 pub mod sync;
 mod thread;
 mod timers;
+mod valgrind;
 mod wait_list;
 mod wait_many;
 mod worker;

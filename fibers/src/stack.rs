@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::{io, ptr};
 
+use crate::valgrind::KnownStack;
+
 /// How many bytes are left on a stack when [`stack_is_low`](crate::stack_is_low) turns true.
 pub const RED_ZONE: usize = 64 << 10;
 
@@ -42,6 +44,7 @@ struct Slab {
 
 #[derive(Default)]
 struct Slots {
+    known: Vec<KnownStack>,
     /// Slots below this have their guard.
     guarded: usize,
     mprotected: usize,
@@ -152,6 +155,7 @@ impl Slab {
             }
         }
         slots.guarded += 1;
+        slots.known.extend(KnownStack::new(address.addr() + self.guard_size..address.addr() + self.slot_size));
         Ok(slot)
     }
 }

@@ -180,5 +180,8 @@ fn a_shared_library_serves_python_and_leaks_nothing() {
     let printed = output_of(&folder, &["python3", &format!("{EXAMPLE}/main.py"), "./libshop.so"]);
     assert_eq!(printed, "700 420 [{'item': 'tea', 'count': 2}]\nWe have no soup\n");
     compile_c(&folder, &format!("{EXAMPLE}/main.c"), &["./libshop.so"]);
-    run_example(&folder, &["valgrind", "--leak-check=full", "--error-exitcode=1", "--max-stackframe=65536"]);
+    run_example(
+        &folder,
+        &["valgrind", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect", "--error-exitcode=1"],
+    );
 }

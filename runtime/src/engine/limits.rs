@@ -49,17 +49,21 @@ pub(super) unsafe fn make_current(cx: *const Context) {
 
 /// Ends the running script with a fatal error, from a place that cannot return one. Returns if there is no script.
 #[cold]
-pub fn abort_script(message: &str) {
+pub fn abort_script(message: impl AsRef<str>) {
     // SAFETY: the contract of `make_current`.
     if let Some(cx) = unsafe { CURRENT.get().as_ref() } {
-        cx.report_limit(message);
+        cx.report_limit(message.as_ref());
+        // A fork that is halted drops nothing.
+        drop(message);
         cx.exit_from_fork();
     }
 }
 
 pub(crate) fn out_of_memory(message: String) -> ! {
-    abort_script(&message);
-    eprintln!("PHP Fatal error:  {message}");
+    if CURRENT.get().is_null() {
+        eprintln!("PHP Fatal error:  {message}");
+    }
+    abort_script(message);
     std::process::exit(255)
 }
 

@@ -15,7 +15,7 @@ impl<T> Lazy<T> {
         Lazy(AtomicPtr::new(ptr::null_mut()))
     }
 
-    /// Threads that race each build a value; all are immutable and equal, and are never freed.
+    /// Threads that race each build a value; the first to finish is kept for good.
     #[inline]
     pub(super) fn get(&self, build: impl FnOnce() -> T) -> &T {
         let mut value = self.0.load(Ordering::Acquire);
@@ -23,7 +23,8 @@ impl<T> Lazy<T> {
             std::hint::cold_path();
             let built = Box::into_raw(Box::new(crate::alloc::lasting(build)));
             let raced = self.0.compare_exchange(value, built, Ordering::AcqRel, Ordering::Acquire);
-            value = raced.err().unwrap_or(built);
+            // SAFETY: the box of the thread that lost has not been shared.
+            value = raced.inspect_err(|_| drop(unsafe { Box::from_raw(built) })).err().unwrap_or(built);
         }
         // SAFETY: the pointer is a leaked box.
         unsafe { &*value }

@@ -4,6 +4,8 @@ use std::cell::{Cell, OnceCell};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use tine_fibers::{Guard, StackConfig};
+
 use crate::alloc::{self, Heap};
 use crate::array::shapes::{self, Shapes};
 
@@ -37,6 +39,8 @@ pub(super) fn add_isolate() -> u64 {
     if ID.get() == 0 {
         ID.set(NEXT.fetch_add(1, Ordering::Relaxed));
         tine_fibers::leave_signals_alone();
+        // Tools that read the host's memory, such as valgrind, fault on guards that are not mappings of their own.
+        _ = tine_fibers::configure_stacks(StackConfig { guard: Guard::Mprotect, ..StackConfig::default() });
         _ = TENANT.try_with(|tenant| _ = tenant.get_or_init(Tenant::move_in));
     }
     ISOLATES.set(ISOLATES.get() + 1);
