@@ -33,6 +33,7 @@ pub(super) fn binary(op: BinaryOp, left: &Literal, right: &Literal) -> Option<Li
         let added = second.iter().filter(|(key, _)| !taken.contains(&text(key)));
         return Some(Literal::Array(first.iter().chain(added).cloned().collect()));
     }
+    let (left, right) = (&as_operand(op, left, right), &as_operand(op, right, left));
     if let (&Literal::Int(a), &Literal::Int(b)) = (left, right) {
         let truth = match op {
             BinaryOp::Equal | BinaryOp::Identical => Some(a == b),
@@ -57,8 +58,9 @@ pub(super) fn binary(op: BinaryOp, left: &Literal, right: &Literal) -> Option<Li
             BinaryOp::BitAnd => Some(a & b),
             BinaryOp::BitOr => Some(a | b),
             BinaryOp::BitXor => Some(a ^ b),
-            BinaryOp::ShiftLeft => shift.map(|count| a << count),
-            BinaryOp::ShiftRight => shift.map(|count| a >> count),
+            BinaryOp::ShiftLeft => shift.map(|count| a << count).or((b > 0).then_some(0)),
+            BinaryOp::ShiftRight => (b >= 0).then(|| a >> b.min(63)),
+            BinaryOp::Spaceship => Some(a.cmp(&b) as i64),
             _ => None,
         };
         if exact.is_some() {
@@ -80,6 +82,23 @@ fn text(literal: &Literal) -> Option<Bytes> {
         Literal::String(bytes) => Some(bytes.clone()),
         Literal::Int(value) => Some(value.to_string().as_bytes().into()),
         _ => None,
+    }
+}
+
+/// The integer that an arithmetic or bit operator makes of a literal without a warning; or else the literal.
+fn as_operand(op: BinaryOp, literal: &Literal, other: &Literal) -> Literal {
+    use BinaryOp::*;
+    let on_bits = matches!(op, BitAnd | BitOr | BitXor);
+    let on_integers = on_bits || matches!(op, Mod | ShiftLeft | ShiftRight);
+    match *literal {
+        _ if !on_integers && !matches!(op, Add | Sub | Mul | Div | Pow) => literal.clone(),
+        Literal::Null => Literal::Int(0),
+        Literal::Bool(value) => Literal::Int(value.into()),
+        Literal::Float(value) if on_integers && value.fract() == 0.0 && value.abs() < 9e18 => {
+            Literal::Int(value as i64)
+        }
+        Literal::String(_) if on_bits && matches!(other, Literal::String(_)) => literal.clone(),
+        _ => literal.as_key().unwrap_or_else(|| literal.clone()),
     }
 }
 

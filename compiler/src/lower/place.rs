@@ -235,9 +235,8 @@ impl Builder<'_, '_> {
     /// What stands before `->name` in a place, to which `then` is about to be done.
     fn object_to_change(&mut self, place: &Place, name: &Operand, is_read: bool, then: Then) -> Operand {
         let object = self.read(place, Access::Change { then: Then::Property, is_read });
-        // If it is a missing element, PHP has added that by the time it throws. An array in a property is left as it
-        // is, or every reader of its elements would have to allow for null.
-        if matches!(place, Place::Element(..)) && matches!(place.root(), Place::Variable(_) | Place::Entry { .. }) {
+        // If it is a missing element, PHP has added that by the time it throws.
+        if matches!(place, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) {
             self.when(false, Op::Expect(!Tags::NULL), vec![object.clone()], |builder| {
                 let place = builder.with_keys(place, |builder, key| builder.quietly(key));
                 builder.write(&place, Action::Create { warns: false }, None);

@@ -51,9 +51,7 @@ pub fn plain(status: StatusCode, text: &str, is_head: bool) -> Vec<u8> {
     if status == StatusCode::SERVICE_UNAVAILABLE {
         out.extend_from_slice(b"Retry-After: 1\r\n");
     }
-    out.extend_from_slice(
-        b"Content-Type: text/plain; charset=utf-8\r\nConnection: close\r\nContent-Length: ",
-    );
+    out.extend_from_slice(b"Content-Type: text/plain; charset=utf-8\r\nConnection: close\r\nContent-Length: ");
     push_number(&mut out, text.len());
     push_all(&mut out, [b"\r\n\r\n", if is_head { b"" } else { text.as_bytes() }]);
     out
