@@ -42,7 +42,7 @@ fn http_clients_behave_as_in_php() {
 
 #[test]
 fn predis_behaves_as_in_php() {
-    check("redis", Some("TINE_TEST_REDIS_PORT"));
+    check("predis/redis", Some("TINE_TEST_REDIS_PORT"));
 }
 
 #[test]

@@ -65,12 +65,9 @@ fn run(cx: &Context, object: &Obj, handle: &Handle) -> Result<Option<Failure>> {
 /// @effects user
 pub fn curl_exec(cx: &Context, object: &Obj) -> Result<Value> {
     let handle: &Handle = state_of(cx, object)?;
-    if handle.is_busy.replace(true) {
-        return Err(cx.error("curl_exec(): The handle is in use by another fork, a callback or a multi handle"));
-    }
-    let outcome = run(cx, object, handle);
-    handle.is_busy.set(false);
-    handle.finish(cx, outcome?)?;
+    let in_use = || cx.error("curl_exec(): The handle is in use by another fork, a callback or a multi handle");
+    let _claim = handle.claim().ok_or_else(in_use)?;
+    handle.finish(cx, run(cx, object, handle)?)?;
     if handle.failure.borrow().code != CURLE_OK {
         return Ok(Value::FALSE);
     }

@@ -1,6 +1,6 @@
 //! What a `CurlHandle` holds, and how it hands a transfer's events to the program.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use tine_runtime::convert::to_int;
@@ -74,8 +74,8 @@ pub struct Handle {
     pub inflater: RefCell<Option<Value>>,
     pub jar: Rc<RefCell<Jar>>,
     pub pool: Rc<Pool>,
-    /// It is in `curl_exec` or in a multi handle.
-    pub is_busy: Cell<bool>,
+    /// Shared with whoever has [claimed](Handle::claim) it.
+    in_use: Rc<()>,
 }
 
 impl Native for Handle {
@@ -96,6 +96,11 @@ pub fn state_of<'a, T: Native>(cx: &Context, object: &'a Obj) -> Result<&'a T> {
 }
 
 impl Handle {
+    /// For `curl_exec` or a multi handle, until the result is dropped. `None` if another has it.
+    pub fn claim(&self) -> Option<Rc<()>> {
+        (Rc::strong_count(&self.in_use) == 1).then(|| self.in_use.clone())
+    }
+
     pub fn duplicate(&self) -> Handle {
         Handle { settings: self.settings.clone(), jar: Rc::new((*self.jar).clone()), ..Handle::default() }
     }

@@ -65,6 +65,7 @@ struct Entry {
     host: String,
     worker: RefCell<Option<Worker>>,
     is_done: Cell<bool>,
+    claim: Cell<Option<Rc<()>>>,
 }
 
 impl Entry {
@@ -188,17 +189,18 @@ impl Multi {
         Ok(())
     }
 
-    fn remove(&self, cx: &Context, entry: &Rc<Entry>) -> Result<()> {
+    fn remove(&self, entry: &Rc<Entry>) {
         entry.stop();
+        entry.claim.take();
         self.may_start_more.set(true);
         self.entries.borrow_mut().retain(|other| !Rc::ptr_eq(other, entry));
         self.untold.borrow_mut().retain(|(other, _)| !Rc::ptr_eq(other, entry));
-        entry.object.as_obj().map_or(Ok(()), |object| state_of(cx, object).map(|it: &Handle| it.is_busy.set(false)))
     }
 }
 
 /// @php curl_multi_init(): CurlMultiHandle
 /// @uses CurlMultiHandle
+/// @effects sees_lifetimes
 pub fn curl_multi_init(cx: &Context) -> Result<Obj> {
     let (entries, untold, pool, most_transfers, may_start_more, is_running, code) = Default::default();
     let news = Rc::new(WaitList::new("a curl transfer"));
@@ -210,11 +212,15 @@ pub fn curl_multi_init(cx: &Context) -> Result<Obj> {
 /// @php curl_multi_add_handle(CurlMultiHandle $multi_handle, CurlHandle $handle): int
 pub fn curl_multi_add_handle(cx: &Context, multi: &Obj, object: &Obj) -> Result<i64> {
     let (multi, handle): (&Multi, &Handle) = (state_of(cx, multi)?, state_of(cx, object)?);
-    if handle.is_busy.replace(true) {
-        return multi.answer(CURLM_ADDED_ALREADY);
-    }
+    let Some(claim) = handle.claim() else { return multi.answer(CURLM_ADDED_ALREADY) };
     let host = url_in(&handle.settings.borrow()).map(|url| url.authority()).unwrap_or_default();
-    let entry = Entry { object: object.clone().into(), host, worker: None.into(), is_done: false.into() };
+    let entry = Entry {
+        object: object.clone().into(),
+        host,
+        worker: None.into(),
+        is_done: false.into(),
+        claim: Some(claim).into(),
+    };
     multi.entries.borrow_mut().push(entry.into());
     multi.may_start_more.set(true);
     multi.answer(CURLM_OK)
@@ -225,7 +231,7 @@ pub fn curl_multi_remove_handle(cx: &Context, multi: &Obj, object: &Obj) -> Resu
     let multi: &Multi = state_of(cx, multi)?;
     let found =
         multi.entries.borrow().iter().find(|entry| entry.object.as_obj().is_some_and(|it| it.same(object))).cloned();
-    found.map(|entry| multi.remove(cx, &entry)).transpose()?;
+    found.inspect(|entry| multi.remove(entry));
     multi.answer(CURLM_OK)
 }
 
@@ -234,7 +240,8 @@ pub fn curl_multi_remove_handle(cx: &Context, multi: &Obj, object: &Obj) -> Resu
 pub fn curl_multi_close(cx: &Context, multi: &Obj) -> Result<()> {
     let multi: &Multi = state_of(cx, multi)?;
     multi.untold.take();
-    multi.entries.take().iter().try_for_each(|entry| multi.remove(cx, entry))
+    multi.entries.take().iter().for_each(|entry| multi.remove(entry));
+    Ok(())
 }
 
 /// @php curl_multi_exec(CurlMultiHandle $multi_handle, &$still_running): int

@@ -114,7 +114,7 @@ impl Plan {
         Ok(Plan {
             url,
             verb: settings.verb,
-            custom_method: settings.text(CURLOPT_CUSTOMREQUEST).map(Vec::from),
+            custom_method: settings.text(CURLOPT_CUSTOMREQUEST).filter(|method| !method.is_empty()).map(Vec::from),
             is_http10: settings.int(CURLOPT_HTTP_VERSION) == Some(CURL_HTTP_VERSION_1_0),
             implied: implied_headers(settings),
             given: Headers(lines(settings, CURLOPT_HTTPHEADER).map(|line| line.to_vec()).collect()),

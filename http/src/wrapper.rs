@@ -275,6 +275,9 @@ pub fn get_headers(cx: &Context, url: &Str, associative: bool, context: &Value) 
     if !matches!(Url::parse(url), Ok(_) | Err(BadUrl::Malformed)) || split_scheme(url).is_none() {
         return failed(cx, "This function may only be used against URLs");
     }
+    if !cx.ini_flag("allow_url_fopen") {
+        return failed(cx, "http:// wrapper is disabled in the server configuration by allow_url_fopen=0");
+    }
     let mut lines = Vec::new();
     match fetch(cx, url, &context_argument(cx, context)?, &mut lines) {
         Ok(_) => {}

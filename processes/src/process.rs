@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::rc::Rc;
 
@@ -10,6 +12,7 @@ use tine_runtime::convert::to_str;
 use tine_runtime::library::child::{Child, command, shell_command};
 use tine_runtime::library::files::stream::{Stream, new_resource};
 use tine_runtime::library::files::{as_path, describe};
+use tine_runtime::library::system::getenv;
 use tine_runtime::library::{failed, invalid, resource_argument};
 use tine_runtime::{Arr, Context, Native, Resource, Result, Str, Value};
 
@@ -39,6 +42,17 @@ fn process_argument<'a>(cx: &Context, value: &'a Value) -> Result<(&'a Process, 
     })
 }
 
+/// Looks in the script's `PATH`, where Rust would look in the child's.
+fn located(cx: &Context, program: &[u8]) -> Vec<u8> {
+    let folders = getenv(cx, Some(&"PATH".into()), false).into_str().unwrap_or_default();
+    let folders =
+        folders.split(|&byte| byte == b':').filter(|folder| folder.starts_with(b"/") && !program.contains(&b'/'));
+    let runs = |data: std::fs::Metadata| data.is_file() && data.permissions().mode() & 0o111 != 0;
+    let found =
+        folders.map(|folder| [folder, b"/", program].concat()).find(|path| as_path(path).metadata().is_ok_and(runs));
+    found.unwrap_or_else(|| program.to_vec())
+}
+
 /// Also gives what `proc_get_status` calls it.
 fn command_of(cx: &Context, given: &Value, environment: Option<&Arr>) -> Result<(Command, Str)> {
     let Some(words) = given.as_arr() else {
@@ -53,8 +67,8 @@ fn command_of(cx: &Context, given: &Value, environment: Option<&Arr>) -> Result<
     if let Some(index) = words.iter().position(|word| word.contains(&0)) {
         return Err(cx.value_error(format_args!("Command array element {} contains a null byte", index + 1)));
     }
-    let mut command = command(cx, program, environment)?;
-    command.args(arguments.iter().map(|argument| OsStr::from_bytes(argument)));
+    let mut command = command(cx, &located(cx, program), environment)?;
+    command.arg0(OsStr::from_bytes(program)).args(arguments.iter().map(|argument| OsStr::from_bytes(argument)));
     Ok((command, program.clone()))
 }
 

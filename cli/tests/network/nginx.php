@@ -40,6 +40,20 @@ while (($done = stream_socket_enable_crypto($socket, true, STREAM_CRYPTO_METHOD_
 stream_set_blocking($socket, true);
 show('upgraded', $done, fwrite($socket, "GET /empty HTTP/1.0\r\n\r\n"), fgets($socket));
 
+$server = stream_socket_server('tcp://127.0.0.1:0', context: stream_context_create(['ssl' => ['local_cert' => "$folder/server.pem", 'local_pk' => "$folder/server.key"]]));
+$ends = [stream_socket_client('tcp://' . stream_socket_get_name($server, false), context: stream_context_create(['ssl' => $trust])), stream_socket_accept($server)];
+array_map(fn($end): bool => stream_set_blocking($end, false), $ends);
+for ($done = [0, 0]; in_array(0, $done, true);) {
+    foreach ([STREAM_CRYPTO_METHOD_TLS_CLIENT, STREAM_CRYPTO_METHOD_TLS_SERVER] as $end => $method) {
+        $done[$end] = $done[$end] ?: stream_socket_enable_crypto($ends[$end], true, $method);
+    }
+}
+// More than the socket holds, so that writes are cut short.
+for ([$data, $sent, $received] = [random_bytes(12 << 20), 0, '']; strlen($received) < strlen($data); $received .= fread($ends[1], 1 << 16)) {
+    $sent += fwrite($ends[0], substr($data, $sent, 1 << 18));
+}
+show('tls server', $done, $received === $data);
+
 function fetch(string $url, array $options = [], int ...$asked): array {
     $curl = curl_init($url);
     curl_setopt_array($curl, [CURLOPT_RETURNTRANSFER => true, CURLOPT_PROXY => ''] + $options);
@@ -82,6 +96,8 @@ $curl = curl_init("$http/hello.txt");
 curl_setopt($curl, CURLOPT_PROXY, '');
 show('echoed', curl_exec($curl), curl_exec($curl), curl_getinfo($curl, CURLINFO_NUM_CONNECTS), curl_exec(clone $curl), curl_escape($curl, 'a b~'));
 
+curl_multi_add_handle(curl_multi_init(), $curl);
+show('free again', curl_multi_add_handle(curl_multi_init(), $curl));
 $multi = curl_multi_init();
 curl_multi_setopt($multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, 3);
 $handles = [];

@@ -64,6 +64,34 @@ impl Level {
     }
 }
 
+/// Waits for room even after `stream_set_blocking(STDOUT, false)`, as PHP's `echo` does.
+struct PatientStdout;
+
+impl PatientStdout {
+    fn retry<T>(action: impl Fn() -> io::Result<T>) -> io::Result<T> {
+        let mut stdout = libc::pollfd { fd: libc::STDOUT_FILENO, events: libc::POLLOUT, revents: 0 };
+        loop {
+            match action() {
+                // SAFETY: the pointer is to the local.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    _ = unsafe { libc::poll(&mut stdout, 1, -1) }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl Write for PatientStdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Self::retry(|| io::stdout().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Self::retry(|| io::stdout().flush())
+    }
+}
+
 impl Output {
     pub(super) fn new(is_hosted: bool) -> Output {
         let limit = Cell::new(match is_hosted {
@@ -157,7 +185,7 @@ impl Context {
             return Ok(());
         }
         let mut sink = self.output.sink.borrow_mut();
-        let mut stdout = io::stdout();
+        let mut stdout = PatientStdout;
         let sink = sink.as_deref_mut().unwrap_or(&mut stdout);
         let result = sink.write_all(buffer).and_then(|()| sink.flush());
         buffer.clear();

@@ -1,5 +1,5 @@
 <?php
-require __DIR__ . '/common.php';
+require __DIR__ . '/../common.php';
 require '/usr/share/php/Predis/autoload.php';
 
 $address = ['host' => '127.0.0.1', 'port' => (int)getenv('TINE_TEST_REDIS_PORT')];
@@ -25,6 +25,17 @@ show('unix', (new Predis\Client("unix://$folder/redis.sock"))->echo('near'));
 $secure = ['scheme' => 'tls', 'port' => (int)getenv('TINE_TEST_REDIS_TLS_PORT')] + $address;
 attempt('untrusted', fn() => (new Predis\Client($secure))->ping());
 show('tls', (new Predis\Client($secure + ['ssl' => ['cafile' => "$folder/ca.pem"]]))->echo($large) === $large);
+if (function_exists('fork')) {
+    // The reply to a cancelled command must not be taken for the next one's.
+    fork_cancel(fork($redis->blpop(['late'], 30)));
+    sched_yield();
+    try {
+        @$redis->rpush('late', ['stray']);
+        echo "the connection was used again\n";
+    } catch (Predis\Connection\ConnectionException) {
+    }
+}
+show('in step', $redis->echo('mine'));
 $listener = (new Predis\Client($address))->pubSubLoop(['subscribe' => $channel = 'news' . getmypid()]);
 foreach ($listener as $message) {
     show('message', $message->kind, $message->payload);
