@@ -88,7 +88,7 @@ fn text_stays_text() {
 fn a_tuple_that_is_taken_apart_at_once_is_never_made() {
     let code = "function pair(int $n): array { return tuple($n % 7, \"n$n\"); }
         function sum(int $n) { [$rest, $text] = pair($n); return $rest + strlen($text); } echo sum($argc);";
-    assert!(signature(&function(code, "sum")).ends_with("-> i64"));
+    assert!(function(code, "sum").contains("passed_result(cx, 1)"));
     assert!(!function(code, "pair").contains("Arr::list"));
     assert!(function(&format!("{code} array_map('pair', $argv);"), "pair").contains("Arr::list"));
 }
