@@ -102,7 +102,10 @@ impl Worker {
     fn accept_all(&'static self, protocol: Protocol, accept: &dyn Fn() -> io::Result<Accepted>, rpc: &Embedded) {
         while check_interrupt().is_ok() {
             let served = accept().and_then(|accepted| match protocol {
-                Protocol::Rpc => Ok(rpc.serve(accepted)),
+                Protocol::Rpc => {
+                    rpc.serve(accepted);
+                    Ok(())
+                }
                 _ => http::start_connection(self, protocol, accepted),
             });
             match served {

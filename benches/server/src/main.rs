@@ -125,7 +125,10 @@ fn cpu(folder: &Path) -> io::Result<()> {
 }
 
 fn direct(folder: &Path, hyper: Option<&str>) -> io::Result<()> {
-    let Some(hyper) = hyper else { return Ok(println!("skipped the direct rate: no hyper-hello was given")) };
+    let Some(hyper) = hyper else {
+        println!("skipped the direct rate: no hyper-hello was given");
+        return Ok(());
+    };
     let (tine, hyper) = (Process::tine(&folder.join("hello"), "")?, Process::hyper(hyper.as_ref())?);
     let [[ours, our_cost], [theirs, their_cost]] =
         contest([(&tine, tine.ports[0]), (&hyper, hyper.ports[0])], "/", "-c64 -d2s")?;

@@ -21,11 +21,11 @@ struct Rpc {
 }
 
 /// Host, port, key file, and whether encryption is forced.
-type ClientName = (Str, u16, Str, bool);
+type ClientName<Text = Str> = (Text, u16, Text, bool);
 
 /// Connection objects for one server share its sockets, across requests too.
 #[derive(Default)]
-struct Pool(RefCell<HashMap<(Vec<u8>, u16, Vec<u8>, bool), Client>>);
+struct Pool(RefCell<HashMap<ClientName<Vec<u8>>, Client>>);
 
 /// With more servers than this the pool starts afresh.
 const MOST_POOLED: usize = 4096;
