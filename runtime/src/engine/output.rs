@@ -72,12 +72,11 @@ impl PatientStdout {
         let mut stdout = libc::pollfd { fd: libc::STDOUT_FILENO, events: libc::POLLOUT, revents: 0 };
         loop {
             match action() {
-                // SAFETY: the pointer is to the local.
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    _ = unsafe { libc::poll(&mut stdout, 1, -1) }
-                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 outcome => return outcome,
             }
+            // SAFETY: the pointer is to the local.
+            unsafe { libc::poll(&mut stdout, 1, -1) };
         }
     }
 }
