@@ -62,7 +62,7 @@ impl World {
         let entry = &mut self.files[0];
         (entry.statements, entry.facts) = (parsed.statements, parsed.facts);
         (entry.notices, entry.hoisted_classes, entry.hoisted_functions) = Default::default();
-        (self.startup_files, self.library, self.exports, self.embedded) = Default::default();
+        (self.startup_files, self.library, self.exports, self.embedded, self.is_server) = Default::default();
     }
 
     /// One that returns the initializer, from the same class and file. Gives its qualified name.

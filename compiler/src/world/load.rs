@@ -65,7 +65,7 @@ pub fn load(project: &Project) -> Result<World, Report> {
             world: World {
                 inputs,
                 is_kphp: project.kphp,
-                is_server: project.server,
+                is_server: project.server && project.library.is_none(),
                 include_folders: project.include_folders.clone(),
                 ..World::default()
             },

@@ -140,6 +140,7 @@ impl Proof<'_> {
         let world = self.world;
         for candidate in [Some(&name.name), name.fallback.as_ref()].into_iter().flatten() {
             match (tine_builtins::constant(candidate), world.global_constants_named(candidate)) {
+                (Some(builtin), _) if builtin.name == "PHP_SAPI" => return false,
                 (Some(builtin), _) => return !matches!(builtin.value, tine_builtins::Literal::Call(_)),
                 (None, &[id]) if world[id].declared == Declared::Always => {
                     return self.once(Seen::Global(id), Node::Expr(&world[id].value), None);
