@@ -85,13 +85,11 @@ impl Body {
 /// # Safety
 /// `start` is valid for `length` bytes, or that is 0.
 unsafe fn copied(start: *const c_void, length: c_int) -> Value {
-    // SAFETY: the caller's contract.
     if length <= 0 || start.is_null() {
-        Str::empty()
-    } else {
-        Str::new(unsafe { slice::from_raw_parts(start.cast(), length as usize) })
+        return Str::empty().into();
     }
-    .into()
+    // SAFETY: the caller's contract.
+    Str::new(unsafe { slice::from_raw_parts(start.cast(), length as usize) }).into()
 }
 
 /// # Safety
