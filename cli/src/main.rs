@@ -6,7 +6,7 @@ mod tl;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// The compiler spends a fifth of its time in the system's allocator.
 #[global_allocator]
@@ -16,6 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(name = "tine", version, arg_required_else_help = true)]
 enum Command {
+    /// Start a PHP project
+    Init(php::Init),
     /// Compile a PHP program, unless it is cached, and run it
     Run(php::Run),
     /// Compile a PHP program to an optimised executable
@@ -36,10 +38,17 @@ enum Command {
     /// Call and measure TL RPC servers
     #[command(subcommand)]
     Rpc(rpc::Command),
+    /// Try the toolchain and the cache, and explain what is wrong
+    Doctor,
+    /// Download the runtime's crates beside this tine, so that it builds offline
+    Vendor,
+    /// Print the script that completes tine's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
     match Command::parse() {
+        Command::Init(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
@@ -49,5 +58,8 @@ fn main() -> ExitCode {
         Command::Clean => php::clean(),
         Command::Tl(command) => command.run(),
         Command::Rpc(command) => command.run(),
+        Command::Doctor => php::doctor(),
+        Command::Vendor => php::vendor(),
+        Command::Completions { shell } => php::completions(shell, Command::command()),
     }
 }

@@ -2,10 +2,12 @@
 
 mod config;
 mod explain;
+mod init;
 mod inspect;
 mod kphp;
 mod library;
 mod output;
+mod setup;
 
 use std::ffi::OsString;
 use std::io::{Write, stderr, stdout};
@@ -16,7 +18,9 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 pub use explain::Explain;
+pub use init::Init;
 pub use inspect::{Size, Why};
+pub use setup::{completions, doctor, vendor};
 use tine_compiler::toolchain::{Cache, Profile};
 use tine_compiler::world::Library;
 use tine_compiler::{Failure, Job, Observer};

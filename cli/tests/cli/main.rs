@@ -6,4 +6,5 @@ mod php_explain;
 mod php_rpc;
 mod polyfills;
 mod rpc_commands;
+mod setup;
 mod tl_check;

@@ -2,6 +2,8 @@
 
 mod build;
 mod cache;
+mod checkup;
+mod crates;
 mod link;
 mod runtime;
 mod size;
@@ -13,6 +15,7 @@ use std::{env, fmt, io};
 
 pub use build::Build;
 pub use cache::{Cache, Key};
+pub use checkup::{Finding, check_up};
 pub use runtime::Runtime;
 pub use size::Sizes;
 
@@ -55,6 +58,9 @@ pub enum Error {
         program: PathBuf,
         cause: String,
     },
+    OldRust {
+        found: String,
+    },
     MissingCc,
     MissingWrapper {
         program: PathBuf,
@@ -62,6 +68,11 @@ pub enum Error {
     },
     NoCacheFolder,
     RuntimeBuild,
+    /// cargo cannot have the runtime's dependencies, from the folder or else from its registry.
+    NoCrates {
+        vendored: Option<PathBuf>,
+        output: String,
+    },
     NotANumber {
         variable: &'static str,
     },
@@ -89,12 +100,28 @@ impl fmt::Display for Error {
                 "cannot run {}: {cause}\nTine builds programs with Rust {version} or newer; install it from https://rustup.rs",
                 program.display()
             ),
+            Self::OldRust { found } => write!(
+                out,
+                "Rust {found} is too old\nTine needs {version} or newer; run `rustup update`, or name another rustc in RUSTC"
+            ),
             Self::MissingWrapper { program, cause } => {
                 write!(out, "cannot run {}, which RUSTC_WRAPPER names: {cause}", program.display())
             }
             Self::MissingCc => out.write_str("cannot find `cc`\nTine needs a C compiler to link; install gcc or clang"),
             Self::NoCacheFolder => out.write_str("there is no folder for the cache; set TINE_CACHE_DIR or HOME"),
-            Self::RuntimeBuild => out.write_str("cannot build Tine's runtime; cargo's messages are above"),
+            Self::RuntimeBuild => {
+                out.write_str("cannot build Tine's runtime; cargo's messages are above, and `tine doctor` may explain")
+            }
+            Self::NoCrates { vendored: Some(folder), output } => write!(
+                out,
+                "cannot use the crates in {}:\n{output}\nUnpack the release archive again, or run `tine vendor`",
+                folder.display()
+            ),
+            Self::NoCrates { vendored: None, output } => write!(
+                out,
+                "cannot download the crates of Tine's runtime:\n{output}\n\
+                 Let cargo reach crates.io or a mirror, or install the release archive, which has them"
+            ),
             Self::NotANumber { variable } => write!(out, "{variable} must be a whole number above 0"),
             Self::Rustc { output } => write!(out, "rustc could not finish the build:\n{}", output.trim_end()),
             Self::Generated { source, output } => write!(
@@ -149,14 +176,16 @@ impl Toolchain {
     }
 
     pub fn find() -> Result<Self, Error> {
+        let toolchain = Self::find_rust()?;
+        find_cc().map(|_| toolchain)
+    }
+
+    fn find_rust() -> Result<Self, Error> {
         let named = PathBuf::from(env::var_os("RUSTC").unwrap_or("rustc".into()));
         // Past rustup's proxy, which is slow, and away from any `rust-toolchain.toml`.
         let tools = Path::new(ask(&named, "--print=sysroot")?.trim_end()).join("bin");
         let tool = |name: &str| Some(tools.join(name)).filter(|path| path.is_file());
         let rustc = tool("rustc").filter(|_| env::var_os("RUSTC").is_none()).unwrap_or(named);
-        if !env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join("cc").is_file()) {
-            return Err(Error::MissingCc);
-        }
         let extra = env::var("TINE_RUSTFLAGS").unwrap_or_default();
         let flags = ["-Cpanic=abort", "-Crelocation-model=pie", "--cap-lints=allow"]
             .into_iter()
@@ -165,8 +194,29 @@ impl Toolchain {
             .map(Into::into)
             .collect();
         let cargo = tool("cargo").unwrap_or("cargo".into());
-        Ok(Self { wrapper: wrapper(), version: ask(&rustc, "-vV")?, rustc, cargo, flags })
+        let toolchain = Self { wrapper: wrapper(), version: ask(&rustc, "-vV")?, rustc, cargo, flags };
+        let numbers = |release: &str| release.split(['.', '-']).map_while(|it| it.parse().ok()).collect::<Vec<u32>>();
+        match toolchain.fact("release") {
+            "" => Err(missing(&toolchain.rustc, "it does not answer as rustc does")),
+            found if numbers(found) < numbers(env!("CARGO_PKG_RUST_VERSION")) => {
+                Err(Error::OldRust { found: found.to_owned() })
+            }
+            _ => Ok(toolchain),
+        }
     }
+
+    /// A line of `rustc -vV`.
+    fn fact(&self, name: &str) -> &str {
+        self.version.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default()
+    }
+}
+
+fn find_cc() -> Result<PathBuf, Error> {
+    on_path("cc").ok_or(Error::MissingCc)
+}
+
+fn on_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
 }
 
 /// `RUSTC_WRAPPER`, in a form that holds in any working folder.

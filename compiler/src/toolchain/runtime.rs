@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::Value as Json;
 
 use super::cache::{Area, create_folder, lock};
-use super::{Cache, Error, Key, Toolchain, failed_to, missing};
+use super::{Cache, Error, Key, Toolchain, crates, failed_to, missing};
 
 /// A cargo workspace: each file's path and contents.
-const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+pub(super) const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
 
 const PROFILE: [&str; 2] = ["--config=profile.release.panic='abort'", "--config=profile.release.lto=false"];
 
@@ -68,22 +68,14 @@ impl Toolchain {
 
     /// Returns the libraries that rustc reads when it links a program.
     fn build(&self, sources: &Path, libraries: &[&str], target: &Path) -> Result<Vec<PathBuf>, Error> {
-        let host = self.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default();
-        let mut cargo = Command::new(&self.cargo);
-        cargo
-            .current_dir(sources)
-            .env("RUSTC", &self.rustc)
-            .env("PCRE2_SYS_STATIC", "1")
-            .env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
+        let host = self.fact("host");
+        let mut cargo = self.cargo(sources, crates::vendored().as_deref());
+        cargo.env("PCRE2_SYS_STATIC", "1").env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
         cargo.envs(self.wrapper.iter().map(|wrapper| ("RUSTC_WRAPPER", wrapper)));
         cargo.args(["build", "--release", "--lib", "--message-format=json-render-diagnostics"]);
         cargo.args(libraries.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
         cargo.args(PROFILE).args(["--target", host, "--target-dir"]).arg(target);
-        let output = cargo
-            .stdin(Stdio::null())
-            .stderr(Stdio::inherit())
-            .output()
-            .map_err(|error| missing(&self.cargo, error))?;
+        let output = cargo.stderr(Stdio::inherit()).output().map_err(|error| missing(&self.cargo, error))?;
         if !output.status.success() {
             return Err(Error::RuntimeBuild);
         }
@@ -99,7 +91,7 @@ impl Toolchain {
 }
 
 /// Leaves alone the files that are right, since cargo goes by their times.
-fn write_sources(folder: &Path) -> Result<(), Error> {
+pub(super) fn write_sources(folder: &Path) -> Result<(), Error> {
     remove_strangers(folder, folder)?;
     for (name, contents) in SOURCES {
         let path = folder.join(name);
