@@ -1,6 +1,7 @@
 //! The `tine` binary as users run it.
 
 mod closed_world;
+mod hostile_text;
 mod php_commands;
 mod php_explain;
 mod php_rpc;
