@@ -297,7 +297,11 @@ impl Program<'_> {
         let (world, class) = (self.world, &self.world[id]);
         let any_method = self.reaches(Reach::AnyMethodName);
         for (name, &method) in &class.methods {
-            let is_named = any_method || &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
+            // `Closure::fromCallable` reaches every function, so its class has to be spelled somewhere.
+            let is_meant =
+                !world[method].modifiers.is_static || &*class.name != "Closure" || self.reaches(Reach::Mention(id));
+            let is_named =
+                any_method && is_meant || &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
             if is_named && (is_instantiated || world[method].modifiers.is_static) {
                 self.enter_dynamically(BodyKey::Function(method));
             }
