@@ -25,9 +25,10 @@ pub(super) fn vendored() -> Option<PathBuf> {
 
 impl Toolchain {
     /// For the runtime's workspace, which is at `sources`.
-    pub(super) fn cargo(&self, sources: &Path, vendored: Option<&Path>) -> Command {
+    pub(super) fn cargo(&self, sources: &Path, vendored: Option<&Path>, arguments: &[&str]) -> Command {
         let mut cargo = Command::new(&self.cargo);
-        cargo.current_dir(sources).env("RUSTC", &self.rustc).stdin(Stdio::null());
+        // The subcommand comes first, since any `--config` after it would replace all of those before it.
+        cargo.args(arguments).current_dir(sources).env("RUSTC", &self.rustc).stdin(Stdio::null());
         if let Some(folder) = vendored {
             cargo.args(["--offline", "--config=source.crates-io.replace-with='tine'"]);
             // TOML reads JSON's strings.
@@ -75,7 +76,7 @@ impl Toolchain {
     }
 
     fn ask_cargo(&self, sources: &Path, vendored: Option<&Path>, arguments: &[&str]) -> Result<String, Error> {
-        let output = self.cargo(sources, vendored).args(["--quiet", "--color=never"]).args(arguments).output();
+        let output = self.cargo(sources, vendored, arguments).args(["--quiet", "--color=never"]).output();
         let output = output.map_err(|error| missing(&self.cargo, error))?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
         match output.status.success() {

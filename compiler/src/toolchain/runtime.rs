@@ -69,10 +69,10 @@ impl Toolchain {
     /// Returns the libraries that rustc reads when it links a program.
     fn build(&self, sources: &Path, libraries: &[&str], target: &Path) -> Result<Vec<PathBuf>, Error> {
         let host = self.fact("host");
-        let mut cargo = self.cargo(sources, crates::vendored().as_deref());
+        let mut cargo = self.cargo(sources, crates::vendored().as_deref(), &["build", "--release", "--lib"]);
         cargo.env("PCRE2_SYS_STATIC", "1").env("CARGO_ENCODED_RUSTFLAGS", self.flags.join("\x1f"));
         cargo.envs(self.wrapper.iter().map(|wrapper| ("RUSTC_WRAPPER", wrapper)));
-        cargo.args(["build", "--release", "--lib", "--message-format=json-render-diagnostics"]);
+        cargo.arg("--message-format=json-render-diagnostics");
         cargo.args(libraries.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
         cargo.args(PROFILE).args(["--target", host, "--target-dir"]).arg(target);
         let output = cargo.stderr(Stdio::inherit()).output().map_err(|error| missing(&self.cargo, error))?;
