@@ -28,11 +28,7 @@ pub fn check_up(report: &mut dyn FnMut(Finding)) {
         if let Some(cc) = cc {
             told(report, "linking", link(&rust, &cc, &scratch), |()| "Rust and C compile, link and run".into());
         }
-        let crates = rust.fetch(&scratch.join("sources")).map_err(|error| error.to_string());
-        told(report, "crates", crates, |vendored| match vendored {
-            Some(folder) => folder.display().to_string(),
-            None => "downloaded by cargo".into(),
-        });
+        told(report, "crates", crates(&rust, &scratch), String::clone);
     }
     _ = fs::remove_dir_all(scratch);
 }
@@ -76,6 +72,18 @@ fn working_cache() -> Result<(Cache, PathBuf), String> {
         _ = fs::remove_dir_all(&scratch);
     }
     outcome.map(|_| (cache, scratch))
+}
+
+/// Where they come from.
+fn crates(rust: &Toolchain, scratch: &Path) -> Result<String, String> {
+    let vendored = rust.fetch(&scratch.join("sources")).map_err(|error| error.to_string())?;
+    match vendored.map(|folder| folder.display().to_string()) {
+        // It writes a source's path beside inline assembly, without escaping it.
+        Some(folder) if folder.contains('"') => {
+            Err(format!("GCC cannot compile the crates in {folder}\nInstall Tine in a folder whose path has no `\"`"))
+        }
+        found => Ok(found.unwrap_or("downloaded by cargo".into())),
+    }
 }
 
 /// Builds a program from both languages, as the runtime is, and runs it.
