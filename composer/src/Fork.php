@@ -9,6 +9,8 @@ final class Fork {
     public mixed $result = null;
     public ?\Throwable $thrown = null;
     public bool $awaited = false;
+    /** A `wait_multi()` that has it threw before its turn, so its own exception is not news. */
+    public bool $excused = false;
     public bool $cancelled = false;
     public bool $shielded = false;
     public bool $parked = false;

@@ -125,7 +125,7 @@ final class Scheduler {
         }
         foreach (self::$forks as $fork) {
             $isInterruption = $fork->thrown instanceof \ForkCancelledException || $fork->thrown instanceof \ForkTimeoutException;
-            if ($fork->thrown !== null && !$isInterruption) {
+            if ($fork->thrown !== null && !$isInterruption && !$fork->excused) {
                 trigger_error("Nobody waited for a fork that threw $fork->thrown", E_USER_WARNING);
             }
         }

@@ -53,7 +53,14 @@ function wait_synchronously(mixed $id, float $timeout = -1.0): mixed {
 
 /** Waits for each in order, and keeps the keys. */
 function wait_multi(array $ids): array {
-    return array_map(wait(...), $ids);
+    try {
+        return array_map(wait(...), $ids);
+    } catch (Throwable $thrown) {
+        foreach (array_filter(array_map(Scheduler::find(...), $ids)) as $fork) {
+            $fork->excused = true;
+        }
+        throw $thrown;
+    }
 }
 
 /** Waits for the fork's end without taking its result. */

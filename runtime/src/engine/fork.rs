@@ -94,7 +94,7 @@ impl Context {
     pub(super) fn report_lost_exceptions(&self) -> Result<()> {
         let ids = self.futures.borrow().ids();
         for id in ids {
-            let exception = match self.futures.borrow_mut().get(id).map(|future| &future.outcome) {
+            let exception = match self.futures.borrow_mut().get(id).filter(|it| !it.is_excused).map(|it| &it.outcome) {
                 Some(Outcome::Threw(exception)) if !is_interruption(exception) => exception.clone(),
                 _ => continue,
             };
@@ -186,11 +186,21 @@ fn is_running(cx: &Context, id: i64) -> bool {
 /// @returns array<key($ids), mixed>
 /// @effects user
 pub fn wait_multi(cx: &Context, ids: &Arr) -> Result<Arr> {
-    let mut results = Arr::new();
-    for (key, id) in ids.clone().iter() {
-        results.insert(key, wait(cx, &id.clone(), -1.0)?);
+    let (ids, mut results) = (ids.clone(), Arr::new());
+    for (key, id) in ids.iter() {
+        results.insert(key, wait(cx, &id.clone(), -1.0).inspect_err(|_| excuse(cx, &ids))?);
     }
     Ok(results)
+}
+
+#[cold]
+fn excuse(cx: &Context, ids: &Arr) {
+    let mut futures = cx.futures.borrow_mut();
+    for id in ids.iter().filter_map(|(_, id)| id.clone().as_int()) {
+        if let Some(future) = futures.get(id) {
+            future.is_excused = true;
+        }
+    }
 }
 
 /// @php wait_concurrently(mixed $id): bool

@@ -35,6 +35,8 @@ pub(super) struct Future {
     pub watchers: Option<Rc<WaitList>>,
     /// The wait queue that it is in, or 0.
     pub queue: i64,
+    /// A `wait_multi` that has it threw before its turn, so its own exception is not news.
+    pub is_excused: bool,
 }
 
 impl Future {
@@ -66,7 +68,7 @@ impl Futures {
             self.make_room(id);
         }
         let place = self.place(id);
-        self.ring[place] = Some(Future { id, outcome, waiter: None, watchers: None, queue: 0 });
+        self.ring[place] = Some(Future { id, outcome, waiter: None, watchers: None, queue: 0, is_excused: false });
         self.in_ring += 1;
         id
     }

@@ -80,6 +80,10 @@ attempt(fn() => wait(spawn(function () {
 })));
 attempt(fn() => wait(spawn(fn() => depth(100000))));
 
+// The second exception is not reported at the end.
+ini_set('display_errors', '1');
+attempt(fn() => wait_multi([spawn(fn() => throw new DomainException()), spawn(fn() => throw new RangeException())]));
+
 spawn(function () {
     sched_yield();
     echo "unfinished forks run to their end\n";
