@@ -20,6 +20,8 @@ pub fn is_enum_method(world: &World, function: FunctionId) -> bool {
     class.is_some_and(|class| class.kind == ClassKind::Enum && class.syntax.span == world[function].syntax.span)
 }
 
+const SCHEMA_HELP: &str = "the classes under VK\\TL come from a schema: name it with --tl, or as `tl` in tine.toml";
+
 impl Builder<'_, '_> {
     pub fn this(&mut self) -> Operand {
         match self.this {
@@ -123,6 +125,7 @@ impl Builder<'_, '_> {
                 if self.world.classes_named(name).is_empty() && self.note_missing(name).is_none() {
                     let known = self.world.classes().map(|(_, class)| &*class.name);
                     let help = tine_diagnostics::near_miss(name, known).map(|near| format!("did you mean `{near}`?"));
+                    let help = help.or_else(|| name.starts_with("VK\\TL\\").then(|| SCHEMA_HELP.to_owned()));
                     self.doubt("unknown-class", format!("Class \"{name}\" not found"), help);
                 }
                 self.routine(Routine::FindClass, vec![Operand::name(name)])

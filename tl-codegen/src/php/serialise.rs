@@ -60,7 +60,8 @@ pub fn write_request_reader<'a>(is_message: bool, functions: impl Iterator<Item 
     }
     code.line("$tag = \\fetch_nat();");
     write_switch(functions.map(|(tag, class)| (tag, format!("return {}::tineFetch({depth});", class.path()))), code);
-    code.line(unknown_tag("a known function", UNKNOWN_FUNCTION));
+    let expected = if is_message { "a known function with @kphp" } else { "a known function" };
+    code.line(unknown_tag(expected, UNKNOWN_FUNCTION));
     code.close();
 }
 

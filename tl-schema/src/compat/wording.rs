@@ -7,7 +7,7 @@ use crate::rules::{
     ADDED_FIELD, CHANGED_MASK, CHANGED_RESULT, CHANGED_SHAPE, CHANGED_TYPE, MOVED_FIELD, REMOVED_FIELD, RENAMED,
     TAKEN_BIT,
 };
-use crate::{Combinator, Field, NatVar, TypeExpr};
+use crate::{Combinator, Field, NatVar, ParamKind, TypeExpr};
 
 impl Comparison<'_> {
     pub(super) fn describe(&mut self, change: Change, old: &Combinator, new: &Combinator) {
@@ -70,8 +70,8 @@ impl Comparison<'_> {
     }
 
     fn how_to_add(&self, old: &Combinator, new: &Combinator) -> String {
-        let free = nat_fields(old).find_map(|(name, before)| {
-            let (_, after) = nat_fields(new).find(|&(other, _)| other == name)?;
+        let free = named_nats(old).find_map(|(name, before)| {
+            let (_, after) = named_nats(new).find(|&(other, _)| other == name)?;
             Some((name, self.free_bit(Some(after), self.old_flow.may_be_set(before))?))
         });
         match free {
@@ -107,7 +107,10 @@ impl Comparison<'_> {
     }
 }
 
-fn nat_fields(combinator: &Combinator) -> impl Iterator<Item = (&str, Carrier)> {
-    let nats = combinator.fields.iter().filter(|field| matches!(field.ty, TypeExpr::Nat));
-    nats.filter_map(|field| Some((field.name.as_deref()?, Carrier::Field(field.span))))
+fn named_nats(combinator: &Combinator) -> impl Iterator<Item = (&str, Carrier)> {
+    let fields = combinator.fields.iter().filter(|field| matches!(field.ty, TypeExpr::Nat));
+    let params = combinator.params.iter().enumerate().filter(|(_, param)| param.kind == ParamKind::Nat);
+    let params =
+        params.filter_map(|(index, param)| Some((&*param.name, Carrier::Param(combinator.constructs()?, index))));
+    fields.filter_map(|field| Some((field.name.as_deref()?, Carrier::Field(field.span)))).chain(params)
 }

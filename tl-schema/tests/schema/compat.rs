@@ -97,6 +97,12 @@ fn each_edit_gets_its_verdict() {
 }
 
 #[test]
+fn an_unmasked_field_is_offered_a_bit_of_a_parameter() {
+    let report = edit("p#1 {m:#} a:m.0?int = P m;", "p#1 {m:#} a:m.0?int b:int = P m;");
+    assert_eq!(report.diagnostics[0].help.as_deref(), Some("put it under a free bit, such as `m.1?`"));
+}
+
+#[test]
 fn a_changed_implicit_tag_comes_with_the_tag_to_pin() {
     let report = edit("point x:int y:int = Point;", "point x:int z:int = Point;");
     assert_eq!(report.diagnostics[0].help.as_deref(), Some("pin the old tag: `point#e3fe70f4`"));
