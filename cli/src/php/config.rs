@@ -30,7 +30,12 @@ type Parsed<T> = Result<T, Box<(Diagnostic, Range<usize>)>>;
 /// From the nearest `tine.toml` beside `entry` or above it; without one, the defaults.
 pub fn load(entry: &Path) -> Result<Job, Report> {
     let entry = entry.canonicalize().unwrap_or_default();
-    let Some(folder) = entry.ancestors().skip(1).find(|folder| folder.join(FILE_NAME).is_file()) else {
+    entry.parent().map_or_else(|| Ok(Job::default()), load_nearest)
+}
+
+/// From the `tine.toml` in the absolute `folder`, or else the nearest above it.
+pub fn load_nearest(folder: &Path) -> Result<Job, Report> {
+    let Some(folder) = folder.ancestors().find(|folder| folder.join(FILE_NAME).is_file()) else {
         return Ok(Job::default());
     };
     let path = folder.join(FILE_NAME);

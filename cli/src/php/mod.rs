@@ -1,6 +1,6 @@
 //! `tine run`, `build`, `check` and `clean`.
 
-mod config;
+pub mod config;
 mod explain;
 mod init;
 mod inspect;

@@ -12,6 +12,7 @@ use tine_rpc_client::{Address, Client, Config, Options, Security};
 use tine_tl_json::JsonCodec;
 use tine_tl_schema::{Dialect, Schema};
 
+use crate::php::config;
 use crate::tl::{print_message, print_output};
 
 #[derive(clap::Subcommand)]
@@ -24,8 +25,8 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct CallArguments {
-    /// The schema: a .tl file, a .tlo file or a folder (repeatable)
-    #[arg(long = "tl", required = true, value_name = "FILE")]
+    /// The schema: a .tl file, a .tlo file or a folder (repeatable) [default: `tl` of the nearest tine.toml]
+    #[arg(long = "tl", value_name = "FILE")]
     files: Vec<PathBuf>,
     /// vk, telegram, td or ton [default: inferred]
     #[arg(long)]
@@ -80,7 +81,15 @@ impl CallArguments {
     }
 
     fn schema(&self) -> Result<Schema, Report> {
-        Schema::load(&self.files, self.dialect)
+        let mut files = self.files.clone();
+        if files.is_empty() {
+            files = config::load_nearest(&std::env::current_dir().map_err(error("config"))?)?.project.schemas;
+        }
+        if files.is_empty() {
+            let missing = Diagnostic::error("no-schema", "there is no schema");
+            return Err(missing.help("name it with --tl, or as `tl` in tine.toml").into());
+        }
+        Schema::load(&files, self.dialect)
     }
 
     fn request(&self, schema: &Schema, codec: &JsonCodec) -> Result<Vec<u8>, Report> {
