@@ -37,7 +37,7 @@ pub fn signal(process: u32, name: &str) -> io::Result<()> {
     Command::new("sh").arg("-c").arg(format!("kill -{name} {process}")).status().map(drop)
 }
 
-fn free_ports(count: usize) -> io::Result<Vec<u16>> {
+pub fn free_ports(count: usize) -> io::Result<Vec<u16>> {
     let listeners: Vec<_> = (0..count).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<io::Result<_>>()?;
     listeners.iter().map(|listener| Ok(listener.local_addr()?.port())).collect()
 }

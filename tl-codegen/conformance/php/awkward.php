@@ -43,7 +43,7 @@ expect('300000a0', fn(): string => Buffer::store(fn() => $request->tineStoreResu
 $row = getRow::createRpcServerResponse([1]);
 expect('-2000 the result of getStats has the class of another function', fn() => $request->tineStoreResult($row));
 expect('-2000 the result of getRow has more or fewer elements than its count', fn() => new getRow(2)->tineStoreResult($row));
-expect('-2000 Tag b0000006 is not a known function', fn(): object => Buffer::fetch('060000b0', TineServer::fetchRequest(...)));
+expect('-2000 Tag b0000006 is not a known function with @kphp', fn(): object => Buffer::fetch('060000b0', TineServer::fetchRequest(...)));
 
 $deep = str_repeat('200000a0', 1000);
 expect('-1000 treeNode is nested deeper than the limit of 128', fn(): object => Buffer::fetch($deep, fn(): object => Types\Tree_tine::tineFetch(0)));

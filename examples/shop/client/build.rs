@@ -1,0 +1,3 @@
+fn main() -> Result<(), tine_tl_codegen::Error> {
+    tine_tl_codegen::rust::Config::new().server(false).compile(&["../shop.tl"], "stubs.rs")
+}
