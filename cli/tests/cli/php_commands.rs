@@ -78,6 +78,23 @@ fn what_is_missing_is_named() {
 }
 
 #[test]
+fn members_that_the_schema_lacks_are_warned_of() {
+    let schema = "item#1 m:# price:int = Item; ---functions--- @read get#2 = Item;";
+    let folder = Folder::new(&[("a.tl", schema)]);
+    let check = |code: &str| {
+        folder.write("main.php", &format!(r"<?php use VK\TL\_common\Types\item; $it = new item(); {code};"));
+        folder.tine("check -W --tl a.tl main.php")
+    };
+    check("$it->cents = 1").fails_with(&["item has no field `cents`", "it has m, price"]);
+    check("echo $it->cents").fails_with(&["has no field `cents`"]);
+    check("echo item::BIT_CENTS_0").fails_with(&["has no constant `BIT_CENTS_0`"]);
+    check("$it->calculateM()").fails_with(&["has no method `calculateM`"]);
+    check(r"VK\TL\_common\Functions\get::gone()").fails_with(&["has no method `gone`"]);
+    let sound = check("$it->price = $it->cents ?? 1; $any = $argc > 1 ? $it : new stdClass(); echo $any->cents");
+    assert_eq!(sound.status, Some(0), "{}", sound.stderr);
+}
+
+#[test]
 fn the_configuration_is_found_above_the_entry_and_checked() {
     let folder = Folder::new(&[
         ("app/main.php", "<?php"),

@@ -8,6 +8,7 @@ mod effects;
 pub mod schema;
 mod scope;
 mod survey;
+mod tl_members;
 mod writes;
 
 use tine_diagnostics::Diagnostic;
@@ -28,6 +29,7 @@ pub fn check(program: &Program) -> Vec<Diagnostic> {
             survey::walk(program, analysis, &mut |step| {
                 if is_own {
                     contradictions::check(step, &mut found);
+                    tl_members::check(step, &mut found);
                 }
                 if is_annotated {
                     graph.add(step);
