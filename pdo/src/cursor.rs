@@ -88,7 +88,8 @@ impl Cursor {
     }
 
     fn forget_stale_layout(&self) {
-        self.layout.borrow_mut().take_if(|layout| layout.columns != self.statement.columns());
+        let columns = self.statement.columns();
+        self.layout.borrow_mut().take_if(|layout| !Rc::ptr_eq(&layout.columns, &columns) && layout.columns != columns);
     }
 
     fn next_row(&self, cx: &Context) -> Outcome<Option<Arr>> {

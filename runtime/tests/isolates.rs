@@ -87,7 +87,10 @@ fn the_time_limit_ends_a_loop_and_a_wait() {
         cx.limit_time(Some(Duration::from_millis(10)));
         cx.conclude(usleep(cx, 60_000_000));
     });
-    assert_eq!([looping, waiting], ["Maximum execution time of 0.01 seconds exceeded\nStack trace:\n#0 {main} closed"; 2]);
+    assert_eq!(
+        [looping, waiting],
+        ["Maximum execution time of 0.01 seconds exceeded\nStack trace:\n#0 {main} closed"; 2]
+    );
 }
 
 #[test]

@@ -173,7 +173,18 @@ function depth(int $n): int {
     return $n === 0 ? 0 : 1 + depth($n - 1);
 }
 
+function yields_objects(bool $delegates): Generator {
+    yield new Noisy('key') => new Noisy($delegates ? 'outer' : 'inner');
+    return $delegates ? yield from yields_objects(false) : new Noisy('result');
+}
+
 function lifetimes(): void {
+    attempt(function () {
+        for ($generator = yields_objects(true); $generator->valid(); $generator->next()) {
+            echo 'round ';
+        }
+        echo 'finished ';
+    });
     attempt(function () {
         $held = new Noisy('unwound', true);
         throw new DomainException('first');

@@ -172,3 +172,11 @@ echo md5($digests), json_encode([
     $kept, $least(5, true), min(5, true), parse_ini_string("a = ''\nb[] = x \"y\" ; z\nc = 1 | 4"), version_compare('1.0', '.1.0'),
     preg_replace('//A', '-', 'ab'), array_diff_uassoc([3 => 6, 2], [0, 6], fn (): int => 0), mb_detect_encoding('ǆé', ['UTF-8', 'Windows-1252']),
 ]), "\n";
+echo json_encode(unpack('Ca/@0/Cb/@1/Cc', 'xyz')), "\n";
+foreach ([[], new stdClass(), 0] as $key) {
+    try {
+        var_dump(array_key_exists($key, [1]));
+    } catch (TypeError $error) {
+        echo $error->getMessage(), "\n";
+    }
+}

@@ -2,7 +2,7 @@
 
 use tine_builtins::{Effects, Function as Builtin};
 
-use super::arguments::parameter_order;
+use super::arguments::{is_instruction, parameter_order};
 use super::builder::{Builder, This};
 use super::place::Place;
 use crate::ir::*;
@@ -171,12 +171,29 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// As an instruction, `array_key_exists` fails with the words of `$array[$key]`.
+    fn refuse_illegal_key(&mut self, key: &Operand, array: &Operand) {
+        self.when(true, Op::Is(Tags::ARRAY | Tags::OBJECT), vec![key.clone()], |builder| {
+            builder.when(true, Op::Is(Tags::ARRAY), vec![array.clone()], |builder| {
+                builder.value(Op::Element(Access::Read), vec![array.clone(), key.clone()]);
+            });
+        });
+    }
+
     pub fn prepare(&mut self, callee: &syntax::Callee, arguments: &[Argument]) -> Prepared {
         let (callee, operands) = match callee {
             syntax::Callee::Function(name) => match self.find_function(name) {
                 Found::Function(function) => (Callee::Function(function), Vec::new()),
                 Found::Builtin(builtin) if let Some(order) = parameter_order(builtin, arguments) => {
-                    return self.prepare_builtin(builtin, arguments, &order);
+                    let mut prepared = self.prepare_builtin(builtin, arguments, &order);
+                    if builtin.name == "array_key_exists"
+                        && name.fallback.is_none()
+                        && is_instruction(builtin, arguments)
+                    {
+                        prepared.operands[0] = self.snapshot(prepared.operands[0].clone());
+                        self.refuse_illegal_key(&prepared.operands[0], &prepared.operands[1]);
+                    }
+                    return prepared;
                 }
                 _ => (Callee::Value, vec![self.function_name(name)]),
             },

@@ -32,7 +32,11 @@ impl World {
     /// Whether the project itself has the file, rather than one of its packages.
     pub fn is_own(&self, file: FileId) -> bool {
         let shared = self[file].path.iter().zip(&self[self.entry()].path).take_while(|(a, b)| a == b).count();
-        self[file].origin == Origin::Program && self[file].path.iter().skip(shared).all(|part| part != "vendor")
+        // What has only the root in common with the entry, as in /usr/share/php, is the system's.
+        let is_near = shared > 1 || self[file].path.parent() == self[self.entry()].path.parent();
+        self[file].origin == Origin::Program
+            && is_near
+            && self[file].path.iter().skip(shared).all(|part| part != "vendor")
     }
 
     /// What `@var` says of a property or, if that is nothing, its hint.

@@ -47,6 +47,9 @@ pub struct State {
     /// Whether it has gone past its first `yield`.
     advanced: Cell<bool>,
     next_key: Cell<i64>,
+    /// What a finished generator last yielded. PHP lets go of them only with the generator, which destructors can tell.
+    last_value: Slot,
+    last_key: Slot,
     key: Slot,
     /// The current value or, at the end, the returned one.
     value: Slot,
@@ -64,7 +67,8 @@ pub struct State {
 
 impl Native for State {
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {
-        [&self.key, &self.value, &self.delegate].into_iter().for_each(|slot| visit(slot.peek()));
+        let slots = [&self.last_value, &self.last_key, &self.key, &self.value, &self.delegate];
+        slots.into_iter().for_each(|slot| visit(slot.peek()));
         self.path.borrow().iter().for_each(&mut *visit);
         if self.status.get() != Status::Running
             // SAFETY: it is not running.
@@ -88,6 +92,8 @@ pub fn new_generator(
         status: Cell::new(Status::Fresh),
         advanced: Cell::new(false),
         next_key: Cell::new(0),
+        last_value: Slot::default(),
+        last_key: Slot::default(),
         key: Slot::default(),
         value: Slot::default(),
         delegate: Slot::default(),
@@ -158,6 +164,7 @@ impl State {
     }
 
     pub fn returns(&self, value: Value) -> Value {
+        self.last_value.set(self.value.take());
         self.value.set(value);
         self.status.set(Status::Returned);
         Value::UNDEF
@@ -231,6 +238,10 @@ impl State {
         // SAFETY: so nothing borrows it.
         drop(unsafe { (*self.body.get()).take() });
         self.drop_delegate();
+        if status == Status::Aborted {
+            self.last_value.set(self.value.take());
+        }
+        self.last_key.set(self.key.take());
         self.key.set(Value::NULL);
         self.value.set(value);
     }
@@ -335,7 +346,10 @@ impl State {
     /// `None` if the delegate gave another value; else the value of the `yield from`.
     fn advance_delegate(&self, cx: &Context) -> Result<Option<Value>> {
         match self.inner().map(state) {
-            Some(inner) if inner.status.get() == Status::Returned => return Ok(Some(inner.value.get())),
+            Some(inner) if inner.status.get() == Status::Returned => {
+                self.value.set(inner.last_value.get());
+                return Ok(Some(inner.value.get()));
+            }
             Some(_) => return Err(cx.throw("Exception", "Generator yielded from aborted, no return value available")),
             None => {}
         }

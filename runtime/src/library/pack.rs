@@ -213,6 +213,8 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
                 let count = definite(cx, code, count)?;
                 match code {
                     b'X' => at = at.saturating_sub(count),
+                    // PHP takes the position for a number of repetitions too.
+                    _ if count == 0 => {}
                     _ if count <= data.len() => at = count,
                     _ => warn(cx, code, "outside of string")?,
                 }
