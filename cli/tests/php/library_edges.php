@@ -180,3 +180,4 @@ foreach ([[], new stdClass(), 0] as $key) {
         echo $error->getMessage(), "\n";
     }
 }
+echo json_encode([@range(2.5, '0x1A'), @mb_encode_numericentity('ab', [97.5, '98', 0, 255]), error_get_last()['message']]), "\n";

@@ -171,6 +171,7 @@ const RECURSIVE: &str = "it depends on itself";
 
 fn reason(op: &Op, state: &State, operands: &[Operand]) -> String {
     let is_shared = |operand: &Operand| state.raw(operand).may_be(Tags::REF);
+    let written = op.written_variable().map(|(var, _)| Operand::from(var));
     match op {
         Op::Binary(BinaryOp::Div) | Op::Write(Write { action: Action::Update(Update::Binary(BinaryOp::Div)), .. }) => {
             "a quotient of integers is an integer or a float"
@@ -185,6 +186,9 @@ fn reason(op: &Op, state: &State, operands: &[Operand]) -> String {
         Op::CurrentKey => "a key is an integer or a string",
         Op::List | Op::Record(_) | Op::Copy if !operands.iter().any(is_shared) => "its elements differ",
         Op::Write(Write { action: Action::Assign, keys, .. }) if !keys.is_empty() => "its elements differ",
+        Op::Write(_) | Op::Probe(_) if !operands.iter().chain(&written).any(is_shared) => {
+            "it is assigned values of different kinds"
+        }
         Op::Write(_) | Op::Copy | Op::Probe(_) | Op::StaticVariable(_) => "a reference shares it",
         Op::Runtime(Routine::TableSlot | Routine::TableRead { .. }) => "it is a global, or lies in a symbol table",
         Op::Resumed => "anything can be sent to a generator",

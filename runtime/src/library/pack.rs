@@ -239,7 +239,8 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
                     ),
                 );
             };
-            at += size;
+            // PHP moves on by the size as it was written, and `*` is -1.
+            at = if matches!(code, b'h' | b'H') && count.is_none() { at.saturating_sub(1) } else { at + size };
             let value = match layout {
                 Some(layout) => layout.read(bytes),
                 None if code == b'x' => continue,

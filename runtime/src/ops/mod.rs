@@ -44,8 +44,9 @@ fn numbers(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<[Lent<Val
     Ok([operand(a)?, operand(b)?])
 }
 
-fn integers(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<[i64; 2]> {
-    let operand = |value: &Value| match try_number(cx, value)?.ok_or_else(|| unsupported(cx, a, symbol, b))? {
+/// The value as an operand of `%` or `<<`, if it can be one.
+pub fn try_integer(cx: &Context, value: &Value) -> Result<Option<i64>> {
+    let integer = |number| match number {
         Number::Int(value) => Ok(value),
         Number::Float(float) => {
             let Some(text) = value.as_str() else { return convert::implicit_int(cx, float) };
@@ -56,6 +57,11 @@ fn integers(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<[i64; 2]
             Ok(capped)
         }
     };
+    try_number(cx, value)?.map(integer).transpose()
+}
+
+fn integers(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<[i64; 2]> {
+    let operand = |value: &Value| try_integer(cx, value)?.ok_or_else(|| unsupported(cx, a, symbol, b));
     Ok([operand(a)?, operand(b)?])
 }
 

@@ -54,6 +54,8 @@ pub fn array_combine(cx: &Context, keys: &Arr, values: &Arr) -> Result<Arr> {
 struct End {
     number: Number,
     byte: Option<u8>,
+    /// It is a string that is not a number.
+    is_letter: bool,
 }
 
 fn range_end(cx: &Context, position: usize, name: &str, value: &Value) -> Result<End> {
@@ -62,19 +64,23 @@ fn range_end(cx: &Context, position: usize, name: &str, value: &Value) -> Result
             || finite(cx, position, number::to_f64(value)).map(Number::Float),
             |value| Ok(Number::Int(value)),
         )?;
-        return Ok(End { number, byte: None });
+        return Ok(End { number, byte: None, is_letter: false });
     };
     let warn = |problem: &str| cx.warn_in_function(format_args!("Argument #{position} (${name}) must {problem}"));
     match (convert::parse_numeric(text), text.len()) {
-        (Some(number), len) => {
-            finite(cx, position, number.to_f64()).map(|_| End { number, byte: (len == 1).then(|| text[0]) })
+        (Some(number), len) => finite(cx, position, number.to_f64()).map(|_| End {
+            number,
+            byte: (len == 1).then(|| text[0]),
+            is_letter: false,
+        }),
+        (None, 0) => {
+            warn("not be empty, casted to 0").map(|()| End { number: Number::Int(0), byte: None, is_letter: false })
         }
-        (None, 0) => warn("not be empty, casted to 0").map(|()| End { number: Number::Int(0), byte: None }),
         (None, len) => {
             if len > 1 {
                 warn("be a single byte, subsequent bytes are ignored")?;
             }
-            Ok(End { number: Number::Int(0), byte: Some(text[0]) })
+            Ok(End { number: Number::Int(0), byte: Some(text[0]), is_letter: true })
         }
     }
 }
@@ -95,13 +101,12 @@ pub fn range(cx: &Context, start: &Value, end: &Value, step: &Value) -> Result<A
     let whole_step = step.as_int().or_else(|| convert::exact_int(float_step));
     check_step(cx, whole_step.unwrap_or(1))?;
     let (start, end) = (range_end(cx, 1, "start", start)?, range_end(cx, 2, "end", end)?);
-    let is_letter = |end: End| end.byte.is_some_and(|byte| !byte.is_ascii_digit());
     match (start.byte, end.byte, whole_step) {
         (Some(start), Some(end), Some(step)) => {
             let codes = int_range(cx, start.into(), end.into(), step)?;
             return Ok(codes.values().map(|code| Str::byte(code.bits() as u8)).collect());
         }
-        _ if !is_letter(start) && !is_letter(end) => {}
+        _ if !start.is_letter && !end.is_letter => {}
         (Some(_), Some(_), None) => cx.warn_in_function(
             "Argument #3 ($step) must be of type int when generating an array of characters, inputs converted to 0",
         )?,

@@ -28,6 +28,8 @@ pub fn parse_ini_file(cx: &Context, filename: &Str, process_sections: bool, mode
 }
 
 fn parse(cx: &Context, text: &[u8], source: &str, process_sections: bool, mode: i64) -> Result<Value> {
+    // PHP passes it on as a C int.
+    let mode = i64::from(mode as i32);
     if !(INI_SCANNER_NORMAL..=INI_SCANNER_TYPED).contains(&mode) {
         return cx.warn("Invalid scanner mode").map(|()| Value::FALSE);
     }

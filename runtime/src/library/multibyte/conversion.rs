@@ -250,14 +250,14 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
 }
 
 fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[u32; 4]>> {
-    let numbers = map
-        .values()
-        .map(|number| crate::convert::to_int(cx, number).map(|it| it as u32))
-        .collect::<Result<Vec<_>>>()?;
-    match numbers.as_chunks() {
-        (ranges, []) => Ok(ranges.to_vec()),
-        _ => Err(invalid(cx, 2, "must have a multiple of 4 elements")),
+    if !map.len().is_multiple_of(4) {
+        return Err(invalid(cx, 2, "must have a multiple of 4 elements"));
     }
+    let number = |value: &Value| match crate::ops::try_integer(cx, value)? {
+        Some(number) => Ok(number as u32),
+        None => Err(invalid(cx, 2, "must only be composed of values of type int")),
+    };
+    Ok(map.values().map(number).collect::<Result<Vec<_>>>()?.as_chunks().0.to_vec())
 }
 
 /// @php mb_preferred_mime_name(string $encoding): string|false
