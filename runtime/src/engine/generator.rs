@@ -47,9 +47,8 @@ pub struct State {
     /// Whether it has gone past its first `yield`.
     advanced: Cell<bool>,
     next_key: Cell<i64>,
-    /// What a finished generator last yielded. PHP lets go of them only with the generator, which destructors can tell.
+    /// What a finished generator last yielded. PHP keeps it, and the key, as long as the generator: destructors can tell.
     last_value: Slot,
-    last_key: Slot,
     key: Slot,
     /// The current value or, at the end, the returned one.
     value: Slot,
@@ -67,7 +66,7 @@ pub struct State {
 
 impl Native for State {
     fn trace(&self, visit: &mut dyn FnMut(&Value)) {
-        let slots = [&self.last_value, &self.last_key, &self.key, &self.value, &self.delegate];
+        let slots = [&self.last_value, &self.key, &self.value, &self.delegate];
         slots.into_iter().for_each(|slot| visit(slot.peek()));
         self.path.borrow().iter().for_each(&mut *visit);
         if self.status.get() != Status::Running
@@ -93,7 +92,6 @@ pub fn new_generator(
         advanced: Cell::new(false),
         next_key: Cell::new(0),
         last_value: Slot::default(),
-        last_key: Slot::default(),
         key: Slot::default(),
         value: Slot::default(),
         delegate: Slot::default(),
@@ -241,8 +239,6 @@ impl State {
         if status == Status::Aborted {
             self.last_value.set(self.value.take());
         }
-        self.last_key.set(self.key.take());
-        self.key.set(Value::NULL);
         self.value.set(value);
     }
 
