@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use libz_sys as z;
 
 use super::strings::split::join;
-use super::zlib::{ZLIB_ENCODING_DEFLATE, ZLIB_ENCODING_GZIP, ZLIB_ENCODING_RAW};
+use super::zlib::{NO_SUCH_ENCODING, ZLIB_ENCODING_DEFLATE, ZLIB_ENCODING_GZIP, ZLIB_ENCODING_RAW};
 use super::{failed, invalid};
 use crate::convert::{to_int, to_str};
 use crate::{Arr, Context, Native, Resource, Result, Str, Value};
@@ -18,7 +18,7 @@ constants! {
     ZLIB_DEFAULT_STRATEGY = 0, ZLIB_FILTERED = 1, ZLIB_HUFFMAN_ONLY = 2, ZLIB_RLE = 3, ZLIB_FIXED = 4,
 }
 
-struct Zlib {
+pub(super) struct Zlib {
     /// zlib keeps its address, and leaves its pointers null or valid. A call on one that failed to start is an error.
     stream: Box<MaybeUninit<z::z_stream>>,
     deflates: bool,
@@ -44,7 +44,7 @@ impl Drop for Zlib {
 
 impl Zlib {
     /// `window` is negative for raw data, and from 16 on for gzip.
-    fn new(deflates: bool, [window, level, memory, strategy]: [i64; 4], dictionary: Str) -> Zlib {
+    pub(super) fn new(deflates: bool, [window, level, memory, strategy]: [i64; 4], dictionary: Str) -> Zlib {
         let mut zlib =
             Zlib { stream: Box::new(MaybeUninit::zeroed()), deflates, status: z::Z_OK, consumed: 0, dictionary };
         let (stream, size) = (zlib.stream.as_mut_ptr(), size_of::<z::z_stream>() as c_int);
@@ -72,6 +72,11 @@ impl Zlib {
             }
         }
         zlib
+    }
+
+    /// It is valid for as long as `self`, which ends the stream.
+    pub(super) fn stream(&mut self) -> *mut z::z_stream {
+        self.stream.as_mut_ptr()
     }
 
     fn restart(&mut self) {
@@ -163,13 +168,7 @@ pub fn context(cx: &Context, deflates: bool, encoding: i64, options: &Arr) -> Re
     let window = match encoding {
         ZLIB_ENCODING_RAW => -window,
         ZLIB_ENCODING_DEFLATE | ZLIB_ENCODING_GZIP => encoding - 15 + window,
-        _ if deflates => {
-            return Err(invalid(
-                cx,
-                1,
-                "must be one of ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, or ZLIB_ENCODING_DEFLATE",
-            ));
-        }
+        _ if deflates => return Err(invalid(cx, 1, NO_SUCH_ENCODING)),
         _ => {
             return Err(
                 cx.value_error("Encoding mode must be ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP or ZLIB_ENCODING_DEFLATE")

@@ -1,10 +1,10 @@
 //! Deflate compression, in its raw, zlib and gzip wrappings.
 
 use std::ffi::c_int;
-use std::mem::MaybeUninit;
 
 use libz_sys as z;
 
+use super::compression::Zlib;
 use super::{failed, invalid, non_negative};
 use crate::{Context, Result, Str, Value};
 
@@ -12,21 +12,20 @@ constants! {
     ZLIB_ENCODING_RAW = -15, ZLIB_ENCODING_DEFLATE = 15, ZLIB_ENCODING_GZIP = 31, FORCE_DEFLATE = 15, FORCE_GZIP = 31,
 }
 
+pub(super) const NO_SUCH_ENCODING: &str =
+    "must be one of ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, or ZLIB_ENCODING_DEFLATE";
+
 /// For reading: either of the wrappings that have a header.
 const ANY_HEADER: i64 = 47;
 
 /// Deflates at `level`, or without one inflates, to at most `limit` bytes. The encodings are zlib's window sizes.
 /// The error is zlib's status.
 fn transform(data: &Str, level: Option<c_int>, encoding: i64, limit: usize) -> std::result::Result<Str, c_int> {
-    let mut stream = MaybeUninit::<z::z_stream>::zeroed();
-    let (stream, size, window) = (stream.as_mut_ptr(), size_of::<z::z_stream>() as c_int, encoding as c_int);
+    let mut zlib = Zlib::new(level.is_some(), [encoding, level.unwrap_or(0).into(), 9, 0], Str::empty());
+    let (stream, mut status) = (zlib.stream(), z::Z_OK);
     let (mut out, mut buffer) = (Str::empty(), vec![0; (data.len() * 2 + 64).min(1 << 16)]);
-    // SAFETY: zlib takes a zeroed stream and fills it in; it does not move, and each buffer is valid for its length.
+    // SAFETY: `zlib` outlives these calls, and each buffer is valid for its length.
     unsafe {
-        let mut status = match level {
-            Some(level) => z::deflateInit2_(stream, level, z::Z_DEFLATED, window, 9, 0, z::zlibVersion(), size),
-            None => z::inflateInit2_(stream, window, z::zlibVersion(), size),
-        };
         // The blocks of stored data are as long as the room given.
         if level == Some(0) {
             buffer.resize(z::deflateBound(stream, data.len() as _) as usize, 0);
@@ -37,7 +36,6 @@ fn transform(data: &Str, level: Option<c_int>, encoding: i64, limit: usize) -> s
             status = if level.is_some() { z::deflate(stream, z::Z_FINISH) } else { z::inflate(stream, z::Z_NO_FLUSH) };
             out.append(&buffer[..buffer.len() - (*stream).avail_out as usize]);
         }
-        _ = if level.is_some() { z::deflateEnd(stream) } else { z::inflateEnd(stream) };
         match status {
             _ if out.len() > limit => Err(z::Z_MEM_ERROR),
             z::Z_STREAM_END => Ok(out),
@@ -61,8 +59,7 @@ fn compressed(cx: &Context, data: &Str, level: i64, encoding: i64, positions: [u
         return Err(invalid(cx, positions[0], "must be between -1 and 9"));
     }
     if !matches!(encoding, ZLIB_ENCODING_RAW | ZLIB_ENCODING_DEFLATE | ZLIB_ENCODING_GZIP) {
-        let problem = "must be one of ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, or ZLIB_ENCODING_DEFLATE";
-        return Err(invalid(cx, positions[1], problem));
+        return Err(invalid(cx, positions[1], NO_SUCH_ENCODING));
     }
     reported(cx, transform(data, Some(level as c_int), encoding, Str::MAX_LEN))
 }
