@@ -1,6 +1,6 @@
 <?php
 
-// Times PDO, the same under PHP and Tine:  .ci/servers ./speed pgsql|mysql|sqlite [forks]
+// Times PDO, the same under PHP and Tine:  .ci/servers ./speed pgsql|mysql|sqlite [RUNS]
 
 function connect(string $driver, string $file): PDO {
     return new PDO(match ($driver) {
@@ -10,22 +10,17 @@ function connect(string $driver, string $file): PDO {
     }, 'tine', 'tine');
 }
 
-function processor_time(): float {
-    $usage = getrusage();
-    return $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec'] + ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-}
-
-/** Prints the best of five, in microseconds for each call: elapsed, and this process's CPU time. */
+/** Prints the microseconds of a call in the best run. */
 function measure(string $label, int $calls, Closure $work): void {
-    [$elapsed, $busy] = [INF, INF];
-    for ($run = 0; $run < 5; $run++) {
-        [$start, $start_busy] = [hrtime(true), processor_time()];
+    $best = INF;
+    for ($run = 0; $run < RUNS; $run++) {
+        $start = hrtime(true);
         for ($call = 1; $call <= $calls; $call++) {
             $work($call);
         }
-        [$elapsed, $busy] = [min($elapsed, (hrtime(true) - $start) / 1e3), min($busy, (processor_time() - $start_busy) * 1e6)];
+        $best = min($best, (hrtime(true) - $start) / 1e3);
     }
-    printf("%-28s %10.2f %10.2f\n", $label, $elapsed / $calls, $busy / $calls);
+    printf("%-28s %10.3f\n", $label, $best / $calls);
 }
 
 function queries(PDO $db): void {
@@ -69,6 +64,8 @@ function forks(string $driver, string $file): void {
     measure('50 forks that wait 100 ms', 1, fn() => wait_multi(array_map(fn(PDO $db) => fork(pause($db, $sql)), $connections)));
 }
 
+define('RUNS', (int)($argv[2] ?? 5));
 $file = tempnam(sys_get_temp_dir(), 'pdo');
-isset($argv[2]) ? forks($argv[1], $file) : queries(connect($argv[1], $file));
+queries(connect($argv[1], $file));
+function_exists('fork') && forks($argv[1], $file);
 unlink($file);

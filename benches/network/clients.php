@@ -2,10 +2,12 @@
 // Times Redis and HTTP clients. Run it with PHP and with Tine under `.ci/servers --only redis,nginx`.
 require '/usr/share/php/Predis/autoload.php';
 
-/** Prints the median of five rounds. */
+define('ROUNDS', (int)($argv[1] ?? 5));
+
+/** Prints the microseconds of a call in the median round. */
 function measure(string $label, int $count, Closure $work): void {
     $times = [];
-    for ($round = 0; $round < 5; $round++) {
+    for ($round = 0; $round < ROUNDS; $round++) {
         $start = hrtime(true);
         for ($call = 0; $call < $count; $call++) {
             $work();
@@ -13,7 +15,7 @@ function measure(string $label, int $count, Closure $work): void {
         $times[] = (hrtime(true) - $start) / 1e3 / $count;
     }
     sort($times);
-    printf("%-36s %10.1f us\n", $label, $times[2]);
+    printf("%-36s %10.1f\n", $label, $times[intdiv(ROUNDS, 2)]);
 }
 
 function curl_for(string $url): CurlHandle {

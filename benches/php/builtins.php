@@ -93,14 +93,16 @@ if ($argc < 3) {
 }
 $jit = escapeshellarg(PHP_BINARY) . ' -dopcache.enable_cli=1 -dopcache.jit=tracing -dopcache.jit_buffer_size=128M ';
 [$theirs, $ours] = [times($jit . escapeshellarg($argv[1])), times(escapeshellarg($argv[2]))];
-printf("%-62s %21s %25s\n", 'nanoseconds: PHP, Tine, ratio', 'small', 'large');
-$ratios = [];
+[$ratios, $rows] = [[], ''];
 foreach (CALLS as $index => $call) {
     [[$a, $b], [$c, $d]] = [$theirs[$index], $ours[$index]];
     array_push($ratios, $a / $c, $b / $d);
     if (str_contains($call, $argv[3] ?? '')) {
-        printf("%-62.62s %7.0f %7.0f %5.2f %9.0f %9.0f %5.2f\n", $call, $a, $c, $a / $c, $b, $d, $b / $d);
+        $rows .= sprintf("| `%s` | %.0f | %.0f | %.2fx | %.0f | %.0f | %.2fx |\n", strtr($call, ['|' => '\|']), $c, $a, $a / $c, $d, $b, $b / $d);
     }
 }
 sort($ratios);
-printf("median %.2f; slower than PHP in %d of %d\n", $ratios[intdiv(count($ratios), 2)], count(array_filter($ratios, fn (float $r): bool => $r < 1)), count($ratios));
+$slower = count(array_filter($ratios, fn (float $ratio): bool => $ratio < 1));
+printf("The median is %.1f times the speed of PHP %s, and %d of the %d timings are slower than PHP's.\n\n", $ratios[intdiv(count($ratios), 2)], PHP_VERSION, $slower, count($ratios));
+echo "<details><summary>Nanoseconds for each call</summary>\n\n";
+echo "| Call | Small: Tine | PHP | Ratio | Large: Tine | PHP | Ratio |\n|---|---:|---:|---:|---:|---:|---:|\n$rows\n</details>\n";

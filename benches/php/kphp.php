@@ -1,5 +1,5 @@
 <?php
-// Nanoseconds for each use of KPHP's additions. Build it with `tine build`, or run it under PHP with polyfills.
+// Microseconds for each use of KPHP's additions. Build it with `tine build`, or run it under PHP with polyfills.
 
 /** @kphp-serializable */
 class Line {
@@ -39,10 +39,10 @@ function measure(string $label, int $count, callable $work): void {
     $best = INF;
     for ($run = 0; $run < 5; $run++) {
         $started = hrtime(true);
-        $check = $work($count);
+        $work($count) >= 0 or throw new Exception('wrong result');
         $best = min($best, hrtime(true) - $started);
     }
-    printf("%-24s %10.1f  %d\n", $label, $best / $count, $check);
+    printf("%-24s %10.5f\n", $label, $best / $count / 1e3);
 }
 
 $scale = (int)($argv[1] ?? 10);

@@ -1,7 +1,7 @@
 //! Memory per parked fork, page tables included, and what is left after they end. Argument: how many (1,000,000).
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tine_fibers::{WaitList, fork, sleep};
 
@@ -15,19 +15,20 @@ fn memory() -> f64 {
 fn main() -> tine_fibers::Result<()> {
     let count = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000_000);
     let gate = Rc::new(WaitList::new("the gate"));
-    let (before, start) = (memory(), Instant::now());
+    let before = memory();
     let futures = (0..count).map(|_| gate.clone()).map(|gate| fork(move || gate.wait(None).is_ok()));
     let futures = futures.collect::<Result<Vec<_>, _>>()?;
     let mappings = std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
-    println!("{count} forks parked in {:.1?}, in {mappings} mappings", start.elapsed());
-    println!("{:.0} bytes each", (memory() - before) / count as f64);
+    let each = (memory() - before) / count as f64;
+    println!(
+        "{count} parked forks take {each:.0} bytes each, page tables included, and the process has {mappings} mappings."
+    );
 
     gate.wake_all();
     for future in futures {
         assert!(future.wait()?);
     }
-    println!("{:.0} MB left when they have ended", (memory() - before) / 1e6);
     sleep(Duration::from_millis(1500))?;
-    println!("{:.0} MB left 1.5 s later", (memory() - before) / 1e6);
+    println!("{:.0} MB remain 1.5 s after they end.", (memory() - before) / 1e6);
     Ok(())
 }

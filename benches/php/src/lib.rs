@@ -109,6 +109,17 @@ pub fn run(command: &mut Command, limit: Duration) -> io::Result<Finished> {
     })
 }
 
+/// Runs a command that must succeed within an hour.
+pub fn succeed(command: &mut Command) -> Outcome<Finished> {
+    let finished =
+        run(command, Duration::from_secs(3600)).map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if !finished.status.success() {
+        let stdout = String::from_utf8_lossy(&finished.stdout);
+        return Err(format!("{command:?} ended with {}\n{stdout}{}", finished.status, finished.stderr).into());
+    }
+    Ok(finished)
+}
+
 fn contents(mut file: File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;

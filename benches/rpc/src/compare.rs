@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use clap::ValueEnum;
+use tine_bench_table::{Cell, Table};
 
 use crate::{Contender, Result};
 
@@ -55,6 +56,7 @@ impl Comparison {
     pub fn run(&self) -> Result<()> {
         let key = tempfile::NamedTempFile::new()?;
         std::fs::write(&key, "a benchmark's key, which protects nothing")?;
+        let mut table = Table::new("Calls");
         for case in CASES.iter().filter(|case| self.cases.is_empty() || self.cases.iter().any(|it| it == case.name)) {
             let programs = self.programs(case)?;
             let mut samples = vec![Vec::new(); programs.len()];
@@ -63,16 +65,22 @@ impl Comparison {
                     samples.push(self.measure(program, case, case.encrypted.then_some(key.path()))?);
                 }
             }
-            println!("\n{}: {} in flight", case.name, case.in_flight);
-            println!("{:12} {:>10} {:>10} {:>10} {:>10}", "", "calls/s", "p50 us", "p99 us", "first/this");
-            let mut first = None;
+            let row = format!("{}, {} in flight", case.name, case.in_flight);
             for (program, mut samples) in programs.iter().zip(samples) {
                 samples.sort_by(|a, b| a[0].total_cmp(&b[0]));
                 let [rate, p50, p99] = samples[samples.len() / 2];
-                let ratio = *first.get_or_insert(rate) / rate;
-                println!("{:12} {rate:10.0} {p50:10.1} {p99:10.1} {ratio:10.2}", program.name);
+                match program.name.as_str() {
+                    "tine" => {
+                        table.ours(&row, Cell::PerSecond(rate));
+                        table.aside(&row, "p50", Cell::Seconds(p50 / 1e6));
+                        table.aside(&row, "p99", Cell::Seconds(p99 / 1e6));
+                    }
+                    name @ ("tine-bytes" | "tine-shared" | "raw-tcp") => table.aside(&row, name, Cell::PerSecond(rate)),
+                    name => table.peer(&row, name, Cell::PerSecond(rate)),
+                }
             }
         }
+        print!("{table}");
         Ok(())
     }
 

@@ -9,24 +9,26 @@ use std::{env, io, thread};
 use tine_bench_server::client::{self, Client};
 use tine_bench_server::servers::{Backend, Process, eventually, find_program, signal};
 use tine_bench_server::{PAGES, parity};
+use tine_bench_table::{Cell, Table};
 
-const USAGE: &str = "usage: tine-bench-server build TINE FOLDER      compile the pages into FOLDER
-       tine-bench-server cpu FOLDER [HYPER]     CPU per request against php-fpm; rate against hyper-hello
-       tine-bench-server forks FOLDER           1,000 requests at once, each with five RPC calls
-       tine-bench-server parity FOLDER          responses against php-fpm's
-       tine-bench-server chaos FOLDER           5 million requests among failing ones, then ten restarts";
-
-/// KPHP's rate for the hello page with one worker and 64 connections, measured apart on the manual's machine.
-const KPHP_RATE: f64 = 9200.0;
+const USAGE: &str = "usage: tine-bench-server missing                     name the programs that are needed and not installed
+       tine-bench-server build TINE FOLDER           compile the pages into FOLDER
+       tine-bench-server speed FOLDER HYPER ROUNDS   CPU per request against php-fpm, rate against hyper-hello, and forks
+       tine-bench-server parity FOLDER               responses against php-fpm's
+       tine-bench-server chaos FOLDER                5 million requests among failing ones, then ten restarts";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["build", tine, folder] => build(tine, folder.as_ref()),
-        ["cpu", folder, hyper @ ..] => {
-            cpu(folder.as_ref()).and_then(|()| direct(folder.as_ref(), hyper.first().copied()))
+        ["missing"] => {
+            let missing = ["wrk", "nginx", "php-fpm"].into_iter().filter(|name| find_program(name).is_none());
+            missing.for_each(|name| print!("{name} "));
+            Ok(())
         }
-        ["forks", folder] => forks(folder.as_ref()),
+        ["speed", folder, hyper, rounds] if let Ok(rounds @ 1..) = rounds.parse() => {
+            speed(folder.as_ref(), hyper.as_ref(), rounds)
+        }
         ["parity", folder] => compare(folder.as_ref()),
         ["chaos", folder] => chaos(folder.as_ref()),
         _ => {
@@ -88,26 +90,32 @@ impl Load {
     }
 }
 
-/// The medians of three rounds in turn: of requests a second, and of the server's microseconds for each.
-fn contest<const N: usize>(entrants: [(&Process, u16); N], target: &str, options: &str) -> io::Result<[[f64; 2]; N]> {
+/// The medians of rounds in turn: of requests a second, and of the server's seconds for each.
+fn contest<const N: usize>(
+    entrants: [(&Process, u16); N],
+    target: &str,
+    options: &str,
+    rounds: usize,
+) -> io::Result<[[f64; 2]; N]> {
     let mut results = [(); N].map(|()| [Vec::new(), Vec::new()]);
-    for _ in 0..3 {
+    for _ in 0..rounds {
         for ((server, port), [rates, costs]) in entrants.iter().zip(&mut results) {
             let before = server.processor_time();
             let load = Load::run(*port, target, options)?;
             rates.push(load.rate());
-            costs.push((server.processor_time() - before).as_secs_f64() * 1e6 / load.requests());
+            costs.push((server.processor_time() - before).as_secs_f64() / load.requests());
         }
     }
     Ok(results.map(|series| {
         series.map(|mut values| {
             values.sort_by(f64::total_cmp);
-            values[1]
+            values[rounds / 2]
         })
     }))
 }
 
-fn cpu(folder: &Path) -> io::Result<()> {
+fn speed(folder: &Path, hyper: &Path, rounds: usize) -> io::Result<()> {
+    let mut table = Table::new("Page");
     for (page, target) in [("hello", "/"), ("json", "/api/shops/7/products?page=2&max_price=18000")] {
         let (tine, fpm) = (Process::tine(&folder.join(page), "")?, Process::fpm(&needed("php-fpm")?, 64)?);
         let backend = |socket| Backend::Fpm(&fpm, format!("{PAGES}/{page}.php").into(), socket);
@@ -115,45 +123,34 @@ fn cpu(folder: &Path) -> io::Result<()> {
         let ports = &nginx.ports;
         ensure(client::get(ports[0], target)?.body == client::get(ports[1], target)?.body, "the pages differ")?;
         let [[_, ours], [_, single], [_, pool]] =
-            contest([(&tine, ports[0]), (&fpm, ports[1]), (&fpm, ports[2])], target, "-c32 -d1s")?;
-        println!(
-            "{page}, behind nginx: Tine {ours:.1} µs; php-fpm {single:.1} µs with one worker, {pool:.1} µs with kept connections: {:.1}x less",
-            single.min(pool) / ours
-        );
+            contest([(&tine, ports[0]), (&fpm, ports[1]), (&fpm, ports[2])], target, "-c32 -d1s", rounds)?;
+        let row = format!("`{page}` behind nginx: CPU for a request");
+        table.ours(&row, Cell::Seconds(ours));
+        table.peer(&row, "php-fpm", Cell::Seconds(single.min(pool)));
     }
-    Ok(())
+
+    let (tine, hyper) = (Process::tine(&folder.join("hello"), "")?, Process::hyper(hyper)?);
+    let [[ours, _], [theirs, _]] =
+        contest([(&tine, tine.ports[0]), (&hyper, hyper.ports[0])], "/", "-c64 -d2s", rounds)?;
+    let row = "`hello`, direct: requests";
+    table.ours(row, Cell::PerSecond(ours));
+    table.peer(row, "hyper", Cell::PerSecond(theirs));
+    println!("{table}");
+    forks(folder, rounds)
 }
 
-fn direct(folder: &Path, hyper: Option<&str>) -> io::Result<()> {
-    let Some(hyper) = hyper else {
-        println!("skipped the direct rate: no hyper-hello was given");
-        return Ok(());
-    };
-    let (tine, hyper) = (Process::tine(&folder.join("hello"), "")?, Process::hyper(hyper.as_ref())?);
-    let [[ours, our_cost], [theirs, their_cost]] =
-        contest([(&tine, tine.ports[0]), (&hyper, hyper.ports[0])], "/", "-c64 -d2s")?;
-    println!(
-        "hello, direct: Tine {ours:.0}/s at {our_cost:.1} µs; hyper {theirs:.0}/s at {their_cost:.1} µs: {:.0}%; {:.1}x KPHP's recorded {KPHP_RATE}/s",
-        ours / theirs * 100.0,
-        ours / KPHP_RATE
-    );
-    Ok(())
-}
-
-fn forks(folder: &Path) -> io::Result<()> {
+fn forks(folder: &Path, rounds: usize) -> io::Result<()> {
     let config = tine_rpc_server::Config { workers: std::num::NonZero::<usize>::MIN, ..Default::default() };
     let demo = tine_demo_server::start(&tine_rpc_server::Address::loopback(0), config)?;
     let port = demo.address().to_string().rsplit(':').next().unwrap_or_default().to_owned();
     let tine = Process::tine(&folder.join("forks"), &format!("-D demo.port={port}"))?;
-    let load = Load::run(tine.ports[0], "/", "-c1000 -d8s")?;
+    let load = Load::run(tine.ports[0], "/", &format!("-c1000 -d{}s", 3 * rounds))?;
     println!(
-        "1,000 at once: {:.0} requests/s, median {}, p99 {}, {:.1} µs each, at most {:.0} MB, {} RPC connection(s)",
-        load.rate(),
-        load.after(" 50%").unwrap_or_default(),
+        "With 1,000 requests at once, each with five forked RPC calls of 10 ms: {}, {} of CPU for each,\np99 {}, at most {:.0} MB.",
+        Cell::PerSecond(load.rate()),
+        Cell::Seconds(tine.processor_time().as_secs_f64() / load.requests()),
         load.after(" 99%").unwrap_or_default(),
-        tine.processor_time().as_secs_f64() * 1e6 / load.requests(),
         tine.memory("VmHWM"),
-        demo.stats().accepted_connections
     );
     Ok(())
 }

@@ -17,47 +17,47 @@ mod ton {
     include!(concat!(env!("OUT_DIR"), "/ton.rs"));
 }
 
-const TELEGRAM_CASES: [&str; 4] = ["page", "call", "longs", "bytes"];
+const PAGE_CASE: &str = "a page of 100 messages";
+const CALL_CASE: &str = "messages.getHistory";
+const LONGS_CASE: &str = "10,000 longs";
+const BYTES_CASE: &str = "512 KB of bytes";
+const TON_CASE: &str = "TON's blockTransactions";
 const LONGS: i64 = 10_000;
 /// The size of one part of a file in Telegram's API.
 const BYTES: usize = 512 * 1024;
 
 fn main() {
-    let results = Path::new(env!("CARGO_TARGET_TMPDIR")).join("criterion");
     let mut criterion = Criterion::default()
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_millis(900))
         .nresamples(2000)
-        .output_directory(&results)
         .configure_from_args();
     let criterion = &mut criterion;
 
     let page = vector("telegram.jsonl", "messages.messages");
-    tine::<telegram::messages::Messages>(criterion, "page", Plain, &page);
-    grammers::<grammers::enums::messages::Messages>(criterion, "page", &page, 0);
+    tine::<telegram::messages::Messages>(criterion, PAGE_CASE, Plain, &page);
+    grammers::<grammers::enums::messages::Messages>(criterion, PAGE_CASE, &page, 0);
     json(criterion, &page);
 
     let call = vector("telegram.jsonl", "messages.getHistory");
-    tine::<telegram::messages::GetHistory>(criterion, "call", Plain, &call);
-    grammers::<grammers::functions::messages::GetHistory>(criterion, "call", &call, 4);
+    tine::<telegram::messages::GetHistory>(criterion, CALL_CASE, Plain, &call);
+    grammers::<grammers::functions::messages::GetHistory>(criterion, CALL_CASE, &call, 4);
 
     let document_id = (0..LONGS).map(|index| index.wrapping_mul(0x1e37_79b9_7f4a_7c15)).collect();
     let longs = grammers::functions::messages::GetCustomEmojiDocuments { document_id }.to_bytes();
-    tine::<telegram::messages::GetCustomEmojiDocuments>(criterion, "longs", Plain, &longs);
-    grammers::<grammers::functions::messages::GetCustomEmojiDocuments>(criterion, "longs", &longs, 4);
+    tine::<telegram::messages::GetCustomEmojiDocuments>(criterion, LONGS_CASE, Plain, &longs);
+    grammers::<grammers::functions::messages::GetCustomEmojiDocuments>(criterion, LONGS_CASE, &longs, 4);
 
     let (r#type, bytes) = (grammers::enums::storage::FileType::FileJpeg, (0..BYTES).map(|index| index as u8).collect());
     let file =
         grammers::enums::upload::File::File(grammers::types::upload::File { r#type, mtime: 7, bytes }).to_bytes();
-    tine::<telegram::upload::File>(criterion, "bytes", Plain, &file);
-    grammers::<grammers::enums::upload::File>(criterion, "bytes", &file, 0);
+    tine::<telegram::upload::File>(criterion, BYTES_CASE, Plain, &file);
+    grammers::<grammers::enums::upload::File>(criterion, BYTES_CASE, &file, 0);
 
     let transactions = vector("ton.jsonl", "liteServer.blockTransactions");
     let codec = Tagged(ton::lite_server::BlockTransactions::TAG, Plain);
-    tine::<ton::lite_server::BlockTransactions>(criterion, "ton", codec, &transactions);
+    tine::<ton::lite_server::BlockTransactions>(criterion, TON_CASE, codec, &transactions);
     tl_proto(criterion, &transactions);
-
-    summarise(&results);
 }
 
 fn shared(path: &str) -> PathBuf {
@@ -71,25 +71,27 @@ fn vector(file: &str, type_name: &str) -> Vec<u8> {
     hex::decode(lines.find(|line| line["type"] == type_name).unwrap()["hex"].as_str().unwrap()).unwrap()
 }
 
-fn time<R>(criterion: &mut Criterion, name: String, mut run: impl FnMut() -> R) {
+fn time<R>(criterion: &mut Criterion, verb: &str, case: &str, codec: &str, mut run: impl FnMut() -> R) {
     // The result is hidden by reference: handing it to criterion would add a copy that is no codec's work.
-    criterion.bench_function(&name, |bencher| bencher.iter(|| _ = black_box(&run())));
+    criterion
+        .benchmark_group(format!("{verb} {case}"))
+        .bench_function(codec, |bencher| bencher.iter(|| _ = black_box(&run())));
 }
 
 fn tine<T: Default>(criterion: &mut Criterion, case: &str, codec: impl Codec<T>, bytes: &[u8]) {
     let (value, input) = (codec.decode(bytes).unwrap(), Bytes::copy_from_slice(bytes));
     assert_eq!(codec.encode(&value).unwrap(), bytes);
-    time(criterion, format!("decode-{case}-tine"), || codec.decode(black_box(bytes)));
-    time(criterion, format!("decode-{case}-shared"), || Reader::shared(black_box(&input)).read_to_end(codec));
-    time(criterion, format!("encode-{case}-tine"), || codec.encode(black_box(&value)));
+    time(criterion, "decode", case, "Tine", || codec.decode(black_box(bytes)));
+    time(criterion, "decode", case, "Tine, sharing the input", || Reader::shared(black_box(&input)).read_to_end(codec));
+    time(criterion, "encode", case, "Tine", || codec.encode(black_box(&value)));
 }
 
 /// grammers reads a function without its tag, so that is to `skip`.
 fn grammers<T: Serializable + Deserializable>(criterion: &mut Criterion, case: &str, bytes: &[u8], skip: usize) {
     let value = T::from_bytes(&bytes[skip..]).unwrap();
     assert_eq!(value.to_bytes(), bytes);
-    time(criterion, format!("decode-{case}-peer"), || T::from_bytes(black_box(&bytes[skip..])));
-    time(criterion, format!("encode-{case}-peer"), || black_box(&value).to_bytes());
+    time(criterion, "decode", case, "grammers", || T::from_bytes(black_box(&bytes[skip..])));
+    time(criterion, "encode", case, "grammers", || black_box(&value).to_bytes());
 }
 
 fn json(criterion: &mut Criterion, page: &[u8]) {
@@ -97,8 +99,8 @@ fn json(criterion: &mut Criterion, page: &[u8]) {
     let codec = JsonCodec::new(&schema);
     let target = codec.target("messages.messages").unwrap();
     let json = codec.decode(&target, page).unwrap();
-    time(criterion, "decode-page-json".into(), || codec.decode(&target, black_box(page)));
-    time(criterion, "encode-page-json".into(), || codec.encode(&target, black_box(&json)));
+    time(criterion, "decode", PAGE_CASE, "Tine, as JSON", || codec.decode(&target, black_box(page)));
+    time(criterion, "encode", PAGE_CASE, "Tine, as JSON", || codec.encode(&target, black_box(&json)));
 }
 
 /// Written for tl-proto at its best, which is to borrow from the input.
@@ -142,27 +144,6 @@ struct TransactionMetadata<'tl> {
 fn tl_proto(criterion: &mut Criterion, bytes: &[u8]) {
     let value: BlockTransactions = tl_proto::deserialize(bytes).unwrap();
     assert_eq!(tl_proto::serialize(&value), bytes);
-    time(criterion, "decode-ton-peer".into(), || tl_proto::deserialize::<BlockTransactions>(black_box(bytes)));
-    time(criterion, "encode-ton-peer".into(), || tl_proto::serialize(black_box(&value)));
-}
-
-/// Prints criterion's medians as ratios.
-fn summarise(results: &Path) {
-    let nanoseconds = |name: String| {
-        let estimates = std::fs::read(results.join(name).join("new/estimates.json")).ok()?;
-        serde_json::from_slice::<serde_json::Value>(&estimates).ok()?["median"]["point_estimate"].as_f64()
-    };
-    for (direction, ours) in [("decode", "tine"), ("decode", "shared"), ("encode", "tine")] {
-        println!("\n{direction} ({ours})\n{:8}{:>12}{:>12}{:>8}", "", "ours, ns", "peer, ns", "ratio");
-        let row = |case: &str| {
-            let [ours, peer] = [ours, "peer"].map(|codec| nanoseconds(format!("{direction}-{case}-{codec}")));
-            let (ours, peer) = (ours?, peer?);
-            println!("{case:8}{ours:12.1}{peer:12.1}{:8.2}", peer / ours);
-            Some(peer / ours)
-        };
-        if let Some(product) = TELEGRAM_CASES.map(row).into_iter().product::<Option<f64>>() {
-            println!("{:32}{:8.2}", "geometric mean", product.powf(1.0 / TELEGRAM_CASES.len() as f64));
-        }
-        row("ton");
-    }
+    time(criterion, "decode", TON_CASE, "tl-proto", || tl_proto::deserialize::<BlockTransactions>(black_box(bytes)));
+    time(criterion, "encode", TON_CASE, "tl-proto", || tl_proto::serialize(black_box(&value)));
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 use convert::in_vk_dialect;
+use tine_bench_table::{Cell, Table};
 use tine_tl_schema::{Check, Inputs, Syntax};
 
 #[derive(Parser)]
@@ -18,62 +19,67 @@ struct Arguments {
     corpus: PathBuf,
     /// A release build of tine, to time the whole command
     #[arg(long)]
-    tine: Option<PathBuf>,
+    tine: PathBuf,
     /// VK's tl2gen, to time its lint beside tine's check
-    #[arg(long, requires = "tine")]
+    #[arg(long)]
     tl2gen: Option<PathBuf>,
+    /// Run each job only once
+    #[arg(long)]
+    once: bool,
 }
 
 const TELEGRAM: &str = "telegram/tdlib/telegram_api.tl";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Arguments { corpus, tine, tl2gen } = Arguments::parse();
+    let Arguments { corpus, tine, tl2gen, once } = Arguments::parse();
     let read = |file: &str| std::fs::read_to_string(corpus.join(file));
+    let mut table = Table::new("Job");
+
+    let (folder, telegram) = (tempfile::tempdir()?, read(TELEGRAM)?);
+    let (small, large) = (folder.path().join("small.tl"), folder.path().join("large.tl"));
+    std::fs::write(&small, in_vk_dialect(&telegram, 1))?;
+    std::fs::write(&large, in_vk_dialect(&telegram, 10))?;
+    let check = |file: &Path| run(Command::new(&tine).args(["tl", "check"]).arg(file));
+    for (job, file, suits_tl2gen) in [
+        ("Check `telegram_api.tl`", &corpus.join(TELEGRAM), false),
+        ("Check the same API rewritten for `tl2gen`", &small, true),
+        ("Check ten copies of that", &large, false),
+        ("Check VK's `schema.tl`", &corpus.join("vk/tlgen/schema.tl"), true),
+    ] {
+        let Some(tl2gen) = tl2gen.as_ref().filter(|_| suits_tl2gen) else {
+            let [ours] = race(once, [&|| check(file)]);
+            table.ours(job, ours);
+            continue;
+        };
+        let [ours, theirs] =
+            race(once, [&|| check(file), &|| run(Command::new(tl2gen).arg("--language=lint").arg(file))]);
+        table.ours(job, ours);
+        table.peer(job, "tl2gen", theirs);
+    }
+
+    for (job, file) in [("Check the API against itself", &small), ("The same with ten copies", &large)] {
+        let text = std::fs::read_to_string(file)?;
+        let [ours] = race(once, [&|| check_against_itself(&text)]);
+        table.ours(job, ours);
+    }
 
     for file in ["telegram/grammers/api.tl", "ton/ton_api.tl", "ton/lite_api.tl"] {
-        let text = read(file)?;
+        let (job, text) = (format!("Parse `{file}`"), read(file)?);
         assert!(Syntax::parse(&text).errors().is_empty());
-        let [ours, theirs] = race([&|| drop(black_box(Syntax::parse(&text))), &|| {
-            drop(black_box(grammers_tl_parser::parse_tl_file(&text).collect::<Vec<_>>()));
-        }]);
-        println!("parse {file}: tine {ours:.3} ms, grammers-tl-parser {theirs:.3} ms, {:.1}x", theirs / ours);
+        let parse_as_grammers = || drop(black_box(grammers_tl_parser::parse_tl_file(&text).collect::<Vec<_>>()));
+        let [ours, theirs] = race(once, [&|| drop(black_box(Syntax::parse(&text))), &parse_as_grammers]);
+        table.ours(&job, ours);
+        table.peer(&job, "grammers", theirs);
     }
-
-    let telegram = read(TELEGRAM)?;
-    let (small, large) = (in_vk_dialect(&telegram, 1), in_vk_dialect(&telegram, 10));
-    let [once, tenfold] = race([&|| check(&small, None), &|| check(&large, None)]);
-    println!("check 1 and 10 copies of the API: {once:.2} ms, {tenfold:.2} ms, {:.1}x", tenfold / once);
-    let [once, tenfold] = race([&|| check(&small, Some(&small)), &|| check(&large, Some(&large))]);
-    println!("the same against itself: {once:.2} ms, {tenfold:.2} ms, {:.1}x", tenfold / once);
-
-    let Some(tine) = tine else { return Ok(()) };
-    let tine_check = |file: &Path| run(Command::new(&tine).args(["tl", "check"]).arg(file));
-    for file in [TELEGRAM, "telegram/tdlib/td_api.tl", "ton/ton_api.tl", "vk/tlgen/rpc.tl"] {
-        let [whole] = race([&|| tine_check(&corpus.join(file))]);
-        println!("tine tl check {file}: {whole:.2} ms");
-    }
-
-    let folder = tempfile::tempdir()?;
-    let (small_file, large_file) = (folder.path().join("small.tl"), folder.path().join("large.tl"));
-    std::fs::write(&small_file, &small)?;
-    std::fs::write(&large_file, &large)?;
-    let [once, tenfold] = race([&|| tine_check(&small_file), &|| tine_check(&large_file)]);
-    println!("tine tl check on 1 and 10 copies: {once:.2} ms, {tenfold:.2} ms, {:.1}x", tenfold / once);
-
-    let Some(tl2gen) = tl2gen else { return Ok(()) };
-    let lint = |file: &Path| run(Command::new(&tl2gen).arg("--language=lint").arg(file));
-    for (name, file) in [("the API in VK's dialect", &small_file), ("schema.tl", &corpus.join("vk/tlgen/schema.tl"))] {
-        let [ours, theirs] = race([&|| tine_check(file), &|| lint(file)]);
-        println!("whole process on {name}: tine {ours:.2} ms, tl2gen {theirs:.2} ms, {:.1}x", theirs / ours);
-    }
+    print!("{table}");
     Ok(())
 }
 
-/// The median time of each, in milliseconds.
-fn race<const N: usize>(rivals: [&dyn Fn(); N]) -> [f64; N] {
+/// The median time of each.
+fn race<const N: usize>(once: bool, rivals: [&dyn Fn(); N]) -> [Cell; N] {
     let mut times = [const { Vec::new() }; N];
     let start = Instant::now();
-    while times[0].len() < 7 || start.elapsed() < Duration::from_millis(500) {
+    while times[0].is_empty() || !once && (times[0].len() < 7 || start.elapsed() < Duration::from_millis(500)) {
         for (rival, times) in rivals.iter().zip(&mut times) {
             let start = Instant::now();
             rival();
@@ -82,17 +88,17 @@ fn race<const N: usize>(rivals: [&dyn Fn(); N]) -> [f64; N] {
     }
     times.map(|mut times| {
         times.sort();
-        times[times.len() / 2].as_secs_f64() * 1e3
+        Cell::Seconds(times[times.len() / 2].as_secs_f64())
     })
 }
 
-fn check(new: &str, old: Option<&str>) {
-    let inputs = |text: &str| {
+fn check_against_itself(text: &str) {
+    let inputs = || {
         let mut inputs = Inputs::default();
         inputs.add("schema.tl", text);
         inputs
     };
-    let report = Check::default().run(inputs(new), old.map(inputs)).report;
+    let report = Check::default().run(inputs(), [inputs()]).report;
     assert!(report.diagnostics.is_empty(), "{report:?}");
 }
 

@@ -14,9 +14,9 @@ const MESSAGE: [u8; 64] = [7; 64];
 
 pub fn tcp_echo(criterion: &mut Criterion) {
     for connections in [1, 1000] {
-        let mut group = criterion.benchmark_group(format!("tcp_echo_on_{connections}"));
+        let mut group = criterion.benchmark_group(format!("64-byte TCP echo, {connections} at once"));
         let mut streams = None;
-        group.bench_function("tine", |bencher| {
+        group.bench_function("Tine", |bencher| {
             let streams = streams.get_or_insert_with(|| tine_clients(connections));
             bencher.iter_custom(|count| shared_among(connections, count, |each| tine_round_trips(streams, each)))
         });

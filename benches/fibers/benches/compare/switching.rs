@@ -7,8 +7,8 @@ use tine_fibers::{Fiber, fork, suspend, wait_all, yield_now};
 use crate::{Tokio, may_spawn, shared_among, timed};
 
 pub fn resume_and_suspend(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("resume_and_suspend");
-    group.bench_function("tine", |bencher| {
+    let mut group = criterion.benchmark_group("resume and suspend");
+    group.bench_function("Tine", |bencher| {
         let fiber = Fiber::<u64, u64>::new(|mut value| {
             while let Ok(next) = suspend::<u64, u64>(value + 1) {
                 value = next;
@@ -17,7 +17,7 @@ pub fn resume_and_suspend(criterion: &mut Criterion) {
         fiber.start(0).unwrap();
         bencher.iter(|| fiber.resume(black_box(1)).unwrap());
     });
-    group.bench_function("corosensei", |bencher| {
+    group.bench_function("bare corosensei", |bencher| {
         let mut coroutine = Coroutine::<u64, u64, ()>::new(|yielder, mut value| {
             while value != 0 {
                 value = yielder.suspend(value + 1);
@@ -30,8 +30,8 @@ pub fn resume_and_suspend(criterion: &mut Criterion) {
 
 pub fn fork_and_wait(criterion: &mut Criterion) {
     let tokio = Tokio::bare();
-    let mut group = criterion.benchmark_group("fork_and_wait");
-    group.bench_function("tine", |bencher| bencher.iter(|| fork(|| black_box(1)).unwrap().wait().unwrap()));
+    let mut group = criterion.benchmark_group("fork and wait");
+    group.bench_function("Tine", |bencher| bencher.iter(|| fork(|| black_box(1)).unwrap().wait().unwrap()));
     group.bench_function("tokio", |bencher| {
         bencher.iter_custom(|count| {
             tokio.timed(async move {
@@ -49,8 +49,8 @@ pub fn fork_and_wait(criterion: &mut Criterion) {
     });
     group.finish();
 
-    let mut group = criterion.benchmark_group("fork_yield_and_wait");
-    group.bench_function("tine", |bencher| bencher.iter(|| fork(|| yield_now().is_ok()).unwrap().wait().unwrap()));
+    let mut group = criterion.benchmark_group("fork, yield once, and wait");
+    group.bench_function("Tine", |bencher| bencher.iter(|| fork(|| yield_now().is_ok()).unwrap().wait().unwrap()));
     group.bench_function("tokio", |bencher| {
         bencher.iter_custom(|count| {
             tokio.timed(async move {
@@ -65,8 +65,8 @@ pub fn fork_and_wait(criterion: &mut Criterion) {
 pub fn yield_among_many(criterion: &mut Criterion) {
     let tokio = Tokio::bare();
     for fibers in [10, 1000] {
-        let mut group = criterion.benchmark_group(format!("yield_among_{fibers}"));
-        group.bench_function("tine", |bencher| {
+        let mut group = criterion.benchmark_group(format!("yield among {fibers}"));
+        group.bench_function("Tine", |bencher| {
             bencher.iter_custom(|count| shared_among(fibers, count, |each| timed(|| tine_yields(fibers, each))))
         });
         group.bench_function("tokio", |bencher| {

@@ -1,5 +1,3 @@
-use std::pin::pin;
-use std::task::{Context, Waker};
 use std::time::Duration;
 
 use criterion::Criterion;
@@ -16,16 +14,15 @@ fn long_timeout(serial: u64) -> Duration {
 
 pub fn channel_ping_pong(criterion: &mut Criterion) {
     let tokio = Tokio::bare();
-    let mut group = criterion.benchmark_group("channel_ping_pong");
-    group.bench_function("tine", |bencher| bencher.iter_custom(|count| timed(|| tine_rallies(count, false))));
+    let mut group = criterion.benchmark_group("channel ping-pong, there and back");
+    group.bench_function("Tine", |bencher| bencher.iter_custom(|count| timed(|| tine_rallies(count, false))));
     group.bench_function("tokio", |bencher| bencher.iter_custom(|count| tokio.timed(tokio_rallies(count, false))));
 }
 
-/// A fiber sets a timeout only by waiting, so both sides time a ping-pong in which each wait has one. tokio can
-/// also set and cancel one without waiting, which is timed too.
+/// A fiber sets a timeout only by waiting, so both sides time a ping-pong in which each wait has one.
 pub fn cancelled_timeout(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("timeout_with_100000_pending");
-    group.bench_function("tine_rally_with_2_timeouts", |bencher| {
+    let mut group = criterion.benchmark_group("the same with two timeouts, 100,000 pending");
+    group.bench_function("Tine", |bencher| {
         if tine_fibers::unfinished_forks() == 0 {
             (0..PENDING_TIMERS).for_each(|serial| drop(fork(move || sleep(long_timeout(serial))).unwrap()));
         }
@@ -40,19 +37,7 @@ pub fn cancelled_timeout(criterion: &mut Criterion) {
         tasks.for_each(drop);
         tokio::spawn(async {}).await.unwrap();
     });
-    group.bench_function("tokio_rally_with_2_timeouts", |bencher| {
-        bencher.iter_custom(|count| tokio.timed(tokio_rallies(count, true)))
-    });
-    group.bench_function("tokio_set_and_cancel_alone", |bencher| {
-        bencher.iter_custom(|count| {
-            tokio.timed(async move {
-                for serial in 0..count {
-                    let timer = pin!(tokio::time::sleep(long_timeout(serial)));
-                    assert!(timer.poll(&mut Context::from_waker(Waker::noop())).is_pending());
-                }
-            })
-        })
-    });
+    group.bench_function("tokio", |bencher| bencher.iter_custom(|count| tokio.timed(tokio_rallies(count, true))));
 }
 
 fn tine_rallies(count: u64, timeouts: bool) {

@@ -7,17 +7,19 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use clap::Parser;
-use tine_bench_php::{Outcome, Tools, files_under, is_selected, run, target_folder};
+use tine_bench_php::{Outcome, Tools, files_under, is_selected, run, succeed, target_folder};
+use tine_bench_table::{self as table, Table};
 
 const JIT: [&str; 4] =
     ["-dopcache.enable_cli=1", "-dopcache.jit=tracing", "-dopcache.jit_buffer_size=128M", "-dmemory_limit=-1"];
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// Time each NAME.php that has a NAME.out: CPU milliseconds, the best of several runs, with every output checked.
+/// Time each NAME.php that has a NAME.out: CPU time, the best of several runs, with every output checked.
 #[derive(Parser)]
 struct Arguments {
     /// The programs
-    folder: PathBuf,
+    #[arg(required_unless_present = "packages")]
+    folder: Option<PathBuf>,
     /// Only the programs with one of these in their name
     filters: Vec<String>,
     #[command(flatten)]
@@ -25,6 +27,12 @@ struct Arguments {
     /// A folder of executables named as the programs are, or of such folders, one for each peer (repeatable)
     #[arg(long, value_name = "DIR")]
     peers: Vec<PathBuf>,
+    /// A folder whose main.php repeats its work as often as its argument says, or a folder of such (repeatable)
+    #[arg(long, value_name = "DIR")]
+    packages: Vec<PathBuf>,
+    /// A package's argument is doubled until PHP takes this long
+    #[arg(long, default_value_t = 0.8)]
+    package_seconds: f64,
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Subtract the time of a run with this argument, such as a size of 1, to leave out start-up
@@ -38,7 +46,10 @@ struct Arguments {
 struct Program {
     name: String,
     source: PathBuf,
-    expected: Vec<u8>,
+    /// `None` for a package, which must print what PHP prints.
+    expected: Option<Vec<u8>>,
+    /// A package's `lib` folder.
+    include_path: Option<PathBuf>,
     /// `None` if it does not build.
     executable: Option<PathBuf>,
 }
@@ -54,9 +65,15 @@ enum Cell {
 }
 
 impl Cell {
-    fn milliseconds(self) -> Option<f64> {
-        let Self::Timed(full, baseline) = self else { return None };
-        Some(full.saturating_sub(baseline).as_secs_f64().max(1e-4) * 1000.0)
+    fn shown(self) -> Option<table::Cell> {
+        match self {
+            Cell::Absent => None,
+            Cell::Fails => Some(table::Cell::Text("fails".into())),
+            Cell::Wrong => Some(table::Cell::Text("wrong".into())),
+            Cell::Timed(full, baseline) => {
+                Some(table::Cell::Seconds(full.saturating_sub(baseline).as_secs_f64().max(1e-4)))
+            }
+        }
     }
 }
 
@@ -73,54 +90,82 @@ impl Arguments {
         }
         let (php, peers) = (self.jit()?, self.peer_folders()?);
         let peer_names = peers.iter().map(|peer| peer.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        let titles: Vec<String> = ["Tine".into(), php].into_iter().chain(peer_names).collect();
-        println!("| Program | {} | vs JIT | vs fastest other |", titles.join(" | "));
-        println!("|---|{}", "---:|".repeat(titles.len() + 2));
-
-        let (mut are_right, mut ratios) = (true, [Vec::new(), Vec::new()]);
+        let titles: Vec<String> = [php].into_iter().chain(peer_names).collect();
+        let (mut table, mut are_right) = (Table::new("Program").with_mean(), true);
         for program in &programs {
-            let row = self.measure(program, &peers)?;
-            let ours = row[0].milliseconds();
-            are_right &= ours.is_some();
-            let fastest = row[1..].iter().filter_map(|cell| cell.milliseconds()).reduce(f64::min);
-            let ahead = [row[1].milliseconds(), fastest].map(|other| Some(other? / ours?));
-            ratios.iter_mut().zip(ahead).for_each(|(all, ratio)| all.extend(ratio));
-            let cells = row.iter().map(|cell| match (cell, cell.milliseconds()) {
-                (_, Some(time)) => format!("{time:.1}"),
-                (Cell::Fails, _) => "fails".into(),
-                (Cell::Wrong, _) => "wrong".into(),
-                _ => "-".into(),
-            });
-            println!("| `{}` | {} |", program.name, cells.chain(ahead.map(show_ratio)).collect::<Vec<_>>().join(" | "));
+            let (name, row) = (format!("`{}`", program.name), self.measure(program, &peers)?);
+            are_right &= matches!(row[0], Cell::Timed(..));
+            table.ours(&name, row[0].shown().unwrap_or(table::Cell::Text("does not build".into())));
+            for (title, cell) in titles.iter().zip(&row[1..]) {
+                cell.shown().into_iter().for_each(|cell| table.peer(&name, title, cell));
+            }
         }
-        let [jit, fastest] = ratios.map(|all| show_ratio(geometric_mean(&all)));
-        println!("| geometric mean |{} {jit} | {fastest} |", " |".repeat(titles.len()));
+        print!("{table}");
         Ok(are_right)
     }
 
-    fn build(&self) -> Outcome<Vec<Program>> {
-        let (tine, out) = (self.tools.tine()?, target_folder()?.join("php-speed"));
-        fs::create_dir_all(&out)?;
+    fn find(&self) -> Outcome<Vec<Program>> {
+        let entries = |folder: &PathBuf| -> Outcome<Vec<PathBuf>> {
+            let listing = fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+            let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+            paths.sort();
+            Ok(paths)
+        };
+        let name = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut programs = Vec::new();
-        for source in
-            files_under(&self.folder)?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "php"))
-        {
-            let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            let Ok(expected) = fs::read(source.with_extension("out")) else { continue };
-            if is_selected(&name, &self.filters) {
-                let executable =
-                    out.join(source.strip_prefix(&self.folder)?.with_extension("").to_string_lossy().replace('/', "-"));
-                let mut build = Command::new(&tine);
-                build.arg("build").args(&self.tools.tine_flags).arg(&source).arg("-o").arg(&executable);
+        for source in self.folder.as_ref().map(entries).transpose()?.into_iter().flatten() {
+            if let (true, Ok(expected)) =
+                (source.extension() == Some("php".as_ref()), fs::read(source.with_extension("out")))
+            {
                 programs.push(Program {
-                    name,
+                    name: name(&source),
                     source,
-                    expected,
-                    executable: build.status()?.success().then_some(executable),
+                    expected: Some(expected),
+                    include_path: None,
+                    executable: None,
                 });
             }
         }
-        if programs.is_empty() { Err("no NAME.php with a NAME.out was found".into()) } else { Ok(programs) }
+        for given in &self.packages {
+            let folders = if given.join("main.php").is_file() { vec![given.clone()] } else { entries(given)? };
+            for folder in folders.into_iter().filter(|folder| folder.join("main.php").is_file()) {
+                let folder = folder.canonicalize()?;
+                let (source, include_path) =
+                    (folder.join("main.php"), Some(folder.join("lib")).filter(|it| it.is_dir()));
+                programs.push(Program { name: name(&folder), source, expected: None, include_path, executable: None });
+            }
+        }
+        programs.retain(|program| is_selected(&program.name, &self.filters));
+        if programs.is_empty() {
+            Err("no NAME.php with a NAME.out, nor a package, was found".into())
+        } else {
+            Ok(programs)
+        }
+    }
+
+    fn build(&self) -> Outcome<Vec<Program>> {
+        let (tine, out, mut programs) = (self.tools.tine()?, target_folder()?.join("php-speed-programs"), self.find()?);
+        fs::create_dir_all(&out)?;
+        for program in &mut programs {
+            let (mut build, executable) = (Command::new(&tine), out.join(&program.name));
+            build.arg("build").args(&self.tools.tine_flags).arg(&program.source).arg("-o").arg(&executable);
+            if let Some(folder) = &program.include_path {
+                build.arg("-I").arg(folder);
+            }
+            program.executable = build.status()?.success().then_some(executable);
+        }
+        Ok(programs)
+    }
+
+    /// The argument with which the command `php` takes long enough, and what it then prints.
+    fn calibrate(&self, php: &[OsString]) -> Outcome<(Option<String>, Vec<u8>)> {
+        for rounds in (0..20).map(|power| (1 << power).to_string()) {
+            let finished = succeed(Command::new(&php[0]).args(&php[1..]).arg(&rounds))?;
+            if finished.cpu.as_secs_f64() >= self.package_seconds {
+                return Ok((Some(rounds), finished.stdout));
+            }
+        }
+        Err(format!("{php:?} takes no longer with a greater argument").into())
     }
 
     /// The title of PHP's column, once its JIT is seen to be on.
@@ -152,11 +197,12 @@ impl Arguments {
         let alone = |executable: Option<PathBuf>| {
             executable.filter(|path| path.is_file()).map(|path| vec![OsString::from(path)])
         };
-        let php = [self.tools.php.clone().into()]
-            .into_iter()
-            .chain(JIT.map(OsString::from))
-            .chain([program.source.clone().into()]);
-        let mut commands = vec![alone(program.executable.clone()), Some(php.collect())];
+        let mut php = vec![OsString::from(&self.tools.php)];
+        php.extend(JIT.into_iter().chain(["-ddisplay_errors=stderr"]).map(OsString::from));
+        php.extend(program.include_path.iter().map(|folder| format!("-dinclude_path=.:{}", folder.display()).into()));
+        php.push(program.source.clone().into());
+        let (rounds, expected) = program.expected.clone().map_or_else(|| self.calibrate(&php), |it| Ok((None, it)))?;
+        let mut commands = vec![alone(program.executable.clone()), Some(php)];
         commands.extend(peers.iter().map(|peer| alone(Some(peer.join(&program.name)))));
 
         let mut row = vec![Cell::Absent; commands.len()];
@@ -166,12 +212,12 @@ impl Arguments {
                 let with = |argument: Option<&String>| {
                     run(Command::new(&command[0]).args(&command[1..]).args(argument), TIME_LIMIT)
                 };
-                let full = with(None)?;
+                let full = with(rounds.as_ref())?;
                 let baseline = self.baseline.as_ref().map(|argument| with(Some(argument))).transpose()?;
                 let baseline = baseline.map_or(Duration::ZERO, |finished| finished.cpu);
                 *cell = match *cell {
                     _ if !full.status.success() => Cell::Fails,
-                    _ if full.stdout != program.expected => Cell::Wrong,
+                    _ if full.stdout != expected => Cell::Wrong,
                     Cell::Timed(best, best_baseline) => Cell::Timed(best.min(full.cpu), best_baseline.min(baseline)),
                     _ => Cell::Timed(full.cpu, baseline),
                 };
@@ -179,12 +225,4 @@ impl Arguments {
         }
         Ok(row)
     }
-}
-
-fn show_ratio(ratio: Option<f64>) -> String {
-    ratio.map_or("-".into(), |ratio| format!("{ratio:.2}x"))
-}
-
-fn geometric_mean(ratios: &[f64]) -> Option<f64> {
-    (!ratios.is_empty()).then(|| (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp())
 }

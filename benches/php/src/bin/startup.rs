@@ -7,7 +7,8 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use tine_bench_php::{Outcome, Tools, run};
+use tine_bench_php::{Outcome, Tools, run, succeed};
+use tine_bench_table::{Cell, Table};
 
 const ENTRIES: usize = 100_000;
 /// PHP takes long to compile the map, so it is run in one round of this many.
@@ -23,16 +24,17 @@ struct Arguments {
 }
 
 struct Row {
-    title: String,
+    title: &'static str,
     line: Vec<std::ffi::OsString>,
-    size: String,
+    /// That of a binary of Tine's, or `None` for PHP.
+    size: Option<u64>,
     resident: u64,
     every: usize,
     times: Vec<Duration>,
 }
 
 impl Row {
-    fn new(title: String, line: &[&Path], size: String, every: usize) -> Outcome<Row> {
+    fn new(title: &'static str, line: &[&Path], size: Option<u64>, every: usize) -> Outcome<Row> {
         let line = line.iter().map(|word| word.into()).collect();
         let row = Row { title, line, size, resident: 0, every, times: Vec::new() };
         let mut command = row.command();
@@ -52,15 +54,6 @@ impl Row {
     }
 }
 
-fn output_of(command: &mut Command) -> Outcome<String> {
-    let output = command.stderr(Stdio::inherit()).output().map_err(|error| format!("{command:?}: {error}"))?;
-    if output.status.success() {
-        Ok(String::from_utf8(output.stdout)?)
-    } else {
-        Err(format!("{command:?} failed").into())
-    }
-}
-
 fn map_program(entries: usize) -> String {
     let map: String = (0..entries).map(|index| format!("'key{}' => 'hello {0}',\n", index + 777)).collect();
     format!("<?php const MAP = [{map}]; echo MAP['key' . $argc * 777], \"\\n\";")
@@ -73,28 +66,24 @@ fn main() -> ExitCode {
 impl Arguments {
     fn run(&self) -> Outcome<bool> {
         let (tine, version, folder) = (self.tools.tine()?, self.tools.php_version()?, tempfile::tempdir()?);
-        let programs = [("hello", 0), ("map_of_1", 1), ("map_of_100000", ENTRIES)];
+        let programs = [
+            ("Hello world", 0),
+            ("A lookup in a constant map of one entry", 1),
+            ("The same with 100,000 entries", ENTRIES),
+        ];
         let mut rows = Vec::new();
-        for (name, entries) in programs {
-            let (binary, source) = (folder.path().join(name), folder.path().join(format!("{name}.php")));
+        for (title, entries) in programs {
+            let binary = folder.path().join(format!("map{entries}"));
+            let source = binary.with_extension("php");
             fs::write(
                 &source,
                 if entries == 0 { "<?php echo \"hello 777\\n\";".into() } else { map_program(entries) },
             )?;
-            let started = Instant::now();
-            output_of(
-                Command::new(&tine).arg("build").args(&self.tools.tine_flags).arg(&source).arg("-o").arg(&binary),
-            )?;
-            let took = started.elapsed();
-            output_of(Command::new("strip").arg(&binary))?;
-            let headers = output_of(Command::new("objdump").arg("-p").arg(&binary))?;
-            let needed: Vec<_> =
-                headers.lines().filter_map(|it| Some(it.trim().strip_prefix("NEEDED")?.trim())).collect();
-            println!("{name}: built in {took:.1?}; needs {}", needed.join(", "));
-            let size = format!("{:.2} MB", binary.metadata()?.len() as f64 / 1e6);
-            rows.push(Row::new(format!("`{name}`, Tine"), &[&binary], size, 1)?);
+            succeed(Command::new(&tine).arg("build").args(&self.tools.tine_flags).arg(&source).arg("-o").arg(&binary))?;
+            succeed(Command::new("strip").arg(&binary))?;
+            rows.push(Row::new(title, &[&binary], Some(binary.metadata()?.len()), 1)?);
             let every = if entries == ENTRIES { SLOW_ROUNDS } else { 1 };
-            rows.push(Row::new(format!("`{name}`, PHP {version}"), &[&self.tools.php, &source], "-".into(), every)?);
+            rows.push(Row::new(title, &[&self.tools.php, &source], None, every)?);
         }
         for round in 0..self.runs as usize {
             // PHP leaves the processor's caches cold, so what follows it changes from round to round.
@@ -106,12 +95,21 @@ impl Arguments {
                 row.times.push(started.elapsed());
             }
         }
-        println!("\n| Program | Stripped | Resident | Start to exit |\n|---|---:|---:|---:|");
+        let mut table = Table::new("Start to exit");
         for Row { title, size, resident, mut times, .. } in rows {
             times.sort();
-            let median = times[times.len() / 2].as_secs_f64() * 1000.0;
-            println!("| {title} | {size} | {:.1} MB | {median:.2} ms |", resident as f64 / 1e6);
+            let (median, resident) =
+                (Cell::Seconds(times[times.len() / 2].as_secs_f64()), Cell::Bytes(resident as f64));
+            if let Some(size) = size {
+                table.ours(title, median);
+                table.aside(title, "Stripped", Cell::Bytes(size as f64));
+                table.aside(title, "Resident", resident);
+            } else {
+                table.peer(title, &format!("PHP {version}"), median);
+                table.aside(title, "PHP: resident", resident);
+            }
         }
+        print!("{table}");
         Ok(true)
     }
 }

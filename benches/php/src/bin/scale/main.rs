@@ -2,15 +2,15 @@
 
 mod project;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::Parser;
 use project::{AUTOLOADER, EDITS, ENTRY, Project};
-use tine_bench_php::{Finished, Outcome, Tools, exit, is_selected, run};
-
-const TIME_LIMIT: Duration = Duration::from_secs(3600);
+use tine_bench_php::{Finished, Outcome, Tools, exit, is_selected, succeed};
+use tine_bench_table::{Cell, Table};
 
 /// Times the compiler on a made-up project. The runtime is built first, and not counted.
 #[derive(Parser)]
@@ -33,6 +33,7 @@ struct Bench<'a> {
     tools: &'a Tools,
     tine: PathBuf,
     folder: &'a Path,
+    table: RefCell<Table>,
 }
 
 fn main() -> ExitCode {
@@ -41,7 +42,7 @@ fn main() -> ExitCode {
 
 fn measure(arguments: &Arguments) -> Outcome {
     let mut project = Project::new(arguments.seed, arguments.lines);
-    println!("{} lines in {} files", project.lines(), project.file_count());
+    let table = Table::new(&format!("{} lines in {} files", project.lines(), project.file_count())).into();
     if let Some(folder) = &arguments.write {
         std::fs::create_dir(folder).map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
         return Ok(project.write(folder)?);
@@ -49,12 +50,11 @@ fn measure(arguments: &Arguments) -> Outcome {
     // Paths are part of a program, so nothing in the cache fits a new folder.
     let folder = tempfile::tempdir()?;
     project.write(folder.path())?;
-    let bench = Bench { tools: &arguments.tools, tine: arguments.tools.tine()?, folder: folder.path() };
+    let bench = Bench { tools: &arguments.tools, tine: arguments.tools.tine()?, folder: folder.path(), table };
     let wants = |step| is_selected(step, &arguments.steps);
     if wants("run") || wants("build") {
         bench.tine(&["run", AUTOLOADER])?;
     }
-    println!("{:<40}{:>10}{:>10}{:>18}", "", "wall", "CPU", "largest process");
     if wants("check") {
         bench.timed("check", &["check", ENTRY])?;
     }
@@ -70,6 +70,7 @@ fn measure(arguments: &Arguments) -> Outcome {
         }
         bench.compare(&bench.timed("run with no change", &["run", ENTRY])?)?;
     }
+    print!("{}", bench.table.borrow());
     Ok(())
 }
 
@@ -81,10 +82,12 @@ impl Bench<'_> {
     fn timed(&self, name: &str, arguments: &[&str]) -> Outcome<Finished> {
         let started = Instant::now();
         let finished = self.tine(arguments)?;
-        let (wall, cpu) = (started.elapsed().as_secs_f64(), finished.cpu.as_secs_f64());
-        println!("{name:<40}{wall:>8.2} s{cpu:>8.2} s{:>15} MB", finished.memory / 1_000_000);
+        let mut table = self.table.borrow_mut();
+        table.aside(name, "Elapsed", Cell::Seconds(started.elapsed().as_secs_f64()));
+        table.aside(name, "CPU", Cell::Seconds(finished.cpu.as_secs_f64()));
+        table.aside(name, "Largest process", Cell::Bytes(finished.memory as f64));
         if self.tools.tine_flags.iter().any(|flag| flag == "--timings") {
-            print!("{}", finished.stderr);
+            eprint!("{name}:\n{}", finished.stderr);
         }
         Ok(finished)
     }
@@ -95,13 +98,4 @@ impl Bench<'_> {
         let [expected, found] = [&succeed(php.arg(ENTRY))?, ours].map(|it| it.stdout.escape_ascii().to_string());
         if expected == found { Ok(()) } else { Err(format!("PHP prints {expected}, and Tine {found}").into()) }
     }
-}
-
-fn succeed(command: &mut Command) -> Outcome<Finished> {
-    let finished = run(command, TIME_LIMIT).map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    if !finished.status.success() {
-        let stdout = String::from_utf8_lossy(&finished.stdout);
-        return Err(format!("{command:?} ended with {}\n{stdout}{}", finished.status, finished.stderr).into());
-    }
-    Ok(finished)
 }
