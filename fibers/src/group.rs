@@ -69,14 +69,17 @@ impl Group {
     /// # Safety
     /// As for [`Group::fork`], if `body` forks.
     pub unsafe fn within<T>(&self, body: impl FnOnce() -> T) -> T {
-        let thread = thread();
-        let flow = thread.flow();
-        let outer = flow.group.replace(self);
-        enter(thread, self);
-        let result = body();
-        flow.group.set(outer);
-        enter(thread, outer);
-        result
+        /// Goes back even if `body` unwinds, since the group may then be dropped.
+        struct Outer(*const Group);
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                thread().flow().group.set(self.0);
+                enter(thread(), self.0);
+            }
+        }
+        let _outer = Outer(thread().flow().group.replace(self));
+        enter(thread(), self);
+        body()
     }
 
     /// Whether no member is waiting or ready.
@@ -147,7 +150,9 @@ impl Group {
     }
 
     fn release_held(&self) {
-        self.held.take().into_iter().for_each(|flow| thread().scheduler.enqueue(flow));
+        // One that was abandoned meanwhile has no place for its result any more.
+        let held = self.held.take().into_iter().filter(|flow| flow.state.get() != State::Abandoned);
+        held.for_each(|flow| thread().scheduler.enqueue(flow));
     }
 
     pub(crate) fn join(&self, member: &'static Worker) {

@@ -7,6 +7,7 @@ use std::path::Path;
 use declarations::{Declarations, Function, Parameter};
 
 fn main() {
+    println!("cargo::rustc-check-cfg=cfg(tine_malloc, fuzzing)");
     let all = Declarations::read(Path::new(""), ["."]);
     let mut writer = Writer { all: &all, defaults: Vec::new() };
     let mut code = all.constant_items();

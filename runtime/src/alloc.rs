@@ -9,10 +9,14 @@ use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 
 /// The global allocator of an executable. A library uses its host's `malloc`.
-pub use mimalloc::MiMalloc;
+#[cfg(not(any(tine_malloc, fuzzing)))]
+pub use mimalloc::MiMalloc as Global;
+#[cfg(any(tine_malloc, fuzzing))]
+pub use std::alloc::System as Global;
 
 const GRAIN: usize = 16;
-const MAX_SMALL: usize = 512;
+/// With `--cfg=tine_malloc` each block comes from `malloc`, where valgrind can follow it.
+const MAX_SMALL: usize = if cfg!(any(tine_malloc, fuzzing)) { 0 } else { 512 };
 /// With its header, a chunk is one of mimalloc's sizes.
 const CHUNK: usize = 16 * 1024 - size_of::<Large>();
 const NO_LIMIT: usize = isize::MAX as usize;

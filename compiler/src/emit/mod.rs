@@ -44,7 +44,7 @@ macro_rules! program { () => {
 /// The extension that has a server's `main`.
 const SERVER: &str = "tine_server";
 
-const ALLOCATOR: &str = "#[global_allocator]\nstatic ALLOCATOR: alloc::MiMalloc = alloc::MiMalloc;\n\n";
+const ALLOCATOR: &str = "#[global_allocator]\nstatic ALLOCATOR: alloc::Global = alloc::Global;\n\n";
 
 /// The code stands in a macro because rustc's lint on needless parentheses skips those. Allowed or not, it copies
 /// all the source before each one that it finds, which takes minutes in a large program.

@@ -4,6 +4,7 @@ mod deadlines;
 mod failures;
 mod fiber;
 mod forks;
+mod groups;
 mod io;
 mod model;
 mod scopes;
