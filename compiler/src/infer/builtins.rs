@@ -106,6 +106,9 @@ impl Program<'_> {
             Declared::Class(name) => {
                 self.world.builtin_class(name).map_or(Type::OBJECT, |it| self.instances(&Type::OBJECT, it))
             }
+            Declared::Array(&Declared::Int(0, high), value) => {
+                Type::array(Type::index(Range::new(0, high)), self.evaluate(value, builtin, types, true))
+            }
             Declared::Array(key, value) => Type::array(inner(key), self.evaluate(value, builtin, types, true)),
             Declared::Union(members) => members.iter().map(inner).collect(),
             Declared::Parameter(index) => self.argument(builtin, index, types),

@@ -36,6 +36,7 @@ impl Program<'_> {
                 match builtin.name {
                     "wait" | "wait_synchronously" => awaited(),
                     "wait_multi" => Type::array(declared.key(), awaited()),
+                    "array_fill" if types[0] == Type::literal(&Literal::Int(0)) => Type::list(declared.element_slot()),
                     "sprintf" => types[0].continued(),
                     "str_starts_with" if !types[0].may_start_with(&types[1]) => Type::boolean(Some(false)),
                     "__tine_pdo_new_row" => self.made_by_pdo(&types[0], false),
@@ -90,7 +91,7 @@ impl Program<'_> {
             Op::Stringify => types[0].only(Tags::INT).join(&Type::STRING),
             Op::Concat => types.first().map_or(Type::STRING, Type::continued),
             Op::List if types.is_empty() => Type::list(Type::NEVER),
-            Op::List => Type::record(Type::int(Range::SIZE), (0..).map(Literal::Int).zip(types.to_vec()).collect()),
+            Op::List => Type::record(Type::index(Range::SIZE), (0..).map(Literal::Int).zip(types.to_vec()).collect()),
             Op::Record(keys) => Type::record(
                 keys.iter().map(Type::literal).collect(),
                 keys.iter().cloned().zip(types.to_vec()).collect(),

@@ -182,7 +182,7 @@ fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: 
     let key = if has_key[0] {
         key.clone()
     } else {
-        Type::int(
+        Type::index(
             held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE)),
         )
     };

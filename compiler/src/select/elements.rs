@@ -6,12 +6,12 @@ use super::selector::{Selector, Value, through_references};
 use crate::infer::Reach;
 use crate::ir::{Access, ClassKey, Literal};
 use crate::syntax::Bytes;
-use crate::types::Tags;
+use crate::types::{Tags, Type};
 
 /// A guess: arrays whose keys count up from 0 are nearly always lists, and so are unknown ones that get an integer.
-fn is_list(container: &Value, key: &Value) -> bool {
-    let keys = container.ty.key();
-    key.repr() == Repr::Int && (keys.is(Tags::INT) && keys.range.low >= 0 || keys.may_be(Tags::STRING))
+fn is_list(container: &Type, key: &Value) -> bool {
+    let keys = container.key();
+    key.repr() == Repr::Int && (keys.counts_up || keys.range.low >= 0 || keys.may_be(Tags::STRING))
 }
 
 /// As Rust.
@@ -50,23 +50,27 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// [`Selector::key`], for reading.
+    /// [`Selector::key`], of a container of this type.
+    pub fn key_in(&mut self, container: &Type, key: &Value) -> String {
+        if is_list(container, key) { format!("Index({})", self.key(key)) } else { self.key(key) }
+    }
+
+    /// [`Selector::key_in`], for reading.
     fn key_of(&mut self, container: &Value, key: &Value) -> String {
         let is_name = |text: &Bytes| matches!(Literal::String(text.clone()).as_key(), Some(Literal::String(_)));
         match (key.operand.var(), key.ty.texts()) {
-            _ if is_list(container, key) => format!("Index({})", self.key(key)),
             // A column's name, as a rule, which stays the same for many rows.
             (Some(var), Some(texts)) if key.repr() == Repr::Str && texts.iter().all(is_name) => {
                 let site = self.symbols.site(self.body.key, &Literal::Int(var.0.into()));
                 format!("Name({}, &{site})", self.read(key, Repr::Str))
             }
-            _ => self.key(key),
+            _ => self.key_in(&container.ty, key),
         }
     }
 
     pub fn element(&mut self, access: Access, container: &Value, key: &Value) -> Value {
         // Reading a list is a comparison and a load.
-        let is_small = container.repr() == Repr::Arr && key.repr() == Repr::Int && is_list(container, key);
+        let is_small = container.repr() == Repr::Arr && key.repr() == Repr::Int && is_list(&container.ty, key);
         let apart = if is_small { "" } else { self.apart };
         let at = self.at.clone();
         if access != Access::Plain && self.program.may_have_method(&container.ty, &["offsetget"]) {

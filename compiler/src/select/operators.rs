@@ -357,7 +357,7 @@ impl Selector<'_, '_> {
     pub fn concat(&mut self, parts: &[Value]) -> Value {
         let apart = self.apart;
         let part = |selector: &mut Self, value: &Value| match value.repr() {
-            Repr::Str => format!("Part::Bytes({})", selector.read(value, Repr::Str)),
+            Repr::Str => format!("Part::Str({})", selector.read(value, Repr::Str)),
             Repr::Int => format!("Part::Int({})", selector.read(value, Repr::Int)),
             _ => format!("part({})", selector.read(value, Repr::Value)),
         };
@@ -376,16 +376,10 @@ impl Selector<'_, '_> {
                     [only] if only.repr() == Repr::Str => {
                         format!("{apart}append({start}, {})", self.read(only, Repr::Str))
                     }
-                    _ => format!("append_all({start}, &[{}])", list(self, rest)),
+                    _ => format!("{apart}append_all({start}, &[{}])", list(self, rest)),
                 }
             }
-            [a, b] if a.repr() == Repr::Str && b.repr() == Repr::Str => {
-                format!("Str::concat2({}, {})", self.read(a, Repr::Str), self.read(b, Repr::Str))
-            }
-            [a, b] if a.repr() == Repr::Str && b.repr() == Repr::Int => {
-                format!("Str::numbered({}, {})", self.read(a, Repr::Str), self.read(b, Repr::Int))
-            }
-            _ => format!("Str::concat(&[{}])", list(self, parts)),
+            _ => format!("{apart}concat(&[{}])", list(self, parts)),
         };
         self.give(code, Repr::Str)
     }

@@ -102,10 +102,10 @@ impl Selector<'_, '_> {
             let old = (0..write.keys.len()).fold(self.program.read(&target.held), |container, _| container.element());
             self.runs_php_if(old.may_be(Tags::OBJECT) || value[0].ty.may_be(Tags::OBJECT));
         }
-        let (at, target) = (self.at.clone(), target.code);
+        let (at, Target { code: target, held }) = (self.at.clone(), target);
         let is_fast = write.keys.len() <= FAST_DEPTH && write.keys.iter().rev().skip(1).all(|&has_key| has_key);
         if is_fast && (is_plain_result || matches!(write.action, Action::Take(Taken::String | Taken::Array))) {
-            let path = self.path(&write.keys, keys);
+            let path = self.path(&held, &write.keys, keys);
             let Action::Take(taken) = write.action else {
                 let function = if may_be_unset { "assign_operand" } else { "assign_element" };
                 let code =
@@ -145,10 +145,14 @@ impl Selector<'_, '_> {
     }
 
     /// `(key, (key, ()))`, which implements the runtime's `Path`.
-    fn path(&mut self, has_keys: &[bool], keys: &[Value]) -> String {
-        let mut keys = keys.iter();
-        let mut step =
-            |&has_key: &bool| has_key.then(|| keys.next()).flatten().map_or("Next".to_owned(), |key| self.key(key));
+    fn path(&mut self, root: &Type, has_keys: &[bool], keys: &[Value]) -> String {
+        let (mut keys, mut container) = (keys.iter(), self.program.read(root));
+        let mut step = |&has_key: &bool| {
+            let key = has_key.then(|| keys.next()).flatten();
+            let step = key.map_or("Next".to_owned(), |key| self.key_in(&container, key));
+            container = container.element();
+            step
+        };
         let steps: Vec<String> = has_keys.iter().map(&mut step).collect();
         steps.iter().rev().fold("()".to_owned(), |rest, step| format!("({step}, {rest})"))
     }

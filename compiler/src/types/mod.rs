@@ -59,6 +59,8 @@ pub struct Type {
     /// The tags that occur without an overflow or a missing element. This only picks the faster path.
     pub likely: Tags,
     pub range: Range,
+    /// Its integers are, or come from, the keys of a list. This too only picks the faster path.
+    pub counts_up: bool,
     /// Of objects, and of `Tags::CLASS`.
     pub classes: Classes,
     /// The few strings that it can be, sorted; `None` for any. They say what a callable or a class name can mean.
@@ -97,6 +99,7 @@ impl Type {
             tags,
             likely: tags,
             range: if tags.contains(Tags::INT) { Range::FULL } else { Range::EMPTY },
+            counts_up: false,
             classes: if tags.intersects(Tags::OBJECT.union(Tags::CLASS)) { Classes::Any } else { Classes::None },
             texts: None,
             schemes: if tags.contains(Tags::STRING) { Schemes::ANY } else { Schemes::NONE },
@@ -107,6 +110,11 @@ impl Type {
 
     pub fn int(range: Range) -> Type {
         if range.is_empty() { Type::NEVER } else { Type { range, ..Type::INT } }
+    }
+
+    /// The keys of a list.
+    pub fn index(range: Range) -> Type {
+        Type { counts_up: true, ..Type::int(range) }
     }
 
     pub fn boolean(value: Option<bool>) -> Type {
@@ -127,13 +135,13 @@ impl Type {
 
     pub fn array(key: Type, value: Type) -> Type {
         // Ranges and texts of keys are seldom of use, and would make loops settle slowly.
-        let key = Type { range: key.range, ..Type::of(key.tags & Tags::KEY) };
+        let key = Type { range: key.range, counts_up: key.counts_up, ..Type::of(key.tags & Tags::KEY) };
         let contents = Contents { key, value: value.limited(ARRAY_DEPTH - 1), fields: None };
         Type { contents: Some(Rc::new(contents)), ..Type::ARRAY }
     }
 
     pub fn list(value: Type) -> Type {
-        Type::array(if value.is_never() { Type::NEVER } else { Type::int(Range::SIZE) }, value)
+        Type::array(if value.is_never() { Type::NEVER } else { Type::index(Range::SIZE) }, value)
     }
 
     pub fn literal(literal: &Literal) -> Type {
@@ -223,6 +231,7 @@ impl Type {
             tags,
             likely: self.likely & tags,
             range: if has(Tags::INT) { self.range } else { Range::EMPTY },
+            counts_up: self.counts_up && has(Tags::INT),
             classes: if has(Tags::OBJECT | Tags::CLASS) { self.classes.clone() } else { Classes::None },
             texts: self.texts.clone().filter(|_| has(Tags::STRING)),
             schemes: if has(Tags::STRING) { self.schemes } else { Schemes::NONE },
@@ -292,6 +301,7 @@ impl Type {
             tags: self.tags | other.tags,
             likely: self.likely | other.likely,
             range: if other.range.is_empty() { self.range } else { ranges(self.range, other.range) },
+            counts_up: self.counts_up | other.counts_up,
             classes: self.classes.join(&other.classes),
             texts,
             schemes: Schemes(self.schemes.0 | other.schemes.0),

@@ -18,7 +18,7 @@ use std::ptr::NonNull;
 use super::group::{Group, Probe};
 use super::{Key, Site};
 use crate::counted::Count;
-use crate::string::{hash_bytes, same_bytes, same_if_short, seeded_hash, twins};
+use crate::string::{hash_bytes, same_bytes, seeded_hash, twins};
 use crate::{Str, alloc};
 
 /// The marks that take the place of a string's hash, whose top bit is set.
@@ -287,16 +287,18 @@ impl Keys {
         {
             return Some(Some(last.position));
         }
-        let mark = Some(name.cached_hash()).filter(|&mark| mark != 0).unwrap_or_else(|| name.fresh_hash());
+        let mark = if name.cached_hash() == 0 { name.fresh_hash() } else { name.cached_hash() };
         let probe = (!self.is_secret()).then(|| Probe::of_narrow(mark))?;
         self.first_candidate(
             probe,
             #[inline(always)]
             |entry, position| {
-                let is_equal =
-                    |found: &&Str| found.address() == name.address() || same_if_short(found, name) == Some(true);
-                let found = entry.string().filter(is_equal);
-                found.inspect(|found| twins::remember(name, found, position)).is_some()
+                let Some(found) = entry.string() else { return false };
+                let is_equal = found.address() == name.address() || found.equals_if_short(name) == Some(true);
+                if is_equal {
+                    twins::remember(name, found, position);
+                }
+                is_equal
             },
         )
     }
@@ -527,7 +529,7 @@ fn find_name_fully(table: NonNull<Table>, name: ManuallyDrop<Str>) -> Option<usi
 fn find_and_remember(table: NonNull<Table>, name: ManuallyDrop<Str>, site: &Site) -> Option<usize> {
     let keys = ManuallyDrop::new(Keys(table));
     // The keys of decoded data are equal to the literal, but not the very same strings.
-    let is_equal = |entry: &Entry| entry.string().and_then(|found| same_if_short(found, &name)) == Some(true);
+    let is_equal = |entry: &Entry| entry.string().and_then(|found| found.equals_if_short(&name)) == Some(true);
     if keys.entries().get(site.position()).is_some_and(is_equal) {
         return Some(site.position());
     }

@@ -183,7 +183,7 @@ fn strings_and_their_copies_follow_the_model() {
             }
             2 => {
                 let number = (dice.0 as i64) >> dice.below(64);
-                *string = std::mem::take(string).appended(&[Part::Int(number), piece[..].into()]);
+                *string = std::mem::take(string).appended(&[Part::Int(number), Part::Str(&Str::new(&piece))]);
                 model.extend(number.to_string().bytes().chain(piece));
             }
             3 => {

@@ -133,11 +133,20 @@ impl Arr {
     /// The slot of `index`, created as null if absent.
     #[inline(always)]
     pub fn slot_int(&mut self, index: i64) -> &mut Value {
+        self.slot_by_int::<false>(index)
+    }
+
+    /// [`Arr::slot_int`], laid out for a list if one is expected.
+    #[inline(always)]
+    pub(crate) fn slot_by_int<const EXPECTS_LIST: bool>(&mut self, index: i64) -> &mut Value {
         let mut position = index as usize;
         if (index as u64) >= u64::from(self.header().list_len) || !self.count().is_unique() {
             if position == self.len() && self.has_room_in_list() {
                 self.append_null();
             } else {
+                if EXPECTS_LIST {
+                    std::hint::cold_path();
+                }
                 (self.0, position) = with_int_slot(self.0, index);
             }
         }
@@ -243,6 +252,7 @@ impl Arr {
         if self.has_room_in_list() {
             position = self.append_null();
         } else {
+            std::hint::cold_path();
             (self.0, position) = with_next_slot(self.0);
             if position == usize::MAX {
                 return None;

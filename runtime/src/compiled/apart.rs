@@ -3,7 +3,7 @@
 
 use super::{Access, ArrayKey, Container, Member, Path, Target};
 use crate::compiled as inline;
-use crate::{At, Context, Lent, Property, Result, Slot, Str, Take, Value};
+use crate::{At, Context, Lent, Part, Property, Result, Slot, Str, Take, Value};
 
 macro_rules! apart {
     ($($name:ident [$($generics:tt)*] [$($given:tt)*] ($($parameter:ident: $kind:ty),*) -> $result:ty;)*) => {$(
@@ -34,6 +34,8 @@ apart! {
     assign_variable [] [] (cx: &Context, at: At, variable: &mut Value, value: Value) -> Result<()>;
     identical [const TAGS: u32] [TAGS] (a: &Value, b: &Value) -> bool;
     append [] [] (start: Str, more: &Str) -> Str;
+    append_all [] [] (start: Str, parts: &[Part<'_>]) -> Str;
+    concat [] [] (parts: &[Part<'_>]) -> Str;
     byte [] [] (cx: &Context, at: At, string: &Str, offset: i64) -> Result<Lent<Str>>;
 }
 

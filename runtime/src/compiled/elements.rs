@@ -44,6 +44,11 @@ impl ArrayKey for Index {
     fn find<'a>(&self, array: &'a Arr) -> Option<&'a Value> {
         array.get_listed(self.0)
     }
+
+    #[inline(always)]
+    fn slot<'a>(&self, array: &'a mut Arr) -> Option<&'a mut Value> {
+        Some(array.slot_by_int::<true>(self.0))
+    }
 }
 
 /// A string that is not the decimal form of an integer. For writing, it is a literal.

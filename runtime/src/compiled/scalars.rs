@@ -76,7 +76,7 @@ pub unsafe fn string_or_empty(value: &Value) -> Lent<Str> {
 /// A string or an integer.
 #[inline(always)]
 pub fn part(value: &Value) -> Part<'_> {
-    value.as_str().map_or(Part::Int(value.bits() as i64), Part::from)
+    value.as_str().map_or(Part::Int(value.bits() as i64), Part::Str)
 }
 
 #[inline(always)]
@@ -87,8 +87,12 @@ pub fn part_to_str(value: Value) -> Str {
 /// `start . more`, in place if nothing else has `start`.
 #[inline(always)]
 pub fn append(mut start: Str, more: &Str) -> Str {
+    #[inline(never)]
+    fn joined(start: Lent<Str>, more: Lent<Str>) -> Str {
+        Str::concat(&[Part::Str(&start), Part::Str(&more)])
+    }
     if !start.count().is_unique() {
-        return Str::concat2(&start, more);
+        return unsafe { joined(lend(&start), lend(more)) };
     }
     start.append(more);
     start
@@ -98,4 +102,9 @@ pub fn append(mut start: Str, more: &Str) -> Str {
 #[inline(always)]
 pub fn append_all(start: Str, parts: &[Part<'_>]) -> Str {
     start.appended(parts)
+}
+
+#[inline(always)]
+pub fn concat(parts: &[Part<'_>]) -> Str {
+    Str::concat(parts)
 }

@@ -322,7 +322,7 @@ pub fn error_log(
     match (kind, destination) {
         (1, _) => return Err(cx.argument_error("ValueError", 2, "cannot be 1: mail is not supported")),
         (3, destination) => return Ok(destination.is_some_and(|path| append_to(path, message).is_ok())),
-        (4, _) => cx.write_stderr(&Str::concat2(message, b"\n")),
+        (4, _) => cx.write_stderr(&Str::from_slices(&[message, b"\n"])),
         _ => cx.log(message),
     }
     Ok(true)

@@ -46,7 +46,7 @@ pub fn is_callable(
             (_, Some((owner, method))) => Str::new(&[&owner[..], b"::", method].concat()),
             (View::Arr(_), None) => "Array".into(),
             (View::Obj(object), _) if let Some(body) = super::closure::body(object) => body.name.into(),
-            (View::Obj(object), _) => Str::concat2(object.class().name, b"::__invoke"),
+            (View::Obj(object), _) => Str::from_slices(&[object.class().name, b"::__invoke"]),
             _ => convert::to_str(cx, value)?,
         }
         .into();

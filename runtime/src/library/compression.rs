@@ -162,7 +162,7 @@ pub fn context(cx: &Context, deflates: bool, encoding: i64, options: &Arr) -> Re
     let (level, memory) = (option("level", -1, -1, 9)?, option("memory", 8, 1, 9)?);
     let (window, strategy) = (option("window", 15, 8, 15)?, option("strategy", 0, 0, ZLIB_FIXED)?);
     let dictionary = match options.lookup("dictionary") {
-        Some(words) if let Some(words) = words.as_arr() => Str::concat2(&join(cx, &"\0".into(), words)?, b"\0"),
+        Some(words) if let Some(words) = words.as_arr() => Str::from_slices(&[&join(cx, &"\0".into(), words)?, b"\0"]),
         words => to_str(cx, words.unwrap_or(&crate::NULL))?,
     };
     let window = match encoding {

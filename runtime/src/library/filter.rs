@@ -210,7 +210,7 @@ impl<'a> Filter<'a> {
             Some(text) if self.has(FILTER_THROW_ON_FAILURE) => {
                 let name = FILTERS.iter().find(|filter| filter.1 == self.id).map_or("", |filter| filter.0);
                 let message = format!("filter validation failed: filter {name} not satisfied by '");
-                let message = Str::concat(&[message.as_bytes().into(), before_nul(&text).into(), b"'"[..].into()]);
+                let message = Str::from_slices(&[message.as_bytes(), before_nul(&text), b"'"]);
                 return Err(self.cx.throw_with_code("Filter\\FilterFailedException", message, 0));
             }
             Some(_) => self.failure(),

@@ -249,7 +249,7 @@ pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<V
             match name {
                 [] => fields.insert(number.into(), value),
                 _ if repeats == Some(1) => fields.insert((&Str::new(name)).into(), value),
-                _ => fields.insert((&Str::concat(&[name.into(), number.into()])).into(), value),
+                _ => fields.insert((&Str::from_slices(&[name, &Str::from(number)])).into(), value),
             }
         }
     }

@@ -21,5 +21,5 @@ impl Default for Salt {
 pub fn reference_id(cx: &Context, array: &Arr, key: &Value) -> Result<Option<Str>> {
     let slot = array.position_of(convert::to_key(cx, key)?).map(|position| &array.raw_slots()[position]);
     let shared = slot.filter(|slot| slot.copy_slot().tag() == crate::Tag::Ref);
-    Ok(shared.map(|slot| sha1(&Str::concat2(&cx.state::<Salt>().0, &slot.bits().to_le_bytes()), true)))
+    Ok(shared.map(|slot| sha1(&Str::from_slices(&[&cx.state::<Salt>().0, &slot.bits().to_le_bytes()]), true)))
 }

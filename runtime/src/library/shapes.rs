@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 
-use super::strings::partial_word;
-use crate::string::same_bytes;
+use crate::string::{first_word, same_bytes};
 use crate::{Arr, Context, Key, Str, Value};
 
 /// Recently seen names and sequences of them, and the members of the containers being read.
@@ -47,7 +46,7 @@ impl Shapes {
         if bytes.len() > MAX_CACHED {
             return Str::new(bytes);
         }
-        let word = bytes.last_chunk().map_or_else(|| partial_word(bytes), |last| u64::from_le_bytes(*last));
+        let word = bytes.last_chunk().map_or_else(|| first_word(bytes), |last| u64::from_le_bytes(*last));
         let cached =
             &mut self.names[(word.wrapping_add(bytes.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize];
         if !same_bytes(cached, bytes) {

@@ -216,9 +216,9 @@ impl Query<'_> {
             let encoded = percent_encode(&key.to_str(), self.raw);
             let name = match (parent, key) {
                 (Some(parent), _) => {
-                    Str::concat(&[parent.into(), b"%5B"[..].into(), (&encoded).into(), b"%5D"[..].into()])
+                    Str::from_slices(&[parent, b"%5B", &encoded, b"%5D"])
                 }
-                (None, Key::Int(_)) => Str::concat2(self.numeric_prefix, &encoded),
+                (None, Key::Int(_)) => Str::from_slices(&[self.numeric_prefix, &encoded]),
                 (None, Key::Str(_)) => encoded,
             };
             if value.is_arr() || value.is_obj() {

@@ -184,5 +184,5 @@ pub fn bit_not(cx: &Context, a: &Value) -> Result<Value> {
 
 /// `a . b`
 pub fn concat(cx: &Context, a: &Value, b: &Value) -> Result<Str> {
-    Ok(Str::concat2(&convert::to_str(cx, a)?, &convert::to_str(cx, b)?))
+    Ok(Str::from_slices(&[&convert::to_str(cx, a)?, &convert::to_str(cx, b)?]))
 }

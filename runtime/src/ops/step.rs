@@ -57,5 +57,5 @@ pub(crate) fn next_string(string: &Str) -> Str {
             }
         };
     }
-    Str::concat2(&[carried], &next)
+    Str::from_slices(&[&[carried], &next])
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::mem::MaybeUninit;
 
-use super::concat::write_decimal;
-use super::{Part, Str, copy_bytes};
+use super::decimal::{decimal_len, digits, write_decimal};
+use super::{Str, WINDOW, copy_bytes};
 
 /// A unique string whose length and capacity are kept outside its block, so that they can stay in registers.
 pub struct Builder {
@@ -49,6 +49,24 @@ impl Builder {
         self.len = len;
     }
 
+    /// Appends a string between two bytes, with one check for room.
+    #[inline(always)]
+    pub fn append_between(&mut self, open: u8, string: &Str, close: u8) {
+        let len = string.len();
+        self.reserve(len.max(WINDOW) + 2);
+        // SAFETY: just reserved.
+        unsafe {
+            let target = self.string.data().add(self.len);
+            target.write(open);
+            match len {
+                ..=WINDOW => target.add(1).cast::<[u8; WINDOW]>().write(string.first_window()),
+                _ => target.add(1).copy_from_nonoverlapping(string.data(), len),
+            }
+            target.add(1 + len).write(close);
+        }
+        self.len += len + 2;
+    }
+
     /// Appends the first `len` of `bytes` with one store.
     #[inline(always)]
     pub fn append_first<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
@@ -58,13 +76,23 @@ impl Builder {
         self.len += len.min(N);
     }
 
+    /// [`Builder::append`] without a branch on the length of a short string.
+    #[inline(always)]
+    pub fn append_str(&mut self, string: &Str) {
+        match string.len() <= WINDOW && self.capacity - self.len >= WINDOW {
+            true => self.append_first(string.first_window(), string.len()),
+            false => self.append(string),
+        }
+    }
+
     /// Appends `text[start..end]`, without a branch on its length if that is short.
     #[inline(always)]
-    pub fn append_part(&mut self, text: &[u8], start: usize, end: usize) {
+    pub fn append_part(&mut self, text: &Str, start: usize, end: usize) {
+        let len = end - start;
         match text[start..].first_chunk::<32>() {
-            Some(window) if end - start <= 32 && self.capacity - self.len >= 32 => {
-                self.append_first(*window, end - start)
-            }
+            _ if self.capacity - self.len < 32 => self.append(&text[start..end]),
+            Some(window) if len <= 32 => self.append_first(*window, len),
+            None if len <= WINDOW => self.append_first(text.word_before(end, len).to_le_bytes(), len),
             _ => self.append(&text[start..end]),
         }
     }
@@ -148,9 +176,12 @@ impl Builder {
         self.push_str(character.encode_utf8(&mut [0; 4]));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_int(&mut self, value: i64) {
-        let len = Part::Int(value).len();
+        let len = decimal_len(value);
+        if let Some(word) = digits(value, len) {
+            return self.append_first(word.to_le_bytes(), len);
+        }
         self.reserve(len);
         // SAFETY: just reserved.
         unsafe { write_decimal(value, self.string.data().add(self.len), len) };

@@ -1,129 +1,114 @@
 //! Joining several pieces with one allocation.
+//!
+//! Parts are written from the last to the first, each as whole windows that end where it does. What that spills before
+//! a part is covered by the part before it, and what the first one spills is put back.
 
-use super::Str;
+use super::decimal::{decimal_len, digits, padded_digits, write_decimal};
+use super::{Str, WINDOW};
 
-/// One operand of a concatenation. `&Str`, `&[u8]` and `i64` convert with `into()`.
+/// One operand of a concatenation.
 #[derive(Clone, Copy)]
 pub enum Part<'a> {
-    Bytes(&'a [u8]),
+    Str(&'a Str),
     Int(i64),
 }
 
 impl Str {
-    #[inline(never)]
-    pub fn concat(parts: &[Part<'_>]) -> Str {
-        Str::joined(parts)
-    }
-
     #[inline(always)]
-    pub(super) fn joined(parts: &[Part<'_>]) -> Str {
-        let mut joined = Str::with_capacity(total_len(parts));
-        // SAFETY: the string is unique and has room for all parts.
-        unsafe { joined.append_parts_unchecked(parts) };
-        joined
-    }
-
-    /// `text . number`, the usual way to make a key.
-    #[inline(never)]
-    pub fn numbered(text: &[u8], number: i64) -> Str {
-        Str::joined(&[Part::Bytes(text), Part::Int(number)])
-    }
-
-    /// `a . b`
-    #[inline(never)]
-    pub fn concat2(a: &[u8], b: &[u8]) -> Str {
-        let mut joined = Str::with_capacity(a.len() + b.len());
-        // SAFETY: the string is unique and has room for both.
-        unsafe {
-            joined.append_unchecked(a);
-            joined.append_unchecked(b);
+    pub fn concat(parts: &[Part<'_>]) -> Str {
+        let len = total_len(parts);
+        if len <= WINDOW
+            && let Some(word) = joined_word(0, 0, parts)
+        {
+            return Str::from_word(word, len);
         }
+        let mut joined = Str::with_capacity(len);
+        // SAFETY: the string is unique and has room for all parts.
+        unsafe { joined.append_parts_unchecked(parts, len) };
         joined
     }
 
     /// `self .= parts`, by value so that the caller's variable stays in a register.
-    #[inline(never)]
+    #[inline(always)]
     #[must_use]
     pub fn appended(mut self, parts: &[Part<'_>]) -> Str {
-        if !self.count().is_unique() {
-            let mut joined = Str::with_capacity(self.len() + total_len(parts));
-            // SAFETY: the string is unique and has room for all.
-            unsafe {
-                joined.append_unchecked(&self);
-                joined.append_parts_unchecked(parts);
-            }
-            return joined;
+        let (old, added) = (self.len(), total_len(parts));
+        if old + added <= WINDOW
+            && let Some(word) = self.as_word().and_then(|start| joined_word(start, old, parts))
+        {
+            return Str::from_word(word, old + added);
         }
-        self.reserve(total_len(parts));
+        self.reserve(added);
         // SAFETY: just reserved.
-        unsafe { self.append_parts_unchecked(parts) };
+        unsafe { self.append_parts_unchecked(parts, added) };
         self
     }
 
+    /// For bytes that are no strings.
+    pub fn from_slices(slices: &[&[u8]]) -> Str {
+        let mut joined = Str::with_capacity(slices.iter().map(|slice| slice.len()).sum());
+        slices.iter().for_each(|slice| joined.append(slice));
+        joined
+    }
+
+    /// # Safety
+    /// The string is unique and has room for `added` bytes, the length of the parts.
     #[inline(always)]
-    unsafe fn append_parts_unchecked(&mut self, parts: &[Part<'_>]) {
-        let mut len = self.len();
-        // SAFETY: the caller reserved `total_len(parts)`.
+    unsafe fn append_parts_unchecked(&mut self, parts: &[Part<'_>], added: usize) {
+        let old = self.len();
+        let covered = self.window_before(old);
+        // SAFETY: the parts end within the room, and a window before any of them is in the block.
         unsafe {
-            for part in parts {
-                match *part {
-                    Part::Bytes(bytes) => super::copy_bytes(bytes, self.data().add(len)),
-                    Part::Int(value) => write_decimal(value, self.data().add(len), part.len()),
-                }
-                len += part.len();
+            let mut end = self.data().add(old + added);
+            for part in parts.iter().rev() {
+                part.write_before(end);
+                end = end.sub(part.len());
             }
-            self.set_len(len);
+            end.cast::<[u8; WINDOW]>().sub(1).write(covered);
+            self.set_len(old + added);
         }
     }
 }
 
-/// Writes the digits where they belong: copying them from a buffer would stall on the narrow stores that made them.
-///
-/// # Safety
-/// `target` has room for `len` bytes, the length of `value`.
+/// The first `len` bytes of `word` and then the parts, which fit in it. One store makes that a string, so that hashing
+/// it as a key does not have to wait for several.
 #[inline(always)]
-pub(super) unsafe fn write_decimal(value: i64, target: *mut u8, mut len: usize) {
-    static PAIRS: [[u8; 2]; 100] = {
-        let (mut pairs, mut number) = ([[0; 2]; 100], 0);
-        while number < 100 {
-            pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
-            number += 1;
-        }
-        pairs
-    };
-    let mut rest = value.unsigned_abs();
-    // SAFETY: the sign and the digits take exactly `len` bytes.
-    unsafe {
-        target.write(b'-');
-        while rest >= 100 {
-            len -= 2;
-            target.add(len).cast::<[u8; 2]>().write(PAIRS[(rest % 100) as usize]);
-            rest /= 100;
-        }
-        let [tens, ones] = PAIRS[rest as usize];
-        target.add(len - 1 - usize::from(rest >= 10)).write(tens);
-        target.add(len - 1).write(ones);
+fn joined_word(mut word: u128, mut len: usize, parts: &[Part<'_>]) -> Option<u128> {
+    for part in parts {
+        let bytes = match *part {
+            Part::Str(string) => string.as_word()?,
+            Part::Int(value) => digits(value, part.len())?.into(),
+        };
+        // Only an empty part can come after all the bytes.
+        word |= bytes.wrapping_shl(8 * len as u32);
+        len += part.len();
     }
+    Some(word)
 }
 
 impl Part<'_> {
     #[inline(always)]
-    pub(super) fn len(&self) -> usize {
-        /// By the highest bit of a number: the fewest digits, and the first number with one more.
-        static DIGITS: [(u8, u64); 64] = {
-            let (mut table, mut bit) = ([(0, 0); 64], 0);
-            while bit < 64 {
-                let digits = (1u64 << bit).ilog10() + 1;
-                table[bit] = (digits as u8, 10u64.saturating_pow(digits));
-                bit += 1;
-            }
-            table
-        };
+    fn len(&self) -> usize {
         match *self {
-            Part::Bytes(bytes) => bytes.len(),
-            Part::Int(value) => {
-                let (digits, next) = DIGITS[(value.unsigned_abs() | 1).ilog2() as usize];
-                usize::from(digits) + usize::from(value.unsigned_abs() >= next) + usize::from(value < 0)
+            Part::Str(string) => string.len(),
+            Part::Int(value) => decimal_len(value),
+        }
+    }
+
+    /// # Safety
+    /// The part's length, and at least a window, can be written before `end`.
+    #[inline(always)]
+    unsafe fn write_before(&self, end: *mut u8) {
+        let len = self.len();
+        // SAFETY: the caller's contract.
+        unsafe {
+            match *self {
+                Part::Str(string) if len > WINDOW => end.sub(len).copy_from_nonoverlapping(string.data(), len),
+                Part::Str(string) => end.cast::<[u8; WINDOW]>().sub(1).write(string.window_before(len)),
+                Part::Int(value) => match padded_digits(value) {
+                    Some(word) => end.cast::<[u8; 8]>().sub(1).write(word.to_le_bytes()),
+                    None => write_decimal(value, end.sub(len), len),
+                },
             }
         }
     }
@@ -131,26 +116,9 @@ impl Part<'_> {
 
 #[inline(always)]
 fn total_len(parts: &[Part<'_>]) -> usize {
-    parts.iter().map(Part::len).sum()
-}
-
-impl<'a> From<&'a Str> for Part<'a> {
-    #[inline(always)]
-    fn from(string: &'a Str) -> Part<'a> {
-        Part::Bytes(string)
+    let mut total = 0;
+    for part in parts {
+        total += part.len();
     }
-}
-
-impl<'a> From<&'a [u8]> for Part<'a> {
-    #[inline(always)]
-    fn from(bytes: &'a [u8]) -> Part<'a> {
-        Part::Bytes(bytes)
-    }
-}
-
-impl From<i64> for Part<'_> {
-    #[inline(always)]
-    fn from(value: i64) -> Self {
-        Part::Int(value)
-    }
+    total
 }

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use super::{Str, hash_bytes};
+use super::{Str, WINDOW, hash_bytes};
 use crate::counted::Count;
 
 /// A `&'static Str` for a byte string literal, with its hash computed at compile time.
@@ -31,12 +31,22 @@ pub struct LiteralBlock<const LEN: usize> {
     hash: u32,
     len: u32,
     capacity: u32,
-    bytes: [u8; LEN],
+    bytes: Padded<LEN>,
+}
+
+/// At least a window long.
+#[derive(Clone, Copy)]
+#[repr(C)]
+union Padded<const LEN: usize> {
+    text: [u8; LEN],
+    window: [u8; WINDOW],
 }
 
 impl<const LEN: usize> LiteralBlock<LEN> {
     pub const fn new(bytes: &[u8; LEN]) -> Self {
-        LiteralBlock { count: Count::IMMORTAL, hash: hash_bytes(bytes), len: LEN as u32, capacity: 0, bytes: *bytes }
+        let mut padded = Padded { window: [0; WINDOW] };
+        padded.text = *bytes;
+        LiteralBlock { count: Count::IMMORTAL, hash: hash_bytes(bytes), len: LEN as u32, capacity: 0, bytes: padded }
     }
 }
 
@@ -92,7 +102,7 @@ impl Str {
         let header = LiteralBlock { hash: self.hash_code(), len: self.len() as u32, ..EMPTY };
         let mut block = vec![0; size_of_val(&header)];
         crate::compiled::image::put(&mut block, 0, header);
-        block.extend_from_slice(self);
+        block.splice(super::HEADER..super::HEADER + self.len().min(WINDOW), self.iter().copied());
         block
     }
 
@@ -108,7 +118,7 @@ impl Str {
         // SAFETY: that is how the table was made. Told so, the optimiser keeps `$text[$i]` in a register.
         unsafe {
             std::hint::assert_unchecked(block.len == 1);
-            std::hint::assert_unchecked(block.bytes[0] == byte);
+            std::hint::assert_unchecked(block.bytes.text[0] == byte);
         }
         Literal::new(block).to_str()
     }

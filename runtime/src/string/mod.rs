@@ -3,11 +3,14 @@
 //! ```text
 //! Str -> | count | hash | len | capacity | bytes ... |      (4 bytes each, then `capacity` bytes)
 //! ```
+//! A block has at least 16 bytes after its header, and those are initialised whatever the length.
 
 mod builder;
 mod concat;
+mod decimal;
 mod hash;
 mod literal;
+mod short;
 pub(crate) mod twins;
 
 use std::cell::Cell;
@@ -18,6 +21,8 @@ pub(crate) use builder::Builder;
 pub use concat::Part;
 pub(crate) use hash::{hash_bytes, seeded_hash};
 pub use literal::{Literal, LiteralBlock};
+use short::copy_bytes;
+pub(crate) use short::{WINDOW, first_word, same_bytes, word_of};
 
 use crate::counted::{self, Count};
 use crate::{Tag, alloc};
@@ -61,11 +66,14 @@ impl Str {
     /// An empty unique string to append to: a `Str` is its own builder.
     #[inline]
     pub fn with_capacity(capacity: usize) -> Str {
-        let size = block_size(capacity);
-        let header = alloc::allocate(size).cast();
+        let size = block_size(capacity.max(WINDOW));
+        let header = alloc::allocate(size).cast::<Header>();
         let capacity = (size - HEADER) as u32;
         // SAFETY: the block is fresh and large enough.
-        unsafe { header.write(Header { count: Count::one(), hash: Cell::new(0), len: 0, capacity }) };
+        unsafe {
+            header.write(Header { count: Count::one(), hash: Cell::new(0), len: 0, capacity });
+            header.add(1).cast().write([0u8; WINDOW]);
+        }
         Str(header)
     }
 
@@ -126,7 +134,7 @@ impl Str {
     /// Computes the hash, and keeps it.
     #[inline(always)]
     pub(crate) fn fresh_hash(&self) -> u32 {
-        let hash = hash_bytes(self);
+        let hash = self.as_word().map_or_else(|| hash_bytes(self), |word| hash::hash_word(word, self.len()));
         self.header().hash.set(hash);
         twins::forget();
         hash
@@ -144,16 +152,10 @@ impl Str {
         self.0.as_ptr() as usize
     }
 
-    /// The string for `part`, which lies within this one; shared if it is the whole.
-    #[inline]
-    pub fn share_or_copy(&self, part: &[u8]) -> Str {
-        if part.len() == self.len() { self.clone() } else { Str::new(part) }
-    }
-
     pub(crate) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {
         self.hash_code();
         // SAFETY: the bytes follow the header.
-        let at = unsafe { image.block(self.0.as_ptr().cast(), 0, HEADER + self.len()) };
+        let at = unsafe { image.block(self.0.as_ptr().cast(), 0, HEADER + self.len().max(WINDOW)) };
         image.set(at + std::mem::offset_of!(Header, capacity), [0; 4]);
         at
     }
@@ -288,8 +290,14 @@ unsafe fn grow(header: NonNull<Header>, extra: usize) -> NonNull<Header> {
     let needed = old.len().saturating_add(extra);
     if !old.count().is_unique() {
         let mut copy = std::mem::ManuallyDrop::new(Str::with_capacity(needed));
-        // SAFETY: the copy is unique and has room.
-        unsafe { copy.append_unchecked(&old) };
+        // SAFETY: the copy is unique, and has room for the bytes and for a window.
+        unsafe {
+            match old.len() {
+                ..=WINDOW => copy.data().cast::<[u8; WINDOW]>().write(old.first_window()),
+                len => copy.data().copy_from_nonoverlapping(old.data(), len),
+            }
+            copy.set_len(old.len());
+        }
         return copy.0;
     }
     let capacity = old.header().capacity as usize;
@@ -303,75 +311,6 @@ unsafe fn grow(header: NonNull<Header>, extra: usize) -> NonNull<Header> {
         // `twins` knows a string that has a hash by its address.
         moved.as_mut().hash.set(0);
         moved
-    }
-}
-
-/// `memcpy` without the call for short runs.
-///
-/// # Safety
-/// `target` has room for `source` and does not overlap it.
-#[inline(always)]
-unsafe fn copy_bytes(source: &[u8], target: *mut u8) {
-    let (len, source) = (source.len(), source.as_ptr());
-    // SAFETY: each branch copies possibly overlapping pieces that together cover exactly `len` bytes.
-    unsafe {
-        let piece = |at: usize, width: usize| target.add(at).copy_from_nonoverlapping(source.add(at), width);
-        if (4..=16).contains(&len) {
-            quarters(len).into_iter().for_each(|at| piece(at, 4));
-        } else if len > 32 {
-            piece(0, len);
-        } else if len > 16 {
-            [0, len - 16].into_iter().for_each(|at| piece(at, 16));
-        } else if len > 0 {
-            [0, len / 2, len - 1].into_iter().for_each(|at| piece(at, 1));
-        }
-    }
-}
-
-/// Where four pieces of 4 bytes cover a run of 4 to 16, so that its length costs no branch.
-#[inline(always)]
-const fn quarters(len: usize) -> [usize; 4] {
-    let inner = len >> 3 << 2;
-    [0, inner, len - 4 - inner, len - 4]
-}
-
-/// The [`quarters`] of a run, in two words.
-///
-/// # Safety
-/// It has 4 to 16 bytes.
-#[inline(always)]
-const unsafe fn halves(bytes: &[u8]) -> (u64, u64) {
-    #[inline(always)]
-    const unsafe fn quarter(bytes: &[u8], at: usize) -> u64 {
-        // SAFETY: the quarter lies within the bytes.
-        u32::from_le(unsafe { bytes.as_ptr().add(at).cast::<u32>().read_unaligned() }) as u64
-    }
-    let [a, b, c, d] = quarters(bytes.len());
-    // SAFETY: the caller's contract.
-    unsafe { (quarter(bytes, a) | quarter(bytes, b) << 32, quarter(bytes, c) | quarter(bytes, d) << 32) }
-}
-
-/// `memcmp` for equality without the call for short runs.
-#[inline(always)]
-pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && same_if_short(a, b).unwrap_or_else(|| a == b)
-}
-
-/// `None` unless both have the same length, of at most 32.
-#[inline(always)]
-pub(crate) fn same_if_short(a: &[u8], b: &[u8]) -> Option<bool> {
-    let len = a.len();
-    match len {
-        _ if len != b.len() => None,
-        4..=16 => {
-            // SAFETY: the quarters lie within both.
-            let (a, b) = unsafe { (halves(a), halves(b)) };
-            Some((a.0 ^ b.0) | (a.1 ^ b.1) == 0)
-        }
-        0 => Some(true),
-        1..4 => Some((a[0] ^ b[0]) | (a[len / 2] ^ b[len / 2]) | (a[len - 1] ^ b[len - 1]) == 0),
-        17..=32 => Some(a.first_chunk::<16>() == b.first_chunk() && a.last_chunk::<16>() == b.last_chunk()),
-        _ => None,
     }
 }
 
@@ -425,7 +364,7 @@ impl AsRef<[u8]> for Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Str) -> bool {
-        self.0 == other.0 || same_bytes(self, other)
+        self.0 == other.0 || self.equals_if_short(other).unwrap_or_else(|| self[..] == other[..])
     }
 }
 
@@ -459,7 +398,7 @@ impl From<String> for Str {
 
 impl From<i64> for Str {
     fn from(value: i64) -> Str {
-        if (0..10).contains(&value) { Str::byte(b'0' + value as u8) } else { Str::joined(&[Part::Int(value)]) }
+        if (0..10).contains(&value) { Str::byte(b'0' + value as u8) } else { Str::concat(&[Part::Int(value)]) }
     }
 }
 

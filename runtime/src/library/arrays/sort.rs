@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::{Scratch, hybrid_sort};
 use crate::convert::{self, to_float, to_int};
 use crate::library::strings::compare::{natural_order, strcasecmp, strcoll};
-use crate::library::strings::partial_word;
+use crate::string::first_word;
 use crate::library::{Deferred, deprecated, invalid};
 use crate::ops::{self, number};
 use crate::{Arr, Callable, Class, Context, Result, Str, Value};
@@ -77,7 +77,7 @@ fn order_of_uniform(slots: &[Value], flags: i64, descending: bool) -> Option<Ord
         }
         crate::View::Str(text) if as_bytes || (flags == SORT_REGULAR && convert::parse_numeric(text).is_none()) => {
             let rest = &text[skipped..];
-            Some(rest.first_chunk().map_or_else(|| partial_word(rest), |word| u64::from_le_bytes(*word)).swap_bytes())
+            Some(first_word(rest).swap_bytes())
         }
         _ => None,
     };

@@ -90,7 +90,7 @@ pub fn hash_pbkdf2(
     let (iterations, length) = (positive(cx, 4, iterations)?, non_negative(cx, 5, length)?);
     let mut out = Str::with_capacity(length);
     for index in 1u32.. {
-        let mut link = keyed.sign(&Str::concat2(salt, &index.to_be_bytes()));
+        let mut link = keyed.sign(&Str::from_slices(&[salt, &index.to_be_bytes()]));
         let mut block = link.clone();
         for _ in 1..iterations {
             link = keyed.sign(&link);

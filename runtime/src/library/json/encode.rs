@@ -3,6 +3,7 @@
 use super::*;
 use crate::convert::{self, Number};
 use crate::library::multibyte::utf8::{first_char, malformed_len};
+use crate::library::strings::wide::positions;
 use crate::string::Builder;
 use crate::{Arr, Class, Key, Obj, View};
 
@@ -91,65 +92,80 @@ impl Encoder<'_> {
     }
 
     #[inline(always)]
-    fn string(&mut self, text: &[u8], instead: &str) -> Outcome<()> {
+    fn string(&mut self, text: &Str, instead: &str) -> Outcome<()> {
         if self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) || plain_run(text, *b"\"\\/") < text.len() {
             return self.escaped_string(text, instead);
         }
-        self.out.append_all([b"\"", text, b"\""]);
+        self.out.append_between(b'"', text, b'"');
         Ok(())
     }
 
-    fn escaped_string(&mut self, mut text: &[u8], instead: &str) -> Outcome<()> {
+    fn escaped_string(&mut self, text: &Str, instead: &str) -> Outcome<()> {
         let start = self.out.len();
         self.out.push(b'"');
-        loop {
-            let run = match self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) {
-                true => plain_run(text, *b"\"\\/<>&'"),
-                false => plain_run(text, *b"\"\\/"),
-            };
-            self.out.append(&text[..run]);
-            if run == text.len() {
-                self.out.push(b'"');
-                return Ok(());
-            }
-            let Some(len) = self.escape(&text[run..]) else {
-                self.out.as_string(|out| out.truncate(start));
-                return self.fail(JSON_ERROR_UTF8, instead);
-            };
-            text = &text[run + len..];
+        let is_done = match self.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) {
+            true => self.escape_all(text, *b"\"\\/<>&'"),
+            false => self.escape_all(text, *b"\"\\/"),
+        };
+        if is_done.is_none() {
+            self.out.as_string(|out| out.truncate(start));
+            return self.fail(JSON_ERROR_UTF8, instead);
         }
+        self.out.push(b'"');
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn escape_all<const N: usize>(&mut self, text: &Str, special: [u8; N]) -> Option<()> {
+        /// The letter after the backslash, for the characters that have one.
+        static LETTERS: [u8; 256] = {
+            let (mut letters, mut pairs) = ([0; 256], b"\"\"\\\\//\nn\rr\tt\x08b\x0cf".as_slice());
+            while let [character, letter, rest @ ..] = pairs {
+                (letters[*character as usize], pairs) = (*letter, rest);
+            }
+            letters
+        };
+        let is_usual = !self.has(JSON_HEX_QUOT | JSON_UNESCAPED_SLASHES | JSON_UNESCAPED_UNICODE);
+        let mut copied = 0;
+        for at in positions(text, move |byte| is_notable(byte, special)) {
+            if at < copied {
+                continue;
+            }
+            self.out.append_part(text, copied, at);
+            copied = at;
+            let letter = LETTERS[usize::from(text[at])];
+            if letter != 0 && is_usual {
+                self.out.append(&[b'\\', letter]);
+                copied += 1;
+                continue;
+            }
+            // Whole words of the alphabets that take two bytes.
+            while is_usual && let [lead @ 0xc2..=0xdf, next @ 0x80..=0xbf, ..] = text[copied..] {
+                self.out.append(&escaped_unit(u16::from(lead & 0x1f) << 6 | u16::from(next & 0x3f)));
+                copied += 2;
+            }
+            if copied == at {
+                copied += self.escape(&text[at..], letter)?;
+            }
+        }
+        self.out.append_part(text, copied, text.len());
+        Some(())
     }
 
     /// Writes the character that `text` starts with, and gives its length.
-    fn escape(&mut self, text: &[u8]) -> Option<usize> {
+    fn escape(&mut self, text: &[u8], letter: u8) -> Option<usize> {
         let (character, len) = match first_char(text) {
             Ok(character) => (character, character.len_utf8()),
             Err(_) if self.has(JSON_INVALID_UTF8_IGNORE) => return Some(malformed_len(text)),
             Err(_) if self.has(JSON_INVALID_UTF8_SUBSTITUTE) => (char::REPLACEMENT_CHARACTER, malformed_len(text)),
             Err(_) => return None,
         };
-        let escaped_unit = |unit: u16| {
-            let digit = |shift: u16| b"0123456789abcdef"[usize::from(unit >> shift & 15)];
-            [b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]
-        };
-        if ('\u{80}'..'\u{800}').contains(&character) && !self.has(JSON_UNESCAPED_UNICODE) {
-            self.out.append(&escaped_unit(character as u16));
-            return Some(len);
-        }
-        let short = match character {
+        let hex = match character {
             '"' if self.has(JSON_HEX_QUOT) => "\\u0022",
             '<' if self.has(JSON_HEX_TAG) => "\\u003C",
             '>' if self.has(JSON_HEX_TAG) => "\\u003E",
             '&' if self.has(JSON_HEX_AMP) => "\\u0026",
             '\'' if self.has(JSON_HEX_APOS) => "\\u0027",
-            '/' if !self.has(JSON_UNESCAPED_SLASHES) => "\\/",
-            '"' => "\\\"",
-            '\\' => "\\\\",
-            '\n' => "\\n",
-            '\r' => "\\r",
-            '\t' => "\\t",
-            '\x08' => "\\b",
-            '\x0c' => "\\f",
             _ => "",
         };
         let literal = match character {
@@ -157,8 +173,10 @@ impl Encoder<'_> {
             '\u{2028}' | '\u{2029}' if !self.has(JSON_UNESCAPED_LINE_TERMINATORS) => false,
             _ => character.is_ascii() || self.has(JSON_UNESCAPED_UNICODE),
         };
-        if !short.is_empty() {
-            self.out.push_str(short);
+        if !hex.is_empty() {
+            self.out.push_str(hex);
+        } else if letter != 0 && !(character == '/' && self.has(JSON_UNESCAPED_SLASHES)) {
+            self.out.append(&[b'\\', letter]);
         } else if literal {
             self.out.push_char(character);
         } else {
@@ -248,4 +266,10 @@ impl Encoder<'_> {
             (0..self.depth).for_each(|_| self.out.append(b"    "));
         }
     }
+}
+
+#[inline(always)]
+fn escaped_unit(unit: u16) -> [u8; 6] {
+    let digit = |shift: u16| b"0123456789abcdef"[usize::from(unit >> shift & 15)];
+    [b'\\', b'u', digit(12), digit(8), digit(4), digit(0)]
 }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use super::shapes::Shapes;
 use super::strings::is_any;
-use super::strings::wide::len_before;
+use super::strings::wide::{Text, len_before};
 use super::{invalid, positive};
 use crate::{Context, Result, Str, Throw, Value};
 
@@ -77,10 +77,16 @@ fn settle<T>(cx: &Context, outcome: Outcome<T>, flags: i64) -> Result<Option<T>>
     }
 }
 
-/// The length of the run that `text` starts with in which no byte is a control, non-ASCII, or one of `special`.
+/// The length of the run that `text` starts with in which no byte [`is_notable`].
 #[inline(always)]
-fn plain_run<const N: usize>(text: &[u8], special: [u8; N]) -> usize {
-    len_before(text, |byte| ((byte as i8) < 0x20) | is_any(byte, &special))
+fn plain_run<const N: usize>(text: &(impl Text + ?Sized), special: [u8; N]) -> usize {
+    len_before(text, move |byte| is_notable(byte, special))
+}
+
+/// Whether a byte is a control, non-ASCII, or one of `special`.
+#[inline(always)]
+fn is_notable<const N: usize>(byte: u8, special: [u8; N]) -> bool {
+    ((byte as i8) < 0x20) | is_any(byte, &special)
 }
 
 /// @php json_encode(mixed $value, int $flags = 0, int $depth = 512): string|false

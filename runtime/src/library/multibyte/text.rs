@@ -137,7 +137,7 @@ pub fn mb_strimwidth(
         room -= width(character);
         room >= 0
     });
-    Ok(Str::concat2(&encoded(cx, &text[..advance(text, 0, fitting.count())], encoding), marker))
+    Ok(Str::from_slices(&[&encoded(cx, &text[..advance(text, 0, fitting.count())], encoding), marker]))
 }
 
 /// @php mb_str_pad(string $string, int $length, string $pad_string = " ", int $pad_type = STR_PAD_RIGHT, ?string $encoding = null): string
@@ -158,9 +158,9 @@ pub fn mb_str_pad(
     let pad_length @ 1.. = self::length(pad_string, encoding) else { return Err(invalid(cx, 3, "must not be empty")) };
     let side = |count: usize| {
         let whole = str_repeat(cx, pad_string, (count / pad_length) as i64)?;
-        Ok(whole.appended(&[(&part(cx, pad_string, 0, count % pad_length, encoding)).into()]))
+        Ok(Str::from_slices(&[&whole, &part(cx, pad_string, 0, count % pad_length, encoding)]))
     };
-    Ok(Str::concat(&[(&side(left)?).into(), string.into(), (&side(right)?).into()]))
+    Ok(Str::from_slices(&[&side(left)?, string, &side(right)?]))
 }
 
 fn trimmed(

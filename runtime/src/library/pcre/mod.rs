@@ -7,7 +7,7 @@ mod run;
 use regex::{Engine, Match, Regex};
 
 use super::strings::escape::backslashed;
-use super::strings::{is_any, piece};
+use super::strings::is_any;
 use super::{invalid, output, span};
 use crate::convert::to_str;
 use crate::{Arr, Context, Key, Result, Str, Value};
@@ -29,8 +29,7 @@ pub const PCRE_JIT_SUPPORT: bool = true;
 #[inline(always)]
 fn group_value(subject: &Str, group: Option<(usize, &[u8])>, flags: i64) -> Value {
     let text = match group {
-        Some((_, text)) if text.len() == subject.len() => subject.into(),
-        Some((start, text)) => piece(subject, start, start + text.len()).into(),
+        Some((start, text)) => subject.piece(start, start + text.len()).into(),
         None if flags & PREG_UNMATCHED_AS_NULL != 0 => Value::NULL,
         None => Str::empty().into(),
     };

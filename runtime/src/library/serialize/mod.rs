@@ -117,7 +117,7 @@ impl Writer<'_> {
                 Ok(data) => {
                     self.text(b"C:", &name, b"\":");
                     self.number(b"", data.len() as i64, b":{");
-                    self.out.append(&Str::concat2(&data, b"}"));
+                    self.out.append(&Str::from_slices(&[&data, b"}"]));
                 }
                 Err(other) if other.is_null() => self.out.append(b"N;"),
                 Err(_) => {

@@ -2,6 +2,7 @@
 
 use super::{ByteSet, mapped, trim_by, trim_end_by, trim_start_by, wide};
 use crate::library::{deprecated, invalid, non_empty, non_negative, span};
+use crate::string::WINDOW;
 use crate::{Context, Result, Str, ops};
 
 constants! {
@@ -59,15 +60,18 @@ pub fn chr(cx: &Context, codepoint: i64) -> Result<Str> {
 /// @php substr(string $string, int $offset, ?int $length = null): string
 #[inline]
 pub fn substr(string: &Str, offset: i64, length: Option<i64>) -> Str {
-    string.share_or_copy(&string[span(string.len(), offset, length)])
+    let span = span(string.len(), offset, length);
+    string.piece(span.start, span.end)
 }
 
 /// Flips the case of the letters from `a` on, which is `a` or `A`.
 #[inline(always)]
 fn with_flipped(string: &Str, a: u8) -> Str {
     let is_letter = move |byte: u8| byte.wrapping_sub(a) < 26;
+    let flip = move |byte: u8| byte ^ (u8::from(is_letter(byte)) << 5);
     match wide::len_before(string, is_letter) < string.len() {
-        true => mapped(string, move |byte| byte ^ (u8::from(is_letter(byte)) << 5)),
+        true if string.len() <= WINDOW => Str::from_word(u128::from_le_bytes(string.first_window().map(flip)), string.len()),
+        true => mapped(string, flip),
         false => string.clone(),
     }
 }

@@ -25,7 +25,7 @@ fn prefix(string: &[u8], length: usize) -> &[u8] {
 /// @returns int<-255,255>
 pub fn strcmp(a: &Str, b: &Str) -> i64 {
     let head =
-        |text: &[u8]| text.first_chunk().map_or_else(|| super::partial_word(text), |first| u64::from_le_bytes(*first));
+        crate::string::first_word;
     let at = (head(a) ^ head(b)).trailing_zeros() as usize / 8;
     if at < a.len().min(b.len()).min(8) {
         return i64::from(a[at]) - i64::from(b[at]);

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::wide::len_before;
 use super::{leading_digits, rewritten};
 use crate::library::multibyte::utf8::first_char;
+use crate::string::first_word;
 use crate::{Arr, Context, Result, Str};
 
 constants! {
@@ -301,18 +303,36 @@ pub fn htmlspecialchars(
 
 /// @special htmlspecialchars(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401): string
 pub fn escape_utf8(string: &Str, flags: i64) -> Str {
-    let rules = Rules { flags, charset: Charset::Utf8, all: false };
-    if flags & ENT_DISALLOWED != 0 || !(string.is_ascii() || simdutf8::basic::from_utf8(string).is_ok()) {
-        return rules.escape(string, true);
+    const fn padded(reference: &[u8]) -> ([u8; 8], usize) {
+        (first_word(reference).to_le_bytes(), reference.len())
     }
-    rewritten(
-        string,
-        |byte| super::is_any(byte, b"&<>\"'"),
-        |out, rest| {
-            out.append(rules.special(rest[0]).map_or(&rest[..1], str::as_bytes));
-            1
-        },
-    )
+    /// By the lowest five bits of the character.
+    static REFERENCES: [([u8; 8], usize); 32] = {
+        let mut table = [padded(b""); 32];
+        table[b'&' as usize % 32] = padded(b"&amp;");
+        table[b'<' as usize % 32] = padded(b"&lt;");
+        table[b'>' as usize % 32] = padded(b"&gt;");
+        table[b'"' as usize % 32] = padded(b"&quot;");
+        table[b'\'' as usize % 32] = padded(b"&#039;");
+        table
+    };
+    let generally = || Rules { flags, charset: Charset::Utf8, all: false }.escape(string, true);
+    if flags & (ENT_QUOTES | ENT_HTML5 | ENT_DISALLOWED) != ENT_QUOTES | ENT_HTML401 {
+        return generally();
+    }
+    let is_special = |byte| super::is_any(byte, b"&<>\"'");
+    let start = len_before(string, move |byte| is_special(byte) | !byte.is_ascii());
+    if start == string.len() {
+        return string.clone();
+    }
+    if len_before(string, |byte| !byte.is_ascii()) < string.len() && simdutf8::basic::from_utf8(string).is_err() {
+        return generally();
+    }
+    rewritten(string, is_special, |out, rest| {
+        let (reference, len) = REFERENCES[usize::from(rest[0] % 32)];
+        out.append_first(reference, len);
+        1
+    })
 }
 
 /// @php htmlentities(string $string, int $flags = ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401, ?string $encoding = null, bool $double_encode = true): string

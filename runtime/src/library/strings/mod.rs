@@ -158,30 +158,17 @@ pub(crate) fn rewritten(
 ) -> Str {
     let (bytes, mut found) = (text.as_bytes(), wide::positions(text, special));
     let Some(mut at) = found.next() else { return text.clone() };
-    let (mut out, mut copied) = (Builder::with_capacity(bytes.len() + bytes.len() / 2 + 16), 0);
+    let (mut out, mut copied) = (Builder::with_capacity(bytes.len() + bytes.len() / 2 + 32), 0);
     loop {
         if at >= copied {
-            out.append_part(bytes, copied, at);
+            out.append_part(text, copied, at);
             copied = at + rewrite(&mut out, &bytes[at..]);
         }
         let Some(next) = found.next() else { break };
         at = next;
     }
-    out.append(&bytes[copied..]);
+    out.append_part(text, copied, bytes.len());
     out.finish()
-}
-
-/// `text[start..end]`, made without a call or a branch on its length if that is short.
-#[inline(always)]
-pub(crate) fn piece(text: &[u8], start: usize, end: usize) -> Str {
-    match text[start..].first_chunk::<16>() {
-        Some(window) if (2..=16).contains(&(end - start)) => {
-            let mut piece = Builder::with_capacity(16);
-            piece.append_first(*window, end - start);
-            piece.finish()
-        }
-        _ => Str::new(&text[start..end]),
-    }
 }
 
 /// Whether `byte` is one of `set`, without a branch.
@@ -197,17 +184,4 @@ pub(crate) fn leading_digits(bytes: &[u8], base: u32, limit: usize) -> (u64, usi
     digits.fold((0, 0), |(value, count), digit| {
         (value.saturating_mul(base.into()).saturating_add(digit.into()), count + 1)
     })
-}
-
-/// Fewer than 8 bytes as a little-endian word, with zeros after them.
-#[inline(always)]
-pub(crate) fn partial_word(bytes: &[u8]) -> u64 {
-    let len = bytes.len();
-    match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(first), Some(last)) => {
-            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (len - 4))
-        }
-        _ if len == 0 => 0,
-        _ => [0, len / 2, len - 1].into_iter().fold(0, |word, at| word | u64::from(bytes[at]) << (8 * at)),
-    }
 }

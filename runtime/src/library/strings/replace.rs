@@ -266,7 +266,7 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
 /// @special substr_replace(string $string, string $replace, int $offset, ?int $length = null): string
 pub fn splice(string: &Str, replace: &Str, offset: i64, length: Option<i64>) -> Str {
     let cut = span(string.len(), offset, length);
-    Str::concat(&[string[..cut.start].into(), replace.into(), string[cut.end..].into()])
+    Str::from_slices(&[&string[..cut.start], replace, &string[cut.end..]])
 }
 
 /// @php substr_replace(array|string $string, array|string $replace, array|int $offset, array|int|null $length = null): array|string

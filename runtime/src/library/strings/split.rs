@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{ByteSet, occurrences, piece, wide};
+use super::{ByteSet, occurrences, wide};
 use crate::convert::to_str;
 use crate::library::{invalid, mistyped, non_empty, positive, string_argument};
 use crate::string::Builder;
@@ -22,18 +22,18 @@ pub fn explode(cx: &Context, separator: &Str, string: &Str, limit: i64) -> Resul
     {
         let count = if bytes.len() > 64 { memchr::memchr_iter(byte, bytes).count() } else { 7 };
         parts = Arr::with_capacity(count + 1);
-        for at in wide::positions(bytes, move |it| it == byte) {
-            parts.push(piece(bytes, start, at).into());
+        for at in wide::positions(string, move |it| it == byte) {
+            parts.push(string.piece(start, at).into());
             start = at + 1;
         }
     } else {
         parts = Arr::with_capacity(6);
         for at in occurrences(bytes, separator).take(cuts) {
-            parts.push(piece(bytes, start, at).into());
+            parts.push(string.piece(start, at).into());
             start = at + separator.len();
         }
     }
-    parts.push(string.share_or_copy(&bytes[start..]).into());
+    parts.push(string.piece(start, bytes.len()).into());
     for _ in limit.max(-(parts.len() as i64))..0 {
         parts.pop();
     }
@@ -71,7 +71,7 @@ pub fn join(cx: &Context, separator: &Str, array: &Arr) -> Result<Str> {
             out.append(pending)
         }
         match (piece.as_str(), piece.as_int()) {
-            (Some(text), _) => out.append(text),
+            (Some(text), _) => out.append_str(text),
             (_, Some(number)) => out.push_int(number),
             _ => out.append(&to_str(cx, piece)?),
         }

@@ -12,7 +12,7 @@ use crate::{Arr, Context, Result, Str, Value};
 pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<Str> {
     let mut allowed = allowed_tags.as_str().cloned().unwrap_or_default();
     for name in allowed_tags.as_arr().into_iter().flat_map(Arr::values) {
-        allowed = allowed.appended(&[b"<"[..].into(), (&to_str(cx, name)?).into(), b">"[..].into()]);
+        allowed.append(&Str::from_slices(&[b"<", &to_str(cx, name)?, b">"]));
     }
     Ok(without_tags(string, before_nul(&strtolower(&allowed)), false))
 }
@@ -23,7 +23,7 @@ pub(crate) fn without_tags(text: &[u8], allowed: &[u8], spaces_open: bool) -> St
     let mut reader = Reader { text, at: 0, spaces_open, is_xml: false, kept: Vec::new(), keeps: !allowed.is_empty() };
     while let rest @ [_, ..] = &text[reader.at..] {
         let plain = len_before(rest, |byte| is_any(byte, b"<\0"));
-        out.append_part(rest, 0, plain);
+        out.append(&rest[..plain]);
         reader.at += plain;
         if let Some(len) = plain_tag_len(&rest[plain..]).filter(|_| !reader.keeps && !reader.is_xml) {
             reader.at += len;

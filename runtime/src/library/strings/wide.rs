@@ -4,7 +4,41 @@
 use std::mem::MaybeUninit;
 
 use crate::Str;
-use crate::string::Builder;
+use crate::string::{Builder, word_of};
+
+/// Bytes to look through.
+pub(crate) trait Text: AsRef<[u8]> {
+    /// A text of fewer than 16 bytes, and anything after them.
+    fn short(&self) -> [u8; 16];
+}
+
+impl Text for [u8] {
+    #[inline(always)]
+    fn short(&self) -> [u8; 16] {
+        opaque(word_of(self))
+    }
+}
+
+impl Text for Str {
+    #[inline(always)]
+    fn short(&self) -> [u8; 16] {
+        self.first_window()
+    }
+}
+
+/// Told that some of the bytes are zeros, the optimiser would test them one by one.
+#[inline(always)]
+fn opaque(word: u128) -> [u8; 16] {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: both types are 16 plain bytes, and the assembly is empty.
+    unsafe {
+        let mut vector = std::mem::transmute::<u128, std::arch::x86_64::__m128i>(word);
+        std::arch::asm!("/* {0} */", inout(xmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+        std::mem::transmute::<std::arch::x86_64::__m128i, [u8; 16]>(vector)
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    word.to_le_bytes()
+}
 
 /// A bit for each byte that is `wanted`.
 #[inline(always)]
@@ -25,35 +59,26 @@ pub(crate) fn mask(bytes: &[u8; 16], wanted: impl Fn(u8) -> bool) -> u64 {
 
 /// [`mask`] of up to 64 bytes from `start` on.
 #[inline(always)]
-fn block_mask(text: &[u8], start: usize, wanted: impl Fn(u8) -> bool + Copy) -> u64 {
+fn block_mask(whole: &(impl Text + ?Sized), start: usize, wanted: impl Fn(u8) -> bool + Copy) -> u64 {
+    let text = whole.as_ref();
     let rest = &text[start..];
     let of_chunks = |block: &[u8]| block.as_chunks().0.iter().rfold(0, |bits, chunk| bits << 16 | mask(chunk, wanted));
     match (rest.first_chunk::<64>(), text.last_chunk()) {
         (Some(block), _) => of_chunks(block),
         (_, Some(last)) => of_chunks(rest) | (mask(last, wanted) << 48).unbounded_shr(64 - rest.len() as u32),
-        _ => mask(&padded(rest), wanted) & ((1 << rest.len()) - 1),
+        _ => mask(&whole.short(), wanted) & ((1 << rest.len()) - 1),
     }
-}
-
-/// Fewer than 16 bytes, with zeros after them.
-#[inline(always)]
-fn padded(bytes: &[u8]) -> [u8; 16] {
-    match bytes.split_first_chunk() {
-        Some((low, high)) => u128::from(u64::from_le_bytes(*low)) | u128::from(super::partial_word(high)) << 64,
-        None => super::partial_word(bytes).into(),
-    }
-    .to_le_bytes()
 }
 
 /// Where the `wanted` bytes are, in order.
 #[inline(always)]
-pub(crate) fn positions(text: &[u8], wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
+pub(crate) fn positions(text: &(impl Text + ?Sized), wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
     let (mut end, mut bits) = (0, 0u64);
     std::iter::from_fn(
         #[inline(always)]
         move || {
             while bits == 0 {
-                if end >= text.len() {
+                if end >= text.as_ref().len() {
                     return None;
                 }
                 (bits, end) = (block_mask(text, end, wanted), end + 64);
@@ -67,14 +92,16 @@ pub(crate) fn positions(text: &[u8], wanted: impl Fn(u8) -> bool + Copy) -> impl
 
 /// How many bytes come before the first that is `wanted`, which is expected soon.
 #[inline(always)]
-pub(crate) fn len_before(text: &[u8], wanted: impl Fn(u8) -> bool + Copy) -> usize {
-    let (chunks, tail) = text.as_chunks();
-    for (index, chunk) in chunks.iter().enumerate() {
+pub(crate) fn len_before(whole: &(impl Text + ?Sized), wanted: impl Fn(u8) -> bool + Copy) -> usize {
+    let text = whole.as_ref();
+    let within = |chunk: &[u8; 16], len: usize| (mask(chunk, wanted) | 1 << len).trailing_zeros() as usize;
+    let Some(last) = text.last_chunk() else { return within(&whole.short(), text.len()) };
+    for (index, chunk) in text.as_chunks().0.iter().enumerate() {
         if let bits @ 1.. = mask(chunk, wanted) {
             return index * 16 + bits.trailing_zeros() as usize;
         }
     }
-    text.len() - tail.len() + (mask(&padded(tail), wanted) | 1 << tail.len()).trailing_zeros() as usize
+    text.len() - 16 + within(last, 16)
 }
 
 /// A new string of each byte changed.
@@ -220,6 +247,7 @@ mod tests {
         for (text, byte) in (0..all.len()).flat_map(|len| [0, 3, 4].map(|byte| (&all[all.len() - len..], byte))) {
             let expected: Vec<usize> = (0..text.len()).filter(|&at| text[at] == byte).collect();
             assert_eq!(positions(text, |it| it == byte).collect::<Vec<_>>(), expected);
+            assert_eq!(positions(&Str::new(text), |it| it == byte).collect::<Vec<_>>(), expected);
             assert_eq!(len_before(text, |it| it == byte), expected.first().copied().unwrap_or(text.len()));
         }
     }
