@@ -65,9 +65,12 @@ fn parameter(all: &Declarations, function: &Function, parameter: &Parameter) -> 
     let declared = function.lines("after").find_map(|line| line.strip_prefix(&format!("${name} ")));
     let after = declared.unwrap_or(if parameter.form.kind == "Arr" { "array" } else { "mixed" });
     let after = if *by_ref { format!("Some({})", types::expression(after, function)) } else { "None".into() };
+    let passes = function.lines("passes").filter_map(|line| line.strip_prefix(&format!("${name} ")));
+    let passes: String =
+        passes.flat_map(str::split_whitespace).map(|it| types::expression(it, function) + ", ").collect();
     format!(
         "Parameter {{ name: {name:?}, hint: {hint:?}, accepts: {}, default: {default}, by_ref: {by_ref}, \
-         variadic: {variadic}, form: {}, after: {after} }}, ",
+         variadic: {variadic}, form: {}, after: {after}, passes: &[{passes}] }}, ",
         types::expression(&parameter.accepts, function),
         form(parameter.form),
     )

@@ -100,6 +100,8 @@ pub struct Parameter {
     pub form: Form,
     /// For a by-reference parameter, what it holds after a call that returns.
     pub after: Option<Type>,
+    /// For a callback that is taken as any `Callback`: the arguments that it gets. Otherwise empty.
+    pub passes: &'static [Type],
 }
 
 /// A Rust type in a built-in's signature: `kind`, passed as `mode`, in an `Option` if `optional`.

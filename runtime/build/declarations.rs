@@ -133,8 +133,19 @@ impl Declarations {
     }
 
     fn add_item(&mut self, item: &str, module: &str, tags: Vec<(String, String)>) {
-        const KNOWN: [&str; 10] =
-            ["accepts", "prefers-ref", "php", "special", "php-const", "alias", "returns", "after", "effects", "uses"];
+        const KNOWN: [&str; 11] = [
+            "accepts",
+            "passes",
+            "prefers-ref",
+            "php",
+            "special",
+            "php-const",
+            "alias",
+            "returns",
+            "after",
+            "effects",
+            "uses",
+        ];
         assert!(tags.iter().all(|(tag, _)| KNOWN.contains(&tag.as_str())), "unknown tag on {item}");
         let tag = |name: &str| tags.iter().find(|(tag, _)| tag == name).map(|(_, text)| text.as_str());
         let Some(signature) = tag("php").or(tag("special")) else {
@@ -292,6 +303,7 @@ fn parse_form(rust: &str) -> Option<Form> {
         "i64" => "Int",
         "f64" => "Float",
         "[Value]" => "Values",
+        other if other.starts_with("impl Callback<") => "Callable",
         other => ["Str", "Arr", "Obj", "Value", "Callable", "Ref"].into_iter().find(|kind| *kind == other)?,
     };
     Some(Form { kind, mode, optional: inner.is_some() })

@@ -4,11 +4,13 @@
 //! what it learns for other bodies goes into [`facts`], and whoever read a fact that grew is interpreted again.
 
 mod builtins;
+mod callbacks;
 mod calls;
 mod causes;
 mod cells;
 mod codecs;
 mod facts;
+mod flatten;
 mod hints;
 mod initialization;
 mod members;
@@ -35,6 +37,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use builtins::{accepted_tags, builtin_for};
+pub use callbacks::DirectCallback;
 pub use calls::{Dispatch, Fallback, Source, Target};
 pub use causes::{Site, Step};
 pub use facts::{Event, Fact, Reach};
@@ -62,6 +65,8 @@ pub struct Program<'w> {
     causes: causes::Causes,
     index: members::Index,
     variants: variants::Variants,
+    /// The closures that are made only to be handed to a built-in.
+    handed_over: BTreeSet<ClosureId>,
     initialized: foldhash::HashMap<crate::world::ClassId, BTreeSet<u32>>,
 }
 
@@ -109,6 +114,7 @@ impl<'w> Program<'w> {
             facts: RefCell::default(),
             causes: Default::default(),
             index: members::Index::new(world),
+            handed_over: BTreeSet::new(),
             initialized: Default::default(),
         };
         program.add_roots();
@@ -116,9 +122,10 @@ impl<'w> Program<'w> {
         program.settle_variants();
         program.improve(Program::rewritten);
         program.replace(program.unboxed());
+        program.initialized = program.initialized_slots();
+        program.improve(Program::flattened);
         program.improve(Program::speculated);
         program.size = program.bodies.values().map(Analysis::size).sum();
-        program.initialized = program.initialized_slots();
         program
     }
 
@@ -141,7 +148,7 @@ impl<'w> Program<'w> {
                 self.analyze(key, due);
             }
             self.causes.current.set(None);
-            if !self.follow_names() {
+            if !self.follow_names() && !self.enter_idle_closures() {
                 return;
             }
         }
@@ -155,6 +162,9 @@ impl<'w> Program<'w> {
             simplify::split_long_blocks(&mut body);
             self.causes.current.set(Some(Site { body: key, span: body.span }));
             self.note_literals(&body);
+            if self.is_inferring {
+                self.handed_over.extend(callbacks::handed_over(&body));
+            }
             Analysis::new(body)
         });
         let (body, flow) = (analysis.body.clone(), analysis.flow.clone());

@@ -20,7 +20,7 @@ fn likely(ty: &Type) -> Option<Tags> {
 }
 
 /// The loops that hold no other and handle no exception, by header.
-fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
+pub(super) fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
     let body = &analysis.body;
     let mut loops = analysis.flow.loops(body, LONGEST_LOOP);
     let headers: BTreeSet<BlockId> = loops.keys().copied().collect();

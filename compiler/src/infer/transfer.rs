@@ -24,6 +24,7 @@ impl Program<'_> {
                 let (builtin, count) = builtin_for(builtin, &types, |index| is_default(builtin, operands, index));
                 self.note_builtin(builtin, &types[..count]);
                 self.note_shared_references(builtin);
+                self.call_back(body, builtin, &types[..count]);
                 for (parameter, operand) in builtin.parameters.iter().zip(operands) {
                     if let (tine_builtins::Mode::Mutable, Some(var)) = (parameter.form.mode, operand.var()) {
                         let after =
@@ -82,6 +83,7 @@ impl Program<'_> {
             Op::Is(tags) | Op::Expect(tags) => {
                 Type::boolean(types[0].is(*tags).then_some(true).or((!types[0].may_be(*tags)).then_some(false)))
             }
+            Op::Choose => types[1].join(&types[2]),
             Op::Not | Op::InstanceOf => Type::BOOL,
             Op::BitNot => Type::INT.join(&Type::of(types[0].tags & Tags::STRING)),
             Op::Binary(op) => operators::binary(*op, &types[0], &types[1]),
@@ -162,7 +164,9 @@ impl Program<'_> {
             Op::Closure(id) => {
                 (0..).zip(types).for_each(|(slot, ty)| self.add(Fact::Captured(*id, slot), ty));
                 self.reach(Reach::Instance(ClassKey::Closure(*id)));
-                self.enter_dynamically(BodyKey::Closure(*id));
+                if !self.handed_over.contains(id) {
+                    self.enter_dynamically(BodyKey::Closure(*id));
+                }
                 Type::instance(ClassKey::Closure(*id))
             }
             Op::Captured(0) if body.is_rebindable => Type::of(Tags::OBJECT | Tags::NULL),

@@ -19,6 +19,8 @@ pub enum Op {
     Is(Tags),
     /// `[value]`: the same, where it nearly always has.
     Expect(Tags),
+    /// `[boolean, number, number]`: the first number or else the second, without a branch.
+    Choose,
     /// `[value]`
     Not,
     /// `[value]`

@@ -110,12 +110,18 @@ impl Selector<'_, '_> {
     /// The call of one form of a built-in, the form of its result, and whether that is in a `Result`.
     fn builtin_call(&mut self, declared: &Builtin, builtin: &Builtin, values: &[Value]) -> (String, Repr, bool) {
         let mut arguments: Vec<String> = builtin.takes_context.then(|| "cx".to_owned()).into_iter().collect();
+        let types: Vec<Type> = values.iter().map(|value| value.ty.clone().rearranged()).collect();
         arguments.extend(builtin.takes_scope.then(|| self.scope()));
         for (index, parameter) in builtin.parameters.iter().enumerate() {
             arguments.push(match parameter.form.kind {
                 Kind::Values => {
                     let lent: Vec<String> = values[index..].iter().map(|value| self.lend(value, Repr::Value)).collect();
                     format!("values(&[{}])", lent.join(", "))
+                }
+                Kind::Callable
+                    if let Some(callback) = self.program.direct_callback(self.body, builtin, index, &types) =>
+                {
+                    self.direct_callback(&values[index], &callback)
                 }
                 Kind::Callable => {
                     let held = self.read(&values[index], Repr::Value);

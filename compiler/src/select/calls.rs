@@ -1,8 +1,9 @@
 //! Calls of compiled bodies, directly or through the runtime.
 
+use super::repr::mask;
 use super::selector::{Selector, Value};
 use super::{Held, Repr};
-use crate::infer::{Fact, Fallback, Reach, Source, Target};
+use crate::infer::{DirectCallback, Fact, Fallback, Reach, Source, Target};
 use crate::ir::*;
 use crate::types::{Tags, Type};
 
@@ -75,6 +76,41 @@ impl Selector<'_, '_> {
             arguments.push(if is_owned { made.moved(repr) } else { made.lent(repr) });
         }
         format!("{}({})", self.symbols.function(target.body), arguments.join(", "))
+    }
+
+    /// Something that implements the runtime's `Callback`.
+    pub fn direct_callback(&mut self, closure: &Value, DirectCallback { target, passed }: &DirectCallback) -> String {
+        let signature = &self.signatures[&target.body];
+        let names: Vec<String> = (1..=passed.len()).map(|position| format!("a{position}")).collect();
+        let (mut steps, mut arguments) = (String::new(), Vec::new());
+        for (source, &(repr, is_owned)) in target.inputs.iter().zip(&signature.inputs).skip(1) {
+            let held = match *source {
+                // What a reference holds may go while the closure runs.
+                Source::Operand(position) if is_owned || passed[position - 1].may_be(Tags::REF) => {
+                    steps += &format!("let a{position} = plain_argument(a{position}); ");
+                    Held::new(&names[position - 1], Repr::Value)
+                }
+                Source::Operand(position) => {
+                    Held::new(format!("known::<{}>(&a{position})", mask(passed[position - 1].tags)), Repr::Value)
+                }
+                _ => Held::new("()", Repr::Undef),
+            };
+            arguments.push(if is_owned { held.moved(repr) } else { held.lent(repr) });
+        }
+        self.calls(target.body);
+        let (function, (receiver, _)) = (self.symbols.function(target.body), signature.inputs[0]);
+        let call = format!(
+            "{function}(cx, At::INTERNAL, {}, {})",
+            Held::new("closure", Repr::Obj).lent(receiver),
+            arguments.join(", ")
+        );
+        let result = Held::new("value", signature.result).moved(Repr::Value);
+        format!(
+            "&{{ let closure = {}; direct(move |[{}]| {{ {steps}let value = {call}{}; Ok({result}.into_plain()) }}) }}",
+            self.lend(closure, Repr::Obj),
+            names.join(", "),
+            if signature.effects.throws { "?" } else { "" },
+        )
     }
 
     /// Gives the result of one callee the form that all of a call's have.

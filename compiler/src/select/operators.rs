@@ -165,6 +165,14 @@ impl Selector<'_, '_> {
         self.give(code, Repr::Int)
     }
 
+    pub fn choose(&mut self, condition: &Value, first: &Value, second: &Value) -> Value {
+        let repr = Repr::of(&self.result_type);
+        let function = if repr == Repr::Float { "chosen_float" } else { "std::hint::select_unpredictable" };
+        let (condition, first, second) =
+            (self.read(condition, Repr::Bool), self.lend(first, repr), self.lend(second, repr));
+        self.give(format!("{function}({condition}, {first}, {second})"), repr)
+    }
+
     pub fn bit_not(&mut self, value: &Value) -> Value {
         if value.ty.is(Tags::INT) {
             let code = format!("!{}", self.as_int(value));

@@ -120,6 +120,7 @@ impl<'a, 'w> Selector<'a, 'w> {
                 let code = format!("!{}", self.read(&truth, Repr::Bool));
                 self.give(code, Repr::Bool)
             }
+            Op::Choose => self.choose(&values[0], &values[1], &values[2]),
             Op::BitNot => self.bit_not(&values[0]),
             Op::Binary(op) => self.binary(*op, &values[0], &values[1]),
             Op::Step { increment } => self.step(&values[0], *increment),

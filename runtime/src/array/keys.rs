@@ -271,8 +271,18 @@ impl Keys {
 
     #[inline(always)]
     pub(super) fn find_name(&self, name: &Str) -> Option<usize> {
-        // SAFETY: `name` outlives the call.
-        find_name(self.0, unsafe { crate::lend(name) })
+        match self.find_again(name) {
+            // SAFETY: `name` outlives the call.
+            None => find_name(self.0, unsafe { crate::lend(name) }),
+            found => found,
+        }
+    }
+
+    /// The position of the string that was looked up last. This is inline, so that each place has its own branch.
+    #[inline(always)]
+    pub(super) fn find_again(&self, name: &Str) -> Option<usize> {
+        let last = twins::recall(name)?;
+        self.holds_at(last.position, last.found).then_some(last.position)
     }
 
     /// The usual cases of [`Keys::find`], which make no call and so save no registers. `None` for the others.
@@ -282,11 +292,6 @@ impl Keys {
             Key::Int(index) => return self.first_candidate(self.int_probe(index), |entry, _| entry.is_int(index)),
             Key::Str(name) => name,
         };
-        if let Some(last) = twins::recall(name)
-            && self.holds_at(last.position, last.found)
-        {
-            return Some(Some(last.position));
-        }
         let mark = if name.cached_hash() == 0 { name.fresh_hash() } else { name.cached_hash() };
         let probe = (!self.is_secret()).then(|| Probe::of_narrow(mark))?;
         self.first_candidate(

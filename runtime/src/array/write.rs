@@ -141,12 +141,12 @@ impl Arr {
     pub(crate) fn slot_by_int<const EXPECTS_LIST: bool>(&mut self, index: i64) -> &mut Value {
         let mut position = index as usize;
         if (index as u64) >= u64::from(self.header().list_len) || !self.count().is_unique() {
+            if EXPECTS_LIST {
+                std::hint::cold_path();
+            }
             if position == self.len() && self.has_room_in_list() {
                 self.append_null();
             } else {
-                if EXPECTS_LIST {
-                    std::hint::cold_path();
-                }
                 (self.0, position) = with_int_slot(self.0, index);
             }
         }
@@ -157,15 +157,23 @@ impl Arr {
     #[inline(always)]
     pub fn slot_name(&mut self, name: &Str) -> &mut Value {
         let position;
-        // SAFETY: `name` outlives the call.
-        (self.0, position) = with_name_slot(self.0, unsafe { lend(name) });
+        (self.0, position) = match self.keys_of_unique().and_then(|keys| keys.find_again(name)) {
+            Some(position) => (self.0, position),
+            // SAFETY: `name` outlives the call.
+            None => with_name_slot(self.0, unsafe { lend(name) }),
+        };
         self.found_mut(position)
+    }
+
+    #[inline(always)]
+    fn keys_of_unique(&self) -> Option<&Keys> {
+        if self.count().is_unique() { self.keys() } else { None }
     }
 
     /// [`Arr::slot_name`] for the literal that `site` is used with.
     #[inline(always)]
     pub fn slot_of(&mut self, name: &Str, site: &Site) -> &mut Value {
-        let found = self.keys().filter(|_| self.count().is_unique()).and_then(|keys| keys.find_as_before(name, site));
+        let found = self.keys_of_unique().and_then(|keys| keys.find_as_before(name, site));
         let position;
         (self.0, position) = match found {
             Some(position) => (self.0, position),
@@ -315,7 +323,7 @@ impl Arr {
     /// The cases of [`Arr::find_or_add`] that need no call and leave the block where it is.
     #[inline(always)]
     fn find_or_add_quickly(&mut self, key: Key<'_>) -> Option<usize> {
-        let keys = self.keys().filter(|_| self.count().is_unique())?;
+        let keys = self.keys_of_unique()?;
         if let Some(position) = keys.find_quickly(key)? {
             return Some(position);
         }
@@ -331,7 +339,11 @@ impl Arr {
 
     #[inline(always)]
     fn find_or_add(&mut self, key: Key<'_>) -> usize {
-        if let Some(position) = self.keys().map_or_else(|| self.position_of(key), |keys| keys.find(key)) {
+        let found = match self.keys() {
+            Some(keys) => keys.find(key),
+            None => self.position_of(key),
+        };
+        if let Some(position) = found {
             self.separate();
             return position;
         }

@@ -19,6 +19,20 @@ pub unsafe fn widened(value: &Value) -> Lent<Value> {
     value.as_int().map_or(lend(value), |integer| number::float(integer as f64))
 }
 
+/// x86-64 has no conditional move for floats, so the optimiser would branch if it knew what the mask is.
+#[inline(always)]
+pub fn chosen_float(condition: bool, first: f64, second: f64) -> f64 {
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::*;
+        let mut mask = _mm_castsi128_pd(_mm_cvtsi64_si128(-i64::from(condition)));
+        std::arch::asm!("/* {0} */", inout(xmm_reg) mask, options(pure, nomem, nostack, preserves_flags));
+        _mm_cvtsd_f64(_mm_or_pd(_mm_and_pd(mask, _mm_set1_pd(first)), _mm_andnot_pd(mask, _mm_set1_pd(second))))
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::select_unpredictable(condition, first, second)
+}
+
 #[inline(always)]
 pub fn divide_floats(a: f64, b: f64) -> Option<f64> {
     (b != 0.0).then(|| a / b)

@@ -2,6 +2,7 @@
 
 mod bind;
 pub mod callable;
+mod callback;
 mod class;
 pub mod classes;
 pub mod closure;
@@ -54,6 +55,7 @@ pub mod weak;
 pub(crate) mod exports {
     pub use super::bind::{call_value, wrong_argument_count};
     pub use super::callable::Callable;
+    pub use super::callback::{Argument, Callback, direct, plain_argument};
     pub use super::class::{Class, ClassConstant, Initializer, Property, Scope};
     pub use super::context::Context;
     pub use super::element::*;

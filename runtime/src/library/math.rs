@@ -67,13 +67,24 @@ pub fn abs_float(num: f64) -> f64 {
 /// @php ceil(int|float $num): float
 #[inline]
 pub fn ceil(num: &Value) -> f64 {
-    number::to_f64(num).ceil()
+    -rounded_down(-number::to_f64(num))
 }
 
 /// @php floor(int|float $num): float
 #[inline]
 pub fn floor(num: &Value) -> f64 {
-    number::to_f64(num).floor()
+    rounded_down(number::to_f64(num))
+}
+
+/// Not every x86-64 processor has an instruction for this, so `f64::floor` is a call there.
+#[inline(always)]
+fn rounded_down(value: f64) -> f64 {
+    const ALL_WHOLE: f64 = (1u64 << 52) as f64;
+    if cfg!(target_arch = "x86_64") && value.abs() < ALL_WHOLE {
+        let nearest = (value.abs() + ALL_WHOLE - ALL_WHOLE).copysign(value);
+        return nearest - f64::from(u8::from(nearest > value));
+    }
+    value.floor()
 }
 
 /// @php intdiv(int $num1, int $num2): int

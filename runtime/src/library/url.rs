@@ -215,9 +215,7 @@ impl Query<'_> {
             }
             let encoded = percent_encode(&key.to_str(), self.raw);
             let name = match (parent, key) {
-                (Some(parent), _) => {
-                    Str::from_slices(&[parent, b"%5B", &encoded, b"%5D"])
-                }
+                (Some(parent), _) => Str::from_slices(&[parent, b"%5B", &encoded, b"%5D"]),
                 (None, Key::Int(_)) => Str::from_slices(&[self.numeric_prefix, &encoded]),
                 (None, Key::Str(_)) => encoded,
             };

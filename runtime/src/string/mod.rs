@@ -134,7 +134,10 @@ impl Str {
     /// Computes the hash, and keeps it.
     #[inline(always)]
     pub(crate) fn fresh_hash(&self) -> u32 {
-        let hash = self.as_word().map_or_else(|| hash_bytes(self), |word| hash::hash_word(word, self.len()));
+        let hash = match self.as_word() {
+            Some(word) => hash::hash_word(word, self.len()),
+            None => hash_bytes(self),
+        };
         self.header().hash.set(hash);
         twins::forget();
         hash

@@ -33,9 +33,14 @@ impl Str {
     /// The bytes in little-endian order with zeros after them, unless they are longer than a window.
     #[inline(always)]
     pub(crate) fn as_word(&self) -> Option<u128> {
-        static KEPT: [[u8; WINDOW]; 2] = [[0xff; WINDOW], [0; WINDOW]];
-        let kept = KEPT.as_flattened()[WINDOW.checked_sub(self.len())?..].first_chunk()?;
-        Some(u128::from_le_bytes(self.first_window()) & u128::from_le_bytes(*kept))
+        const KEPT: &[u128; WINDOW + 1] = &{
+            let (mut masks, mut len) = ([u128::MAX; WINDOW + 1], 0);
+            while len < WINDOW {
+                (masks[len], len) = ((1 << (8 * len)) - 1, len + 1);
+            }
+            masks
+        };
+        Some(u128::from_le_bytes(self.first_window()) & KEPT.get(self.len())?)
     }
 
     /// A new string of the first `len` bytes of `word`.

@@ -3,7 +3,7 @@
 use super::{all_arrays, filtered};
 use crate::convert::truthy;
 use crate::library::mistyped;
-use crate::{Arr, Callable, Context, Key, Ref, Result, Value};
+use crate::{Argument, Arr, Callable, Callback, Context, Key, Ref, Result, Value};
 
 constants! {
     ARRAY_FILTER_USE_BOTH = 1, ARRAY_FILTER_USE_KEY = 2,
@@ -28,13 +28,14 @@ pub fn array_map(cx: &Context, callback: Option<&Callable>, array: &Arr, arrays:
     Ok(results)
 }
 
-/// @special array_map(Closure $callback, array $array): array
+/// @special array_map(object $callback, array $array): array
+/// @passes $callback elem($array)
 /// @returns array<key($array),result($callback)>
-pub fn map_one(cx: &Context, callback: &Callable, array: &Arr) -> Result<Arr> {
+pub fn map_one(cx: &Context, callback: &impl Callback<1>, array: &Arr) -> Result<Arr> {
     let mut results = array.with_same_keys();
     for (result, slot) in results.raw_slots_mut().iter_mut().zip(array.raw_slots()).filter(|(_, slot)| !slot.is_undef())
     {
-        *result = callback.call(cx, [slot.into()])?;
+        *result = callback.ask(cx, [Argument::Borrowed(slot)])?;
     }
     Ok(results)
 }
@@ -43,32 +44,46 @@ pub fn map_one(cx: &Context, callback: &Callable, array: &Arr) -> Result<Arr> {
 /// @returns array<key($array),elem($array)>
 pub fn array_filter(cx: &Context, array: &Arr, callback: Option<&Callable>, mode: i64) -> Result<Arr> {
     let Some(callback) = callback else { return filter_truthy(cx, array) };
-    filtered(array, |key, value| {
-        let verdict = match mode {
-            ARRAY_FILTER_USE_BOTH => callback.call(cx, [value.clone(), key.into()]),
-            ARRAY_FILTER_USE_KEY => callback.call(cx, [key.into()]),
-            _ => callback.call(cx, [value.clone()]),
-        };
-        truthy(cx, &verdict?)
-    })
+    match mode {
+        ARRAY_FILTER_USE_BOTH => {
+            filtered(array, |key, slot| truthy(cx, &callback.call(cx, [slot.into(), key.into()])?))
+        }
+        ARRAY_FILTER_USE_KEY => filtered(array, |key, _| truthy(cx, &callback.call(cx, [key.into()])?)),
+        _ => filter_values(cx, array, callback),
+    }
+}
+
+/// @special array_filter(array $array, object $callback): array
+/// @passes $callback elem($array)
+/// @returns array<key($array),elem($array)>
+pub fn filter_values(cx: &Context, array: &Arr, callback: &impl Callback<1>) -> Result<Arr> {
+    filtered(array, |_, slot| truthy(cx, &callback.ask(cx, [Argument::Borrowed(slot)])?))
 }
 
 /// @special array_filter(array $array): array
 /// @returns array<key($array),elem($array)>
 pub fn filter_truthy(cx: &Context, array: &Arr) -> Result<Arr> {
-    filtered(array, |_, value| truthy(cx, value))
+    filtered(array, |_, slot| truthy(cx, slot.plain()))
 }
 
 /// @php array_reduce(array $array, callable $callback, mixed $initial = null): mixed
+/// @passes $callback $initial|result($callback) elem($array)
 /// @returns $initial|result($callback)
-pub fn array_reduce(cx: &Context, array: &Arr, callback: &Callable, initial: Value) -> Result<Value> {
-    array.values().try_fold(initial, |carry, value| callback.call(cx, [carry, value.clone()]))
+pub fn array_reduce(cx: &Context, array: &Arr, callback: &impl Callback<2>, initial: Value) -> Result<Value> {
+    array
+        .slots()
+        .try_fold(initial, |carry, (_, slot)| callback.ask(cx, [Argument::Owned(carry), Argument::Borrowed(slot)]))
 }
 
 /// The first element for which the callback's verdict is `wanted`.
-fn find<'a>(cx: &Context, array: &'a Arr, callback: &Callable, wanted: bool) -> Result<Option<(Key<'a>, &'a Value)>> {
+fn find<'a>(
+    cx: &Context,
+    array: &'a Arr,
+    callback: &impl Callback<2>,
+    wanted: bool,
+) -> Result<Option<(Key<'a>, &'a Value)>> {
     for (key, slot) in array.slots() {
-        if truthy(cx, &callback.call(cx, [slot.into(), key.into()])?)? == wanted {
+        if truthy(cx, &callback.ask(cx, [Argument::Borrowed(slot), Argument::Owned(key.into())])?)? == wanted {
             return Ok(Some((key, slot)));
         }
     }
@@ -77,23 +92,27 @@ fn find<'a>(cx: &Context, array: &'a Arr, callback: &Callable, wanted: bool) -> 
 
 /// @php array_find(array $array, callable $callback): mixed
 /// @returns elem($array)|null
-pub fn array_find(cx: &Context, array: &Arr, callback: &Callable) -> Result<Value> {
+/// @passes $callback elem($array) key($array)
+pub fn array_find(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Result<Value> {
     Ok(find(cx, array, callback, true)?.map(|(_, slot)| slot).into())
 }
 
 /// @php array_find_key(array $array, callable $callback): mixed
 /// @returns key($array)|null
-pub fn array_find_key(cx: &Context, array: &Arr, callback: &Callable) -> Result<Value> {
+/// @passes $callback elem($array) key($array)
+pub fn array_find_key(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Result<Value> {
     Ok(find(cx, array, callback, true)?.map(|(key, _)| key).into())
 }
 
 /// @php array_any(array $array, callable $callback): bool
-pub fn array_any(cx: &Context, array: &Arr, callback: &Callable) -> Result<bool> {
+/// @passes $callback elem($array) key($array)
+pub fn array_any(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Result<bool> {
     Ok(find(cx, array, callback, true)?.is_some())
 }
 
 /// @php array_all(array $array, callable $callback): bool
-pub fn array_all(cx: &Context, array: &Arr, callback: &Callable) -> Result<bool> {
+/// @passes $callback elem($array) key($array)
+pub fn array_all(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Result<bool> {
     Ok(find(cx, array, callback, false)?.is_none())
 }
 

@@ -63,14 +63,14 @@ fn all_arrays<'a>(
     }
 }
 
-/// The elements that `keep` accepts, under their own keys.
+/// The slots that `keep` accepts, under their own keys.
 #[inline(always)]
 fn filtered<'a>(array: &'a Arr, mut keep: impl FnMut(Key<'a>, &'a Value) -> Result<bool>) -> Result<Arr> {
     let (mut kept, mut count) = (Scratch::<u32, 32>::new(array.len()), 0);
     let (places, mut position) = (&mut *kept, 0);
     while let Some((after, key, slot)) = array.next_from(position) {
         places[count] = after as u32 - 1;
-        count += usize::from(keep(key, slot.plain())?);
+        count += usize::from(keep(key, slot)?);
         position = after;
     }
     if count > 0 && count == array.list_slots().len() && array.cursor() == 0 {

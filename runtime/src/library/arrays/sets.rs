@@ -32,7 +32,7 @@ pub fn array_unique(cx: &Context, array: &Arr, flags: i64) -> Result<Arr> {
     }
     if flags == SORT_STRING {
         let mut seen = KeySet::with_capacity(array.len());
-        return filtered(array, |_, value| with_text_key(cx, value, |key| seen.insert(key)));
+        return filtered(array, |_, slot| with_text_key(cx, slot.plain(), |key| seen.insert(key)));
     }
     let slots = array.raw_slots();
     let deferred = Deferred::default();
@@ -94,8 +94,9 @@ fn select(
             By::Nothing => other.shares_keys(array) || other.contains(key),
             _ => other.get(key).is_some_and(|theirs| by_value(value, theirs).is_eq()),
         };
-        let kept =
-            filtered(array, |key, value| Ok(others.clone().all(|other| occurs_in(other, key, value) == intersect)))?;
+        let kept = filtered(array, |key, slot| {
+            Ok(others.clone().all(|other| occurs_in(other, key, slot.plain()) == intersect))
+        })?;
         return referee.deferred.finish(kept);
     }
     let compare = |a: &Value, b: &Value| match for_keys.as_ref().or(for_values.as_ref()) {
@@ -243,7 +244,7 @@ pub fn array_diff(cx: &Context, array: &Arr, arrays: &[Value]) -> Result<Arr> {
         return Ok(array.clone());
     }
     let unwanted = texts(cx, others)?;
-    filtered(array, |_, value| with_text_key(cx, value, |key| !unwanted.contains(key)))
+    filtered(array, |_, slot| with_text_key(cx, slot.plain(), |key| !unwanted.contains(key)))
 }
 
 /// @php array_diff_key(array $array, array ...$arrays): array
@@ -313,7 +314,8 @@ pub fn array_intersect(cx: &Context, array: &Arr, arrays: &[Value]) -> Result<Ar
         return select(cx, None, &array.into(), arrays, true, By::Text, By::Nothing);
     }
     let sets = others.map(|other| texts(cx, [other].into_iter())).collect::<Result<Vec<_>>>()?;
-    let kept = filtered(array, |_, value| with_text_key(cx, value, |key| sets.iter().all(|set| set.contains(key))))?;
+    let kept =
+        filtered(array, |_, slot| with_text_key(cx, slot.plain(), |key| sets.iter().all(|set| set.contains(key))))?;
     Ok(without_others(array, kept))
 }
 

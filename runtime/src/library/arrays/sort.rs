@@ -6,10 +6,10 @@ use std::cmp::Ordering;
 use super::{Scratch, hybrid_sort};
 use crate::convert::{self, to_float, to_int};
 use crate::library::strings::compare::{natural_order, strcasecmp, strcoll};
-use crate::string::first_word;
 use crate::library::{Deferred, deprecated, invalid};
 use crate::ops::{self, number};
-use crate::{Arr, Callable, Class, Context, Result, Str, Value};
+use crate::string::first_word;
+use crate::{Argument, Arr, Callback, Class, Context, Result, Str, Value};
 
 constants! {
     SORT_REGULAR = 0, SORT_NUMERIC = 1, SORT_STRING = 2, SORT_DESC = 3, SORT_ASC = 4, SORT_LOCALE_STRING = 5,
@@ -49,13 +49,21 @@ fn live_positions(slots: &[Value]) -> Order {
 /// The positions of the live `slots`, in the order of `compare`, with ties in their present order.
 #[inline]
 fn order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Order {
-    unstable_order_by(slots, |a, b| compare(a, b).then(a.cmp(&b)))
+    unstable_order_by(
+        slots,
+        #[inline(always)]
+        |a, b| compare(a, b).then(a.cmp(&b)),
+    )
 }
 
 #[inline]
 pub(super) fn unstable_order_by(slots: &[Value], mut compare: impl FnMut(usize, usize) -> Ordering) -> Order {
     let mut order = live_positions(slots);
-    hybrid_sort::sort(&mut order, |a, b| compare(a as usize, b as usize).is_gt());
+    hybrid_sort::sort(
+        &mut order,
+        #[inline(always)]
+        |a, b| compare(a as usize, b as usize).is_gt(),
+    );
     order
 }
 
@@ -124,23 +132,24 @@ pub(super) struct Referee<'a> {
 }
 
 impl<'a> Referee<'a> {
+    #[inline]
     pub(super) fn new(cx: &'a Context) -> Referee<'a> {
         Referee { cx, deferred: Deferred::default(), warned: Cell::new(false) }
     }
 
     #[inline(always)]
-    fn ask(&self, callback: &Callable, a: &Value, b: &Value) -> Result<Value> {
-        callback.call(self.cx, [a.into(), b.into()])
+    fn ask(&self, callback: &impl Callback<2>, a: &Value, b: &Value) -> Result<Value> {
+        callback.ask(self.cx, [Argument::Borrowed(a), Argument::Borrowed(b)])
     }
 
     /// The sign of the answer.
-    pub(super) fn compare(&self, callback: &Callable, a: &Value, b: &Value) -> Ordering {
+    pub(super) fn compare(&self, callback: &impl Callback<2>, a: &Value, b: &Value) -> Ordering {
         self.deferred.attempt(|| to_int(self.cx, &self.ask(callback, a, b)?)).unwrap_or(0).cmp(&0)
     }
 
     /// [`Referee::compare`] for sorting, which also understands a callback that answers with a bool.
     #[inline(always)]
-    pub(super) fn order(&self, callback: &Callable, a: &Value, b: &Value) -> Ordering {
+    pub(super) fn order(&self, callback: &impl Callback<2>, a: &Value, b: &Value) -> Ordering {
         let order = self.deferred.attempt(
             #[inline(always)]
             || match self.ask(callback, a, b)? {
@@ -152,7 +161,7 @@ impl<'a> Referee<'a> {
     }
 
     #[cold]
-    fn order_of_other(&self, callback: &Callable, a: &Value, b: &Value, answer: Value) -> Result<Ordering> {
+    fn order_of_other(&self, callback: &impl Callback<2>, a: &Value, b: &Value, answer: Value) -> Result<Ordering> {
         if answer.is_bool() && !self.warned.replace(true) {
             deprecated(
                 self.cx,
@@ -169,14 +178,20 @@ fn sort_by_callback(
     cx: &Context,
     array: &mut Arr,
     keys: Option<&[Value]>,
-    callback: &Callable,
+    callback: &impl Callback<2>,
     keep_keys: bool,
 ) -> Result<bool> {
-    let (slots, referee) = (keys.unwrap_or(array.raw_slots()), Referee::new(cx));
-    let order = order_by(slots, |a, b| referee.order(callback, &slots[a], &slots[b]));
-    if !array.is_empty() {
-        rearrange(array, &order, keep_keys);
+    /// Compiled once, whatever the callback.
+    #[inline(never)]
+    fn sort(array: &mut Arr, keys: Option<&[Value]>, compare: &dyn Fn(&Value, &Value) -> Ordering, keep_keys: bool) {
+        let slots = keys.unwrap_or(array.raw_slots());
+        let order = order_by(slots, |a, b| compare(&slots[a], &slots[b]));
+        if !array.is_empty() {
+            rearrange(array, &order, keep_keys);
+        }
     }
+    let referee = Referee::new(cx);
+    sort(array, keys, &|a, b| referee.order(callback, a, b), keep_keys);
     referee.deferred.finish(true)
 }
 
@@ -295,19 +310,22 @@ pub fn natcasesort(cx: &Context, array: &mut Arr) -> Result<bool> {
 
 /// @php usort(array &$array, callable $callback): true
 /// @after $array list<elem($array)>
-pub fn usort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+/// @passes $callback elem($array) elem($array)
+pub fn usort(cx: &Context, array: &mut Arr, callback: &impl Callback<2>) -> Result<bool> {
     sort_by_callback(cx, array, None, callback, false)
 }
 
 /// @php uasort(array &$array, callable $callback): true
 /// @after $array $array
-pub fn uasort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+/// @passes $callback elem($array) elem($array)
+pub fn uasort(cx: &Context, array: &mut Arr, callback: &impl Callback<2>) -> Result<bool> {
     sort_by_callback(cx, array, None, callback, true)
 }
 
 /// @php uksort(array &$array, callable $callback): true
 /// @after $array $array
-pub fn uksort(cx: &Context, array: &mut Arr, callback: &Callable) -> Result<bool> {
+/// @passes $callback key($array) key($array)
+pub fn uksort(cx: &Context, array: &mut Arr, callback: &impl Callback<2>) -> Result<bool> {
     let keys = key_slots(array);
     sort_by_callback(cx, array, Some(&keys), callback, true)
 }

@@ -67,7 +67,9 @@ impl Dialect {
             let rest = without_line_end(&line).get(at..).unwrap_or_default();
             let text = rest.split(|&byte| byte == self.separator).next().unwrap_or_default();
             fields.push(
-                quoted.map_or_else(|| Str::new(without_line_end(text)), |field| Str::from_slices(&[&field, text])).into(),
+                quoted
+                    .map_or_else(|| Str::new(without_line_end(text)), |field| Str::from_slices(&[&field, text]))
+                    .into(),
             );
             if text.len() == rest.len() {
                 return Ok(fields);

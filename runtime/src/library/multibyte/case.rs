@@ -186,7 +186,11 @@ fn change_first(cx: &Context, string: &Str, mode: i64, name: Option<&Str>) -> Re
     let encoding = chosen(cx, 2, name)?;
     let first = mb_substr(cx, string, 0, Some(1), name)?;
     let changed = change_case(cx, &first, mode, encoding);
-    Ok(if changed == first { string.clone() } else { Str::from_slices(&[&changed, &mb_substr(cx, string, 1, None, name)?]) })
+    Ok(if changed == first {
+        string.clone()
+    } else {
+        Str::from_slices(&[&changed, &mb_substr(cx, string, 1, None, name)?])
+    })
 }
 
 /// @php mb_ucfirst(string $string, ?string $encoding = null): string

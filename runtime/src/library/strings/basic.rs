@@ -70,7 +70,9 @@ fn with_flipped(string: &Str, a: u8) -> Str {
     let is_letter = move |byte: u8| byte.wrapping_sub(a) < 26;
     let flip = move |byte: u8| byte ^ (u8::from(is_letter(byte)) << 5);
     match wide::len_before(string, is_letter) < string.len() {
-        true if string.len() <= WINDOW => Str::from_word(u128::from_le_bytes(string.first_window().map(flip)), string.len()),
+        true if string.len() <= WINDOW => {
+            Str::from_word(u128::from_le_bytes(string.first_window().map(flip)), string.len())
+        }
         true => mapped(string, flip),
         false => string.clone(),
     }

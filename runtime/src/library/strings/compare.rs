@@ -24,8 +24,7 @@ fn prefix(string: &[u8], length: usize) -> &[u8] {
 /// @php strcmp(string $string1, string $string2): int
 /// @returns int<-255,255>
 pub fn strcmp(a: &Str, b: &Str) -> i64 {
-    let head =
-        crate::string::first_word;
+    let head = crate::string::first_word;
     let at = (head(a) ^ head(b)).trailing_zeros() as usize / 8;
     if at < a.len().min(b.len()).min(8) {
         return i64::from(a[at]) - i64::from(b[at]);

@@ -72,7 +72,10 @@ fn block_mask(whole: &(impl Text + ?Sized), start: usize, wanted: impl Fn(u8) ->
 
 /// Where the `wanted` bytes are, in order.
 #[inline(always)]
-pub(crate) fn positions(text: &(impl Text + ?Sized), wanted: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
+pub(crate) fn positions(
+    text: &(impl Text + ?Sized),
+    wanted: impl Fn(u8) -> bool + Copy,
+) -> impl Iterator<Item = usize> {
     let (mut end, mut bits) = (0, 0u64);
     std::iter::from_fn(
         #[inline(always)]
