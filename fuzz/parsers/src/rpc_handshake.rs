@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use tine_fuzz_rpc::{drain, setup};
+use tine_fuzz_parsers::{drain, setup};
 use tine_rpc_wire::{Decoder, Encoder, Handshake, Role, packet};
 
 libfuzzer_sys::fuzz_target!(|input: (bool, u8, Vec<(u8, Vec<u8>)>, &[u8])| {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use tine_fuzz_rpc::{connect, drain};
+use tine_fuzz_parsers::{connect, drain};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<u8>, Option<(u16, u8)>, Vec<(Vec<u8>, bool)>, &[u8])| {
     let (mode, cuts, damage, packets, noise) = input;

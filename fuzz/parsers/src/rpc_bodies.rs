@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     for kind in [packet::RESPONSE, packet::ERROR_RESPONSE] {
         let Ok(response) = Response::read(kind, bytes) else { continue };
-        let (mut encoder, mut decoder) = tine_fuzz_rpc::connect(4);
+        let (mut encoder, mut decoder) = tine_fuzz_parsers::connect(4);
         response.push(&mut encoder, 1, u32::MAX).unwrap();
         decoder.feed(encoder.pending());
         let again = Response::read(packet::RESPONSE, &decoder.next_packet().unwrap().unwrap().body[8..]).unwrap();

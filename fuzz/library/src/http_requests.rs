@@ -1,3 +1,5 @@
+//! The heads, chunks, forms, cookies and session data that a server reads never panic, and stay within their limits.
+
 #![no_main]
 
 use tine_runtime::Str;

@@ -1,4 +1,4 @@
-//! What the targets share.
+//! What the RPC targets share.
 
 use tine_rpc_wire::{Decoder, Encoder, Endpoint, Handshake, Key, Pid, Role, Setup};
 
