@@ -10,3 +10,4 @@ require_once __DIR__ . '/Field.php';
 require_once __DIR__ . '/Packer.php';
 require_once __DIR__ . '/Json.php';
 require_once __DIR__ . '/library.php';
+require_once __DIR__ . '/traces.php';

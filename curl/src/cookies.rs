@@ -6,6 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use tine_http::request::has_line_break;
 use tine_http::url::Url;
+use tine_runtime::library::date::calendar::{MONTHS, day_number};
 use tine_runtime::library::files::as_path;
 
 const MOST_COOKIES: usize = 3000;
@@ -44,8 +45,7 @@ pub fn is_within(host: &str, domain: &str) -> bool {
 fn unix_time(date: &str) -> Option<i64> {
     let words: Vec<_> = date.split([' ', ',', '-', ':']).filter(|word| !word.is_empty()).collect();
     let [_, day, month, year, hour, minute, second, ..] = words[..] else { return None };
-    let months = ["mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec", "jan", "feb"];
-    let month = months.iter().position(|name| name.eq_ignore_ascii_case(month))? as i64;
+    let month = MONTHS.iter().position(|name| name[..3].eq_ignore_ascii_case(month))? as i64 + 1;
     let [day, year, hour, minute, second] =
         [day, year, hour, minute, second].map(|it| it.parse::<u16>().ok().map(i64::from));
     let century = match year? {
@@ -53,9 +53,7 @@ fn unix_time(date: &str) -> Option<i64> {
         70..100 => 1900,
         _ => 0,
     };
-    // Years that start in March have their leap day last.
-    let year = year? + century - month / 10;
-    let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day? - 719_469;
+    let days = day_number(year? + century, month, day?);
     Some(((days * 24 + hour?) * 60 + minute?) * 60 + second?)
 }
 

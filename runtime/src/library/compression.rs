@@ -74,11 +74,6 @@ impl Zlib {
         zlib
     }
 
-    /// It is valid for as long as `self`, which ends the stream.
-    pub(super) fn stream(&mut self) -> *mut z::z_stream {
-        self.stream.as_mut_ptr()
-    }
-
     fn restart(&mut self) {
         // SAFETY: see `stream`.
         self.status = unsafe {
@@ -93,12 +88,34 @@ impl Zlib {
 
     /// `None` if the data is wrong. What follows the end is left out of `consumed`.
     fn add(&mut self, bytes: &Str, flush: i64) -> Option<Str> {
+        let out = self.pump(bytes, flush, 8192, Str::MAX_LEN);
+        matches!(self.status, z::Z_OK | z::Z_STREAM_END | z::Z_BUF_ERROR).then_some(out)
+    }
+
+    /// A whole stream, of at most `limit` bytes. The error is zlib's status.
+    pub(super) fn finish(mut self, bytes: &Str, is_stored: bool, limit: usize) -> std::result::Result<Str, c_int> {
+        let room = match is_stored {
+            // The blocks of stored data are as long as the room given.
+            // SAFETY: see `stream`.
+            true => unsafe { z::deflateBound(self.stream.as_mut_ptr(), bytes.len() as _) }.min(u32::MAX as _) as usize,
+            false => (bytes.len() * 2 + 64).min(1 << 16),
+        };
+        let out = self.pump(bytes, ZLIB_FINISH, room, limit);
+        match self.status {
+            _ if out.len() > limit => Err(z::Z_MEM_ERROR),
+            z::Z_STREAM_END => Ok(out),
+            status => Err(status),
+        }
+    }
+
+    /// Gives zlib `room` bytes at a time, until it has no more to say or has passed `limit`.
+    fn pump(&mut self, bytes: &Str, flush: i64, room: usize, limit: usize) -> Str {
         let (stream, mut out, mut buffer) =
-            (self.stream.as_mut_ptr(), Str::empty(), [MaybeUninit::<u8>::uninit(); 8192]);
+            (self.stream.as_mut_ptr(), Str::empty(), Box::<[u8]>::new_uninit_slice(room));
         // SAFETY: see `stream`. Each buffer is valid for its length, and zlib has filled what it says it has.
         unsafe {
             ((*stream).next_in, (*stream).avail_in) = (bytes.as_ptr().cast_mut(), bytes.len() as u32);
-            while self.status != z::Z_STREAM_END {
+            while self.status != z::Z_STREAM_END && out.len() <= limit {
                 ((*stream).next_out, (*stream).avail_out) = (buffer.as_mut_ptr().cast(), buffer.len() as u32);
                 self.status =
                     if self.deflates { z::deflate(stream, flush as _) } else { z::inflate(stream, z::Z_SYNC_FLUSH) };
@@ -119,7 +136,7 @@ impl Zlib {
             }
             self.consumed += bytes.len() - (*stream).avail_in as usize;
         }
-        matches!(self.status, z::Z_OK | z::Z_STREAM_END | z::Z_BUF_ERROR).then_some(out)
+        out
     }
 }
 

@@ -21,27 +21,8 @@ const ANY_HEADER: i64 = 47;
 /// Deflates at `level`, or without one inflates, to at most `limit` bytes. The encodings are zlib's window sizes.
 /// The error is zlib's status.
 fn transform(data: &Str, level: Option<c_int>, encoding: i64, limit: usize) -> std::result::Result<Str, c_int> {
-    let mut zlib = Zlib::new(level.is_some(), [encoding, level.unwrap_or(0).into(), 9, 0], Str::empty());
-    let (stream, mut status) = (zlib.stream(), z::Z_OK);
-    let (mut out, mut buffer) = (Str::empty(), vec![0; (data.len() * 2 + 64).min(1 << 16)]);
-    // SAFETY: `zlib` outlives these calls, and each buffer is valid for its length.
-    unsafe {
-        // The blocks of stored data are as long as the room given.
-        if level == Some(0) {
-            buffer.resize(z::deflateBound(stream, data.len() as _) as usize, 0);
-        }
-        ((*stream).next_in, (*stream).avail_in) = (data.as_ptr().cast_mut(), data.len() as u32);
-        while status == z::Z_OK && out.len() <= limit {
-            ((*stream).next_out, (*stream).avail_out) = (buffer.as_mut_ptr(), buffer.len() as u32);
-            status = if level.is_some() { z::deflate(stream, z::Z_FINISH) } else { z::inflate(stream, z::Z_NO_FLUSH) };
-            out.append(&buffer[..buffer.len() - (*stream).avail_out as usize]);
-        }
-        match status {
-            _ if out.len() > limit => Err(z::Z_MEM_ERROR),
-            z::Z_STREAM_END => Ok(out),
-            _ => Err(status),
-        }
-    }
+    let zlib = Zlib::new(level.is_some(), [encoding, level.unwrap_or(0).into(), 9, 0], Str::empty());
+    zlib.finish(data, level == Some(0), limit)
 }
 
 fn reported(cx: &Context, outcome: std::result::Result<Str, c_int>) -> Result<Value> {

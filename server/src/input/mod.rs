@@ -5,8 +5,8 @@ mod uploads;
 
 use std::path::PathBuf;
 
+use tine_runtime::library::query::register_variable;
 use tine_runtime::library::strings::encode::{rawurldecode, urldecode};
-use tine_runtime::library::url::register_variable;
 use tine_runtime::{Arr, Str, Value};
 pub use uploads::Uploads;
 

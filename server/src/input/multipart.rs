@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use memchr::memmem::Finder;
 use tine_runtime::convert::str_to_int;
-use tine_runtime::library::url::register_variable;
+use tine_runtime::library::query::register_variable;
 use tine_runtime::{Str, Value, constants};
 
 use super::{Form, Uploads, cut};

@@ -3,7 +3,7 @@
 pub(super) const DAY: i64 = 86_400;
 pub(super) const MICROS: i64 = 1_000_000;
 
-pub(super) const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -33,7 +33,7 @@ pub(super) fn days_in_month(year: i64, month: i64) -> i64 {
 }
 
 /// Days since the epoch. Month and day may be out of range, and carry over.
-pub(super) fn day_number(year: i64, month: i64, day: i64) -> i64 {
+pub fn day_number(year: i64, month: i64, day: i64) -> i64 {
     // Years start in March, which puts the leap day last.
     let months = month.wrapping_sub(3);
     let (year, month) = (year.wrapping_add(months.div_euclid(12)), months.rem_euclid(12));

@@ -2,7 +2,7 @@
 
 mod abbreviations;
 mod by_format;
-mod calendar;
+pub mod calendar;
 pub mod classes;
 mod format;
 mod free_text;

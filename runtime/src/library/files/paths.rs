@@ -76,9 +76,21 @@ pub(crate) fn c_path(cx: &Context, position: usize, name: &[u8]) -> Result<CStri
     path_argument(cx, position, name).map(|path| CString::new(path.as_os_str().as_encoded_bytes()).unwrap_or_default())
 }
 
+/// Warns if so. The C library recurses on patterns, and a fiber's stack is small.
+fn is_too_long(cx: &Context, what: &str, text: &CStr) -> Result<bool> {
+    let is_too_long = text.count_bytes() >= 4096;
+    if is_too_long {
+        cx.warn_in_function(format_args!("{what} exceeds the maximum allowed length of 4096 characters"))?;
+    }
+    Ok(is_too_long)
+}
+
 /// @php fnmatch(string $pattern, string $filename, int $flags = 0): bool
 pub fn fnmatch(cx: &Context, pattern: &Str, filename: &Str, flags: i64) -> Result<bool> {
     let (pattern, filename) = (c_path(cx, 1, pattern)?, c_path(cx, 2, filename)?);
+    if is_too_long(cx, "Filename", &filename)? || is_too_long(cx, "Pattern", &pattern)? {
+        return Ok(false);
+    }
     // SAFETY: both are C strings.
     Ok(unsafe { libc::fnmatch(pattern.as_ptr(), filename.as_ptr(), flags as i32) } == 0)
 }
@@ -112,6 +124,9 @@ pub fn glob(cx: &Context, pattern: &Str, flags: i64) -> Result<Value> {
         (GLOB_ONLYDIR, 0),
     ];
     let pattern = c_path(cx, 1, pattern)?;
+    if is_too_long(cx, "Pattern", &pattern)? {
+        return Ok(Value::FALSE);
+    }
     let given = FLAGS.iter().filter(|(flag, _)| flags & flag != 0);
     if given.clone().map(|flag| flag.0).sum::<i64>() != flags {
         return failed(cx, "At least one of the passed flags is invalid or not supported on this platform");

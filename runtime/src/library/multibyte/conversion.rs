@@ -272,7 +272,7 @@ pub fn mb_preferred_mime_name(cx: &Context, encoding: &Str) -> Result<Value> {
 /// @php mb_parse_str(string $string, &$result): bool
 /// @after $result array
 pub fn mb_parse_str(cx: &Context, string: &Str, result: &mut Value) -> Result<bool> {
-    crate::library::url::parse_str(cx, string, result)?;
+    crate::library::query::parse_str(cx, string, result)?;
     *result = mb_convert_encoding(cx, result, &chosen(cx, 1, None)?.name.into(), &UTF8.name.into())?;
     Ok(string.first().is_some_and(|&first| first != 0))
 }
