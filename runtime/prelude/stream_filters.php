@@ -165,7 +165,7 @@ final class __TineFilters {
     public function __construct(private $below) {
     }
 
-    public static function add(string $function, $stream, string $name, int $directions, mixed $parameters): mixed {
+    public static function add(?string $function, $stream, string $name, int $directions, mixed $parameters): mixed {
         $filters = __tine_stream_filters($stream, static fn ($below): Closure => new __TineFilters($below)->perform(...));
         if (!($directions & STREAM_FILTER_ALL)) {
             $mode = stream_get_meta_data($filters->below)['mode'];
@@ -177,12 +177,13 @@ final class __TineFilters {
                 continue;
             }
             if (($filter = __TineFilter::named($name, $parameters)) === null) {
-                __tine_report(E_WARNING, "$function(): Unable to " . (self::isKnown($name) ? 'create or ' : '') . "locate filter \"$name\"");
+                $problem = 'Unable to ' . (self::isKnown($name) ? 'create or ' : '') . "locate filter \"$name\"";
+                $function === null ? __tine_warn_in_builtin($problem) : __tine_report(E_WARNING, "$function(): $problem");
                 return false;
             }
             $filter->owner = WeakReference::create($filters);
             $chain = $filters->chains[$direction];
-            $filters->chains[$direction] = $function === 'stream_filter_append' ? [...$chain, $filter] : [$filter, ...$chain];
+            $filters->chains[$direction] = $function !== 'stream_filter_prepend' ? [...$chain, $filter] : [$filter, ...$chain];
         }
         return $filter === null ? false : __tine_token($filter, true);
     }
@@ -273,6 +274,28 @@ final class __TineFilters {
     public function __destruct() {
         $this->close();
     }
+}
+
+/** Opens `php://filter/read=A|B/write=C/D/resource=URL`. */
+function __tine_open_filter(string $url, string $mode, $context) {
+    [$settings, $resource] = explode('/resource=', substr($url, strlen('php://filter')), 2) + [1 => null];
+    $stream = __tine_try_open($resource ?? throw new Error('No URL resource specified'), $mode, false, $context);
+    if (is_string($stream)) {
+        return false;
+    }
+    foreach (explode('/', $settings) as $setting) {
+        [$directions, $names] = match (true) {
+            strncasecmp($setting, 'read=', 5) === 0 => [STREAM_FILTER_READ, substr($setting, 5)],
+            strncasecmp($setting, 'write=', 6) === 0 => [STREAM_FILTER_WRITE, substr($setting, 6)],
+            default => [0, $setting],
+        };
+        foreach (array_filter(explode('|', urldecode($names))) as $name) {
+            if (__TineFilters::add(null, $stream, $name, $directions, null) === false) {
+                __tine_warn_in_builtin("Unable to create filter ($name)");
+            }
+        }
+    }
+    return $stream;
 }
 
 function stream_filter_append($stream, string $filter_name, int $mode = 0, mixed $params = null) {

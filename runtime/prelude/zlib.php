@@ -156,6 +156,11 @@ function gzopen(string $filename, string $mode, bool $use_include_path = false) 
     return __TineGzipFile::open($filename, $mode, $use_include_path);
 }
 
+/** Opens `compress.zlib://PATH`. */
+function __tine_open_zlib(string $url, string $mode, $context) {
+    return @__TineGzipFile::open(substr($url, strlen('compress.zlib://')), $mode, false);
+}
+
 function gzfile(string $filename, bool $use_include_path = false): array|false {
     if (($file = __TineGzipFile::open($filename, 'rb', $use_include_path)) === false) {
         return false;

@@ -21,5 +21,5 @@ pub use counted::{Count, Lent, lend};
 pub use engine::exports::*;
 pub use reference::Ref;
 pub use resource::{Native, Resource};
-pub use string::{Literal, LiteralBlock, Part, Str};
+pub use string::{Literal, LiteralBlock, Part, Shown, Str};
 pub use value::{NULL, Tag, Value, View};

@@ -102,13 +102,17 @@ fn request(cx: &Context) -> Result<&Request<Call>> {
     cx.host_as().ok_or_else(|| cx.error(format_args!("{}(): This is not an RPC request", cx.function_name())))
 }
 
-/// The first answer counts. It is sent as soon as the script waits or ends.
-fn answer(cx: &Context, answer: std::result::Result<Vec<u8>, CallError>) -> Result<()> {
+/// The first answer counts, and this tells if it is the first. It is sent as soon as the script waits or ends.
+fn answer(cx: &Context, answer: std::result::Result<Vec<u8>, CallError>) -> Result<bool> {
     let request = request(cx)?;
+    let is_first = !cx.state::<HasAnswered>().0.replace(true);
     request.exchange.answer.borrow_mut().get_or_insert(answer);
     tine_runtime::Host::finish(request, cx, Vec::new());
-    Ok(())
+    Ok(is_first)
 }
+
+#[derive(Default)]
+struct HasAnswered(std::cell::Cell<bool>);
 
 /// Makes the request the input of the `fetch_` functions again.
 ///
@@ -117,11 +121,11 @@ pub fn rewind(cx: &Context) -> Result<()> {
     request(cx).map(|request| buffer::read_from(cx, &request.exchange.bytes))
 }
 
-/// Answers with what the `store_` functions have written.
+/// Answers with what the `store_` functions have written. False if there has been an answer.
 ///
 /// @php store_finish(): bool
 pub fn store_finish(cx: &Context) -> Result<bool> {
-    answer(cx, Ok(buffer::take_stored(cx))).map(|()| true)
+    answer(cx, Ok(buffer::take_stored(cx)))
 }
 
 /// Answers with an error, and ends the script.

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use tine_connections::socket2::{Domain, SockAddr, Type};
 use tine_connections::{Connection, Dialer, Interest, Socket, error_number, reason};
+use tine_runtime::engine::signals::Waited;
 use tine_runtime::library::files::as_path;
 use tine_runtime::library::files::contexts::context_argument;
+use tine_runtime::library::files::device::Device;
 use tine_runtime::library::files::stream::stream_argument;
 use tine_runtime::library::{failed, output};
 use tine_runtime::{Arr, Context, Result, Str, Value};
@@ -223,6 +225,14 @@ pub fn stream_socket_accept(
 ) -> Result<Value> {
     let Some(server) = SocketDevice::of(cx, socket)? else { return failed(cx, "Accept failed: Unknown error") };
     let (limit, context) = (timeout(cx, seconds), stream_argument(cx, 1, socket)?.context());
+    if cx.takes_signals() {
+        let mut listener = server.descriptor().map(|it| (it, libc::POLLIN)).into_iter().collect();
+        match cx.poll_or_signal(&mut listener, limit.and_then(tine_fibers::deadline_after))? {
+            Waited::Ready => {}
+            Waited::TimedOut => return failed(cx, "Accept failed: Connection timed out"),
+            Waited::Interrupted => return failed(cx, "Accept failed: Interrupted system call"),
+        }
+    }
     // As in PHP, it waits even on a stream that is not blocking.
     let accepted = server.waiting(cx, |listener| {
         let accept = |socket: &Socket| socket.accept4(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC);

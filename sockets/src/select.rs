@@ -1,12 +1,14 @@
 //! `stream_select`
 
+use std::os::fd::AsRawFd;
 use std::rc::Rc;
 use std::time::Duration;
 
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, POLLPRI};
+use tine_runtime::engine::signals::Waited;
 use tine_runtime::library::files::device::Device;
 use tine_runtime::library::files::stream::Stream;
-use tine_runtime::library::{invalid, mistyped, non_negative};
+use tine_runtime::library::{failed, invalid, mistyped, non_negative};
 use tine_runtime::{Arr, Context, Key, Resource, Result, Value};
 
 /// For each of the three arrays, what to ask for and what counts as an answer.
@@ -78,14 +80,14 @@ pub fn stream_select(
     let deadline = timeout.and_then(tine_fibers::deadline_after);
     let mut polled: Vec<_> =
         entries.iter().filter_map(|entry| Some((entry.device.descriptor()?, EVENTS[entry.set].0))).collect();
-    let has_events = cx.waiting(|| {
-        // A loop that only ever polls must let the other forks run too.
-        tine_fibers::yield_now()?;
-        tine_fibers::poll_descriptors(&mut polled, deadline)
-    })?;
+    let waited = cx.poll_or_signal(&mut polled, deadline)?;
+    if waited == Waited::Interrupted {
+        let highest = polled.iter().map(|(descriptor, _)| descriptor.as_raw_fd()).max().unwrap_or(0);
+        return failed(cx, format_args!("Unable to select [4]: Interrupted system call (max_fd={highest})"));
+    }
     let mut ready: [Arr; 3] = Default::default();
     for (entry, (_, events)) in entries.iter().zip(polled) {
-        if entry.has_unread || has_events.is_some() && events & EVENTS[entry.set].1 != 0 {
+        if entry.has_unread || waited == Waited::Ready && events & EVENTS[entry.set].1 != 0 {
             ready[entry.set].insert(entry.key, entry.stream.clone());
         }
     }

@@ -57,3 +57,11 @@ foreach ([new DatePeriod($start, new DateInterval('P1M'), 2), new DatePeriod($st
 }
 date_default_timezone_set('America/New_York');
 echo "\n", date('c I', mktime(2, 30, 0, 3, 10, 2024)), ' ', date('c I', strtotime('2024-11-03 01:30')), ' ', date('c', 4102444800), "\n";
+
+date_default_timezone_set('UTC');
+foreach ([
+    'last week', 'this week', 'sunday next week', '11:00 tomorrow', '10:30 noon', 'friday 14:00', '14:00 friday', '2 mondays ago', 'back of 7pm', '14 III 1879', '2008-W28-3', '2008.197',
+    'Sep 3 4:15pm', '4:08:39.12313am', '12/22st/78', '@86400.5', '@1.', '1530', '1530 2021', 'last day of 23:59:60', 'second friday of next month', '+3 weekdays', 'Jan', '1 2 3 x y z',
+] as $text) {
+    echo json_encode([$text, strtotime($text, 951782400), array_filter(date_parse($text))]), "\n";
+}

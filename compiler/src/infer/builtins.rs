@@ -23,7 +23,7 @@ const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
 pub(super) fn is_far_reaching(name: &str) -> bool {
     let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES) || builtin.extension().is_some();
     tine_builtins::function(name).is_some_and(is_costly)
-        || name == "class_alias"
+        || matches!(name, "class_alias" | "array_walk" | "array_walk_recursive")
         || super::codecs::is_codec(name)
         || HANDLER_SETTERS.contains(&name)
         || SAMPLERS.contains(&name)
@@ -154,8 +154,17 @@ impl Program<'_> {
         }
         match builtin.name {
             "class_alias" => _ = self.reach(Reach::ClassAliases),
+            "__tine_lazy_make" => {
+                self.reach(Reach::LazyObjects);
+                self.add(Fact::AnySlot, &Type::UNDEF);
+            }
+            "pcntl_signal" => self.name_callables(&types[1]),
             "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
+            "array_walk" | "array_walk_recursive" => {
+                self.store_in_any(&self.read(&types[0]), &Type::of(Tags::MIXED | Tags::REF));
+            }
             "curl_setopt_array" if may_take_callback(&types[1].key()) => self.name_callables(&types[1].element()),
+            "__tine_reflect_function" | "__tine_reflect_class" => _ = self.reach(Reach::DeclaredTypes),
             "__tine_reflect_default" => _ = self.reach(Reach::ParameterDefaults),
             name if SAMPLERS.contains(&name) => {
                 self.reach(Reach::AnyInstance);

@@ -47,7 +47,8 @@ pub enum Source {
     /// A value for a parameter by reference, which gets a reference that nothing else shares.
     Boxed(usize),
     Omitted,
-    List(Vec<usize>),
+    /// `None` is null.
+    List(Vec<Option<usize>>),
 }
 
 /// A body that a callee means for one class, and the operand that is its receiver.
@@ -263,7 +264,9 @@ impl Program<'_> {
                     }
                     Source::Omitted => Type::UNDEF,
                     Source::List(operands) => {
-                        Type::list(operands.iter().map(|&operand| self.let_out(&types[operand])).collect())
+                        let element =
+                            |operand: &Option<usize>| operand.map_or(Type::NULL, |it| self.let_out(&types[it]));
+                        Type::list(operands.iter().map(element).collect())
                     }
                 };
                 self.add(Fact::Input(target.body, position), &input);
@@ -365,7 +368,7 @@ fn bind(
     for (index, parameter) in function.parameters.iter().enumerate() {
         sources.push(match given.get(index) {
             None if rest.iter().all(|&operand| is_reference(operand) == parameter.by_reference) => {
-                Source::List(rest.clone())
+                Source::List(rest.iter().copied().map(Some).collect())
             }
             Some(None) if parameter.default.is_some() => Source::Omitted,
             Some(&Some(operand)) if parameter.by_reference && !types[operand].is(Tags::REF) => Source::Boxed(operand),
@@ -374,7 +377,9 @@ fn bind(
         });
     }
     if takes_all {
-        sources.push(Source::List((first..types.len()).collect()));
+        // The body reads the others from its parameters, and the list must not keep them alive.
+        let extra = first + function.parameters.iter().filter(|parameter| !parameter.variadic).count();
+        sources.push(Source::List((first..types.len()).map(|operand| (operand >= extra).then_some(operand)).collect()));
     }
     Some(sources)
 }

@@ -74,6 +74,12 @@ pub enum Reach {
     Unconstructed(ClassId),
     /// Gives a class another name.
     ClassAliases,
+    /// A string that is joined to others starts or ends the name of this function of the prelude.
+    FunctionPiece(FunctionId),
+    /// Reflection reads the types of parameters or properties.
+    DeclaredTypes,
+    /// Any property may be without a value until its use has run an initializer.
+    LazyObjects,
     /// Can tell when a value is released.
     Lifetimes,
     /// The program can see the id of an object.

@@ -144,9 +144,10 @@ impl Program<'_> {
         })
     }
 
-    /// Whether a property with this name, or with any, has hooks.
+    /// Whether a property with this name, or with any, has hooks or may be lazy.
     pub fn has_hooks(&self, name: Option<&str>) -> bool {
         name.map_or(!self.index.hooked.is_empty(), |name| self.index.hooked.contains(name))
+            || self.reaches(Reach::LazyObjects)
     }
 
     /// Whether a property has a value whenever code looks at it in an object of these classes, unless it is unset.

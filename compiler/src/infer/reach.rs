@@ -24,6 +24,10 @@ const ENGINE_CLASSES: [&str; 9] = [
 const ENGINE_INTERFACES: [&str; 6] =
     ["ArrayAccess", "Countable", "Iterator", "IteratorAggregate", "JsonSerializable", "Serializable"];
 
+/// The starts of addresses, and the functions of the prelude that open them.
+const LAYERED_STREAMS: [(&str, &str); 2] =
+    [("php://filter", "__tine_open_filter"), ("compress.zlib", "__tine_open_zlib")];
+
 impl Program<'_> {
     pub(super) fn add_roots(&self) {
         self.enter_dynamically(BodyKey::File(self.world.entry()));
@@ -49,16 +53,24 @@ impl Program<'_> {
     }
 
     pub(super) fn note_literals(&self, body: &Body) {
-        let operands = body.blocks.iter().flat_map(|block| &block.instructions).flat_map(|it| &it.operands);
-        let mut literals: Vec<&Literal> = operands.filter_map(Operand::literal).collect();
-        while let Some(literal) = literals.pop() {
+        let mut literals: Vec<(&Literal, bool)> = Vec::new();
+        for Instruction { op, operands, .. } in body.blocks.iter().flat_map(|block| &block.instructions) {
+            let is_joined = matches!(op, Op::Concat);
+            literals.extend(operands.iter().filter_map(Operand::literal).map(|literal| (literal, is_joined)));
+        }
+        while let Some((literal, is_joined)) = literals.pop() {
             match literal {
-                Literal::Array(items) => literals.extend(items.iter().flat_map(|(key, value)| [key, value])),
+                Literal::Array(items) => {
+                    literals.extend(items.iter().flat_map(|(key, it)| [(key, false), (it, false)]))
+                }
                 Literal::String(text) => {
                     self.classes_spelled(text).iter().for_each(|&class| _ = self.reach(Reach::Mention(class)));
                     let name = std::str::from_utf8(text).unwrap_or_default().trim_start_matches('\\');
-                    if !name.starts_with('_') && name.ends_with('_') {
-                        self.name_prelude_family(name);
+                    if let Some((_, opener)) = LAYERED_STREAMS.iter().find(|(scheme, _)| name.starts_with(scheme)) {
+                        self.name_functions(&Type::literal(&Literal::name(opener)));
+                    }
+                    if is_joined && self.world[body.span.file].origin == Origin::Program {
+                        self.mention_pieces(name);
                     }
                     let in_prelude =
                         |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
@@ -71,14 +83,31 @@ impl Program<'_> {
         }
     }
 
-    /// As in `'date_' . $verb`.
-    fn name_prelude_family(&self, prefix: &str) {
+    /// The start or the end of a name in the prelude, as in `'date_' . $verb`, `"Spl$kind"` or `$kind . 'Heap'`.
+    fn mention_pieces(&self, piece: &str) {
         let world = self.world;
-        let built_in = world.functions().filter(|(_, it)| it.class.is_none());
-        for (_, function) in
-            built_in.filter(|(_, it)| it.name.starts_with(prefix) && world[it.file()].origin == Origin::Prelude)
-        {
-            self.name_functions(&Type::literal(&Literal::name(&function.name)));
+        let is_word =
+            piece.len() >= 3 && piece.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_\\".contains(&byte));
+        let has_piece = |name: &str| !name.starts_with("__") && (name.starts_with(piece) || name.ends_with(piece));
+        if is_word && piece.starts_with(char::is_uppercase) {
+            let classes = world.classes().filter(|(id, class)| has_piece(&class.name) && self.is_prelude(*id));
+            classes.for_each(|(id, _)| _ = self.reach(Reach::Mention(id)));
+        } else if is_word && piece.contains('_') {
+            let built_in = world.functions().filter(|(_, it)| it.class.is_none() && has_piece(&it.name));
+            for (id, _) in built_in.filter(|(_, it)| world[it.file()].origin == Origin::Prelude) {
+                self.reach(Reach::FunctionPiece(id));
+            }
+        }
+    }
+
+    /// The built-in classes that the types of the program's parameters and properties name, which Reflection hands out.
+    fn mention_declared_types(&self) {
+        let world = self.world;
+        let functions = world.functions().filter(|(_, it)| world[it.file()].origin == Origin::Program);
+        let parameters = functions.flat_map(|(_, it)| &it.syntax.parameters).map(|it| &it.hint);
+        let properties = world.properties().filter(|(_, it)| !self.is_prelude(it.class)).map(|(_, it)| &it.syntax.hint);
+        for name in parameters.chain(properties).flatten().flat_map(|hint| &hint.classes).flatten() {
+            world.builtin_class(name.as_str()).inspect(|&class| _ = self.reach(Reach::Mention(class)));
         }
     }
 
@@ -98,7 +127,7 @@ impl Program<'_> {
         let (world, key) = (self.world, ClassKey::Declared(id));
         if self.reach(Reach::Instance(key)) {
             let class = &world[id];
-            if class.kind != ClassKind::Enum && !class.slots.is_empty() {
+            if crate::lower::has_defaults(world, id) {
                 self.add(Fact::Input(BodyKey::Defaults(id), 0), &Type::instance(key));
                 self.reach(Reach::Body(BodyKey::Defaults(id)));
             }
@@ -234,6 +263,9 @@ impl Program<'_> {
         if self.reaches(Reach::AnyFunctionName) {
             self.name_every_function();
         }
+        if self.reaches(Reach::AnyInstance) && self.reaches(Reach::DeclaredTypes) {
+            self.mention_declared_types();
+        }
         for (id, class) in world.classes().filter(|(_, class)| class.error.is_none()) {
             // The prelude's classes are large, its exceptions aside, so one must be spelled somewhere to be found.
             let is_exception = throwable.is_some_and(|throwable| world.is_subclass(id, throwable));
@@ -277,7 +309,7 @@ impl Program<'_> {
     fn name_every_function(&self) {
         for (id, function) in self.world.functions().filter(|(_, function)| function.class.is_none()) {
             // The prelude's functions are large, so one must be spelled somewhere to be found.
-            if self.world[function.file()].origin != Origin::Prelude {
+            if self.world[function.file()].origin != Origin::Prelude || self.reaches(Reach::FunctionPiece(id)) {
                 self.reach(Reach::FunctionName(id));
                 self.enter_dynamically(BodyKey::Function(id));
             }

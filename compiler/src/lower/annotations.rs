@@ -1,4 +1,4 @@
-//! What only Reflection reads of a declaration: its doc comment, its last line and its attributes.
+//! What only Reflection reads of a declaration: its doc comment, its last line, its attributes and the like.
 //!
 //! The prelude asks by a key: `C`, `C::K`, `C::$p`, `C::m()`, `f()`, or one of the last two and a parameter's position.
 
@@ -6,44 +6,47 @@ use std::rc::Rc;
 
 use super::Closure;
 use super::builder::Builder;
+use super::defaults::{is_symbolic, written};
+use super::notices::is_deprecated;
 use crate::ir::*;
 use crate::syntax::{self, ArrayItem, Attribute, BinaryOp, Doc, Expr, ExprKind, FunctionKind, Node, Stmt, StmtKind};
 use crate::world::{ClassId, Origin, World};
 
+#[derive(Default)]
 struct Declaration<'w> {
     key: String,
     scope: Option<ClassId>,
     doc: Option<&'w Doc>,
     end_line: Option<u32>,
     attributes: &'w [Attribute],
+    /// Of a parameter.
+    default: Option<&'w Expr>,
+    /// Of a class constant.
+    hint: Option<&'w syntax::Hint>,
+    trait_rules: &'w [syntax::TraitRule],
+}
+
+impl<'w> Declaration<'w> {
+    fn new(key: String, scope: Option<ClassId>, doc: &'w Option<Doc>, attributes: &'w [Attribute]) -> Self {
+        Declaration { key, scope, doc: doc.as_ref(), attributes, ..Declaration::default() }
+    }
 }
 
 fn declarations(world: &World) -> Vec<Declaration<'_>> {
     let mut found = Vec::new();
-    let mut add = |key: String, scope, doc, end_line, attributes| {
-        found.push(Declaration { key, scope, doc, end_line, attributes })
-    };
     for (id, class) in world.classes() {
         let syntax = &class.syntax;
-        add(class.name.to_string(), Some(id), syntax.doc.as_ref(), Some(syntax.end_line), &syntax.attributes);
+        let common = Declaration::new(class.name.to_string(), Some(id), &syntax.doc, &syntax.attributes);
+        found.push(Declaration { end_line: Some(syntax.end_line), trait_rules: &syntax.trait_rules, ..common });
     }
     for (_, it) in world.constants() {
-        add(
-            format!("{}::{}", world[it.class].name, it.name),
-            Some(it.class),
-            it.syntax.doc.as_ref(),
-            None,
-            &it.syntax.attributes,
-        );
+        let key = format!("{}::{}", world[it.class].name, it.name);
+        let common = Declaration::new(key, Some(it.class), &it.syntax.doc, &it.syntax.attributes);
+        found.push(Declaration { hint: it.syntax.hint.as_ref(), ..common });
     }
     for (_, it) in world.properties() {
-        add(
-            format!("{}::${}", world[it.class].name, it.name),
-            Some(it.class),
-            it.syntax.doc.as_ref(),
-            None,
-            &it.syntax.attributes,
-        );
+        let key = format!("{}::${}", world[it.class].name, it.name);
+        found.push(Declaration::new(key, Some(it.class), &it.syntax.doc, &it.syntax.attributes));
     }
     let owner = |class: Option<ClassId>| class.map_or(String::new(), |class| format!("{}::", world[class].name));
     let mut functions: Vec<_> =
@@ -58,9 +61,11 @@ fn declarations(world: &World) -> Vec<Declaration<'_>> {
     }
     for (key, scope, function) in functions.into_iter().filter(|(.., it)| world[it.id.file].origin != Origin::Prelude) {
         for (position, parameter) in function.parameters.iter().enumerate() {
-            add(format!("{key}{position}"), scope, None, None, &parameter.attributes);
+            let common = Declaration::new(format!("{key}{position}"), scope, &None, &parameter.attributes);
+            found.push(Declaration { default: parameter.default.as_ref(), ..common });
         }
-        add(key, scope, function.doc.as_ref(), Some(function.end_line), &function.attributes);
+        let common = Declaration::new(key, scope, &function.doc, &function.attributes);
+        found.push(Declaration { end_line: Some(function.end_line), ..common });
     }
     found.retain(|it| it.scope.is_none_or(|class| world[world[class].file()].origin != Origin::Prelude));
     found.sort_by(|left, right| left.key.cmp(&right.key));
@@ -78,8 +83,8 @@ impl Builder<'_, '_> {
 
     /// Lowers `__tine_annotation('method', $key)`, which gives null where there is none.
     pub fn annotation(&mut self, method: &str, key: &Expr) -> Operand {
-        // These tables are large, and any method of Reflection is compiled once methods are called by name.
-        if !self.is_spelled(method) {
+        // This is code for each attribute, and any method of Reflection is compiled once methods are called by name.
+        if method == "getAttributes" && !self.is_spelled(method) {
             return self.fail(&format!("{method}() was not compiled, because the program does not mention it"));
         }
         let (key, declarations) = (self.expr(key), declarations(self.world));
@@ -89,6 +94,10 @@ impl Builder<'_, '_> {
         let entry = |declaration: &Declaration| {
             let value = match method {
                 "getDocComment" => Literal::String(declaration.doc?.text.clone()),
+                "getType" => Literal::name(&declaration.hint?.to_string()),
+                "getTraitAliases" => trait_aliases(self.world, declaration)?,
+                "isDeprecated" => is_deprecated(declaration.attributes).then_some(Literal::Bool(true))?,
+                "default" => Literal::name(&written(declaration.default.filter(|it| is_symbolic(it))?)),
                 _ => Literal::Int(declaration.end_line?.into()),
             };
             Some((Literal::name(&declaration.key), value))
@@ -128,6 +137,19 @@ impl Builder<'_, '_> {
         };
         self.value(Op::List, vec![Operand::name(&attribute.class), arguments])
     }
+}
+
+/// Each alias, with `Trait::method`.
+fn trait_aliases(world: &World, class: &Declaration) -> Option<Literal> {
+    let alias = |rule: &syntax::TraitRule| {
+        let syntax::TraitRule { trait_name: owner, method, action, .. } = rule;
+        let syntax::TraitAction::Alias { name: Some(name), .. } = action else { return None };
+        let mut traits = world[class.scope?].traits.iter().map(|&id| &world[id]);
+        let owner = owner.as_ref().or_else(|| traits.find(|it| it.method(method).is_some()).map(|it| &it.name))?;
+        Some((Literal::name(name), Literal::name(&format!("{owner}::{method}"))))
+    };
+    let aliases: Vec<_> = class.trait_rules.iter().filter_map(alias).collect();
+    (!aliases.is_empty()).then(|| Literal::Array(aliases.into()))
 }
 
 /// `static fn() => [arguments]`

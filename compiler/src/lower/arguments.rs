@@ -7,7 +7,7 @@ use super::call::Prepared;
 use super::fold::builtin_literal;
 use super::place::{Place, is_place};
 use crate::ir::*;
-use crate::syntax::{Argument, Expr, ExprKind, Node};
+use crate::syntax::{Argument, Expr, ExprKind, GlobalName, Node};
 use crate::types::Tags;
 use crate::world::folded;
 
@@ -73,6 +73,27 @@ fn is_seen_by(place: &Expr, later: &[Argument]) -> bool {
 }
 
 impl Builder<'_, '_> {
+    /// The errors that an instruction words otherwise than its function does.
+    pub fn refuse_as_instruction(&mut self, name: &GlobalName, call: &mut Prepared) {
+        let (Callee::Builtin(builtin), [first, second]) = (&call.callee, &mut call.operands[..]) else { return };
+        let (is_key, is_second_array) = (builtin.name == "array_key_exists", Op::Is(Tags::ARRAY));
+        if is_key && name.fallback.is_none() {
+            *first = self.snapshot(first.clone());
+            self.when(true, Op::Is(Tags::ARRAY | Tags::OBJECT), vec![first.clone()], |builder| {
+                builder.when(true, is_second_array, vec![second.clone()], |builder| {
+                    builder.value(Op::Element(Access::Read), vec![second.clone(), first.clone()]);
+                });
+            });
+        } else if builtin.name == "implode" && call.given == 2 && !matches!(first, Operand::Literal(Literal::String(_)))
+        {
+            let separator = self.quietly(first.clone());
+            self.when(true, Op::Is(Tags::ARRAY), vec![separator.clone()], |builder| {
+                builder.keep_alive(second.clone());
+                builder.call_builtin("implode", vec![separator.clone(), separator]);
+            });
+        }
+    }
+
     /// The place of an argument that a built-in changes. It becomes a reference only if the program could tell.
     fn changed_place(&mut self, argument: &Expr, later: &[Argument]) -> Place {
         let place = self.referable(argument, NOT_A_VARIABLE);
@@ -142,7 +163,7 @@ impl Builder<'_, '_> {
             _ => false,
         };
         if !self.may_want_reference(callee, own)
-            || is_computed && !is_place(value) && !self.lowering.reference_positions.contains(&position)
+            || is_computed && !is_referable(value) && !self.lowering.reference_positions.contains(&position)
         {
             return self.expr(value);
         }

@@ -13,6 +13,8 @@ use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
 use crate::types::Tags;
 use crate::world::{ClassId, ConstantId, FunctionId, World};
 
+const ARGUMENTS: &str = "\0arguments";
+
 pub(super) fn file(lowering: &mut Lowering, id: FileId) -> Body {
     let world = lowering.world;
     let file = &world[id];
@@ -92,6 +94,7 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
     let world = lowering.world;
     let mut builder = Builder::new(lowering, BodyKey::Defaults(class), Vec::new(), world[class].syntax.span);
     let object = builder.add_receiver();
+    builder.compute_early(class);
     for &id in &world[class].slots {
         let property = &world[id];
         builder.body.scope = Some(property.class);
@@ -145,6 +148,11 @@ pub(super) fn initializer(lowering: &mut Lowering, value: Static) -> Body {
         && let Some(name) = self_reference(world, id)
     {
         builder.fail(&format!("Cannot declare self-referencing constant {name}"));
+    }
+    if let Static::Property(id) = value
+        && world[id].modifiers.is_static
+    {
+        builder.compute_constants_early(world[id].class);
     }
     let mut result = expr.map_or(Operand::NULL, |expr| builder.expr(expr));
     if let (Some(hint), Some(&Literal::Int(number))) = (hint, result.literal())
@@ -213,10 +221,13 @@ impl<'l, 'w> Builder<'l, 'w> {
             if function.facts.needs_symbol_table { vec!["".into()] } else { function.facts.variables.clone() };
         let table_var = Var(lowering.is_traced(function).into());
         names.splice(..0, lowering.is_traced(function).then(|| "\0record".into()));
-        // So is a generator's `$this` or closure, which goes after them.
+        // The arguments that no parameter takes go after the variables.
+        names.extend(lowering.takes_all_arguments(function).then(|| ARGUMENTS.into()));
+        // A generator's `$this` or closure goes last.
         names.extend(function.facts.is_generator.then(|| "".into()));
         let mut builder = Builder::new(lowering, key, names, function.span);
         builder.locals.remove("");
+        builder.locals.remove(ARGUMENTS);
         builder.function = Some(function.clone());
         if function.facts.needs_symbol_table {
             builder.locals.clear();
@@ -303,6 +314,12 @@ impl<'l, 'w> Builder<'l, 'w> {
                 Some(_) => {}
             }
         }
+        // PHP makes these only for a script that names them.
+        for name in ["_ENV", "_REQUEST"].into_iter().filter(|_| world.facts.has_dynamic_globals) {
+            if !self.is_spelled(name) && !self.is_spelled("filter_") {
+                self.perform(Routine::TableUnset, vec![table.into(), Operand::name(name)]);
+            }
+        }
         for &file in &world.startup_files {
             let path = Operand::Literal(Literal::String(world[file].path.as_os_str().as_encoded_bytes().into()));
             let scope = self.routine(Routine::NewTable, Vec::new());
@@ -326,7 +343,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.body.parameters.push(var);
         }
         if self.lowering.takes_all_arguments(function) {
-            let passed = self.temporary();
+            let passed = Var(self.body.names.iter().position(|name| &**name == ARGUMENTS).unwrap_or_default() as u32);
             self.body.parameters.push(passed);
             self.passed_arguments = Some(passed);
         }

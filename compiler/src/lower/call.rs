@@ -171,27 +171,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// As an instruction, `array_key_exists` fails with the words of `$array[$key]`.
-    fn refuse_illegal_key(&mut self, key: &Operand, array: &Operand) {
-        self.when(true, Op::Is(Tags::ARRAY | Tags::OBJECT), vec![key.clone()], |builder| {
-            builder.when(true, Op::Is(Tags::ARRAY), vec![array.clone()], |builder| {
-                builder.value(Op::Element(Access::Read), vec![array.clone(), key.clone()]);
-            });
-        });
-    }
-
     pub fn prepare(&mut self, callee: &syntax::Callee, arguments: &[Argument]) -> Prepared {
         let (callee, operands) = match callee {
             syntax::Callee::Function(name) => match self.find_function(name) {
                 Found::Function(function) => (Callee::Function(function), Vec::new()),
                 Found::Builtin(builtin) if let Some(order) = parameter_order(builtin, arguments) => {
                     let mut prepared = self.prepare_builtin(builtin, arguments, &order);
-                    if builtin.name == "array_key_exists"
-                        && name.fallback.is_none()
-                        && is_instruction(builtin, arguments)
-                    {
-                        prepared.operands[0] = self.snapshot(prepared.operands[0].clone());
-                        self.refuse_illegal_key(&prepared.operands[0], &prepared.operands[1]);
+                    if is_instruction(builtin, arguments) {
+                        self.refuse_as_instruction(name, &mut prepared);
                     }
                     return prepared;
                 }
@@ -317,6 +304,9 @@ impl Builder<'_, '_> {
         let is_refused = known.is_some_and(|class| {
             !class.is_concrete() || class.kind == ClassKind::Enum || ["Closure", "Generator"].contains(&&*class.name)
         });
+        if let (Some(&Literal::Class(class)), false) = (class.literal(), is_refused) {
+            self.compute_early(class);
+        }
         let class = if is_refused { self.value(Op::Copy, vec![class]) } else { class };
         let object = self.value(Op::Allocate, vec![class]);
         let initialize = |builder: &mut Self| {

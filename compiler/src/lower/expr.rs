@@ -213,9 +213,22 @@ impl Builder<'_, '_> {
                         builder.fail("Can use \"yield from\" only with arrays and Traversables");
                     });
                 });
-                self.suspend(Suspension::From, vec![source])
+                let id = self.delegation_id(&source);
+                let result = self.suspend(Suspension::From, vec![source]);
+                self.keep_alive(id);
+                result
             }
         }
+    }
+
+    /// What takes up an object id during `yield from`. A generator is resumed with no iterator.
+    fn delegation_id(&mut self, source: &Operand) -> Operand {
+        let generator = self.world.builtin_class("Generator").map_or(Operand::NULL, Operand::class);
+        self.choose(
+            |builder, yes, no| builder.branch(Op::InstanceOf, vec![source.clone(), generator], yes, no),
+            |_| Operand::NULL,
+            |builder| builder.routine(Routine::IteratorId, vec![source.clone()]),
+        )
     }
 
     pub fn optional(&mut self, expr: Option<&Expr>) -> Operand {
@@ -361,9 +374,25 @@ impl Builder<'_, '_> {
             if item.by_reference {
                 self.watch(value.clone());
             }
+            let key = key.map(|key| self.literal_key(key));
             self.write(&Place::Element(Box::new(Place::Variable(array)), key), action, Some(value));
         }
         array.into()
+    }
+
+    /// Here an unset variable is the empty string, and so is not deprecated as null would be.
+    fn literal_key(&mut self, key: Operand) -> Operand {
+        if !key.var().is_some_and(|var| self.body.is_local(var)) {
+            return key;
+        }
+        self.choose(
+            |builder, yes, no| builder.branch(Op::Probe(Probe::IsUnset), vec![key.clone()], yes, no),
+            |builder| {
+                builder.keep_alive(key.clone());
+                Operand::name("")
+            },
+            |_| key.clone(),
+        )
     }
 
     /// A reference in an array may close a cycle that holds no object.
@@ -436,9 +465,40 @@ impl Builder<'_, '_> {
         self.value(Op::Closure(id), operands)
     }
 
-    fn operand_rank(&self, expr: &Expr, operand: &Operand) -> u8 {
+    /// Whether PHP computes this as it compiles, which it does with more than we do, unless there would be a warning.
+    fn is_constant_in_php(&mut self, expr: &Expr) -> bool {
+        use BinaryOp::*;
+        let is_quiet = |builder: &mut Self, operand: &Expr, wants_integer: bool| {
+            let number = match builder.fold(operand) {
+                Some(Literal::String(text)) => str::from_utf8(text.trim_ascii()).ok().and_then(|it| it.parse().ok()),
+                Some(Literal::Float(number)) => Some(number),
+                Some(Literal::Array(_)) => None,
+                _ => return builder.is_constant_in_php(operand),
+            };
+            number.is_some_and(|number: f64| !wants_integer || number.fract() == 0.0 && number.abs() < 9e18)
+        };
         match &expr.kind {
-            _ if operand.literal().is_some() => 0,
+            ExprKind::Binary(op @ (Add | Sub | Mul | Div | Pow | Mod | ShiftLeft | ShiftRight), left, right) => {
+                [left, right].iter().all(|it| is_quiet(self, it, matches!(op, Mod | ShiftLeft | ShiftRight)))
+            }
+            ExprKind::Binary(BitAnd | BitOr | BitXor, left, right) => {
+                let is_text = |it: &Expr| matches!(it.kind, ExprKind::String(_));
+                is_text(left) && is_text(right) || is_quiet(self, left, true) && is_quiet(self, right, true)
+            }
+            ExprKind::Binary(_, left, right) => self.is_constant_in_php(left) && self.is_constant_in_php(right),
+            ExprKind::Unary(UnaryOp::Not, value) => self.is_constant_in_php(value),
+            ExprKind::Unary(op, value) => is_quiet(self, value, *op == UnaryOp::BitNot),
+            ExprKind::Array(items) => {
+                items.iter().flat_map(|item| item.key.iter().chain([&item.value])).all(|it| self.is_constant_in_php(it))
+            }
+            _ if let Some([text]) = expr.as_call_of("strlen") => matches!(text.value.kind, ExprKind::String(_)),
+            _ => self.fold(expr).is_some(),
+        }
+    }
+
+    fn operand_rank(&mut self, expr: &Expr, operand: &Operand) -> u8 {
+        match &expr.kind {
+            _ if operand.literal().is_some() || self.is_constant_in_php(expr) => 0,
             ExprKind::Variable(_) => 3,
             ExprKind::Call { callee: syntax::Callee::Function(name), arguments }
                 if let Found::Builtin(builtin) = self.find_function(name)

@@ -1,11 +1,15 @@
 //! Loops and `switch`.
 
+use tine_builtins::Effects;
+
 use super::builder::Builder;
+use super::call::Found;
 use super::exceptions::Enclosing;
 use super::place::is_place;
 use crate::ir::*;
-use crate::syntax::{BinaryOp, Expr, ExprKind, Foreach, Stmt, SwitchCase};
+use crate::syntax::{self, BinaryOp, Expr, ExprKind, Foreach, Node, Stmt, StmtKind, SwitchCase};
 use crate::types::Tags;
+use crate::world::Origin;
 
 impl Builder<'_, '_> {
     pub fn for_loop(&mut self, init: &[Expr], condition: &[Expr], step: &[Expr], body: &[Stmt]) {
@@ -22,6 +26,7 @@ impl Builder<'_, '_> {
         self.start(start);
         self.loop_body(body, next, exit);
         self.fall_into(next);
+        self.take_signals(body, !step.is_empty() && !condition.is_empty());
         step.iter().for_each(|expr| self.discard(expr));
         self.jump(head);
         self.start(exit);
@@ -32,6 +37,7 @@ impl Builder<'_, '_> {
         self.fall_into(start);
         self.loop_body(body, next, exit);
         self.fall_into(next);
+        self.take_signals(body, false);
         self.condition(condition, start, exit);
         self.start(exit);
     }
@@ -49,6 +55,7 @@ impl Builder<'_, '_> {
         let cursor = vec![iterated.clone(), position.into()];
         let (head, start, exit) = (self.new_block(), self.new_block(), self.new_block());
         self.fall_into(head);
+        self.take_signals(&foreach.body, true);
         let value = self.value(Op::Advance { by_reference }, cursor.clone());
         self.branch(Op::Probe(Probe::IsUnset), vec![value.clone()], exit, start);
         self.start(start);
@@ -113,6 +120,29 @@ impl Builder<'_, '_> {
             self.loop_body(&case.body, exit, exit);
         }
         self.fall_into(exit);
+    }
+
+    /// Runs the handlers of asynchronous signals between two turns. A counted loop that only computes is left fast.
+    fn take_signals(&mut self, body: &[Stmt], is_counted: bool) {
+        if !self.world.facts.has_async_signals || self.world[self.file()].origin != Origin::Program {
+            return;
+        }
+        let mut may_be_long = !is_counted;
+        syntax::walk_block(body, &mut |node| {
+            may_be_long |= match node {
+                Node::Expr(Expr { kind: ExprKind::Call { callee: syntax::Callee::Function(name), .. }, .. }) => {
+                    !matches!(self.find_function(name), Found::Builtin(it) if it.effects != Effects::User)
+                }
+                Node::Expr(expr) => matches!(expr.kind, ExprKind::Call { .. }),
+                Node::Stmt(it) => matches!(it.kind, StmtKind::For { .. } | StmtKind::Foreach(_) | StmtKind::Echo(_)),
+                _ => false,
+            };
+            !may_be_long
+        });
+        if may_be_long {
+            let is_pending = self.call_builtin("__tine_has_signals", Vec::new());
+            self.when(true, Op::Copy, vec![is_pending], |it| drop(it.call_builtin("__tine_run_signals", Vec::new())));
+        }
     }
 
     fn loop_body(&mut self, body: &[Stmt], next: BlockId, exit: BlockId) {

@@ -7,9 +7,12 @@ mod builder;
 mod call;
 mod classes;
 mod condition;
+mod defaults;
+mod early;
 mod exceptions;
 mod expr;
 mod fold;
+mod interruptions;
 mod intrinsics;
 mod kphp;
 mod loops;
@@ -25,6 +28,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashMapExt};
 
 pub use classes::is_enum_method;
+pub use early::has_defaults;
 pub use fold::builtin_literal;
 pub use traces::{Detail, Traced};
 

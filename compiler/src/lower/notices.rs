@@ -10,9 +10,11 @@ const DATE_CHANGES: [&str; 9] =
     ["modify", "add", "sub", "setTimezone", "setTime", "setDate", "setISODate", "setTimestamp", "setMicrosecond"];
 
 /// The built-in constants that are deprecated, and since when.
-const OLD_CONSTANTS: [(&str, &str); 3] = [
+const OLD_CONSTANTS: [(&str, &str); 5] = [
     ("DATE_RFC7231", "8.5, as this format ignores the associated timezone and always uses GMT"),
     ("E_STRICT", "8.4, the error level was removed"),
+    ("FILTER_SANITIZE_STRING", "8.1, use htmlspecialchars() instead"),
+    ("FILTER_SANITIZE_STRIPPED", "8.1, use htmlspecialchars() instead"),
     ("MT_RAND_PHP", "8.3, as it uses a biased non-standard variant of Mt19937"),
 ];
 
@@ -109,7 +111,16 @@ impl Builder<'_, '_> {
             builder.perform(Routine::ReportAtCall, vec![Operand::int(level as i64), Operand::name(&message)]);
         };
         if let Some(deprecation) = self.deprecation(&function.attributes) {
-            report(self, Level::UserDeprecated, format!("{kind} {name} {deprecation}"));
+            let is_catch_all = ["__call", "__callStatic"].iter().any(|it| it.eq_ignore_ascii_case(&function.name));
+            match name.rsplit_once("::").zip(self.body.parameters.first()).filter(|_| is_catch_all) {
+                Some(((class, _), &called)) => {
+                    let (lead, rest) = (format!("Method {class}::"), format!("() {deprecation}"));
+                    let called = self.value(Op::Stringify, vec![called.into()]);
+                    let message = self.value(Op::Concat, vec![Operand::name(&lead), called, Operand::name(&rest)]);
+                    self.perform(Routine::ReportAtCall, vec![Operand::int(Level::UserDeprecated as i64), message]);
+                }
+                None => report(self, Level::UserDeprecated, format!("{kind} {name} {deprecation}")),
+            }
         }
         if wants_result_used(self.world, self.body.scope, function) {
             let (level, reason) = match attribute(&function.attributes, "NoDiscard") {

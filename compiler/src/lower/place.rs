@@ -291,7 +291,11 @@ impl Builder<'_, '_> {
             return if has_reference { self.value(Op::Probe(Probe::Quiet), vec![source]) } else { source };
         }
         let place = self.place(target);
-        let value = self.operand(value);
+        let mut value = self.operand(value);
+        if let Place::Variable(_) | Place::Entry { .. } = place {
+            value =
+                self.warn_if_unset(&value, |builder| drop(builder.write(&place, Action::Assign, Some(Operand::NULL))));
+        }
         self.write(&place, Action::Assign, Some(value))
     }
 

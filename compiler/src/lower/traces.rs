@@ -72,13 +72,14 @@ impl Builder<'_, '_> {
         self.start(reserved);
         let list = self.compute(Op::Copy, vec![passed.into()]);
         let count = self.call_builtin("count", vec![passed.into(), Operand::int(0)]);
-        for (position, parameter) in (0..).zip(&function.parameters).filter(|(_, it)| is_final && !it.variadic) {
+        for (position, parameter) in (0..).zip(&function.parameters).filter(|(_, it)| !it.variadic) {
             self.when(true, Op::Binary(BinaryOp::Less), vec![Operand::int(position), count.clone()], |builder| {
                 let variable = builder.variable(&parameter.name);
                 let held = match variable {
                     Place::Variable(var) if !parameter.by_reference && !changed.contains(&var) => {
                         builder.read(&variable, Access::Quiet)
                     }
+                    _ if !is_final => builder.read(&variable, Access::Quiet),
                     _ => builder.reference(&variable),
                 };
                 let element = Place::Element(Box::new(Place::Variable(list)), Some(Operand::int(position)));

@@ -27,12 +27,14 @@ impl Builder<'_, '_> {
             // The variable on the right is read first.
             Place::Variable(var) if value != var.into() => {
                 let value = self.snapshot(value);
+                self.create_to_update(&place, |builder| builder.binary(op, Operand::NULL, value.clone()));
                 self.write(&place, Action::Create { warns: true }, None);
                 value
             }
             _ => self.snapshot(value),
         };
-        let old = self.read(&place, Access::Change { then: Then::Compute, is_read: true });
+        let old =
+            self.read_to_update(&place, Then::Compute, |builder| builder.binary(op, Operand::NULL, value.clone()));
         let new = self.binary(op, old, value);
         self.write(&place, Action::Assign, Some(new))
     }
@@ -44,7 +46,8 @@ impl Builder<'_, '_> {
         if let Place::Element(..) = place {
             return self.update_element(&place, Update::Step { increment, prefix }, Operand::NULL, is_used, step);
         }
-        let old = self.read(&place, Access::Change { then: Then::Step, is_read: true });
+        self.create_to_update(&place, |builder| step(builder, Operand::NULL));
+        let old = self.read_to_update(&place, Then::Step, |builder| step(builder, Operand::NULL));
         let old = self.snapshot(old);
         let new = step(self, old.clone());
         self.refuse_overflow(&place, old.clone(), new.clone(), increment);
@@ -108,6 +111,13 @@ impl Builder<'_, '_> {
                 builder.expect(parts[0].clone(), Tags::KEY, unusual);
                 parts[0] = builder.value(Op::Stringify, vec![parts[0].clone()]);
             }
+            let from_null = |builder: &mut Self| builder.value(Op::Concat, parts.clone());
+            builder.create_to_update(&place, from_null);
+            if let Place::Entry { .. } = place {
+                // Only for the warning that it is unset.
+                let held = builder.read_to_update(&place, Then::Compute, from_null);
+                builder.keep_alive(held);
+            }
             let plain = builder.with_keys(&place, Self::quietly);
             let old = builder.write(&plain, Action::Take(Taken::String), None);
             if let Place::Element(..) = place {
@@ -151,6 +161,11 @@ impl Builder<'_, '_> {
             }
             // Only for the warning that it is unset.
             let held = self.read(root, Access::Read);
+            let held = self.warn_if_unset(&held, |builder| {
+                if let Place::Element(..) = place {
+                    builder.write(root, Action::Assign, Some(Operand::Literal(Literal::Array([].into()))));
+                }
+            });
             self.keep_alive(held);
         }
         let value = self.write(place, Action::Update(update), Some(operand));

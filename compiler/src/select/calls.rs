@@ -68,7 +68,8 @@ impl Selector<'_, '_> {
                     Held::new(format!("boxed({})", self.take(&values[*position], Repr::Value)), Repr::Value)
                 }
                 Source::List(positions) => {
-                    let listed: Vec<Value> = positions.iter().map(|&position| values[position].clone()).collect();
+                    let value = |at: &Option<usize>| at.map_or(Value::literal(Literal::Null), |it| values[it].clone());
+                    let listed: Vec<Value> = positions.iter().map(value).collect();
                     Held::new(self.list(&listed), Repr::Arr)
                 }
             };

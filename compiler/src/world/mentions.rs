@@ -25,6 +25,8 @@ const AUTOLOADING_FUNCTIONS: [&str; 15] = [
     "unserialize",
 ];
 
+const SHOWERS_OF_IDS: [&str; 4] = ["debug_zval_dump", "spl_object_hash", "spl_object_id", "var_dump"];
+
 pub(super) struct Include {
     pub path: Expr,
     pub span: Span,
@@ -151,6 +153,7 @@ impl Scanner<'_> {
                 if name.is_some_and(|name| ["self", "static", "parent"].contains(&name)) {
                     self.facts.relative_callbacks.insert(expr.span.file);
                 }
+                self.facts.has_error_handler |= name == Some("set_error_handler");
                 let builtin = name.and_then(tine_builtins::function);
                 self.facts
                     .spelled_builtins
@@ -209,6 +212,9 @@ impl Scanner<'_> {
 
     fn call(&mut self, call: &Expr, arguments: &[Argument]) {
         let class = |argument: &Argument| argument.value.as_literal_text().and_then(class_in_text).map(Name::from);
+        self.facts.has_error_handler |= call.as_call_of("set_error_handler").is_some();
+        self.facts.has_async_signals |= call.as_call_of("pcntl_async_signals").is_some();
+        self.facts.may_show_ids |= SHOWERS_OF_IDS.iter().any(|name| call.as_call_of(name).is_some());
         self.facts.has_immutable_dates |= call.as_call_of("date_create_immutable").is_some();
         if let Some([original, alias, ..]) = call.as_call_of("class_alias") {
             self.found.aliases.extend(class(alias).map(|alias| super::folded(&alias).into()).zip(class(original)));

@@ -221,6 +221,12 @@ pub struct ProgramFacts {
     pub has_dynamic_globals: bool,
     /// Something called `bind`, `bindTo` or `call` is called as a method, outside the prelude.
     pub may_rebind_closures: bool,
+    /// `set_error_handler` is called, or spelled in a string.
+    pub has_error_handler: bool,
+    /// `pcntl_async_signals` is called.
+    pub has_async_signals: bool,
+    /// Something that prints the ids of objects is called.
+    pub may_show_ids: bool,
     /// `define()` is called with a computed name.
     pub has_dynamic_define: bool,
     /// The files with a string that may make a callback of `self`, `static` or `parent`.

@@ -57,8 +57,7 @@ function elements(int $depth): array {
     for ($array = [], $left = oneOf([0, 1, 2, 2, 3, 3, 4, 6, $depth > 0 ? 2 : 20]); $left > 0; $left--) {
         $array[$keys === null ? count($array) : value($keys)] = value($depth < 2 ? $kind : 'scalar', $depth + 1);
     }
-    // An emptied array is kept from array_replace: the next key then depends on how PHP happens to store it.
-    if (between(0, 7) === 0 && (count($array) > 1 || !str_starts_with($GLOBALS['argv'][1], 'array_replace'))) {
+    if (between(0, 7) === 0) {
         unset($array[array_key_first($array) ?? 0]);
     }
     return $array;
@@ -76,7 +75,7 @@ function value(string $kind, int $depth = 0): mixed {
         'word' => oneOf(['a', 'b', 'A', 'ab', 'o', '', 'x10', 'x9']),
         'key' => value(oneOf(['digit', 'word', 'word', 'int', 'numeric'])),
         'scalar' => value(oneOf(['digit', 'int', 'float', 'string', 'word', 'numeric', 'bool', 'null'])),
-        'array', 'walked' => elements($depth),
+        'array' => elements($depth),
         'records' => array_map(fn (): mixed => oneOf([elements(1), ['a' => value('scalar'), 'b' => value('key')], value('object')]), range(0, between(0, 3))),
         'object' => oneOf([new stdClass(), new Text(), (object) ['a' => 1, 'b' => [2]]]),
         'mixed', '' => value(oneOf(['scalar', 'scalar', 'scalar', 'scalar', 'scalar', 'array', 'array', 'object']), $depth),
@@ -97,10 +96,10 @@ function value(string $kind, int $depth = 0): mixed {
 function argument(string $function, string $parameter, string $hint, int $left, array $earlier): mixed {
     static $rules = [];
     $rule = $rules["$function $parameter"] ??= array_find(RULES, fn (string $_, string $pattern): bool => preg_match("/^(?:$pattern)$/", "$function $parameter") === 1) ?? '';
-    if (between(0, 24) === 0 && $rule !== 'walked') {
+    if ($rule !== 'moment' && between(0, 24) === 0) {
         return oneOf([null, true, 1.5, '3', 'x', 2, [], new Text()]);
     }
-    $types = explode('|', str_replace('?', 'null|', $hint));
+    $types = explode('|', str_replace('?', $rule === 'moment' ? '' : 'null|', $hint));
     sort($types);
     $type = oneOf($types);
     if ($rule === 'compared') {

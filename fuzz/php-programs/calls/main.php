@@ -37,7 +37,8 @@ function call(ReflectionFunction $function): string {
     $name = $function->name;
     $parameters = $function->getParameters();
     $most = count($parameters) + ($function->isVariadic() ? 3 : 0);
-    $least = $function->getNumberOfRequiredParameters();
+    // Without its second argument, `strtotime` looks at the clock.
+    $least = $name === 'strtotime' ? 2 : $function->getNumberOfRequiredParameters();
     [$arguments, $changed] = [[], []];
     for ($index = 0, $count = max(between($least, $most), between($least, $most)); $index < $count; $index++) {
         $parameter = $parameters[min($index, count($parameters) - 1)];
@@ -68,6 +69,8 @@ set_error_handler(function (int $level, string $message): void {
     $message = str_replace('an incomplete multibyte', 'an illegal', $message);
     echo "<$level ", str_contains($message, 'Compilation failed') ? rtrim($message, '0..9') : $message, '>';
 });
+// Only a program that spells this name lets it write to properties.
+assert(function_exists(strtolower('array_walk')));
 $function = new ReflectionFunction($argv[1]);
 for ($seed = (int) $argv[2]; $seed < (int) $argv[3]; $seed++) {
     Dice::$state = crc32("$argv[1] $seed") % 2147483646 + 1;

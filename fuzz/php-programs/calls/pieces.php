@@ -4,7 +4,6 @@
 const RULES = [
     'array_(u\w+|\w+_u(key|assoc)) rest' => 'compared', 'array_multisort rest' => 'array|array|sorting', '\w*sort flags|array_unique flags' => 'sorting',
     'array_column array' => 'records', 'array_column \w+' => 'word|digit', 'iconv\w* (\w+_)?encoding' => 'converter',
-    'array_walk\w* array' => 'walked', // Objects are not supported there.
     'range \w+' => 'bound', '(str_repeat|\w*str_pad|array_fill|array_pad|hash_\w+) (times|length|count|iterations)|number_format decimals' => 'size',
     'bc\w+ (scale|precision)' => 'digit|size', 'bcpow exponent' => 'exponent', 'bc\w+ (num\d?|exponent|modulus)' => 'decimal',
     '(html\w+|get_html\w+) flags' => 'html-flags', '(html\w+|get_html\w+) encoding' => 'charset', '(html\w+|strip_tags) (string|allowed_tags)' => 'html|html|unicode',
@@ -19,7 +18,7 @@ const RULES = [
     'parse_ini_string ini_string' => 'ini', 'parse_ini_string scanner_mode' => 'mode', 'unserialize data' => 'serialized', 'str_getcsv string' => 'csv',
     'str_getcsv \w+' => 'delimiter', 'convert_uudecode string' => 'uuencoded', '(\w+_?decode|strip\w+|hex2bin) string' => 'escapes|string',
     'gz\w+ level|zlib_encode level' => 'sorting', '(basename|dirname|pathinfo) path' => 'path', '(\w+dec|base_convert) (\w+_string|num)' => 'numeric',
-    'strnat\w+ string\d' => 'version|numeric',
+    'strnat\w+ string\d' => 'version|numeric', '\w+ datetime' => 'date', 'strtotime baseTimestamp' => 'moment',
 ];
 
 const FLOATS = [
@@ -27,6 +26,7 @@ const FLOATS = [
     4503599627370495.5, 1e308, INF, -INF, NAN,
 ];
 const NUMBERS = [
+    'moment' => [0, 951782400, 1234567890, 1356996141, 1706745599, 1711846800, 1735430400],
     'sorting' => [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 14, -1], 'mode' => [0, 0, 1, 1, 2, 2, 3], 'groups' => [0, 0, 1, 2, 3, 4, 7, 256, 512, 768, 258, 513, -1],
     'filter' => [257, 257, 258, 259, 259, 272, 273, 274, 275, 276, 277, 513, 514, 515, 516, 517, 518, 519, 520, 522, 523, 1024, 0],
 ];
@@ -63,6 +63,11 @@ const PIECES = [
     'ini' => ['a', 'b', '=', ' = ', "\n", "\n", "\r\n", '[', ']', '"', "'", ';', '#', ' ', "\t", '1', '-', '.5', '0', 'yes', 'null', 'E_ALL', '|', '&', '~', '!', '^', '(', ')', '$', '${', '}', '\\', ':'],
     'serialized' => ['i:1;', 'N;', 'b:', 'd:', 's:1:"a";', 'a:1:{', '}', ';', ':', '"', '0', '2', '-', '+', 'r:1;', 'R:1;', 'R:2;', 'O:8:"stdClass":1:{', 'S', '.', 'e'],
     'csv' => ['a', 'b c', ',', ',', ';', '"', '"', '""', '\\', ' ', "\t", "\n", "\r\n", 'é', "\0"],
+    'date' => [
+        ' ', ' ', ' ', ' ', ' ', '-', '/', '.', ':', ',', '+', '1', '2', '05', '12', '24', '31', '60', '1999', '2024', '123', 'st', 'T', 'W', '@', 'pm', ' a.m.', 'Jan', ' march ', 'IV', ' mon ',
+        ' Sunday ', ' next ', ' last ', ' this ', ' third ', ' of ', ' week ', ' weekdays ', ' day ', ' month ', ' hours ', ' msec', ' ago ', ' noon ', ' tomorrow ', ' today ', ' first day of ',
+        ' last day of ', ' back of ', 'UTC', ' EST', 'Z', '(', ')', ' Europe/Paris', 'GMT', ' 10:30 ', ' 2024-02-29 ', 'x',
+    ],
     'uuencoded' => ['#', '!', 'M', '`', ' ', '86)C', "\n", 'a'],
 ];
 
@@ -85,6 +90,11 @@ const SAMPLES = [
     'ini' => ["a = 1\nb = \"x y\" ; c\n", "[s]\na[] = on\na[k] = 'q'\n[t]\nb = -1.5", "a = E_ALL & ~(1 | 2)\nb = x \"y\" z\nc\nd =\n", 'a = "x\"${TINE_UNSET}\\\\" ${TINE_UNSET:-y}'],
     'serialized' => ['a:2:{i:0;s:1:"a";s:1:"k";d:1.5;}', 'O:8:"stdClass":1:{s:1:"a";b:1;}', 'a:2:{i:0;a:0:{}i:1;R:2;}', 'i:-5;', 'd:INF;', 's:3:"abc";', 'O:1:"X":0:{}', 'E:26:"RoundingMode:AwayFromZero";'],
     'uuencoded' => ["#86)C\n`\n", "M86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A86%A\n!80``\n`\n"],
+    'date' => [
+        '2024-01-31', '2024-01-31 23:59:60', '2024-03-31T02:30:00+02:00', '2024-01-31T10:00:00.25Z', 'Mon, 15 Aug 2005 15:52:01 +0000', '10/Oct/2000:13:55:36 -0700', '12/22/78', '22.12.1978', '20080701T22:38:07',
+        '2008-W28-3', '2008.197', 'May 9th, 78', '14 III 1879', 'June 2008', '4:08:39.12313am', 'Sep 3 4:15pm', '@1215282385.5', '+1 week 2 days', '3 weekdays ago', 'last friday of next month', 'monday next week',
+        'first day of january 2025 noon', '11:00 tomorrow', '14:00 friday', 'front of 10pm', '1530', '-0002-07-26',
+    ],
     'delimiter' => [',', ',', '"', '"', '\\', '\\', ';', ' ', '', 'ab'],
     'encoding' => ['UTF-8', 'UTF-8', 'UTF-8', 'UTF-8', 'utf8', 'ISO-8859-1', 'ASCII', '8bit', 'UTF-16BE', 'UTF-16LE', 'UTF-32BE', 'Windows-1251', 'Windows-1252', 'nonsense', ''],
     'converter' => ['UTF-8', 'UTF-8', 'UTF-8', 'ISO-8859-1', 'ASCII', 'UTF-16BE', 'UTF-32BE', 'Windows-1251', 'nonsense'],

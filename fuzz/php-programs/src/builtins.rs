@@ -32,6 +32,8 @@ const PURE_FUNCTIONS: &[&str] = &[
     "zlib_encode",
     "basename",
     "checkdate",
+    "date_parse",
+    "strtotime",
     "crc32",
     "dirname",
     "hash",
@@ -102,7 +104,8 @@ pub fn program(grower: &mut Grower) -> Node {
 /// The parameter of each argument.
 fn passed(grower: &mut Grower, function: &Function) -> Vec<&'static Parameter> {
     let (fixed, rest): (Vec<_>, Vec<_>) = function.parameters.iter().partition(|parameter| !parameter.variadic);
-    let required = fixed.iter().filter(|parameter| parameter.default.is_none()).count();
+    // Without a time to start from, `strtotime` looks at the clock.
+    let required = fixed.iter().filter(|it| it.default.is_none() || it.name == "baseTimestamp").count();
     let most = fixed.len() + 3 * rest.len();
     let count = grower.rng.usize(required..=most).max(grower.rng.usize(required..=most));
     fixed.into_iter().chain(rest.into_iter().cycle()).take(count).collect()

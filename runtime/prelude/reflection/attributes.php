@@ -42,6 +42,8 @@ class ReflectionAttribute implements Reflector {
 
     public function getName(): string { return $this->name; }
 
+    public function __toString(): string { return __TineDescription::ofAttribute($this); }
+
     public function getTarget(): int { return $this->__target; }
 
     public function isRepeated(): bool { return $this->__isRepeated; }

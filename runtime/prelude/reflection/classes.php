@@ -7,6 +7,8 @@ class ReflectionClass implements Reflector {
     public const int IS_EXPLICIT_ABSTRACT = 64;
     public const int IS_FINAL = 32;
     public const int IS_READONLY = 65536;
+    public const int SKIP_INITIALIZATION_ON_SERIALIZE = 8;
+    public const int SKIP_DESTRUCTOR = 16;
 
     public string $name;
     private array $__info;
@@ -257,9 +259,64 @@ class ReflectionClass implements Reflector {
         return self::isIterable();
     }
 
-    /** No object is lazy. */
+    /** With lazy objects any use of a property may run code, so a program has to ask for them. */
+    private function __lazy(string $method, ?object $object, callable $initializer, int $options): object {
+        if (!__tine_is_spelled('LazyGhost') && !__tine_is_spelled('LazyProxy')) {
+            throw new Error("$method() was not compiled, because the program does not mention it");
+        }
+        $argument = "ReflectionClass::$method(): Argument #" . ($object === null ? 2 : 3) . ' ($options)';
+        if ($object !== null && !$object instanceof $this->name) {
+            throw new TypeError("ReflectionClass::$method(): Argument #1 (\$object) must be of type $this->name, " . $object::class . ' given');
+        }
+        if ($options & ~(self::SKIP_INITIALIZATION_ON_SERIALIZE | self::SKIP_DESTRUCTOR)) {
+            throw new ReflectionException("$argument contains invalid flags");
+        }
+        if ($object === null && $options & self::SKIP_DESTRUCTOR) {
+            throw new ReflectionException("$argument does not accept ReflectionClass::SKIP_DESTRUCTOR");
+        }
+        $closure = $initializer instanceof Closure ? $initializer : $initializer(...);
+        return __tine_lazy_make($this->name, $object, $closure, $options, str_ends_with($method, 'Proxy'));
+    }
+
+    public function newLazyGhost(callable $initializer, int $options = 0): object {
+        return $this->__lazy('newLazyGhost', null, $initializer, $options);
+    }
+
+    public function newLazyProxy(callable $factory, int $options = 0): object {
+        return $this->__lazy('newLazyProxy', null, $factory, $options);
+    }
+
+    public function resetAsLazyGhost(object $object, callable $initializer, int $options = 0): void {
+        $this->__lazy('resetAsLazyGhost', $object, $initializer, $options);
+    }
+
+    public function resetAsLazyProxy(object $object, callable $factory, int $options = 0): void {
+        $this->__lazy('resetAsLazyProxy', $object, $factory, $options);
+    }
+
     public function isUninitializedLazyObject(object $object): bool {
-        return false;
+        return __tine_lazy_is_uninitialized($object);
+    }
+
+    public function initializeLazyObject(object $object): object {
+        return __tine_lazy_initialize($object);
+    }
+
+    public function markLazyObjectAsInitialized(object $object): object {
+        __tine_lazy_mark_initialized($object);
+        return __tine_lazy_initialize($object);
+    }
+
+    public function getLazyInitializer(object $object): ?callable {
+        return __tine_lazy_initializer($object);
+    }
+
+    public function getTraitAliases(): array {
+        return __tine_annotation('getTraitAliases', $this->name) ?? [];
+    }
+
+    public function __toString(): string {
+        return __TineDescription::ofClass($this, $this->__object !== null);
     }
 }
 
@@ -267,6 +324,11 @@ class ReflectionObject extends ReflectionClass {
     public function __construct(object $object) {
         parent::__construct($object);
     }
+}
+
+enum PropertyHookType: string {
+    case Get = 'get';
+    case Set = 'set';
 }
 
 class ReflectionProperty implements Reflector {
@@ -391,7 +453,69 @@ class ReflectionProperty implements Reflector {
     }
 
     public function isLazy(object $object): bool {
-        return false;
+        return __tine_lazy_has_property($this->class, $this->name, $object);
+    }
+
+    private function __skip(string $method, object $object, array $value): void {
+        $kind = match (true) { $this->isDynamic() => 'dynamic', $this->isStatic() => 'static', $this->isVirtual() => 'virtual', default => null };
+        if ($kind !== null) {
+            throw new ReflectionException("Can not use $method on $kind property $this->class::\$$this->name");
+        }
+        __tine_lazy_skip($this->class, $this->name, $object, $value);
+    }
+
+    public function skipLazyInitialization(object $object): void {
+        $this->__skip('skipLazyInitialization', $object, []);
+    }
+
+    public function setRawValueWithoutLazyInitialization(object $object, mixed $value): void {
+        $this->__skip('setRawValueWithoutLazyInitialization', $object, [$value]);
+    }
+
+    /** Whether a raw access has a hook to get past. */
+    private function __isHooked(string $method, string $verb): bool {
+        return match (true) {
+            $this->isStatic() => throw new ReflectionException("May not use $method on static properties"),
+            $this->isVirtual() => throw new Error("Must not $verb virtual property $this->class::\$$this->name"),
+            default => $this->hasHooks(),
+        };
+    }
+
+    public function getRawValue(object $object): mixed {
+        return $this->__isHooked('getRawValue', 'read from') ? __tine_reflect_raw_read($this->class, $this->name, $object) : self::getValue($object);
+    }
+
+    public function setRawValue(object $object, mixed $value): void {
+        $this->__isHooked('setRawValue', 'write to') ? __tine_reflect_raw_write($this->class, $this->name, $object, $value) : self::setValue($object, $value);
+    }
+
+    public function hasHooks(): bool {
+        return (bool)($this->__info['hooks'] ?? []);
+    }
+
+    public function getHooks(): array {
+        $hooks = [];
+        foreach ($this->__info['hooks'] ?? [] as $kind) {
+            $hooks[$kind] = new ReflectionMethod($this->class, "\$$this->name::$kind");
+        }
+        return $hooks;
+    }
+
+    public function hasHook(PropertyHookType $type): bool {
+        return in_array($type->value, $this->__info['hooks'] ?? [], true);
+    }
+
+    public function getHook(PropertyHookType $type): ?ReflectionMethod {
+        return $this->getHooks()[$type->value] ?? null;
+    }
+
+    public function getSettableType(): ?ReflectionType {
+        $setter = $this->getHooks()['set'] ?? null;
+        return $setter === null ? ($this->isVirtual() ? ReflectionType::__tineParse('never') : $this->getType()) : $setter->getParameters()[0]->getType();
+    }
+
+    public function __toString(): string {
+        return __TineDescription::ofProperty($this);
     }
 }
 
@@ -432,6 +556,22 @@ class ReflectionClassConstant implements Reflector {
 
     public function isEnumCase(): bool {
         return $this->__info['case'];
+    }
+
+    public function hasType(): bool {
+        return $this->getType() !== null;
+    }
+
+    public function getType(): ?ReflectionType {
+        return ReflectionType::__tineParse(__tine_annotation('getType', $this->__tineKey()) ?? '');
+    }
+
+    public function isDeprecated(): bool {
+        return __tine_annotation('isDeprecated', $this->__tineKey()) ?? false;
+    }
+
+    public function __toString(): string {
+        return __TineDescription::ofConstant($this);
     }
 }
 

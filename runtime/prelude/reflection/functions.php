@@ -2,7 +2,7 @@
 
 class ReflectionException extends Exception {}
 
-interface Reflector {}
+interface Reflector extends Stringable {}
 
 /** For things with a namespaced $name. */
 trait __TineReflectedName {
@@ -163,6 +163,14 @@ abstract class ReflectionFunctionAbstract implements Reflector {
 
     public function getReturnType(): ?ReflectionType {
         return ReflectionType::__tineParse($this->__info['returns']);
+    }
+
+    public function isDeprecated(): bool {
+        return __tine_annotation('isDeprecated', $this->__tineKey()) ?? false;
+    }
+
+    public function __toString(): string {
+        return __TineDescription::ofFunction($this);
     }
 
     public function hasTentativeReturnType(): bool {
@@ -348,6 +356,20 @@ class ReflectionParameter implements Reflector {
 
     public function getDefaultValue(): mixed {
         return __tine_reflect_default($this->__function->__tineSubject(), $this->__position);
+    }
+
+    public function isDefaultValueConstant(): bool {
+        return $this->getDefaultValueConstantName() !== null;
+    }
+
+    public function getDefaultValueConstantName(): ?string {
+        $this->isDefaultValueAvailable() || throw new ReflectionException('Internal error: Failed to retrieve the default value');
+        $text = __tine_annotation('default', $this->__tineKey()) ?? '';
+        return $text !== '' && strpbrk($text, ' ([-~!') === false ? ltrim($text, '\\') : null;
+    }
+
+    public function __toString(): string {
+        return __TineDescription::ofParameter($this, __tine_annotation('default', $this->__tineKey()));
     }
 
     public function isVariadic(): bool {

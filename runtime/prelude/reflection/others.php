@@ -33,4 +33,8 @@ class ReflectionConstant implements Reflector {
     public function getValue(): mixed {
         return constant($this->name);
     }
+
+    public function __toString(): string {
+        return 'Constant [ ' . get_debug_type($this->getValue()) . " $this->name ] { " . __TineDescription::briefly($this->getValue()) . " }\n";
+    }
 }

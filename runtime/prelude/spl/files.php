@@ -149,6 +149,7 @@ class SplFileInfo implements Stringable {
 /** It is the SplFileInfo of its own current entry. */
 class DirectoryIterator extends SplFileInfo implements SeekableIterator {
     private string $__folder = '';
+    private bool $__isGlob = false;
     private array $__names = [];
     private int $__index = 0;
 
@@ -157,7 +158,9 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
         if ($directory === '') {
             throw new ValueError("$class::__construct(): Argument #1 (\$directory) must not be empty");
         }
-        if (!$this instanceof GlobIterator && (!is_dir($directory) || !is_readable($directory))) {
+        $this->__isGlob = $this instanceof GlobIterator || str_starts_with($directory, 'glob://');
+        $directory = str_starts_with($directory, 'glob://') ? substr($directory, 7) : $directory;
+        if (!$this->__isGlob && (!is_dir($directory) || !is_readable($directory))) {
             $cause = is_dir($directory) ? 'Permission denied' : (file_exists($directory) ? 'Not a directory' : 'No such file or directory');
             throw new UnexpectedValueException("$class::__construct($directory): Failed to open directory: $cause");
         }
@@ -166,7 +169,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
     }
 
     public function rewind(): void {
-        $names = ($this instanceof GlobIterator ? glob($this->__folder) : scandir($this->__folder, SCANDIR_SORT_NONE)) ?: [];
+        $names = ($this->__isGlob ? glob($this->__folder) : scandir($this->__folder, SCANDIR_SORT_NONE)) ?: [];
         $skipsDots = $this instanceof FilesystemIterator && $this->getFlags() & FilesystemIterator::SKIP_DOTS;
         $this->__names = $skipsDots ? array_values(array_diff($names, ['.', '..'])) : $names;
         $this->moveTo(0);
@@ -174,7 +177,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
 
     private function moveTo(int $index): void {
         $this->__index = $index;
-        parent::__construct(self::valid() ? ($this instanceof GlobIterator ? '' : "$this->__folder/") . $this->__names[$index] : '');
+        parent::__construct(self::valid() ? ($this->__isGlob ? '' : "$this->__folder/") . $this->__names[$index] : '');
     }
 
     public function seek(int $offset): void {
@@ -202,7 +205,7 @@ class DirectoryIterator extends SplFileInfo implements SeekableIterator {
     }
 
     public function getPath(): string {
-        return $this instanceof GlobIterator ? parent::getPath() : $this->__folder;
+        return $this->__isGlob ? parent::getPath() : $this->__folder;
     }
 
     public function getFilename(): string {
@@ -288,7 +291,7 @@ class RecursiveDirectoryIterator extends FilesystemIterator implements Recursive
 
 class GlobIterator extends FilesystemIterator implements Countable {
     public function __construct(string $pattern, int $flags = 0) {
-        parent::__construct(str_starts_with($pattern, 'glob://') ? substr($pattern, 7) : $pattern, $flags);
+        parent::__construct($pattern, $flags);
     }
 
     public function count(): int {

@@ -35,6 +35,17 @@ const DENSE: u64 = 1 << 56 | 1 << (32 - PER_GROUP.ilog2());
 const SMALLEST_DENSE: usize = 1 << 12;
 /// `next_index` when no int key has been used.
 pub(super) const NO_INDEX: i64 = i64::MIN;
+/// Bits of `Table::first`. PHP keeps an array with small, rising keys packed, and any key that it adds to such an array
+/// sets the next key, even to a lower one. That shows only after a removal, so the first one looks at the keys.
+const SURVEYED: u32 = 1 << 31;
+const PACKED_IN_PHP: u32 = 1 << 30;
+const MARKS: u32 = SURVEYED | PACKED_IN_PHP;
+
+/// Whether PHP finds room for `index` in a packed array of `count` elements, which has had keys below `next`.
+fn stays_packed(index: i64, next: i64, count: usize) -> bool {
+    let size = (next.clamp(8, 1 << 32) as u64).next_power_of_two() as i64;
+    index < size || (index / 2 < size && size / 2 < count as i64)
+}
 
 #[repr(transparent)]
 pub(super) struct Keys(NonNull<Table>);
@@ -150,7 +161,7 @@ impl Keys {
 
     #[inline(always)]
     pub(super) fn first(&self) -> usize {
-        self.table().first as usize
+        (self.table().first & !MARKS) as usize
     }
 
     #[inline(always)]
@@ -387,6 +398,9 @@ impl Keys {
     /// The table is unique and has room.
     #[inline(always)]
     unsafe fn push_entry(&mut self, key: Key<'_>, hash: fn(&Str) -> u32) {
+        if self.table().first & PACKED_IN_PHP != 0 && key != Key::Int(self.next_index()) {
+            self.skip_keys(key);
+        }
         let (next, table) = (self.entry_ptr(self.used()), self.table_mut());
         let entry = match key {
             Key::Int(index) => {
@@ -452,7 +466,11 @@ impl Keys {
         }
         let table = copy.table_mut();
         (table.next_index, table.multiplier, table.used) = (next_index, multiplier, used as u32);
-        table.first = if compact { 0 } else { first };
+        table.first = if compact { first & MARKS } else { first };
+        if used == 0 && !self.count().is_unique() {
+            // PHP's copy of an empty array has no form yet.
+            copy.table_mut().first = MARKS;
+        }
         if self.count().is_unique() {
             self.table_mut().used = 0;
         } else {
@@ -462,8 +480,35 @@ impl Keys {
         copy
     }
 
+    /// Another key than the next one is about to be added to a table that PHP would keep packed.
+    #[cold]
+    #[inline(never)]
+    fn skip_keys(&mut self, key: Key<'_>) {
+        let lowest = self.entries().last().map_or(0, |last| last.bits as i64 + 1);
+        match key {
+            Key::Int(index) if index >= lowest && stays_packed(index, self.next_index(), self.used()) => {
+                self.set_next_index(index)
+            }
+            _ => self.table_mut().first &= !PACKED_IN_PHP,
+        }
+    }
+
+    #[cold]
+    fn survey(&mut self) {
+        let mut next = 0;
+        let is_packed = self.entries().iter().enumerate().all(|(count, entry)| {
+            let (index, lowest) = (entry.bits as i64, next);
+            next = index.saturating_add(1);
+            entry.mark == INT && index >= lowest && stays_packed(index, lowest, count)
+        });
+        self.table_mut().first |= if is_packed { MARKS } else { SURVEYED };
+    }
+
     /// Removes the live entry at `position` from a unique table.
     pub(super) fn remove(&mut self, position: usize) {
+        if self.table().first & SURVEYED == 0 {
+            self.survey();
+        }
         let entry = self.entries()[position];
         let probe = self.entry_probe(&entry);
         let (mut number, mut step) = (probe.home, 0);
@@ -478,7 +523,7 @@ impl Keys {
         let used = entries.iter().rposition(|entry| entry.mark != REMOVED).map_or(0, |last| last + 1);
         let first = (self.first()..used).find(|&position| entries[position].mark != REMOVED).unwrap_or(0);
         let table = self.table_mut();
-        (table.used, table.first) = (used as u32, first as u32);
+        (table.used, table.first) = (used as u32, first as u32 | table.first & MARKS);
     }
 
     pub(super) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {

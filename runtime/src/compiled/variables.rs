@@ -99,7 +99,7 @@ pub fn table_variable(
         value if !value.is_undef() => Ok(value),
         _ if is_quiet => Ok(Value::NULL),
         _ if is_global => cx.at(at).warn(format_args!("Undefined global variable ${name}")).map(Value::from),
-        _ => undefined_variable(cx.at(at), &name.lossy()),
+        _ => undefined_variable(cx.at(at), &name.to_string()),
     }
 }
 

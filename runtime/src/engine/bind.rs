@@ -63,8 +63,25 @@ impl Callable {
     pub fn invoke(&self, cx: &Context, caller: At, arguments: &mut [Value]) -> Result<Value> {
         match self.function.entry {
             Some(entry) if self.plain_arity == arguments.len() => entry(cx, caller, &self.receiver, arguments),
-            _ => self.bind_and_enter(cx, caller, arguments, &Arr::new()),
+            _ => self.bind_listed(cx, caller, arguments),
         }
+    }
+
+    /// Compiled code does not ask whether a built-in that it never names wants a reference in place of a value.
+    #[inline(never)]
+    fn bind_listed(&self, cx: &Context, caller: At, arguments: &mut [Value]) -> Result<Value> {
+        let wants_variable =
+            |parameter: &Parameter| parameter.is(Parameter::BY_REF) && !parameter.is(Parameter::PREFERS_REF);
+        let is_refused =
+            |(parameter, argument): (&Parameter, &Value)| wants_variable(parameter) && !argument.is_reference();
+        if self.function.is_internal()
+            && let Some(index) = self.function.parameters.iter().zip(&*arguments).position(is_refused)
+            && !caller.is_internal()
+        {
+            let name = argument_name(self.function, index);
+            return Err(cx.at(caller).error(format_args!("{name} could not be passed by reference")));
+        }
+        self.bind_and_enter(cx, caller, arguments, &Arr::new())
     }
 
     /// [`Callable::invoke`] with named arguments under string keys, after the others. Any of them may be a `Ref`.
@@ -169,8 +186,7 @@ fn bind(
         None => {}
     }
     if function.is(Function::USES_FUNC_ARGS) {
-        let all = bound[..given].iter().chain(rest.values().take(extra));
-        let all: Arr = all.map(|value| if value.is_undef() { Value::NULL } else { value.into() }).collect();
+        let all: Arr = std::iter::repeat_n(Value::NULL, given).chain(rest.values().take(extra).cloned()).collect();
         bound[function.parameters.len()] = all.into();
     }
     if is_variadic {

@@ -157,7 +157,7 @@ impl PartialEq for Class {
 impl fmt::Display for Class {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.name.as_bytes().split(|byte| *byte == 0).next().unwrap_or_default();
-        out.write_str(&String::from_utf8_lossy(shown))
+        crate::Shown(shown).fmt(out)
     }
 }
 

@@ -190,7 +190,7 @@ impl Context {
     /// `const NAME = value` and `define`: false, with a warning, if it exists.
     pub fn define_constant(&self, name: &[u8], value: Value) -> Result<bool> {
         if self.find_constant(name)?.is_some() {
-            let name = String::from_utf8_lossy(name);
+            let name = crate::Shown(name);
             return self
                 .warn(format_args!("Constant {name} already defined, this will be an error in PHP 9"))
                 .map(|()| false);
@@ -227,7 +227,7 @@ impl Context {
                 return Ok(value);
             }
         }
-        Err(self.error(format_args!("Undefined constant \"{}\"", String::from_utf8_lossy(name))))
+        Err(self.error(format_args!("Undefined constant \"{}\"", crate::Shown(name))))
     }
 }
 

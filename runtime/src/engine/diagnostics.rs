@@ -54,22 +54,24 @@ pub(super) struct Handlers {
     /// The frame that drops the result of the call that it is making.
     discarding: Cell<Option<usize>>,
     used_classes: RefCell<HashSet<i64>>,
+    /// The handler threw at a property that a compound assignment had just created.
+    pub was_interrupted: Cell<bool>,
 }
 
 impl Context {
     #[cold]
     pub fn warn(&self, message: impl Display) -> Result<()> {
-        self.report(E_WARNING, message.to_string().into())
+        self.report(E_WARNING, Str::message(message))
     }
 
     #[cold]
     pub fn notice(&self, message: impl Display) -> Result<()> {
-        self.report(E_NOTICE, message.to_string().into())
+        self.report(E_NOTICE, Str::message(message))
     }
 
     #[cold]
     pub fn deprecated(&self, message: impl Display) -> Result<()> {
-        self.report(E_DEPRECATED, message.to_string().into())
+        self.report(E_DEPRECATED, Str::message(message))
     }
 
     /// From a built-in: a warning that starts with `name(): `.
@@ -79,14 +81,14 @@ impl Context {
     }
 
     pub fn report_in_function(&self, level: i64, message: &dyn Display) -> Result<()> {
-        self.report(level, format!("{}(): {message}", self.function_name()).into())
+        self.report(level, Str::message(format_args!("{}(): {message}", self.function_name())))
     }
 
     /// Reports an error that ends the script: no handler sees it, and no destructor runs after it.
     #[cold]
     pub fn fatal(&self, message: impl Display) -> Throw {
         let at = self.user_position();
-        self.fatal_at(E_ERROR, &message.to_string().into(), &self.file_name(at), at.line().into(), self.fatal_trace())
+        self.fatal_at(E_ERROR, &Str::message(message), &self.file_name(at), at.line().into(), self.fatal_trace())
     }
 
     fn fatal_trace(&self) -> Option<Arr> {
@@ -102,6 +104,10 @@ impl Context {
 
     /// Gives a diagnostic to the error handler or, failing that, shows it.
     pub fn report(&self, level: i64, message: Str) -> Result<()> {
+        if self.is_throwing() && get_error_handler(self).is_set() && level & FATAL == 0 {
+            // PHP finishes an operation after its handler has thrown, but calls nothing more.
+            return Ok(());
+        }
         let at = self.user_position();
         let (file, line) = (self.file_name(at), i64::from(at.line()));
         let handlers = &self.state::<Handlers>().errors;
@@ -294,6 +300,12 @@ pub fn discard(cx: &Context, is_discarded: bool) {
 /// @effects user
 pub fn is_discarded(cx: &Context) -> bool {
     cx.state::<Handlers>().discarding.take() == Some(cx.frames.address(2))
+}
+
+/// @php __tine_was_interrupted(): bool
+/// @effects user
+pub fn was_interrupted(cx: &Context) -> bool {
+    cx.state::<Handlers>().was_interrupted.take()
 }
 
 /// @php __tine_is_first_use(int $class): bool

@@ -31,7 +31,7 @@ impl Context {
     /// Throws a new exception of a prelude class, at the current position.
     #[cold]
     pub fn throw(&self, class: &str, message: impl Display) -> Throw {
-        self.throw_with_code(class, message.to_string(), 0)
+        self.throw_with_code(class, Str::message(message), 0)
     }
 
     #[cold]
@@ -126,6 +126,13 @@ impl Context {
             }
             (_, later) => later,
         });
+    }
+
+    pub(crate) fn is_throwing(&self) -> bool {
+        let pending = self.pending.take();
+        let is_exception = matches!(pending, Pending::Exception(_) | Pending::Fresh(_));
+        self.pending.set(pending);
+        is_exception
     }
 
     /// Runs user code while something may be pending. If something is, the caller is unwinding already: what

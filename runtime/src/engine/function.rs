@@ -8,7 +8,8 @@ use crate::{At, Class, Context, Hint, Initializer, Result, Value};
 ///
 /// `receiver` is `$this`, the called class, the closure object, or null. `arguments` has exactly one value per
 /// parameter: `Undef` for an omitted optional one, a `Ref` exactly for those taken by reference, an array for the
-/// variadic one; and, for [`Function::USES_FUNC_ARGS`], one more array of all that was passed. The callee coerces
+/// variadic one; and, for [`Function::USES_FUNC_ARGS`], one more list of all that was passed, with null for
+/// what a parameter has. The callee coerces
 /// them, and may move them out. A function that returns by reference may give a `Ref`.
 pub type Entry = fn(&Context, At, &Value, &mut [Value]) -> Result<Value>;
 

@@ -96,7 +96,7 @@ pub fn defined(cx: &Context, scope: Scope, name: &Str) -> Result<bool> {
 /// @effects user any_constant any_class
 pub fn constant(cx: &Context, scope: Scope, name: &Str) -> Result<Value> {
     let Some((class, name)) = split_constant(name) else { return cx.constant(name, None) };
-    let missing = || cx.error(format_args!("Class \"{}\" not found", String::from_utf8_lossy(class)));
+    let missing = || cx.error(format_args!("Class \"{}\" not found", crate::Shown(class)));
     class_constant(cx, owner(cx, class, scope)?.ok_or_else(missing)?, name, scope)
 }
 

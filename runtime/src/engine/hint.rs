@@ -197,7 +197,8 @@ fn convert_return(cx: &Context, value: Value, function: &'static Function, calle
     if value.as_obj().zip(called).is_some_and(|(object, called)| object.class().is_a(called)) {
         return Ok(value);
     }
-    hint.coerce(cx, &value, cx.position().is_strict(), function.class)?.ok_or_else(|| {
+    // What a coercion throws becomes the previous exception.
+    hint.coerce(cx, &value, cx.position().is_strict(), function.class).ok().flatten().ok_or_else(|| {
         let text = called.map_or(hint.text.to_owned(), |called| hint.text.replace("static", &called.to_string()));
         cx.type_error(format_args!(
             "{function}(): Return value must be of type {text}, {} returned",

@@ -34,6 +34,13 @@ pub fn instantiate(cx: &Context, class: &'static Class) -> Result<Obj> {
     Ok(object)
 }
 
+/// An object that has its defaults, and no destructor.
+pub(super) fn sample(cx: &Context, class: &'static Class) -> Result<Obj> {
+    let sample = Obj::blank(cx, class);
+    sample.cancel_destructor();
+    class.init.map_or(Ok(()), |init| init(cx, &sample)).map(|()| sample)
+}
+
 /// The class in `new $value`, `$value::name()` and the like.
 pub fn class_of(cx: &Context, value: &Value) -> Result<&'static Class> {
     match value.view() {
@@ -78,6 +85,11 @@ pub fn clone_object(cx: &Context, value: &Value, scope: Scope) -> Result<Obj> {
     let refuses = hook.is_some_and(|hook| hook.is_internal() && !can_call(hook, None));
     if refuses || class.is(Class::ENUM) || class.is_throwable() || object.has_flag(GENERATOR) {
         return Err(cx.error(format_args!("Trying to clone an uncloneable object of class {class}")));
+    }
+    if object.is_lazy()
+        && let Some(instance) = Some(object.initialized(cx)?).filter(|instance| !instance.same(object))
+    {
+        return object.proxy_for(cx, || clone_object(cx, &instance.into(), scope));
     }
     let Some(hook) = hook else { return Ok(object.shallow_copy(cx)) };
     if !can_call(hook, scope) {

@@ -78,7 +78,7 @@ fn start_object(cx: &Context, mut object: Obj, scope: Scope, by_ref: bool) -> Re
             Ok(object.into())
         };
     }
-    Ok(Resource::new(Cursor::new(object.into(), scope, by_ref)).into())
+    Ok(Resource::new(Cursor::new(object.initialized(cx)?.into(), scope, by_ref)).into())
 }
 
 /// PHP wraps a generator or an `Iterator` in an object for as long as a loop runs. This takes up its id.
@@ -268,7 +268,7 @@ impl Cursor {
             }
             return read_property(cx, &self.subject, property.name, self.scope);
         }
-        Ok(match object.dynamic() {
+        Ok(match object.listed_dynamic() {
             Some(_) => object.change_dynamic(|dynamic| self.next_element(dynamic)),
             None => Value::UNDEF,
         })

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::property::call_hook;
 use super::property::resolves_to;
 use super::{closure, generator, trace};
-use crate::{Arr, Class, Context, Key, Obj, Property, Result, Scope, Str, Value, ops};
+use crate::{Arr, Class, Context, Key, Obj, Property, Ref, Result, Scope, Str, Value, ops};
 
 pub struct PropertyEntry {
     pub name: Str,
@@ -29,8 +29,16 @@ impl PropertyEntry {
 }
 
 impl Obj {
-    /// The stored properties in order, uninitialised ones too. No hook runs.
+    /// [`Obj::dynamic`], except that a lazy object has none.
+    pub fn listed_dynamic(&self) -> Option<&Arr> {
+        self.dynamic().filter(|_| !self.is_lazy())
+    }
+
+    /// The stored properties in order, uninitialised ones too. No hook runs, and no initializer.
     pub fn properties(&self, cx: &Context) -> Vec<PropertyEntry> {
+        if let Some(instance) = self.real_instance() {
+            return instance.properties(cx);
+        }
         if self.class().is_throwable() {
             trace::exception_trace(cx, self);
         }
@@ -41,7 +49,7 @@ impl Obj {
             value: self.slot(property.slot as usize).peek().copy_slot(),
             declared: Some(property),
         });
-        let dynamic = self.dynamic().into_iter().flat_map(Arr::slots);
+        let dynamic = self.listed_dynamic().into_iter().flat_map(Arr::slots);
         declared
             .chain(dynamic.map(|(key, slot)| PropertyEntry {
                 name: key.to_str(),
@@ -74,12 +82,29 @@ impl Obj {
         }
     }
 
+    /// A reference to a property that has a value, past its hooks, its visibility and `readonly`.
+    pub fn share(&self, cx: &Context, name: &Str, declared: Option<&'static Property>) -> Result<Option<Ref>> {
+        let Some(property) = declared else {
+            let share = || self.change_dynamic(|dynamic| dynamic.get_mut(name.into()).map(Value::make_reference));
+            return Ok(if self.is_lazy() { None } else { share() });
+        };
+        let slot = self.slot(property.slot as usize);
+        if slot.peek().is_undef() {
+            return Ok(None);
+        }
+        // SAFETY: no user code runs while the slot is borrowed.
+        super::property::share_slot(cx, unsafe { &mut *slot.as_ptr() }, declared).map(Some)
+    }
+
     fn prelude_method(&self, name: &str) -> Option<&'static crate::Function> {
         self.class().lineage().find(|class| class.is(Class::PRELUDE))?.method(name)
     }
 
     /// What code in `scope` can read, through `get` hooks: `get_object_vars`, and with no scope `json_encode`.
     pub fn visible_properties(&self, cx: &Context, scope: Scope) -> Result<Arr> {
+        if self.is_lazy() {
+            return self.initialized(cx)?.visible_properties(cx, scope);
+        }
         let mut array = Arr::new();
         for property in self.class().properties.iter().filter(|property| self.lists(property, scope)) {
             let value = match property.get {
@@ -99,6 +124,9 @@ impl Obj {
 
     /// What `var_export` shows: all properties by mangled name, through `get` hooks.
     pub fn exported_properties(&self, cx: &Context) -> Result<Arr> {
+        if self.is_lazy() {
+            return self.initialized(cx)?.exported_properties(cx);
+        }
         if self.class().properties.iter().all(|property| property.get.is_none()) {
             return self.to_array(cx);
         }
@@ -133,7 +161,9 @@ impl Obj {
             shown.put("function", function.to_string());
             return Ok(Some(shown));
         }
-        let Some(method) = self.class().method("__debugInfo") else { return Ok(None) };
+        let Some(method) = self.class().method("__debugInfo") else {
+            return Ok(self.real_instance().map(|instance| crate::library::record([("instance", instance)])));
+        };
         match self.call_method(cx, method, [])?.into_arr() {
             Err(other) if !other.is_null() => Err(cx.fatal("__debuginfo() must return an array")),
             Err(_) => {
@@ -169,6 +199,7 @@ pub fn compare_objects(cx: &Context, a: &Obj, b: &Obj) -> Result<Option<Ordering
     if a.class() != b.class() || a.class().is(Class::ENUM) {
         return Ok(None);
     }
+    let (a, b) = (&a.initialized(cx)?, &b.initialized(cx)?);
     let (comparing, id) = (&cx.state::<Comparing>().0, a.id());
     if !comparing.borrow_mut().insert(id) {
         return Err(cx.error("Nesting level too deep - recursive dependency?"));

@@ -135,7 +135,9 @@ impl Context {
 
     /// `echo $value`.
     pub fn echo_value(&self, value: &Value) -> Result<()> {
-        self.echo(&convert::to_str(self, value)?)
+        // An array is printed even if an error handler throws.
+        let print_array = |_: &crate::Throw| _ = value.is_arr().then(|| self.echo(b"Array"));
+        self.echo(&convert::to_str(self, value).inspect_err(print_array)?)
     }
 
     #[cold]

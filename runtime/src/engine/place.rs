@@ -68,7 +68,8 @@ impl<'a> Place<'a> {
             }
             (root, keys) => {
                 let mut walk = Walk::new(cx, root, keys, Purpose::Modify);
-                match walk.follow()? {
+                walk.ends_in_fetch = false;
+                let stored = match walk.follow()? {
                     End::StringOffset(key) => walk.assign_byte(key.unwrap_or(&crate::NULL), &value),
                     end if !value.is_undef() => walk.assign(end, value),
                     End::Offset(object, key) => {
@@ -83,7 +84,8 @@ impl<'a> Place<'a> {
                         let stored = walk.assign(end, Value::NULL);
                         warned.and(stored)
                     }
-                }
+                };
+                walk.thrown.and(stored)
             }
         }
     }

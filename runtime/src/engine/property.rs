@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::class::{is_visible, scope_name, visibility_name};
+use super::diagnostics::Handlers;
 use super::hint::coerce_guarded;
 use super::lookup::Method;
 use crate::convert::{self, value_name};
@@ -68,6 +69,11 @@ impl MagicCalls {
         is_new
     }
 
+    fn has(&self, object: &Obj, name: &Str, method: *const Function) -> bool {
+        let all = self.0.borrow();
+        all.get(object.id() as usize).is_some_and(|calls| calls.iter().any(|call| call.1 == method && call.0 == *name))
+    }
+
     fn end(&self, id: usize, name: &Str, method: *const Function) {
         let calls = &mut self.0.borrow_mut()[id];
         if let Some(index) = calls.iter().rposition(|call| call.1 == method && call.0 == *name) {
@@ -98,11 +104,7 @@ fn call_magic<const N: usize>(
 fn is_in_own_hook(cx: &Context, object: &Obj, property: &Property) -> bool {
     let Some(running) = cx.frames.calls().next().map(|call| call.function) else { return false };
     let name = running.name.strip_prefix('$').and_then(|name| name.rsplit_once("::"));
-    let is_on_object = || {
-        let all = cx.state::<MagicCalls>().0.borrow();
-        all.get(object.id() as usize)
-            .is_some_and(|calls| calls.iter().any(|call| call.1.is_null() && call.0 == *property.name))
-    };
+    let is_on_object = || cx.state::<MagicCalls>().has(object, property.name, std::ptr::null());
     name.is_some_and(|(name, _)| name.as_bytes() == property.name.as_bytes())
         && (!running.is(Function::VISITS_OTHERS) || is_on_object())
 }
@@ -157,11 +159,49 @@ fn check_dynamic_name(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Get,
+    Set,
+    Isset,
+    Unset,
+}
+
+/// Initialises a lazy object if this use of a property calls for that. Gives the instance, if that is another object.
+#[inline(always)]
+fn behind_proxy(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> Result<Option<Value>> {
+    if object.is_lazy() { awaken(cx, object, name, scope, using) } else { Ok(None) }
+}
+
+#[cold]
+fn awaken(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> Result<Option<Value>> {
+    let tables = object.class().tables();
+    let is_needed = match find(object.class(), name, scope) {
+        Found::Declared(property) => {
+            let hook = if using == Use::Set { property.set } else { property.get };
+            let is_refused = using == Use::Set && !can_set(property, scope);
+            !(is_refused || property.is(Property::VIRTUAL))
+                && (hook.is_none() || is_in_own_hook(cx, object, property))
+                && super::lazy::is_lazy(object.slot(property.slot as usize))
+        }
+        Found::Invisible(_) => false,
+        Found::Dynamic => {
+            let magic = [tables.get, tables.set, tables.isset, tables.unset][using as usize];
+            crate::integer_key(name).is_some() || magic.is_none_or(|it| cx.state::<MagicCalls>().has(object, name, it))
+        }
+    };
+    let instance = is_needed.then(|| object.initialized(cx)).transpose()?;
+    Ok(instance.filter(|instance| !instance.same(object)).map(Value::from))
+}
+
 /// `$object->name`.
 pub fn read_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Value> {
     let Some(object) = object.as_obj() else {
         return cx.warn(format_args!("Attempt to read property \"{name}\" on {}", value_name(object))).map(Value::from);
     };
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
+        return read_property(cx, &real, name, scope);
+    }
     let found = find(object.class(), name, scope);
     if let Some(value) = stored_value(cx, object, name, &found)? {
         return Ok(value);
@@ -202,6 +242,9 @@ fn stored_value(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Result
 
 /// The value, if there is one; else what `__isset` says, if it may be asked.
 fn probe(cx: &Context, object: &Obj, name: &Str, scope: Scope) -> Result<std::result::Result<Value, Option<bool>>> {
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Isset)?.and_then(|it| it.into_obj().ok()) {
+        return probe(cx, &real, name, scope);
+    }
     let found = find(object.class(), name, scope);
     if let Some(value) = stored_value(cx, object, name, &found)? {
         return Ok(Ok(value));
@@ -260,15 +303,23 @@ fn check_writable(cx: &Context, object: &Obj, property: &'static Property, scope
     check_set_visibility(cx, property, scope, verb)
 }
 
-pub(super) fn check_set_visibility(cx: &Context, property: &'static Property, scope: Scope, verb: &str) -> Result<()> {
-    let flags = match property {
+fn set_visibility(property: &Property) -> u32 {
+    match property {
         _ if property.is(Property::PRIVATE_SET) => Property::PRIVATE,
         _ if property.is(Property::PROTECTED_SET | Property::READONLY) => Property::PROTECTED,
-        _ => return Ok(()),
-    };
-    if can_see(property, flags, scope) {
+        _ => 0,
+    }
+}
+
+fn can_set(property: &'static Property, scope: Scope) -> bool {
+    set_visibility(property) == 0 || can_see(property, set_visibility(property), scope)
+}
+
+pub(super) fn check_set_visibility(cx: &Context, property: &'static Property, scope: Scope, verb: &str) -> Result<()> {
+    if can_set(property, scope) {
         return Ok(());
     }
+    let flags = set_visibility(property);
     let readonly = if property.is(Property::READONLY) && flags == Property::PROTECTED { " readonly" } else { "" };
     let (visibility, scope) = (visibility_name(flags), scope_name(scope));
     Err(cx.error(format_args!("Cannot {verb} {visibility}(set){readonly} property {property} from {scope}")))
@@ -303,6 +354,9 @@ pub fn no_object(cx: &Context, value: &Value, name: &Str, verb: &str) -> Throw {
 /// `$object->name` where something inside it is about to be written: null, without a word, if it has no value.
 pub fn read_property_to_enter(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<Value> {
     let object = object_to_change(cx, value, name, "modify")?;
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
+        return read_property_to_enter(cx, &real, name, scope);
+    }
     let found = find(object.class(), name, scope);
     match stored_value(cx, object, name, &found)? {
         Some(held) => Ok(held),
@@ -336,13 +390,18 @@ fn create_property(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Res
 /// What a compound assignment does first to a property that is missing, unless the class has `__get`.
 pub(super) fn define_property(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<()> {
     let Some(object) = value.as_obj().filter(|object| object.class().tables().get.is_none()) else { return Ok(()) };
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
+        return define_property(cx, &real, name, scope);
+    }
     match find(object.class(), name, scope) {
         Found::Declared(property) if property.hint.is_declared() && property.get.or(property.set).is_none() => {
             let is_missing = object.slot(property.slot as usize).peek().is_undef();
             if is_missing { Err(uninitialized_property(cx, property)) } else { Ok(()) }
         }
         found if create_property(cx, object, name, &found)? => {
-            cx.warn(format_args!("Undefined property: {}::${name}", object.class()))
+            let warned = cx.warn(format_args!("Undefined property: {}::${name}", object.class()));
+            cx.state::<Handlers>().was_interrupted.set(warned.is_err());
+            warned
         }
         _ => Ok(()),
     }
@@ -357,6 +416,9 @@ pub fn read_property_to_update(cx: &Context, object: &Value, name: &Str, scope: 
 /// `$object->name = $value`; gives the value of the expression.
 pub fn write_property(cx: &Context, object: &Value, name: &Str, scope: Scope, value: Value) -> Result<Value> {
     let object = object_to_change(cx, object, name, "assign")?;
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Set)? {
+        return write_property(cx, &real, name, scope, value);
+    }
     let found = find(object.class(), name, scope);
     let existing = match found {
         Found::Declared(property)
@@ -382,33 +444,61 @@ pub fn write_property(cx: &Context, object: &Value, name: &Str, scope: Scope, va
     }
     let value = match (found, existing) {
         (Found::Invisible(property), _) => return Err(invisible(cx, object, property)),
-        (Found::Declared(property), _) => {
-            check_writable(cx, object, property, scope, "modify")?;
-            return store_property(cx, object.slot(property.slot as usize), property, value);
-        }
+        (Found::Declared(property), _) => return write_slot(cx, object, property, scope, value),
         (Found::Dynamic, Some(existing)) => through_guard(cx, existing, value)?,
-        (Found::Dynamic, None) => allow_dynamic(cx, object, name).map(|()| value)?,
+        (Found::Dynamic, None) => {
+            refuse_dynamic(cx, object, name)?;
+            // The write is finished even if an error handler throws.
+            let (object, warned) = (object.clone(), deprecate_dynamic(cx, object, name));
+            object.change_dynamic(|dynamic| dynamic.slot_str(name).assign(value.clone()));
+            return warned.map(|()| value);
+        }
     };
     object.change_dynamic(|dynamic| dynamic.slot_str(name).assign(value.clone()));
     Ok(value)
 }
 
+/// Past any hook and `__set`.
+pub(super) fn write_slot(
+    cx: &Context,
+    object: &Obj,
+    property: &'static Property,
+    scope: Scope,
+    value: Value,
+) -> Result<Value> {
+    check_writable(cx, object, property, scope, "modify")?;
+    store_property(cx, object.slot(property.slot as usize), property, value)
+}
+
 fn allow_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
+    refuse_dynamic(cx, object, name)?;
+    deprecate_dynamic(cx, object, name)
+}
+
+fn deprecate_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
+    match object.class() {
+        class if class.is(Class::DYNAMIC_PROPERTIES) => Ok(()),
+        class => cx.deprecated(format_args!("Creation of dynamic property {class}::${name} is deprecated")),
+    }
+}
+
+fn refuse_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
     check_dynamic_name(cx, object, name)?;
     let class = object.class();
     let is_sealed = class.is(Class::PRELUDE) && class.is(Class::FINAL);
-    if class.is(Class::DYNAMIC_PROPERTIES) {
-        Ok(())
-    } else if is_sealed || class.is(Class::ENUM | Class::READONLY) || class.closure.is_some() {
-        Err(cx.error(format_args!("Cannot create dynamic property {class}::${name}")))
-    } else {
-        cx.deprecated(format_args!("Creation of dynamic property {class}::${name} is deprecated"))
+    let is_closed = is_sealed || class.is(Class::ENUM | Class::READONLY) || class.closure.is_some();
+    if is_closed && !class.is(Class::DYNAMIC_PROPERTIES) {
+        return Err(cx.error(format_args!("Cannot create dynamic property {class}::${name}")));
     }
+    Ok(())
 }
 
 /// `unset($object->name)`.
 pub fn unset_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<()> {
     let Some(object) = object.as_obj() else { return Ok(()) };
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Unset)? {
+        return unset_property(cx, &real, name, scope);
+    }
     let found = find(object.class(), name, scope);
     match found {
         Found::Declared(property) if property.get.or(property.set).is_some() => {
@@ -462,6 +552,9 @@ pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, pur
         return Ok(Location::Temporary(Value::NULL));
     }
     let object = object_to_change(cx, object, name, "modify")?;
+    if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
+        return locate(cx, &real, name, scope, purpose);
+    }
     let found = find(object.class(), name, scope);
     let exists = match found {
         Found::Declared(property)
@@ -558,7 +651,7 @@ pub(super) fn plain_slot(object: &Obj, name: &Str, scope: Scope) -> Option<*mut 
         Found::Declared(property) if property.is_plainly_writable(scope) => {
             Some(object.slot(property.slot as usize).as_ptr())
         }
-        Found::Dynamic if object.dynamic().is_some() => {
+        Found::Dynamic if object.listed_dynamic().is_some() => {
             object.change_dynamic(|dynamic| dynamic.get_mut(name.into()).map(std::ptr::from_mut))
         }
         _ => None,

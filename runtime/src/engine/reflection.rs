@@ -39,11 +39,15 @@ fn describe_property(property: &Property) -> Arr {
     let is_public_readonly = property.is(Property::READONLY)
         && !property.is(Property::PROTECTED | Property::PRIVATE | Property::PRIVATE_SET);
     let implied = if is_public_readonly { Property::PROTECTED_SET } else { 0 };
+    let implied = implied | if property.is(Property::PRIVATE_SET) { Property::FINAL } else { 0 };
+    let hooks =
+        [("get", property.get), ("set", property.set)].into_iter().filter_map(|(kind, hook)| hook.map(|_| kind));
     record([
         ("class", property.class.name.into()),
         ("modifiers", modifiers(property.flags & shown | implied)),
         ("type", property.hint.text.into()),
         ("promoted", property.is(Property::PROMOTED).into()),
+        ("hooks", hooks.collect::<Arr>().into()),
     ])
 }
 
@@ -53,7 +57,13 @@ fn describe_property(property: &Property) -> Arr {
 pub fn reflect_class(cx: &Context, subject: &Value) -> Result<Arr> {
     let class = match subject.view() {
         View::Str(name) => {
-            let missing = || cx.throw_with_code("ReflectionException", format!("Class \"{name}\" does not exist"), -1);
+            let missing = || {
+                cx.throw_with_code(
+                    "ReflectionException",
+                    Str::message(format_args!("Class \"{name}\" does not exist")),
+                    -1,
+                )
+            };
             cx.load_class(name)?.ok_or_else(missing)?
         }
         _ => crate::class_of(cx, subject)?,
@@ -100,6 +110,12 @@ pub fn reflect_class(cx: &Context, subject: &Value) -> Result<Arr> {
     ]))
 }
 
+/// By its name, as `$total::get`.
+fn find_hook(class: &'static Class, name: &[u8]) -> Option<&'static Function> {
+    let mut hooks = class.properties.iter().flat_map(|property| [property.get, property.set]).flatten();
+    hooks.find(|hook| hook.name.as_bytes() == name)
+}
+
 /// `function` is a closure, a name, or `[class, method]`.
 fn find_function(cx: &Context, function: &Value) -> Result<&'static Function> {
     let text = |index| function.as_arr()?.get_int(index)?.as_str().cloned();
@@ -113,6 +129,7 @@ fn find_function(cx: &Context, function: &Value) -> Result<&'static Function> {
             class
                 .method(&name)
                 .filter(|method| is_listed(method))
+                .or_else(|| find_hook(class, &name))
                 .ok_or_else(|| failure(cx, format!("Method {class}::{name}() does not exist")))
         }
         _ => Err(failure(cx, "Expected a function or a method".into())),
@@ -143,7 +160,7 @@ pub fn reflect_function(cx: &Context, subject: &Value) -> Result<Arr> {
         ("closure", function.is(Function::CLOSURE).into()),
         ("generator", function.is(Function::GENERATOR).into()),
         ("returns_ref", function.is(Function::RETURNS_REF).into()),
-        ("returns", function.returns.text.into()),
+        ("returns", if function.name.ends_with("::set") { "void" } else { function.returns.text }.into()),
         ("file", file(cx, function.at)),
         ("line", line(function.at)),
         ("required", function.required_count().into()),
@@ -233,15 +250,53 @@ pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>
     .map(drop)
 }
 
+/// A property that has a slot, with the object that has the slot.
+fn backed(cx: &Context, class: &Str, name: &Str, object: &Obj) -> Result<(Obj, &'static Property)> {
+    let found = cx.class_named(class)?.property(name).filter(|property| object.class().is_a(property.class));
+    let missing = || failure(cx, "Given object is not an instance of the class this property was declared in".into());
+    let property = found.filter(|property| !property.is(Property::VIRTUAL)).ok_or_else(missing)?;
+    let is_lazy = super::lazy::is_lazy(object.slot(property.slot as usize));
+    Ok((if is_lazy { object.initialized(cx)? } else { object.clone() }, property))
+}
+
+/// @php __tine_reflect_raw_read(string $class, string $name, object $object): mixed
+/// @effects user any_class
+/// @uses ReflectionException
+pub fn reflect_raw_read(cx: &Context, class: &Str, name: &Str, object: &Obj) -> Result<Value> {
+    let (object, property) = backed(cx, class, name, object)?;
+    let value = object.slot(property.slot as usize).get();
+    if value.is_undef() { Err(crate::uninitialized_property(cx, property)) } else { Ok(value) }
+}
+
+/// @php __tine_reflect_raw_write(string $class, string $name, object $object, mixed $value): void
+/// @effects user any_class writes_properties
+/// @uses ReflectionException
+pub fn reflect_raw_write(cx: &Context, class: &Str, name: &Str, object: &Obj, value: Value) -> Result<()> {
+    let (object, property) = backed(cx, class, name, object)?;
+    super::property::write_slot(cx, &object, property, Some(property.class), value).map(drop)
+}
+
 /// @php __tine_reflect_initialized(string $class, string $name, ?object $object): bool
 /// @effects user any_class
 pub fn reflect_initialized(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>) -> Result<bool> {
     let class = cx.class_named(class)?;
-    Ok(match (object.filter(|object| object.class().is_a(class)), class.property(name), class.static_property(name)) {
-        (_, _, Some(property)) => !crate::static_property_slot(cx, property)?.peek().is_undef(),
-        (Some(object), Some(property), _) => {
-            property.is(Property::VIRTUAL) || !object.slot(property.slot as usize).peek().is_undef()
-        }
-        (object, ..) => object.and_then(Obj::dynamic).is_some_and(|dynamic| dynamic.contains(name.into())),
-    })
+    let is_lazy = |object: &&Obj| {
+        let declared = class.property(name).filter(|it| !it.is(Property::VIRTUAL) && object.class().is_a(class));
+        declared.is_none_or(|it| super::lazy::is_lazy(object.slot(it.slot as usize)))
+    };
+    let real = object.filter(is_lazy).map(|object| object.initialized(cx)).transpose()?;
+    let object = real.as_ref().or(object);
+    Ok(
+        match (
+            object.filter(|object| object.class().is_a(class) || real.is_some()),
+            class.property(name),
+            class.static_property(name),
+        ) {
+            (_, _, Some(property)) => !crate::static_property_slot(cx, property)?.peek().is_undef(),
+            (Some(object), Some(property), _) => {
+                property.is(Property::VIRTUAL) || !object.slot(property.slot as usize).peek().is_undef()
+            }
+            (object, ..) => object.and_then(Obj::listed_dynamic).is_some_and(|dynamic| dynamic.contains(name.into())),
+        },
+    )
 }

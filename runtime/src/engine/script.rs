@@ -74,9 +74,9 @@ fn set_superglobals(cx: &Context) {
     set("argv", (&argv).into());
     set("argc", argv.len().into());
     ["_GET", "_POST", "_COOKIE", "_FILES"].into_iter().for_each(|name| set(name, Arr::new().into()));
+    set("_SERVER", server.into());
     set("_ENV", environment.into());
     set("_REQUEST", Arr::new().into());
-    set("_SERVER", server.into());
 }
 
 impl Context {

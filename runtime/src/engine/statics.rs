@@ -62,8 +62,11 @@ impl Class {
 
 /// `Class::NAME`.
 pub fn class_constant(cx: &Context, class: &'static Class, name: &[u8], scope: Scope) -> Result<Value> {
-    let shown = String::from_utf8_lossy(name);
+    let shown = crate::Shown(name);
     match class.constant(name) {
+        _ if class.is(Class::TRAIT) && !name.eq_ignore_ascii_case(b"class") => {
+            Err(cx.error(format_args!("Cannot access trait constant {class}::{shown} directly")))
+        }
         Some(constant) if is_visible(constant.flags, constant.class, scope) => constant.value(cx),
         Some(constant) => {
             Err(cx.error(format_args!("Cannot access {} constant {class}::{shown}", visibility_name(constant.flags))))

@@ -67,6 +67,7 @@ impl Place<'_> {
         }
         let is_step = matches!(update, Update::Step { .. });
         let mut walk = Walk::new(cx, self.root, self.keys, Purpose::Update);
+        walk.ends_in_fetch = is_step;
         let key = match walk.follow()? {
             End::StringOffset(key) if is_step => {
                 return Err(walk.refuse_string_offset(key, "Cannot increment/decrement string offsets"));
@@ -78,8 +79,12 @@ impl Place<'_> {
             End::Offset(object, key) if !is_step || array_access(cx, &object)?.get.is_internal() => {
                 let key = key.map(|key| read_operand(cx, key)).transpose()?;
                 let operand = read_operand(cx, operand)?;
-                let old = object.call_method(cx, array_access(cx, &object)?.get, [key.into()])?;
                 let class = object.class();
+                let refuse = |throw| match is_step {
+                    true => throw,
+                    false => cx.error(format_args!("Cannot use object of type {class} as array")),
+                };
+                let old = object.call_method(cx, array_access(cx, &object)?.get, [key.into()]).map_err(refuse)?;
                 if is_step && array_access(cx, &object)?.get.class.is_some_and(|owner| owner.name.starts_with(b"Spl")) {
                     cx.notice(format_args!("Indirect modification of overloaded element of {class} has no effect"))?;
                     return update.apply(cx, &old, operand).map(|new| result(update, old, new));

@@ -8,6 +8,7 @@ use super::hint::coerce_guarded;
 use super::place::{Root, read_operand};
 use super::property::{Location, Purpose, check_set_visibility, locate};
 use super::statics::{find_static_property, static_property_slot};
+use super::symbols::with_symbols;
 use crate::convert::{self, type_name};
 use crate::{
     Arr, Context, Hint, Key, Obj, Property, Ref, Result, Str, Throw, Value, View, next_key_occupied, php_str,
@@ -45,13 +46,28 @@ pub(super) struct Walk<'a> {
     pub property: Option<&'static Property>,
     temporary: Value,
     purpose: Purpose,
+    /// The last key, too, is only fetched: for a reference, `++` or `--`.
+    pub ends_in_fetch: bool,
+    /// What an error handler threw on the way, which an assignment passes on once it is done.
+    pub thrown: Result<()>,
 }
 
 impl<'a> Walk<'a> {
     #[inline(always)]
     pub fn new(cx: &'a Context, root: Root<'a>, keys: &'a [Option<&'a Value>], purpose: Purpose) -> Walk<'a> {
         let (slot, temporary) = (std::ptr::null_mut(), Value::NULL);
-        Walk { cx, root: Some(root), keys, depth: 0, slot, property: None, temporary, purpose }
+        Walk {
+            cx,
+            root: Some(root),
+            keys,
+            depth: 0,
+            slot,
+            property: None,
+            temporary,
+            purpose,
+            ends_in_fetch: true,
+            thrown: Ok(()),
+        }
     }
 
     pub fn follow(&mut self) -> Result<End<'a>> {
@@ -186,7 +202,7 @@ impl<'a> Walk<'a> {
             View::Str(_) if key.is_none() => return Err(cx.error("[] operator not supported for strings")),
             View::Str(_) => return Ok(End::StringOffset(key)),
             View::Null | View::Bool(false) if is_unsetting => {
-                if self.value().is_false() {
+                if self.value().is_false() && !self.is_at_reference() {
                     self.aside(deprecate_false)?;
                 }
                 self.operand(key.unwrap_or(&crate::NULL))?;
@@ -219,7 +235,27 @@ impl<'a> Walk<'a> {
             return Err(self.cx.type_error(message));
         }
         let was_false = std::mem::replace(self.value(), Arr::new().into()).is_false();
-        if was_false && self.purpose != Purpose::Create { self.aside(deprecate_false) } else { Ok(()) }
+        let is_fetch = self.ends_in_fetch || self.depth + 1 < self.keys.len();
+        if !was_false || self.purpose == Purpose::Create || is_fetch && self.is_at_reference() {
+            return Ok(());
+        }
+        if self.ends_in_fetch || self.purpose != Purpose::Modify {
+            return self.aside(deprecate_false);
+        }
+        self.thrown = deprecate_false(self.cx).and(self.thrown);
+        self.retrace()
+    }
+
+    /// Whether PHP has a reference here too, through which it fetches from `false` without a word.
+    #[cold]
+    fn is_at_reference(&mut self) -> bool {
+        let (globals, slot) = (self.cx.globals(), self.slot());
+        // A global variable is always one here, which its table and the writer hold.
+        let is_global = |reference: &Ref| {
+            reference.count().get() <= 2
+                && with_symbols(globals, |all| all.slots().any(|(_, it)| it.bits() == slot.bits()))
+        };
+        slot.as_reference().is_some_and(|reference| !is_global(reference))
     }
 
     fn key<'k>(&mut self, key: &'k Value, verb: &str) -> Result<Key<'k>> {

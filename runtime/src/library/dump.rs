@@ -124,7 +124,12 @@ impl<'a> Printer<'a> {
             let entries = if custom.is_some() { Vec::new() } else { object.properties(self.cx) };
             let custom = custom.unwrap_or_default();
             let count = custom.len() + entries.iter().filter(|entry| !entry.value.is_undef()).count();
-            self.put(&[mark.as_bytes(), b"object(", before_nul(object.class().reported().name)]);
+            self.put(&[
+                mark.as_bytes(),
+                object.lazy_label().as_bytes(),
+                b"object(",
+                before_nul(object.class().reported().name),
+            ]);
             writeln!(self.out, ")#{} ({count}) {{", object.id());
             custom.slots().try_for_each(|(key, slot)| self.dump_member(key, true, slot, depth + 2))?;
             for entry in entries {

@@ -38,10 +38,12 @@ pub fn posix_strerror(error_code: i64) -> Str {
 }
 
 /// @php posix_kill(int $process_id, int $signal): bool
-pub fn posix_kill(cx: &Context, process_id: i64, signal: i64) -> bool {
+/// @effects user
+pub fn posix_kill(cx: &Context, process_id: i64, signal: i64) -> Result<bool> {
     cx.flush_output();
     // SAFETY: the call takes no pointer.
-    process_id.try_into().is_ok_and(|id| succeeded(cx, unsafe { libc::kill(id, signal as i32) }))
+    let is_sent = process_id.try_into().is_ok_and(|id| succeeded(cx, unsafe { libc::kill(id, signal as i32) }));
+    crate::engine::signals::run_if_async(cx).map(|_| is_sent)
 }
 
 /// @php posix_access(string $filename, int $flags = 0): bool

@@ -42,7 +42,7 @@ pub const DIRECTORY_SEPARATOR: &str = "/";
 /// @php-const
 pub const PATH_SEPARATOR: &str = ":";
 
-const EXTENSIONS: &str = "Core bcmath ctype curl date filter hash iconv json mbstring pcre PDO pdo_mysql pdo_pgsql pdo_sqlite posix random Reflection session SPL standard tokenizer zlib";
+const EXTENSIONS: &str = "Core bcmath ctype curl date filter hash iconv json mbstring pcntl pcre PDO pdo_mysql pdo_pgsql pdo_sqlite posix random Reflection session SPL standard tokenizer zlib";
 
 /// @php extension_loaded(string $extension): bool
 pub fn extension_loaded(extension: &Str) -> bool {

@@ -30,6 +30,10 @@ pub fn try_number(cx: &Context, value: &Value) -> Result<Option<Number>> {
 
 #[cold]
 fn unsupported(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Throw {
+    if cx.is_throwing() {
+        // An error handler has thrown in the middle of the operation.
+        return Throw;
+    }
     cx.type_error(format_args!("Unsupported operand types: {} {symbol} {}", type_name(a), type_name(b)))
 }
 

@@ -11,6 +11,7 @@ mod decimal;
 mod hash;
 mod literal;
 mod short;
+mod shown;
 pub(crate) mod twins;
 
 use std::cell::Cell;
@@ -23,6 +24,7 @@ pub(crate) use hash::{hash_bytes, seeded_hash};
 pub use literal::{Literal, LiteralBlock};
 use short::copy_bytes;
 pub(crate) use short::{WINDOW, first_word, same_bytes, word_of};
+pub use shown::Shown;
 
 use crate::counted::{self, Count};
 use crate::{Tag, alloc};
@@ -117,7 +119,7 @@ impl Str {
         unsafe { std::slice::from_raw_parts(self.data(), self.len()) }
     }
 
-    /// The bytes as text, for messages.
+    /// The bytes as text, for what takes only that.
     pub fn lossy(&self) -> std::borrow::Cow<'_, str> {
         String::from_utf8_lossy(self)
     }
@@ -421,7 +423,7 @@ impl Str {
 
 impl fmt::Display for Str {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&self.lossy())
+        Shown(self).fmt(out)
     }
 }
 

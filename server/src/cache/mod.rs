@@ -126,5 +126,5 @@ pub fn instance_cache_update_ttl(cx: &Context, key: &Str, ttl: i64) -> Result<bo
 
 /// @php instance_cache_delete(string $key): bool
 pub fn instance_cache_delete(cx: &Context, key: &Str) -> Result<bool> {
-    Ok(store(cx)?.lock().is_ok_and(|mut table| table.remove(key)))
+    Ok(store(cx)?.lock().is_ok_and(|mut table| table.expire(key, system::milliseconds())))
 }

@@ -278,6 +278,13 @@ impl Locked<'_> {
         unsafe { (!(*link).is_null()).then(|| self.unlink(link)).is_some() }
     }
 
+    /// As in KPHP, a deleted entry has only expired.
+    pub fn expire(&mut self, key: &[u8], now: u64) -> bool {
+        // SAFETY: `find` gives part of a list.
+        let entry = unsafe { (*self.find(key)).as_mut() };
+        entry.map(|entry| entry.live_for(Some(0), now.min(entry.expires_at))).is_some()
+    }
+
     pub fn renew(&mut self, key: &[u8], lifetime: Option<u64>, now: u64) -> bool {
         // SAFETY: `find` gives part of a list.
         unsafe { (*self.find(key)).as_mut() }.map(|entry| entry.live_for(lifetime, now)).is_some()

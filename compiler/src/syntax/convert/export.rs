@@ -1,5 +1,7 @@
 //! Code as PHP prints it in the message of a failed `assert`.
 
+mod statements;
+
 use php_ast::{self as ast, ExprKind as Parsed};
 
 use super::Converter;
@@ -168,7 +170,11 @@ impl Exporter<'_, '_> {
                 let (open, close) = (mark(is_closure, "("), mark(is_closure, ")"));
                 format!("{open}{}{close}{}", self.whole(call.name), self.arguments(&call.args))
             }
-            Parsed::New(new) if !matches!(new.class.kind, Parsed::AnonymousClass(_)) => {
+            Parsed::New(new) if let Parsed::AnonymousClass(class) = &new.class.kind => {
+                let arguments = if new.args.is_empty() { String::new() } else { self.arguments(&new.args) };
+                format!("new class{arguments}{}", self.class(class))
+            }
+            Parsed::New(new) => {
                 format!("new {}{}", self.whole(new.class), self.arguments(&new.args))
             }
             Parsed::Binary(test) => format!("{} instanceof {}", self.whole(test.left), self.whole(test.right)),
@@ -199,7 +205,7 @@ impl Exporter<'_, '_> {
                     self.parameters(&closure.params),
                     mark(!used.is_empty(), &format!(" use({used})")),
                     self.result(closure.return_type.as_ref()),
-                    self.block(&closure.body.stmts, Self::statement)
+                    self.statements(&closure.body.stmts)
                 )
             }
             _ => self.written(expr.span),
@@ -210,14 +216,6 @@ impl Exporter<'_, '_> {
         let (inner, margin) = (Exporter { indent: self.indent + 1, ..*self }, "    ".repeat(self.indent));
         let lines = items.iter().map(|item| format!("{margin}    {}\n", line(&inner, item)));
         format!("{{\n{}{margin}}}", lines.collect::<String>())
-    }
-
-    fn statement(&self, statement: &ast::Stmt) -> String {
-        match &statement.kind {
-            ast::StmtKind::Expression(expr) => self.whole(expr) + ";",
-            ast::StmtKind::Return(Some(value)) => format!("return {};", self.whole(value)),
-            _ => self.written(statement.span),
-        }
     }
 
     fn parameters(&self, parameters: &[ast::Param]) -> String {

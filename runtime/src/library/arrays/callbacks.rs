@@ -2,8 +2,7 @@
 
 use super::{all_arrays, filtered};
 use crate::convert::truthy;
-use crate::library::mistyped;
-use crate::{Argument, Arr, Callable, Callback, Context, Key, Ref, Result, Value};
+use crate::{Argument, Arr, Callable, Callback, Context, Key, Result, Value};
 
 constants! {
     ARRAY_FILTER_USE_BOTH = 1, ARRAY_FILTER_USE_KEY = 2,
@@ -114,46 +113,4 @@ pub fn array_any(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Resu
 /// @passes $callback elem($array) key($array)
 pub fn array_all(cx: &Context, array: &Arr, callback: &impl Callback<2>) -> Result<bool> {
     Ok(find(cx, array, callback, false)?.is_none())
-}
-
-/// @php array_walk(array &$array, callable $callback, mixed $arg = UNKNOWN): true
-pub fn array_walk(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
-    walk(cx, &array, callback, arg, false).map(|()| true)
-}
-
-/// @php array_walk_recursive(array &$array, callable $callback, mixed $arg = UNKNOWN): true
-pub fn array_walk_recursive(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
-    walk(cx, &array, callback, arg, true).map(|()| true)
-}
-
-/// The callback may change the array, so each step looks at it afresh.
-fn walk(cx: &Context, holder: &Ref, callback: &Callable, extra: Option<&Value>, recursive: bool) -> Result<()> {
-    if !holder.peek().is_arr() {
-        return Err(mistyped(cx, 1, "array", holder.peek()));
-    }
-    let mut position = 0;
-    loop {
-        let array =
-            holder.peek().as_arr().ok_or_else(|| cx.type_error("Iterated value is no longer an array or object"))?;
-        let Some((after, key, _)) = array.next_from(position) else { return Ok(()) };
-        let key = key.to_value();
-        position = after;
-        let Some(element) = with_slot(holder, after - 1, Value::make_reference) else { return Ok(()) };
-        if recursive && element.peek().is_arr() {
-            cx.deeper(|| walk(cx, &element, callback, extra, true))?;
-        } else if let Some(extra) = extra {
-            callback.call(cx, [(&element).into(), key, extra.clone()])?;
-        } else {
-            callback.call(cx, [(&element).into(), key])?;
-        }
-        drop(element);
-        with_slot(holder, after - 1, |slot| *slot = slot.copy_slot());
-    }
-}
-
-fn with_slot<T>(holder: &Ref, position: usize, change: impl FnOnce(&mut Value) -> T) -> Option<T> {
-    let mut held = holder.replace(Value::NULL);
-    let result = held.as_arr_mut().and_then(|array| array.slot_at(position)).map(change);
-    holder.set(held);
-    result
 }

@@ -9,6 +9,7 @@ pub mod reshape;
 pub mod sets;
 pub mod sort;
 pub mod stack;
+pub mod walk;
 
 use std::ops::{Deref, DerefMut};
 

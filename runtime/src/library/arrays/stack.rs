@@ -147,7 +147,7 @@ fn with_pointer(cx: &Context, subject: &mut Value, step: fn(&mut Arr) -> Value) 
     let Some(object) = subject.as_obj() else { return Ok(subject.as_arr_mut().map_or(Value::FALSE, step)) };
     deprecated(cx, format_args!("Calling {}() on an object is deprecated", cx.function_name()))?;
     let mut properties = object.to_array(cx)?;
-    properties.set_cursor(object.dynamic().map_or(0, Arr::cursor));
+    properties.set_cursor(object.listed_dynamic().map_or(0, Arr::cursor));
     let result = step(&mut properties);
     object.change_dynamic(|dynamic| dynamic.set_cursor(properties.cursor()));
     Ok(result)

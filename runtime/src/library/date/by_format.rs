@@ -115,7 +115,7 @@ fn read_field(parsed: &mut Parsed, letter: u8, text: &[u8]) -> Result<usize, &'s
         }
         b'D' | b'l' => {
             let (weekday, len) = name_at_start(&WEEKDAYS, text).ok_or("A textual day could not be found")?;
-            parsed.weekday = Some((weekday, WeekdayRule::TodayOrLater));
+            (parsed.weekday, parsed.weekday_rule) = (Some(weekday), WeekdayRule::TodayOrLater);
             return Ok(len);
         }
         b'e' | b'T' | b'P' | b'p' | b'O' => {

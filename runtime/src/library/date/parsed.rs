@@ -13,9 +13,10 @@ pub(super) const SECOND: usize = 5;
 pub(super) const MICRO: usize = 6;
 
 /// Which day a weekday's name means.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum WeekdayRule {
     TodayOrLater,
+    #[default]
     AfterToday,
     /// In this week, which starts on Monday.
     SameWeek,
@@ -30,7 +31,13 @@ pub(super) struct Parsed {
     pub(super) midnight: bool,
     /// Amounts to add, by `YEAR` to `MICRO`.
     pub(super) relative: [i64; 7],
-    pub(super) weekday: Option<(i64, WeekdayRule)>,
+    /// From 0 for Sunday. After "ago" it is negative, and Sunday is -7.
+    pub(super) weekday: Option<i64>,
+    pub(super) weekday_rule: WeekdayRule,
+    pub(super) has_date: bool,
+    pub(super) is_relative: bool,
+    /// Whether it was found or not.
+    pub(super) has_zone_name: bool,
     pub(super) business_days: Option<i64>,
     /// "first day of" (0) or "last day of" (1): the number of months after which it is the day 1 or 0.
     pub(super) month_end: Option<i64>,
@@ -41,24 +48,27 @@ pub(super) struct Parsed {
 impl Parsed {
     /// As a new moment rather than a change to one: a date without a time then means its midnight.
     pub(super) fn standing_alone(self) -> Parsed {
-        Parsed { midnight: self.midnight || self.fields[MONTH].is_some() || self.fields[DATE].is_some(), ..self }
+        Parsed { midnight: self.midnight || self.has_date, ..self }
     }
 
     /// The warnings for a time or date that does not exist.
     pub(super) fn impossibilities(&self) -> impl Iterator<Item = &'static str> {
         let [year, month, day, hour, minute, second, _] = self.fields;
         let bad_time = hour > Some(23) || minute > Some(59) || second > Some(59);
-        let bad_date = month.zip(day).is_some_and(|(month, day)| {
-            !((1..=12).contains(&month) && (1..=days_in_month(year.unwrap_or(2000), month)).contains(&day))
-        });
+        let bad_date =
+            month.zip(day).filter(|_| self.has_date || !self.is_relative).map_or(self.has_date, |(month, day)| {
+                !((1..=12).contains(&month) && (1..=days_in_month(year.unwrap_or(2000), month)).contains(&day))
+            });
         [bad_time.then_some("The parsed time was invalid"), bad_date.then_some("The parsed date was invalid")]
             .into_iter()
             .flatten()
     }
 
-    pub(super) fn clear_time(&mut self) {
-        self.midnight = true;
-        self.fields[HOUR..].fill(None);
+    /// "ago"
+    pub(super) fn turn_back(&mut self) {
+        self.relative = self.relative.map(i64::wrapping_neg);
+        self.business_days = self.business_days.map(i64::wrapping_neg);
+        self.weekday = self.weekday.map(|weekday| if weekday == 0 { -7 } else { -weekday });
     }
 
     pub(super) fn set_timestamp(&mut self, seconds: i64) {
@@ -76,8 +86,13 @@ impl Parsed {
         let exact = self.midnight || self.fields[HOUR..].iter().any(Option::is_some);
         let micros =
             self.fields[MICRO].unwrap_or(if exact { 0 } else { base.micros }).wrapping_add(self.relative[MICRO]);
-        if self.weekday.is_some() {
-            // A time such as 25:00 is on the next day, from which the weekday is sought.
+        if self.is_relative || self.weekday.is_some() {
+            // A time such as 25:00 is on the next day, from which the rest is counted.
+            [fields[MONTH], fields[DATE]] = match (self.from_month_start, self.month_end) {
+                (Some(_), _) => [fields[MONTH], 1],
+                (None, Some(extra)) => [fields[MONTH].wrapping_add(extra), 1 - extra],
+                (None, None) => [fields[MONTH], fields[DATE]],
+            };
             fields = fields_of(wall_seconds(fields));
         }
         [fields[YEAR], fields[MONTH], fields[DATE]] = date_of(self.day(fields));
@@ -92,16 +107,18 @@ impl Parsed {
     /// The day number after the relative parts.
     fn day(&self, [year, month, date, ..]: [i64; 6]) -> i64 {
         let [years, mut months, mut days, ..] = self.relative;
-        let mut day = day_number(year, month, if self.month_end.is_some() { 1 } else { date });
-        if let Some(extra) = self.from_month_start {
-            day = day_number(year, month.wrapping_add(std::mem::take(&mut months)).wrapping_add(extra), 1);
+        let skipped = self.from_month_start.map_or(0, |extra| std::mem::take(&mut months).wrapping_add(extra));
+        let (mut day, month) = (day_number(year, month.wrapping_add(skipped), date), month.wrapping_add(skipped));
+        if self.month_end == Some(1) && self.from_month_start.is_some() {
+            day = day_number(year, month.wrapping_add(1), 0);
         }
-        if let Some((wanted, rule)) = self.weekday {
-            let ahead = (wanted - weekday(day)).rem_euclid(7);
-            day = day.wrapping_add(match rule {
-                WeekdayRule::SameWeek => (wanted + 6) % 7 - (weekday(day) + 6) % 7,
-                WeekdayRule::AfterToday if ahead == 0 && days >= 0 => 7,
-                _ => ahead,
+        if let Some(wanted) = self.weekday {
+            let (today, ahead) = (weekday(day), wanted - weekday(day));
+            let is_past = ahead < 0 || ahead == 0 && days >= 0 && self.weekday_rule == WeekdayRule::AfterToday;
+            day = day.wrapping_add(match self.weekday_rule {
+                WeekdayRule::SameWeek => ahead + 7 * (i64::from(wanted == 0) - i64::from(today == 0)),
+                _ if wanted < 0 => -wanted - today - 7,
+                _ => ahead + 7 * i64::from(is_past),
             });
         }
         let [year, month, mut date] = date_of(day);

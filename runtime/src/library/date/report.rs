@@ -14,9 +14,7 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn of_free_text(text: &[u8]) -> Report {
-        let (parsed, errors, second_zone) = free_text::parse_leniently(text);
-        let impossible = parsed.impossibilities().map(|warning| (text.len() + 1, warning));
-        let warnings = second_zone.into_iter().chain(impossible).collect();
+        let free_text::Scanner { parsed, errors, warnings, .. } = free_text::scan(text, usize::MAX);
         Report { parsed, errors, warnings }
     }
 
@@ -39,17 +37,17 @@ impl Report {
         UNITS.iter().enumerate().for_each(|(unit, name)| array.put(name, Value::or_false(field(unit))));
         array.put("fraction", Value::or_false(field(MICRO).map(|micros| micros as f64 / 1e6)));
         let mut array = self.with_problems(array);
-        let has_unknown_zone = self.errors.iter().any(|error| error.1.starts_with("The timezone could"));
+        let has_unknown_zone =
+            parsed.has_zone_name || self.errors.iter().any(|error| error.1.starts_with("The timezone could"));
         array.put("is_localtime", parsed.zone.is_some() || has_unknown_zone);
         match parsed.zone {
             Some(zone) => put_zone(&mut array, zone),
             None if has_unknown_zone => array.put("zone_type", 0i64),
             None => {}
         }
-        if parsed.relative != [0; 7] || parsed.weekday.is_some() || parsed.business_days.or(parsed.month_end).is_some()
-        {
+        if parsed.is_relative || parsed.weekday.is_some() {
             let mut relative = record::<i64, 6>(std::array::from_fn(|unit| (UNITS[unit], parsed.relative[unit])));
-            parsed.weekday.inspect(|weekday| relative.put("weekday", weekday.0));
+            parsed.weekday.inspect(|&weekday| relative.put("weekday", weekday));
             parsed.business_days.inspect(|&days| relative.put("weekdays", days));
             parsed
                 .month_end

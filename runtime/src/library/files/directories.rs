@@ -34,6 +34,12 @@ struct Listing {
 
 impl Device for Listing {
     fn seek(&self, cx: &Context, _: SeekFrom) -> Io<u64> {
+        if let Some(pattern) = self.directory.strip_prefix(b"glob://") {
+            let paths = super::paths::glob(cx, &Str::new(pattern), 0)?.into_arr().unwrap_or_default();
+            let name = |path: &Str| Str::new(path.rsplit(|byte| *byte == b'/').next().unwrap_or_default());
+            self.names.replace(paths.values().filter_map(Value::as_str).map(name).collect::<Vec<_>>().into_iter());
+            return Ok(0);
+        }
         let (held, mut names) = (super::held::names_in(cx, &self.directory), vec![".".into(), "..".into()]);
         match super::as_path(&self.directory).read_dir() {
             Err(_) if held.is_some() => {}

@@ -46,7 +46,7 @@ pub fn describe(error: &io::Error) -> String {
 /// On failure warns `function(subject): prefix reason`.
 pub(super) fn attempted<T>(cx: &Context, subject: &[u8], prefix: &str, outcome: io::Result<T>) -> Result<Option<T>> {
     outcome.map(Some).or_else(|error| {
-        let (function, subject) = (cx.function_name(), String::from_utf8_lossy(subject));
+        let (function, subject) = (cx.function_name(), crate::Shown(subject));
         cx.warn(format_args!("{function}({subject}): {prefix}{}", describe(&error))).map(|()| None)
     })
 }

@@ -31,7 +31,7 @@ pub trait Wrapper {
     }
 }
 
-const BUILT_IN: [&str; 5] = ["https", "php", "file", "data", "http"];
+const BUILT_IN: [&str; 7] = ["https", "compress.zlib", "php", "file", "glob", "data", "http"];
 
 /// What opens `http://` and `https://`. An extension's `__tine_install_http` sets it.
 #[derive(Default)]
@@ -133,7 +133,12 @@ pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<
     match entry_for(cx, uri) {
         Some((_, Some(wrapper))) => wrapper.open(cx, uri, Some(mode), &context_argument(cx, context)?),
         Some((scheme, None)) if scheme.starts_with(b"http") => open_http(cx, uri, mode, context),
+        Some((scheme, None)) if scheme.starts_with(b"compress") => open_layered(cx, "zlib", uri, mode, context),
+        Some((_, None)) if uri.get(..13).is_some_and(|start| start.eq_ignore_ascii_case(b"php://filter/")) => {
+            open_layered(cx, "filter", uri, mode, context)
+        }
         Some((scheme, None)) => Ok(match scheme.as_bytes() {
+            b"glob" => Err(io::Error::other("wrapper does not support stream open")),
             b"php" => open_php(cx, uri, mode),
             b"data" => open_data(uri, mode),
             _ if let Some(contents) = super::held::embedded(cx, uri) => open_embedded(&contents, uri, mode),
@@ -147,6 +152,21 @@ pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<
             Err(io::Error::from_raw_os_error(libc::ENOENT).into())
         }
     }
+}
+
+/// A stream that the prelude puts on top of another. It is compiled only if some string spells its scheme.
+fn open_layered(cx: &Context, kind: &str, uri: &Str, mode: &[u8], context: &Value) -> Io<Stream> {
+    let missing =
+        || cx.error(format_args!("This program was built without {uri}: no string in it starts with that scheme"));
+    let opener = cx.find_function(format!("__tine_open_{kind}").as_bytes()).ok_or_else(missing)?;
+    let opened =
+        crate::Callable::new(opener, Value::NULL).call(cx, [uri.into(), Str::new(mode).into(), context.clone()])?;
+    if !opened.is_resource() {
+        return Err(io::Error::other("operation failed").into());
+    }
+    let mut stream = super::stream_argument(cx, 1, &opened)?.cover(Rc::new(Output));
+    (stream.uri, stream.labels[0]) = (uri.clone(), if kind == "zlib" { "ZLIB" } else { "PHP" });
+    Ok(stream)
 }
 
 fn memory_stream(bytes: Vec<u8>, access: u8, labels: [&'static str; 2], uri: &[u8], mode: &[u8]) -> Stream {
@@ -207,7 +227,7 @@ fn open_embedded(contents: &[u8], uri: &[u8], mode: &[u8]) -> io::Result<Stream>
 
 pub(super) fn open_file(uri: &[u8], mode: &[u8]) -> io::Result<File> {
     let kind = mode.first().copied().filter(|kind| b"rwaxc".contains(kind));
-    let invalid = || io::Error::other(format!("`{}' is not a valid mode for fopen", String::from_utf8_lossy(mode)));
+    let invalid = || io::Error::other(format!("`{}' is not a valid mode for fopen", crate::Shown(mode)));
     let (kind, both) = (kind.ok_or_else(invalid)?, mode.contains(&b'+'));
     let mut options = OpenOptions::new();
     options.read(kind == b'r' || both).write(kind != b'r' || both).append(kind == b'a');

@@ -65,6 +65,7 @@ pub fn mb_check_encoding(cx: &Context, value: &Value, encoding: Option<&Str>) ->
     let encoding = chosen(cx, 2, encoding)?;
     if value.is_null() {
         cx.deprecated("mb_check_encoding(): Calling mb_check_encoding() without argument is deprecated")?;
+        return Ok(!cx.state::<Settings>().has_substituted.get());
     }
     is_valid_throughout(cx, value, encoding)
 }
@@ -84,7 +85,7 @@ fn is_valid_throughout(cx: &Context, value: &Value, encoding: Encoding) -> Resul
 
 /// @php mb_scrub(string $string, ?string $encoding = null): string
 pub fn mb_scrub(cx: &Context, string: &Str, encoding: Option<&Str>) -> Result<Str> {
-    chosen(cx, 2, encoding).map(|encoding| encoded(cx, &encoding.to_utf8(string), encoding))
+    chosen(cx, 2, encoding).map(|encoding| super::converted(cx, string, encoding, encoding))
 }
 
 /// The encodings in an array or a comma-separated list.
@@ -231,7 +232,7 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
         Some((code, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
     };
     let decoded = rewritten(
-        &encoded(cx, &encoding.to_utf8(string), UTF8),
+        &super::converted(cx, string, encoding, UTF8),
         |byte| byte == b'&',
         |out, rest| {
             let (code, len) = reference(rest).unwrap_or(('&'.into(), 1));
@@ -295,7 +296,7 @@ pub fn mb_convert_variables(
     }
     let source = guess(&sample, &from, false).unwrap_or(UTF8);
     for variable in &mut all {
-        **variable = map_strings(cx, variable, false, &mut |text| encoded(cx, &source.to_utf8(text), to))?;
+        **variable = map_strings(cx, variable, false, &mut |text| super::converted(cx, text, source, to))?;
     }
     Ok(source.name.into())
 }

@@ -28,11 +28,17 @@ enum Substitute {
 struct Settings {
     internal: Cell<Encoding>,
     substitute: Cell<Substitute>,
+    /// A conversion has met a bad character.
+    has_substituted: Cell<bool>,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { internal: Cell::new(UTF8), substitute: Cell::new(Substitute::Character('?')) }
+        Settings {
+            internal: Cell::new(UTF8),
+            substitute: Cell::new(Substitute::Character('?')),
+            has_substituted: false.into(),
+        }
     }
 }
 
@@ -49,6 +55,10 @@ fn chosen(cx: &Context, position: usize, name: Option<&Str>) -> Result<Encoding>
 
 /// Encodes UTF-8, with substitutes.
 fn encoded(cx: &Context, text: &[u8], encoding: Encoding) -> Str {
+    encoded_telling(cx, text, encoding, &mut true)
+}
+
+fn encoded_telling(cx: &Context, text: &[u8], encoding: Encoding, is_exact: &mut bool) -> Str {
     if encoding.form == Form::Utf8 && simdutf8::basic::from_utf8(text).is_ok() {
         return Str::new(text);
     }
@@ -57,6 +67,7 @@ fn encoded(cx: &Context, text: &[u8], encoding: Encoding) -> Str {
         if character.is_some_and(|character| encoding.push(&mut out, character)) {
             continue;
         }
+        *is_exact = false;
         let substitute = match (cx.state::<Settings>().substitute.get(), character.map(u32::from)) {
             (Substitute::None, _) => String::new(),
             (Substitute::Character(substitute), _) => substitute.into(),
@@ -67,6 +78,14 @@ fn encoded(cx: &Context, text: &[u8], encoding: Encoding) -> Str {
         substitute.chars().for_each(|character| _ = encoding.push(&mut out, character) || encoding.push(&mut out, '?'));
     }
     out
+}
+
+/// From one encoding to another. `mb_check_encoding` without a value tells if this ever needed a substitute.
+fn converted(cx: &Context, text: &[u8], from: Encoding, to: Encoding) -> Str {
+    let (text, mut is_exact) = (from.to_utf8(text), true);
+    let result = encoded_telling(cx, &text, to, &mut is_exact);
+    cx.state::<Settings>().has_substituted.update(|earlier| earlier || !is_exact);
+    result
 }
 
 /// The text as well-formed UTF-8, but for a byte 0xff in place of each malformed sequence.

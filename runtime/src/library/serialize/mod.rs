@@ -134,7 +134,7 @@ impl Writer<'_> {
             };
             members
         } else {
-            object.mangled_properties(cx)
+            object.to_serialize(cx)?.mangled_properties(cx)
         };
         if *name == *INCOMPLETE_CLASS.as_bytes()
             && let Some(original) = members.remove(Key::Str(&INCOMPLETE_NAME.into()))
@@ -152,7 +152,7 @@ fn chosen_by_sleep(cx: &Context, object: &Obj, names: &Value) -> Result<Option<A
         let problem = "should return an array only containing the names of instance-variables to serialize";
         return cx.warn_in_function(format_args!("{class}::__sleep() {problem}")).map(|()| None);
     };
-    let (properties, mut members) = (object.properties(cx), Arr::new());
+    let (properties, mut members) = (object.to_serialize(cx)?.properties(cx), Arr::new());
     for name in names.values() {
         let name = to_str(cx, name)?;
         let is_own = |property: &crate::Property| !property.is(crate::Property::PRIVATE) || property.class == class;

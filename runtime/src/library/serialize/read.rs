@@ -367,6 +367,10 @@ impl<'a> Reader<'a> {
         let (cx, start) = (self.cx, self.at);
         let text = self.text(b';')?;
         let end = std::mem::replace(&mut self.at, start);
+        if text.is_empty() {
+            self.at = start + 2;
+            return Err(None);
+        }
         let refuse = |problem: String| cx.warn_in_function(problem).err();
         let colon = find(text, b":")
             .ok_or_else(|| refuse(format!("Invalid enum name '{}' (missing colon)", text.escape_ascii())))?;

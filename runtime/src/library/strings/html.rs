@@ -237,7 +237,8 @@ impl Rules {
                     valid &= self.flags & (ENT_IGNORE | ENT_SUBSTITUTE) != 0;
                     return crate::library::multibyte::utf8::malformed_len(rest);
                 };
-                let is_unchecked = matches!(self.charset, Charset::SingleByte(_)) && !self.all && rest[0] > b'}';
+                let is_unchecked = matches!(self.charset, Charset::SingleByte(_))
+                    && if self.all { character == '\u{ffff}' } else { rest[0] > b'}' };
                 out.append(if self.flags & ENT_DISALLOWED == 0 || is_unchecked || self.allows(character) {
                     &rest[..len]
                 } else {
