@@ -1,6 +1,6 @@
 //! Starting forks.
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 use std::ptr;
 use std::rc::Rc;
@@ -128,7 +128,16 @@ pub(crate) unsafe fn launch<T>(
     at_end: impl FnOnce(Option<Error>),
 ) -> Result<Future<T>> {
     let thread = thread();
-    let worker = thread.pool.acquire(role, Location::caller())?;
+    // A body that may be dropped here stays in memory, and copying it from there stalls the processor.
+    let body = ManuallyDrop::new(body);
+    let worker = match thread.pool.acquire(role, Location::caller()) {
+        Ok(worker) => worker,
+        Err(error) => {
+            drop(ManuallyDrop::into_inner(body));
+            return Err(error);
+        }
+    };
+    let body = ManuallyDrop::into_inner(body);
     worker.name.set(name);
     worker.cancelled.set(false);
     worker.group.set(group);

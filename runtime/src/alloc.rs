@@ -8,9 +8,8 @@ use std::alloc::Layout;
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 
-/// The global allocator of an executable. A library uses its host's `malloc`.
 #[cfg(not(any(tine_malloc, fuzzing)))]
-pub use mimalloc::MiMalloc as Global;
+pub use crate::global_allocator::Global;
 #[cfg(any(tine_malloc, fuzzing))]
 pub use std::alloc::System as Global;
 

@@ -8,6 +8,8 @@ pub mod convert;
 mod counted;
 pub mod engine;
 pub mod frozen;
+#[cfg(not(any(tine_malloc, fuzzing)))]
+mod global_allocator;
 pub mod library;
 pub mod ops;
 mod reference;

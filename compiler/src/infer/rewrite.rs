@@ -42,7 +42,7 @@ impl Program<'_> {
         let (body, mut changed) = (&*analysis.body, None);
         for (index, block) in body.blocks.iter().enumerate() {
             let is_candidate =
-                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_));
+                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_)) || is_count(&it.op);
             let entry = analysis.entries[index].as_ref().filter(|_| block.instructions.iter().any(is_candidate));
             let Some(mut state) = entry.cloned() else { continue };
             let mut variable_count = changed.as_ref().map_or(body.variable_count, |it: &Body| it.variable_count);
@@ -53,7 +53,7 @@ impl Program<'_> {
                 let mut out = Replacement { variable_count, instructions: &mut instructions, span: instruction.span };
                 let replaced = is_reached.then(|| {
                     let call = self.call_offset_methods(instruction, &state, &mut out);
-                    call.or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
+                    call.or_else(|| self.call_count(instruction, &state, &mut out)).or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
                 });
                 match replaced.flatten() {
                     Some(()) => is_changed = true,
@@ -84,6 +84,18 @@ impl Program<'_> {
         classes().all(|class| self.world.is_subclass(class, interface)).then(|| classes().all(is_own))
     }
 
+    /// `count($object)` as a direct call.
+    fn call_count(&self, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
+        let [object, Operand::Literal(Literal::Int(0))] = &it.operands[..] else { return None };
+        let ty = Some(state.raw(object)).filter(|ty| is_count(&it.op) && ty.is(Tags::OBJECT))?;
+        let (classes, countable) = (self.known_living(&ty)?, self.world.builtin_class("Countable")?);
+        let is_countable = |&class: &ClassKey| self.world.is_subclass(self.declared(class), countable);
+        (!classes.is_empty() && classes.iter().all(is_countable)).then_some(())?;
+        let count = out.call(object, "count", &[]);
+        out.give(it.result, Op::Cast(Cast::Int), vec![count]);
+        Some(())
+    }
+
     /// `$object[$key]` as the method call that it means, which is then direct.
     fn call_offset_methods(&self, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
         let operands = &it.operands[..];
@@ -104,6 +116,12 @@ impl Program<'_> {
                 out.give(it.result, Op::Cast(Cast::Bool), vec![answer]);
                 return Some(());
             }
+            Op::Write(Write { root: Root::Variable(var), action: Action::Unset, ref keys }) if keys == &[true] => {
+                self.array_access(&state.get(var))?;
+                out.call(&var.into(), "offsetUnset", operands);
+                out.give(it.result, Op::Copy, vec![Operand::NULL]);
+                return Some(());
+            }
             Op::Write(Write { root: Root::Variable(var), action: Action::Assign, ref keys }) if keys.len() == 1 => {
                 self.array_access(&state.get(var)).map(|_| Operand::Var(var))?
             }
@@ -114,6 +132,10 @@ impl Program<'_> {
         out.give(it.result, Op::Copy, vec![value.clone()]);
         Some(())
     }
+}
+
+fn is_count(op: &Op) -> bool {
+    matches!(op, Op::Call(Call { callee: Callee::Builtin(builtin), .. }) if builtin.name == "count")
 }
 
 /// Keeps the elements of the list literals that temporaries hold.

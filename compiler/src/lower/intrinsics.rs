@@ -223,6 +223,31 @@ impl Builder<'_, '_> {
 
     fn compact(&mut self, arguments: &[Argument]) -> Operand {
         let names: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
+        let local = |name: &&Expr| name.as_literal_text().and_then(|text| self.locals.get(text)).copied();
+        let own: Option<Vec<Var>> = names.iter().map(local).collect();
+        let Some(own) = own.filter(|own| !own.is_empty() && own.iter().enumerate().all(|(at, var)| !own[..at].contains(var))) else {
+            return self.compact_by_table(&names);
+        };
+        self.choose(
+            |builder, all_set, any_unset| {
+                for &var in &own {
+                    let next = builder.new_block();
+                    builder.branch(Op::Probe(Probe::IsUnset), vec![var.into()], any_unset, next);
+                    builder.start(next);
+                }
+                builder.jump(all_set);
+            },
+            |builder| {
+                let key = |var: &Var| Literal::name(&builder.body.names[var.index()]);
+                let keys = own.iter().map(key).map(|key| key.as_key().unwrap_or(key)).collect();
+                let values = own.iter().map(|&var| builder.value(Op::Probe(Probe::Quiet), vec![var.into()])).collect();
+                builder.value(Op::Record(keys), values)
+            },
+            |builder| builder.compact_by_table(&names),
+        )
+    }
+
+    fn compact_by_table(&mut self, names: &[&Expr]) -> Operand {
         let table = self.table();
         // Only the table can be searched by name, so the body's own variables are copied into it.
         let mut own: Vec<_> = self.locals.iter().map(|(name, &var)| (var, name.clone())).collect();

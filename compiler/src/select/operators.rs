@@ -327,15 +327,21 @@ impl Selector<'_, '_> {
                 self.may_warn();
                 format!("convert::float_to_int(cx, {}, {})", self.at.clone(), self.read(value, Repr::Float))
             }
+            (Cast::Int, Repr::Str) => format!("convert::str_to_int({})", self.read(value, Repr::Str)),
             (Cast::Int, _) => {
                 self.may_warn();
                 format!("any::to_int(cx, {}, {})", self.at.clone(), self.read(value, Repr::Value))
             }
             (Cast::Float, _) if value.ty.is(Tags::NUMERIC) => self.as_float(value),
+            (Cast::Float, Repr::Str) => format!("convert::str_to_float({})", self.read(value, Repr::Str)),
             (Cast::Float, _) => return self.unary("convert::to_float", value, Repr::Float),
             (Cast::String, _) if value.ty.is(Tags::STRING | Tags::NULL | Tags::FALSE) => {
                 let code = format!("string_or_empty({})", self.read(value, Repr::Value));
                 return self.lend_from(code, Repr::Str, value, Heap::NONE);
+            }
+            (Cast::String, Repr::Int) => {
+                let code = format!("Str::from({})", self.read(value, Repr::Int));
+                return self.give(code, Repr::Str);
             }
             (Cast::String, _) => {
                 let code = format!("any::to_str(cx, {}, {})", self.at.clone(), self.take(value, Repr::Value));

@@ -133,24 +133,34 @@ impl Arr {
     /// The slot of `index`, created as null if absent.
     #[inline(always)]
     pub fn slot_int(&mut self, index: i64) -> &mut Value {
-        self.slot_by_int::<false>(index)
+        let position = if self.is_in_own_list(index) { index as usize } else { self.find_or_add_int(index) };
+        self.found_mut(position)
     }
 
-    /// [`Arr::slot_int`], laid out for a list if one is expected.
+    /// [`Arr::slot_int`], laid out for a list that has the index.
     #[inline(always)]
-    pub(crate) fn slot_by_int<const EXPECTS_LIST: bool>(&mut self, index: i64) -> &mut Value {
+    pub(crate) fn slot_listed(&mut self, index: i64) -> &mut Value {
         let mut position = index as usize;
-        if (index as u64) >= u64::from(self.header().list_len) || !self.count().is_unique() {
-            if EXPECTS_LIST {
-                std::hint::cold_path();
-            }
-            if position == self.len() && self.has_room_in_list() {
-                self.append_null();
-            } else {
-                (self.0, position) = with_int_slot(self.0, index);
-            }
+        if !self.is_in_own_list(index) {
+            std::hint::cold_path();
+            position = self.find_or_add_int(index);
         }
         self.found_mut(position)
+    }
+
+    #[inline(always)]
+    fn is_in_own_list(&self, index: i64) -> bool {
+        (index as u64) < u64::from(self.header().list_len) && self.count().is_unique()
+    }
+
+    #[inline(always)]
+    fn find_or_add_int(&mut self, index: i64) -> usize {
+        if index as usize == self.len() && self.has_room_in_list() {
+            return self.append_null();
+        }
+        let position;
+        (self.0, position) = with_int_slot(self.0, index);
+        position
     }
 
     /// The slot of a string known not to be the decimal form of an int, created as null if absent.

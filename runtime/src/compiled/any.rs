@@ -128,6 +128,7 @@ pub fn to_int(cx: &Context, at: At, value: &Value) -> Result<i64> {
     match (value.as_int(), value.as_float()) {
         (Some(integer), _) => Ok(integer),
         (_, Some(float)) => convert::float_to_int(cx, at, float),
+        _ if let Some(text) = value.as_str() => Ok(convert::str_to_int(text)),
         _ => unsafe { convert::to_int(cx.at(at), &lend(value)) },
     }
 }

@@ -47,7 +47,7 @@ impl ArrayKey for Index {
 
     #[inline(always)]
     fn slot<'a>(&self, array: &'a mut Arr) -> Option<&'a mut Value> {
-        Some(array.slot_by_int::<true>(self.0))
+        Some(array.slot_listed(self.0))
     }
 }
 

@@ -99,6 +99,15 @@ pub fn str_to_int(bytes: &[u8]) -> i64 {
 /// The value of nothing but digits, too few to overflow.
 #[inline]
 fn few_digits(bytes: &[u8]) -> Option<i64> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    if let 1..=8 = bytes.len() {
+        // All at once, since a loop's end is mispredicted. The shift puts zeros before the number.
+        let digits = (crate::string::first_word(bytes) ^ (EACH * u64::from(b'0'))) << (8 * (8 - bytes.len()));
+        let twos = (digits.wrapping_mul(10).wrapping_add(digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (twos.wrapping_mul(100).wrapping_add(twos >> 16)) & 0x0000_ffff_0000_ffff;
+        let is_valid = (digits | digits.wrapping_add(EACH * 0x76)) & (EACH * 0x80) == 0;
+        return is_valid.then_some(((fours.wrapping_mul(10_000).wrapping_add(fours >> 32)) & 0xffff_ffff) as i64);
+    }
     let step = |total: i64, byte: &u8| byte.is_ascii_digit().then(|| total * 10 + i64::from(byte - b'0'));
     (1..19).contains(&bytes.len()).then(|| bytes.iter().try_fold(0, step))?
 }

@@ -205,11 +205,11 @@ pub(super) fn is_listed(method: &Function) -> bool {
 /// @effects user any_class any_method
 pub fn method_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> {
     let Some(class) = subject(cx, value, true)? else { return Ok(false) };
-    Ok(match class.method(name) {
+    Ok(match class.method_by_str(name) {
         Some(method) => {
             is_listed(method) && (value.is_obj() || !method.is(Function::PRIVATE) || method.class == Some(class))
         }
-        None => class.is_named("Closure") && name.eq_ignore_ascii_case(b"__invoke"),
+        None => name.eq_ignore_ascii_case(b"__invoke") && class.is_named("Closure"),
     })
 }
 

@@ -100,6 +100,7 @@ impl Context {
     }
 
     /// Another owner of this context, for a fiber.
+    #[inline]
     pub fn shared(&self) -> Rc<Context> {
         self.this.upgrade().expect("a context is not used while it is dropped")
     }

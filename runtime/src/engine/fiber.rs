@@ -71,7 +71,8 @@ impl State {
         unsafe { self.base.get().write(Frame::new(cx, At::INTERNAL, &BASE)) };
         match cx.switching_within_fork(switch) {
             Ok(Some(())) => Ok(cx.flow.transfer.take()),
-            ended => self.ended(cx, ended.err()),
+            Ok(None) => self.ended(cx, None),
+            Err(error) => self.ended(cx, Some(error)),
         }
     }
 

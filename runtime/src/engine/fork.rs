@@ -17,15 +17,15 @@ const LONGEST_TIMEOUT: f64 = 86_400.0;
 #[inline]
 pub fn fork(cx: &Context, body: impl FnOnce(&Context) -> Result<Value> + 'static) -> Result<i64> {
     let (id, shared) = (add_future(cx), cx.shared());
-    let started = cx.switching(|| {
-        tine_fibers::fork(move || {
-            begin(&shared, id);
-            finish(&shared, id, body(&shared));
-        })
-    });
-    started.map(|_| id).map_err(|error| not_started(cx, id, error))
+    let job = move || {
+        begin(&shared, id);
+        let result = body(&shared);
+        finish(shared, id, result);
+    };
+    cx.switching(|| tine_fibers::fork(job).map(drop).map_err(|error| not_started(cx, id, error))).map(|()| id)
 }
 
+#[inline]
 fn add_future(cx: &Context) -> i64 {
     cx.futures.borrow_mut().add(Outcome::Running(None))
 }
@@ -36,23 +36,37 @@ fn not_started(cx: &Context, id: i64, error: tine_fibers::Error) -> crate::Throw
     cx.interrupted(error)
 }
 
+#[inline]
 fn begin(cx: &Context, id: i64) {
     cx.frames.0.set(std::ptr::null());
     cx.flow.begin(id);
     if let Some(future) = cx.futures.borrow_mut().get(id) {
-        future.outcome = Outcome::Running(Some(Waker::current()));
+        std::mem::forget(std::mem::replace(&mut future.outcome, Outcome::Running(Some(Waker::current()))));
     }
 }
 
-fn finish(cx: &Context, id: i64, result: Result<Value>) {
-    let outcome = match cx.settle().and(result) {
-        Ok(value) => Outcome::Returned(value),
-        Err(_) if cx.is_over() => return,
-        Err(_) => Outcome::Threw(cx.catch().unwrap_or_else(|_| cx.exit_from_fork())),
-    };
+fn finish(cx: Rc<Context>, id: i64, result: Result<Value>) {
+    match cx.settle().and(result) {
+        Ok(value) => conclude(&cx, id, || Outcome::Returned(value)),
+        Err(_) => fail(&cx, id),
+    }
+}
+
+#[cold]
+fn fail(cx: &Context, id: i64) {
+    if !cx.is_over() {
+        let exception = cx.catch().unwrap_or_else(|_| cx.exit_from_fork());
+        conclude(cx, id, || Outcome::Threw(exception));
+    }
+}
+
+/// The outcome is made in its place, since moving a fresh one stalls the processor.
+#[inline(always)]
+fn conclude(cx: &Context, id: i64, outcome: impl FnOnce() -> Outcome) {
     let mut futures = cx.futures.borrow_mut();
     let Some(future) = futures.get(id) else { return };
-    future.outcome = outcome;
+    // It was `Running`, which owns nothing.
+    std::mem::forget(std::mem::replace(&mut future.outcome, outcome()));
     if let Some(waiter) = future.waiter {
         waiter.wake();
     }
@@ -78,11 +92,13 @@ impl Context {
     }
 
     /// Ends the life of a future's id.
+    #[inline]
     pub fn remove_future(&self, id: i64) {
-        let future = self.futures.borrow_mut().remove(id);
-        if let Some(future) = future.filter(|future| future.queue != 0) {
-            wait_queue::tidy(self, future.queue);
+        let (queue, promise) = self.futures.borrow_mut().remove(id).unwrap_or_default();
+        if queue != 0 {
+            wait_queue::tidy(self, queue);
         }
+        drop(promise);
     }
 
     /// Whether `id` is, or was, a future.
@@ -125,9 +141,10 @@ pub fn wait(cx: &Context, id: &Value, timeout: f64) -> Result<Value> {
     let Some(id) = id.as_int() else { return Ok(Value::NULL) };
     loop {
         let mut futures = cx.futures.borrow_mut();
-        match futures.get(id).map(|future| &future.outcome) {
+        let result = match futures.get(id).map(|future| &mut future.outcome) {
             None => return Ok(Value::NULL),
-            Some(Outcome::Returned(_) | Outcome::Threw(_)) => {}
+            Some(Outcome::Returned(value)) => Ok(value.take()),
+            Some(Outcome::Threw(exception)) => Err(exception.clone()),
             // KPHP lets no other fork run here.
             Some(_) if timeout == 0.0 && cx.program().kphp => return Ok(Value::NULL),
             Some(_) => {
@@ -137,17 +154,10 @@ pub fn wait(cx: &Context, id: &Value, timeout: f64) -> Result<Value> {
                 }
                 return Ok(Value::NULL);
             }
-        }
-        let Some(future) = futures.remove(id) else { return Ok(Value::NULL) };
-        drop(futures);
-        if future.queue != 0 {
-            wait_queue::tidy(cx, future.queue);
-        }
-        return match future.outcome {
-            Outcome::Returned(value) => Ok(value),
-            Outcome::Threw(exception) => Err(cx.throw_object(exception)),
-            _ => Ok(Value::NULL),
         };
+        drop(futures);
+        cx.remove_future(id);
+        return result.map_err(|exception| cx.throw_object(exception));
     }
 }
 

@@ -60,7 +60,7 @@ impl Futures {
         id as usize & self.ring.len().wrapping_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, outcome: Outcome) -> i64 {
         self.issued += 1;
         let id = ID_BASE + self.issued;
@@ -68,7 +68,9 @@ impl Futures {
             self.make_room(id);
         }
         let place = self.place(id);
-        self.ring[place] = Some(Future { id, outcome, waiter: None, watchers: None, queue: 0, is_excused: false });
+        let future = Future { id, outcome, waiter: None, watchers: None, queue: 0, is_excused: false };
+        // The place is empty.
+        std::mem::forget(self.ring[place].replace(future));
         self.in_ring += 1;
         id
     }
@@ -94,16 +96,26 @@ impl Futures {
         let place = self.place(id);
         match self.ring.get_mut(place) {
             Some(Some(future)) if future.id == id => Some(future),
-            _ => self.stragglers.get_mut(&id),
+            _ => straggler(&mut self.stragglers, id),
         }
     }
 
+    /// Gives the queue that the future was in, and its promise, whose `Drop` may use this table.
     #[inline(always)]
-    pub fn remove(&mut self, id: i64) -> Option<Future> {
+    pub fn remove(&mut self, id: i64) -> Option<(i64, Option<Rc<dyn Promise>>)> {
+        let parts = |future: &Future| match &future.outcome {
+            Outcome::Promised(promise) => (future.queue, Some(promise.clone())),
+            _ => (future.queue, None),
+        };
         let place = self.place(id);
-        let found = self.ring.get_mut(place)?.take_if(|future| future.id == id);
-        self.in_ring -= usize::from(found.is_some());
-        found.or_else(|| self.stragglers.remove(&id))
+        let place = self.ring.get_mut(place)?;
+        let Some(found) = place.as_ref().filter(|future| future.id == id).map(parts) else {
+            std::hint::cold_path();
+            return self.stragglers.remove(&id).as_ref().map(parts);
+        };
+        *place = None;
+        self.in_ring -= 1;
+        Some(found)
     }
 
     pub fn was_issued(&self, id: i64) -> bool {
@@ -119,6 +131,12 @@ impl Futures {
     }
 }
 
+#[cold]
+#[inline(never)]
+fn straggler(stragglers: &mut HashMap<i64, Future>, id: i64) -> Option<&mut Future> {
+    stragglers.get_mut(&id)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -132,7 +150,7 @@ mod tests {
         }
         assert_eq!(futures.ring.len(), 64);
         assert_eq!(futures.ids(), kept);
-        assert!(kept.iter().all(|id| futures.remove(*id).is_some_and(|future| future.id == *id)));
+        assert!(kept.iter().all(|id| futures.get(*id).is_some_and(|it| it.id == *id) && futures.remove(*id).is_some()));
         assert!(futures.get(kept[0]).is_none() && futures.was_issued(kept[0]));
     }
 }

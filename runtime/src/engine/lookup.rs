@@ -31,7 +31,7 @@ impl<T> Lazy<T> {
     }
 }
 
-pub(super) type Method = Option<&'static Function>;
+pub(crate) type Method = Option<&'static Function>;
 
 pub struct ClassTables {
     /// Immortal: a name, as declared and in lower case, to an index in `Class::methods`.
@@ -52,7 +52,16 @@ pub struct ClassTables {
     pub(super) array_access: Option<ArrayAccess>,
     pub(super) iterator: Option<IteratorMethods>,
     pub(super) get_iterator: Method,
+    /// Of `Countable`.
+    pub(crate) count: Method,
+    /// Of `JsonSerializable`.
+    pub(crate) json_serialize: Method,
+    /// A prelude class's own answer to `(array)`.
+    pub(crate) to_array: Method,
     pub(super) is_throwable: bool,
+    is_traversable: bool,
+    /// A bit for the length of each method's name, which turns away most names that are not here.
+    name_lengths: u64,
 }
 
 pub(super) struct ArrayAccess {
@@ -113,6 +122,11 @@ impl ClassTables {
             array_access: array_access().filter(|_| class.is_named("ArrayAccess")),
             iterator: iterator().filter(|_| class.is_named("Iterator")),
             get_iterator: method("getiterator").filter(|_| class.is_named("IteratorAggregate")),
+            count: method("count").filter(|_| class.is_named("Countable")),
+            json_serialize: method("jsonserialize").filter(|_| class.is_named("JsonSerializable")),
+            to_array: method("__toarray").filter(|method| method.is_internal()),
+            is_traversable: class.is_named("Traversable"),
+            name_lengths: class.methods.iter().fold(0, |bits, method| bits | length_bit(method.name.as_bytes())),
             is_throwable: class.is_named("Exception") || class.is_named("Error"),
             methods,
             properties,
@@ -128,26 +142,37 @@ fn with_lower_case<T>(name: &[u8], then: impl FnOnce(&[u8]) -> T) -> T {
     then(short)
 }
 
+fn length_bit(name: &[u8]) -> u64 {
+    1 << (name.len() % 64)
+}
+
 fn index(found: Option<&Value>) -> Option<usize> {
     Some(found?.as_int()? as usize)
 }
 
 impl Class {
     #[inline]
-    pub(super) fn tables(&'static self) -> &'static ClassTables {
+    pub(crate) fn tables(&'static self) -> &'static ClassTables {
         self.tables.get(|| ClassTables::new(self))
     }
 
     /// The method of this name, in any case and of any visibility.
     pub fn method(&'static self, name: impl AsRef<[u8]>) -> Option<&'static Function> {
-        let (methods, name) = (&self.tables().methods, name.as_ref());
-        let found = methods.lookup(name).or_else(|| with_lower_case(name, |name| methods.lookup(name)));
-        Some(self.reported().methods[index(found)?])
+        let (ClassTables { methods, name_lengths, .. }, name) = (self.tables(), name.as_ref());
+        if name_lengths & length_bit(name) == 0 {
+            return None;
+        }
+        index(methods.lookup(name)).map_or_else(|| self.method_in_any_case(name), |at| Some(self.reported().methods[at]))
+    }
+
+    fn method_in_any_case(&'static self, name: &[u8]) -> Option<&'static Function> {
+        Some(self.reported().methods[index(with_lower_case(name, |name| self.tables().methods.lookup(name)))?])
     }
 
     /// [`Class::method`], using the name's cached hash.
     pub(super) fn method_by_str(&'static self, name: &Str) -> Option<&'static Function> {
-        self.method_as_spelled(name).or_else(|| self.method(name))
+        (self.tables().name_lengths & length_bit(name) != 0).then_some(())?;
+        self.method_as_spelled(name).or_else(|| self.method_in_any_case(name))
     }
 
     /// Only if the name is as declared, or in lower case.
@@ -171,7 +196,7 @@ impl Class {
     }
 
     pub fn is_traversable(&'static self) -> bool {
-        self.is_named("Traversable")
+        self.tables().is_traversable
     }
 }
 

@@ -100,9 +100,10 @@ impl<const WIDTH: usize> Heap<'_, WIDTH> {
                 return Ok(convert::to_int(self.cx, &compare.call(self.cx, [a.clone(), b.clone()])?)?.cmp(&0));
             }
         };
-        match a.as_int().zip(b.as_int()) {
-            Some((a, b)) => Ok(a.cmp(&b)),
-            None => ops::compare(self.cx, a, b),
+        match (a.as_int().zip(b.as_int()), a.as_arr().zip(b.as_arr())) {
+            (Some((a, b)), _) => Ok(a.cmp(&b)),
+            (_, Some((a, b))) => ops::compare_arrays(self.cx, a, b),
+            _ => ops::compare(self.cx, a, b),
         }
     }
 

@@ -70,7 +70,7 @@ pub fn is_numeric(value: &Value) -> bool {
 /// @php is_iterable(mixed $value): bool
 #[inline]
 pub fn is_iterable(value: &Value) -> bool {
-    value.is_arr() || value.as_obj().is_some_and(|object| object.class().is_named("Traversable"))
+    value.is_arr() || value.as_obj().is_some_and(|object| object.class().is_traversable())
 }
 
 /// @php is_countable(mixed $value): bool

@@ -101,10 +101,24 @@ fn compare_numeric_strings(a: &[u8], b: &[u8]) -> Option<Ordering> {
     }
 }
 
+#[inline]
 pub fn compare_arrays(cx: &Context, a: &Arr, b: &Arr) -> Result<Ordering> {
     if a.address() == b.address() || a.len() != b.len() {
         return Ok(a.len().cmp(&b.len()));
     }
+    // Tuples that are sorted or kept in a heap are mostly told apart by their first ints.
+    for (ours, theirs) in a.list_slots().iter().zip(b.list_slots()) {
+        match ours.as_int().zip(theirs.as_int()) {
+            Some((ours, theirs)) if ours != theirs => return Ok(ours.cmp(&theirs)),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    compare_elements(cx, a, b)
+}
+
+#[inline(never)]
+fn compare_elements(cx: &Context, a: &Arr, b: &Arr) -> Result<Ordering> {
     for (key, slot) in a.slots() {
         let Some(theirs) = b.get(key) else { return Ok(Ordering::Greater) };
         let order = match slot.plain().is_arr() {

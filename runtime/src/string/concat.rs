@@ -1,10 +1,13 @@
 //! Joining several pieces with one allocation.
 //!
 //! Parts are written from the last to the first, each as whole windows that end where it does. What that spills before
-//! a part is covered by the part before it, and what the first one spills is put back.
+//! a part is covered by the part before it, and what the first one spills, into the string or its header, is put back.
+
+use std::cell::Cell;
 
 use super::decimal::{decimal_len, digits, padded_digits, write_decimal};
-use super::{Str, WINDOW};
+use super::{Header, Str, WINDOW};
+use crate::counted::Count;
 
 /// One operand of a concatenation.
 #[derive(Clone, Copy)]
@@ -24,7 +27,7 @@ impl Str {
         }
         let mut joined = Str::with_capacity(len);
         // SAFETY: the string is unique and has room for all parts.
-        unsafe { joined.append_parts_unchecked(parts, len) };
+        unsafe { joined.append_parts_unchecked([0; WINDOW], parts, len) };
         joined
     }
 
@@ -38,9 +41,11 @@ impl Str {
         {
             return Str::from_word(word, old + added);
         }
+        // Reading it from a copy that has just been written would stall.
+        let last = self.window_before(old);
         self.reserve(added);
         // SAFETY: just reserved.
-        unsafe { self.append_parts_unchecked(parts, added) };
+        unsafe { self.append_parts_unchecked(last, parts, added) };
         self
     }
 
@@ -52,20 +57,20 @@ impl Str {
     }
 
     /// # Safety
-    /// The string is unique and has room for `added` bytes, the length of the parts.
+    /// The string is unique and has room for `added` bytes, the length of the parts. `last` ends with as many of
+    /// the string's last bytes as it can hold.
     #[inline(always)]
-    unsafe fn append_parts_unchecked(&mut self, parts: &[Part<'_>], added: usize) {
-        let old = self.len();
-        let covered = self.window_before(old);
+    unsafe fn append_parts_unchecked(&mut self, last: [u8; WINDOW], parts: &[Part<'_>], added: usize) {
+        let (len, capacity) = (self.len() + added, self.header().capacity);
         // SAFETY: the parts end within the room, and a window before any of them is in the block.
         unsafe {
-            let mut end = self.data().add(old + added);
+            let mut end = self.data().add(len);
             for part in parts.iter().rev() {
                 part.write_before(end);
                 end = end.sub(part.len());
             }
-            end.cast::<[u8; WINDOW]>().sub(1).write(covered);
-            self.set_len(old + added);
+            end.cast::<[u8; WINDOW]>().sub(1).write(last);
+            self.0.write(Header { count: Count::one(), hash: Cell::new(0), len: len as u32, capacity });
         }
     }
 }

@@ -21,8 +21,8 @@ pub fn count(cx: &Context, value: &Value, mode: i64) -> Result<i64> {
         (_, ..COUNT_NORMAL | 2..) => Err(invalid(cx, 2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
         (View::Arr(array), COUNT_NORMAL) => Ok(count_array(array)),
         (View::Arr(array), _) => count_recursively(cx, array, &mut HashSet::new()),
-        (View::Obj(object), _) if object.class().is_named("Countable") => {
-            convert::to_int(cx, &object.call(cx, "count", [])?)
+        (View::Obj(object), _) if let Some(count) = object.class().tables().count => {
+            convert::to_int(cx, &object.call_method(cx, count, [])?)
         }
         _ => Err(mistyped(cx, 1, "Countable|array", value)),
     }

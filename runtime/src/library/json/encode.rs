@@ -197,14 +197,14 @@ impl Encoder<'_> {
     }
 
     fn object(&mut self, object: &Obj) -> Outcome<()> {
-        if object.class().is_named("JsonSerializable") {
-            let replacement = object.call(self.cx, "jsonSerialize", [])?;
+        if let Some(serialize) = object.class().tables().json_serialize {
+            let replacement = object.call_method(self.cx, serialize, [])?;
             if !replacement.as_obj().is_some_and(|other| other.same(object)) {
                 return self.value(&replacement);
             }
         }
         let mut properties = object.visible_properties(self.cx, None)?;
-        if object.class().method("__toArray").is_some_and(crate::Function::is_internal) {
+        if object.class().tables().to_array.is_some() {
             let is_public = |(key, _): &(Key<'_>, &Value)| !key.to_str().starts_with(b"\0");
             properties = Arr::new();
             object

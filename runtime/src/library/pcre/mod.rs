@@ -115,6 +115,7 @@ fn searching(
 /// @php preg_match(string $pattern, string $subject, &$matches = null, int $flags = 0, int $offset = 0): int|false
 /// @returns int<0,1>|false
 /// @after $matches $matches|array<int|string,string|null|list<string|null|int>>
+#[inline(never)]
 pub fn preg_match(
     cx: &Context,
     pattern: &Str,
@@ -135,8 +136,11 @@ pub fn preg_match(
 /// @special preg_match(string $pattern, string $subject, &$matches = null): int|false
 /// @returns int<0,1>|false
 /// @after $matches $matches|array<int|string,string>
-#[inline]
 pub fn preg_match_texts(cx: &Context, pattern: &Str, subject: &Str, matches: Option<&mut Value>) -> Result<Value> {
+    if cx.state::<Engine>().rules_out(pattern, subject) {
+        output(matches, Arr::new());
+        return Ok(Value::int(0));
+    }
     preg_match(cx, pattern, subject, matches, 0, 0)
 }
 

@@ -14,6 +14,7 @@ use super::{PREG_JIT_STACKLIMIT_ERROR, PREG_RECURSION_LIMIT_ERROR};
 use crate::convert::{is_space, str_to_int};
 use crate::library::multibyte::utf8::announced_len;
 use crate::library::strings::{ByteSet, trim_start_by};
+use crate::string::{WINDOW, word_of};
 use crate::{Arr, Context, Key, Result, Str, Value};
 
 /// More cached patterns than this empty the cache.
@@ -26,8 +27,8 @@ pub(super) struct Engine {
     /// Pattern text to its index in `patterns`.
     index: RefCell<Arr>,
     patterns: RefCell<Vec<Rc<Regex>>>,
-    /// By the address of the pattern's text, which is kept alive: a lookup with one comparison.
-    recent: [Recent; 256],
+    /// By the address of the pattern's text, which is kept alive: a lookup with a comparison or two.
+    recent: [[Recent; 2]; 128],
     settings: NonNull<pcre2_match_context_8>,
     /// The last long subject found to be UTF-8, so that matching at many offsets checks it once.
     valid_subject: Cell<Str>,
@@ -80,7 +81,7 @@ impl Default for Engine {
             let settings = NonNull::new(pcre2_match_context_create_8(ptr::null_mut())).expect("memory for PCRE2");
             pcre2_jit_stack_assign_8(settings.as_ptr(), None, crate::worker_state::<Compiler>().jit_stack.cast());
             let (index, patterns, valid_subject, last_error) = Default::default();
-            Engine { index, patterns, recent: [const { RefCell::new(None) }; 256], settings, valid_subject, last_error }
+            Engine { index, patterns, recent: [const { [const { RefCell::new(None) }; 2] }; _], settings, valid_subject, last_error }
         }
     }
 }
@@ -96,12 +97,33 @@ impl Engine {
     /// The compiled pattern; `None`, after a warning, if it is malformed.
     #[inline(always)]
     pub(super) fn regex(&self, cx: &Context, pattern: &Str) -> Result<Option<Rc<Regex>>> {
-        let recent = &self.recent[(pattern.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) & 255];
-        match &*recent.borrow() {
-            Some((text, regex)) if text.address() == pattern.address() => return Ok(Some(regex.clone())),
-            _ => {}
+        let pair = self.place_of(pattern);
+        for recent in pair {
+            match &*recent.borrow() {
+                Some((text, regex)) if text.address() == pattern.address() => return Ok(Some(regex.clone())),
+                _ => {}
+            }
         }
-        self.regex_by_text(cx, pattern, recent)
+        self.regex_by_text(cx, pattern, pair)
+    }
+
+    #[inline(always)]
+    fn place_of(&self, pattern: &Str) -> &[Recent; 2] {
+        &self.recent[pattern.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 57]
+    }
+
+    /// Whether the subject's start shows, with no error, that a pattern in recent use does not match it.
+    /// Routers and parsers try many anchored patterns, of which nearly all fail so.
+    #[inline(always)]
+    pub(super) fn rules_out(&self, pattern: &Str, subject: &Str) -> bool {
+        let is_ruled_out = self.place_of(pattern).iter().any(|recent| match &*recent.borrow() {
+            Some((text, regex)) => text.address() == pattern.address() && !regex.utf && !regex.may_start(subject),
+            None => false,
+        });
+        if is_ruled_out {
+            self.last_error.set(0);
+        }
+        is_ruled_out
     }
 
     pub(super) fn knows(&self, pattern: &Str) -> bool {
@@ -109,13 +131,13 @@ impl Engine {
     }
 
     #[inline(never)]
-    fn regex_by_text(&self, cx: &Context, pattern: &Str, recent: &Recent) -> Result<Option<Rc<Regex>>> {
+    fn regex_by_text(&self, cx: &Context, pattern: &Str, [newer, older]: &[Recent; 2]) -> Result<Option<Rc<Regex>>> {
         let index = self.index.borrow().get_name(pattern).and_then(Value::as_int);
         let regex = match index {
             Some(index) => Some(self.patterns.borrow()[index as usize].clone()),
             None => self.compile_and_keep(cx, pattern)?,
         };
-        recent.replace(regex.clone().map(|regex| (pattern.clone(), regex)));
+        older.replace(newer.replace(regex.clone().map(|regex| (pattern.clone(), regex))));
         Ok(regex)
     }
 
@@ -213,12 +235,22 @@ pub(super) struct Compiled {
     lookbehind: usize,
     /// What every subject that matches starts with.
     prefix: Vec<u8>,
+    /// Up to a window of that as a word, and the mask of those bytes.
+    prefix_word: (u128, u128),
     /// For an anchored pattern: the bytes that a match can start with, if it cannot be empty and PCRE2 knows them.
     starts: Option<Box<ByteSet>>,
     run: Option<Box<Run>>,
 }
 
 impl Compiled {
+    /// False only if a search from the start cannot match.
+    #[inline(always)]
+    fn may_start(&self, subject: &Str) -> bool {
+        let (word, mask) = self.prefix_word;
+        let can_be_first = |starts: &ByteSet| subject.first().is_some_and(|&byte| starts.has(byte));
+        u128::from_le_bytes(subject.first_window()) & mask == word && self.starts.as_deref().is_none_or(can_be_first)
+    }
+
     fn new(pattern: &[u8]) -> std::result::Result<Compiled, String> {
         let (body, modifiers) = split_delimiters(pattern)?;
         let (mut options, mut extra) = (0, 0);
@@ -268,6 +300,9 @@ impl Compiled {
                 names[usize::from(u16::from_be_bytes(*entry.cast()))] =
                     Some(CStr::from_ptr(entry.add(2).cast()).to_bytes().to_vec());
             }
+            let is_literal = options & (PCRE2_CASELESS | PCRE2_MULTILINE | PCRE2_EXTENDED) == 0;
+            let prefix = if is_literal { anchored_prefix(body) } else { Vec::new() };
+            let window = &prefix[..prefix.len().min(WINDOW)];
             let mut regex = Compiled {
                 starts: first_bytes(code),
                 run: None,
@@ -278,11 +313,8 @@ impl Compiled {
                 utf: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0,
                 group_count,
                 group_names: names,
-                prefix: if options & (PCRE2_CASELESS | PCRE2_MULTILINE | PCRE2_EXTENDED) == 0 {
-                    anchored_prefix(body)
-                } else {
-                    Vec::new()
-                },
+                prefix_word: (word_of(window), word_of(&[0xff; WINDOW][..window.len()])),
+                prefix,
                 lookbehind: info::<u32>(code, PCRE2_INFO_MAXLOOKBEHIND) as usize,
                 anchored: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0,
                 may_mark: body.windows(2).any(|pair| pair == b"(*"),

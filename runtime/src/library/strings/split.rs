@@ -20,7 +20,7 @@ pub fn explode(cx: &Context, separator: &Str, string: &Str, limit: i64) -> Resul
     if let [byte] = separator[..]
         && cuts >= bytes.len()
     {
-        let count = if bytes.len() > 64 { memchr::memchr_iter(byte, bytes).count() } else { 7 };
+        let count = if bytes.len() > 256 { memchr::memchr_iter(byte, bytes).count() } else { 7 };
         parts = Arr::with_capacity(count + 1);
         for at in wide::positions(string, move |it| it == byte) {
             parts.push(string.piece(start, at).into());
