@@ -103,10 +103,9 @@ const MAX_FREE_DEPTH: u32 = 48;
 #[inline(always)]
 fn released(value: Value) -> Option<(Tag, NonNull<Count>)> {
     let value = ManuallyDrop::new(value);
-    value
-        .count()
-        .filter(|count| count.release())
-        .and_then(|_| Some((value.tag(), NonNull::new(value.bits() as *mut Count)?)))
+    value.count()?.release().then_some(())?;
+    // SAFETY: the bits of a counted value are the address of its block.
+    Some((value.tag(), unsafe { NonNull::new_unchecked(value.bits() as *mut Count) }))
 }
 
 /// Frees a block whose last reference is gone (its count still reads 1), depth first, in bounded stack space.

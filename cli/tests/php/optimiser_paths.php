@@ -77,6 +77,14 @@ function strings(): void {
             $seen[$part] = json_encode($grown, JSON_INVALID_UTF8_SUBSTITUTE | ($len % 2 ? JSON_UNESCAPED_SLASHES : 0));
         }
     }
+    foreach ([0, -7, 42, PHP_INT_MIN] as $number) {
+        $word = str_repeat('w', $number & 7);
+        echo sprintf('%d%%%s|%05d|%-4s|', $number, $word, $number, $word), sprintf('%3s %-3d', $number, $number), sprintf('%d', $number), "\n";
+    }
+    mt_srand(1);
+    for ($i = 0; $i < 2000; $i++) {
+        $seen[] = [mt_rand() / 7 . '', 1 - mt_rand(0, 99) / 1e15 . '', (int)substr("0$i$i-", 0, $i % 11), sprintf('%.3e', $i / 16)];
+    }
     echo count($seen), ' ', md5(serialize($seen)), "\n";
     foreach ([-0.0, 0.5, -0.5, 2.5, -2.5, 4503599627370495.5, -1e300] as $number) {
         echo floor($number), ' ', ceil($number), ' ';
@@ -84,7 +92,13 @@ function strings(): void {
     echo "\n";
 }
 
+function named(int $first): array {
+    if ($first > 0) $second = 2;
+    return compact('first', 'second');
+}
+
 callbacks();
+echo json_encode([named(1), @named(0)]), "\n";
 echo totals([new Line(1, 1e300), new Line(3, 1.5), new Line(0, NAN)], 0), "\n";
 echo totals([new Line(1, 0.5), new Line(2, 0.25), new Line(1, 0.0)], PHP_INT_MAX), "\n";
 set_error_handler(function (int $level, string $message): bool { echo $message, "\n"; return true; });

@@ -202,6 +202,7 @@ impl Tables<'_> {
             ("ini", slice(options.settings.iter().map(|setting| format!("{setting:?}")))),
             ("held_files", format!("|| {}", symbols.literal(&image::held_files(world)).code)),
             ("embeds_files", (!world.embedded.is_empty()).to_string()),
+            ("has_destructors", program.reaches(Reach::Destructors).to_string()),
             ("kphp", options.kphp.to_string()),
         ]
     }

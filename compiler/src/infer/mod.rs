@@ -11,6 +11,7 @@ mod cells;
 mod codecs;
 mod facts;
 mod flatten;
+mod formats;
 mod hints;
 mod initialization;
 mod members;

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::formats::{self, Piece};
 use super::{Analysis, Program, State};
 use crate::ir::*;
 use crate::syntax::{BinaryOp, Cast, Span};
@@ -42,7 +43,7 @@ impl Program<'_> {
         let (body, mut changed) = (&*analysis.body, None);
         for (index, block) in body.blocks.iter().enumerate() {
             let is_candidate =
-                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_)) || is_count(&it.op);
+                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_)) || ["count", "sprintf"].iter().any(|name| calls(&it.op, name));
             let entry = analysis.entries[index].as_ref().filter(|_| block.instructions.iter().any(is_candidate));
             let Some(mut state) = entry.cloned() else { continue };
             let mut variable_count = changed.as_ref().map_or(body.variable_count, |it: &Body| it.variable_count);
@@ -53,7 +54,7 @@ impl Program<'_> {
                 let mut out = Replacement { variable_count, instructions: &mut instructions, span: instruction.span };
                 let replaced = is_reached.then(|| {
                     let call = self.call_offset_methods(instruction, &state, &mut out);
-                    call.or_else(|| self.call_count(instruction, &state, &mut out)).or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
+                    call.or_else(|| self.call_count(instruction, &state, &mut out)).or_else(|| concatenate_format(instruction, &state, &mut out)).or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
                 });
                 match replaced.flatten() {
                     Some(()) => is_changed = true,
@@ -87,7 +88,7 @@ impl Program<'_> {
     /// `count($object)` as a direct call.
     fn call_count(&self, it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
         let [object, Operand::Literal(Literal::Int(0))] = &it.operands[..] else { return None };
-        let ty = Some(state.raw(object)).filter(|ty| is_count(&it.op) && ty.is(Tags::OBJECT))?;
+        let ty = Some(state.raw(object)).filter(|ty| calls(&it.op, "count") && ty.is(Tags::OBJECT))?;
         let (classes, countable) = (self.known_living(&ty)?, self.world.builtin_class("Countable")?);
         let is_countable = |&class: &ClassKey| self.world.is_subclass(self.declared(class), countable);
         (!classes.is_empty() && classes.iter().all(is_countable)).then_some(())?;
@@ -134,8 +135,23 @@ impl Program<'_> {
     }
 }
 
-fn is_count(op: &Op) -> bool {
-    matches!(op, Op::Call(Call { callee: Callee::Builtin(builtin), .. }) if builtin.name == "count")
+fn calls(op: &Op, name: &str) -> bool {
+    matches!(op, Op::Call(Call { callee: Callee::Builtin(builtin), .. }) if builtin.name == name)
+}
+
+fn concatenate_format(it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
+    let [Operand::Literal(Literal::String(format)), arguments @ ..] = &it.operands[..] else { return None };
+    calls(&it.op, "sprintf").then_some(())?;
+    let pieces = formats::pieces(format, arguments.iter().map(|argument| (argument.clone(), state.raw(argument))))?;
+    let callee = Callee::Builtin(tine_builtins::function("__tine_padded")?);
+    let padded = Op::Call(Call { callee, arguments: Arguments::Listed(vec![None; 3]), keeps_reference: false });
+    let part = |piece| match piece {
+        Piece::Plain(operand) => operand,
+        Piece::Padded(operands) => out.compute(padded.clone(), operands.into()),
+    };
+    let parts = pieces.into_iter().map(part).collect();
+    out.give(it.result, Op::Concat, parts);
+    Some(())
 }
 
 /// Keeps the elements of the list literals that temporaries hold.

@@ -255,7 +255,7 @@ impl<'a> Walk<'a> {
             }
         }
         for argument in
-            run.arguments.iter().filter(|argument| argument.pass == Pass::Take && argument.repr.is_counted())
+            run.arguments.iter().filter(|argument| matches!(argument.pass, Pass::Take | Pass::Offer) && argument.repr.is_counted())
         {
             if let Some(var) =
                 argument.operand.var().filter(|&var| is_last_use(var) && self.state.get(var).loan.is_none())
@@ -267,11 +267,11 @@ impl<'a> Walk<'a> {
         let code_of = |argument: &crate::select::Argument| {
             let held = self.held(&argument.operand);
             match argument.pass {
-                Pass::Read => held.read(argument.repr),
                 Pass::Lend => held.lent(argument.repr),
-                Pass::Take if argument.operand.var().is_some_and(|var| moved.contains(&var)) => {
+                Pass::Take | Pass::Offer if argument.operand.var().is_some_and(|var| moved.contains(&var)) => {
                     held.moved(argument.repr)
                 }
+                Pass::Read | Pass::Offer => held.read(argument.repr),
                 Pass::Take => held.copied(argument.repr),
                 Pass::Change => format!("(&mut {})", held.code),
             }

@@ -382,10 +382,7 @@ impl Selector<'_, '_> {
             [only] if only.repr() == Repr::Str => return only.clone(),
             // Appends in place if the first part has no other owner.
             [first, rest @ ..] if first.operand.var().is_some() && first.ty.may_be(Tags::STRING) => {
-                let start = match first.repr() {
-                    Repr::Str => self.take(first, Repr::Str),
-                    _ => format!("part_to_str({})", self.take(first, Repr::Value)),
-                };
+                let start = self.offer(first, if first.repr() == Repr::Str { Repr::Str } else { Repr::Value });
                 match rest {
                     [only] if only.repr() == Repr::Str => {
                         format!("{apart}append({start}, {})", self.read(only, Repr::Str))

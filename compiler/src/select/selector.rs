@@ -232,6 +232,10 @@ impl<'a, 'w> Selector<'a, 'w> {
         self.argument(value, repr, Pass::Take)
     }
 
+    pub fn offer(&mut self, value: &Value, repr: Repr) -> String {
+        self.argument(value, repr, Pass::Offer)
+    }
+
     pub fn change(&mut self, value: &Value, repr: Repr) -> String {
         self.argument(value, repr, Pass::Change)
     }

@@ -90,6 +90,8 @@ pub enum Pass {
     Lend,
     /// An owner.
     Take,
+    /// An owner if that costs no copy, or else `&T`.
+    Offer,
     /// `&mut T`
     Change,
 }

@@ -1,7 +1,7 @@
 //! The larger fast paths as real functions. In a large program, all but short loops call these, which takes a
 //! fraction of the time to compile.
 
-use super::{Access, ArrayKey, Container, Member, Path, Target};
+use super::{Access, ArrayKey, Container, Member, Path, Start, Target};
 use crate::compiled as inline;
 use crate::{At, Context, Lent, Part, Property, Result, Slot, Str, Take, Value};
 
@@ -33,8 +33,8 @@ apart! {
         (cx: &Context, at: At, property: &'static Property, fits: bool, value: Value) -> Result<Value>;
     assign_variable [] [] (cx: &Context, at: At, variable: &mut Value, value: Value) -> Result<()>;
     identical [const TAGS: u32] [TAGS] (a: &Value, b: &Value) -> bool;
-    append [] [] (start: Str, more: &Str) -> Str;
-    append_all [] [] (start: Str, parts: &[Part<'_>]) -> Str;
+    append [] [] (start: impl Start, more: &Str) -> Str;
+    append_all [] [] (start: impl Start, parts: &[Part<'_>]) -> Str;
     concat [] [] (parts: &[Part<'_>]) -> Str;
     byte [] [] (cx: &Context, at: At, string: &Str, offset: i64) -> Result<Lent<Str>>;
 }

@@ -93,32 +93,85 @@ pub fn part(value: &Value) -> Part<'_> {
     value.as_str().map_or(Part::Int(value.bits() as i64), Part::Str)
 }
 
+/// The first part of a concatenation. One that is owned grows in place, if nothing else has it.
+pub trait Start {
+    fn with_parts(self, parts: &[Part<'_>]) -> Str;
+
+    #[inline(always)]
+    fn with_string(self, more: &Str) -> Str
+    where
+        Self: Sized,
+    {
+        self.with_parts(&[Part::Str(more)])
+    }
+}
+
+impl Start for Str {
+    #[inline(always)]
+    fn with_parts(self, parts: &[Part<'_>]) -> Str {
+        self.appended(parts)
+    }
+
+    #[inline(always)]
+    fn with_string(mut self, more: &Str) -> Str {
+        #[inline(never)]
+        fn joined(start: Lent<Str>, more: Lent<Str>) -> Str {
+            Start::with_string(&*start, &more)
+        }
+        if !self.count().is_unique() {
+            return unsafe { joined(lend(&self), lend(more)) };
+        }
+        self.append(more);
+        self
+    }
+}
+
+impl Start for &Str {
+    #[inline(always)]
+    fn with_parts(self, parts: &[Part<'_>]) -> Str {
+        Str::concat(Part::Str(self), parts)
+    }
+}
+
+/// A string or an integer.
+impl Start for Value {
+    #[inline(always)]
+    fn with_parts(self, parts: &[Part<'_>]) -> Str {
+        owned_string(self).with_parts(parts)
+    }
+
+    #[inline(always)]
+    fn with_string(self, more: &Str) -> Str {
+        owned_string(self).with_string(more)
+    }
+}
+
+impl Start for &Value {
+    #[inline(always)]
+    fn with_parts(self, parts: &[Part<'_>]) -> Str {
+        Str::concat(part(self), parts)
+    }
+}
+
 #[inline(always)]
-pub fn part_to_str(value: Value) -> Str {
+fn owned_string(value: Value) -> Str {
     value.into_str().unwrap_or_else(|integer| Str::from(Lent::new(integer).bits() as i64))
 }
 
-/// `start . more`, in place if nothing else has `start`.
 #[inline(always)]
-pub fn append(mut start: Str, more: &Str) -> Str {
-    #[inline(never)]
-    fn joined(start: Lent<Str>, more: Lent<Str>) -> Str {
-        Str::concat(&[Part::Str(&start), Part::Str(&more)])
-    }
-    if !start.count().is_unique() {
-        return unsafe { joined(lend(&start), lend(more)) };
-    }
-    start.append(more);
-    start
+pub fn append(start: impl Start, more: &Str) -> Str {
+    start.with_string(more)
 }
 
-/// [`append`] of several parts.
 #[inline(always)]
-pub fn append_all(start: Str, parts: &[Part<'_>]) -> Str {
-    start.appended(parts)
+pub fn append_all(start: impl Start, parts: &[Part<'_>]) -> Str {
+    start.with_parts(parts)
 }
 
 #[inline(always)]
 pub fn concat(parts: &[Part<'_>]) -> Str {
-    Str::concat(parts)
+    match parts {
+        [first, rest @ ..] => Str::concat(*first, rest),
+        [] => Str::empty(),
+    }
 }

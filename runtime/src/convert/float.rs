@@ -14,6 +14,17 @@ pub fn with_digits<T>(value: f64, precision: Option<usize>, take: impl FnOnce(&[
     let mut buffer = [0; 32];
     let (len, point) = split_decimal(zmij::Buffer::new().format_finite(value).as_bytes(), &mut buffer);
     match precision {
+        // Where the shortest digits are not exactly halfway, the float is on the same side as they are.
+        Some(precision @ 1..15) if len > precision && buffer[precision..len] != *b"5" && value.is_normal() => {
+            let is_up = buffer[precision] >= b'5';
+            match buffer[..precision].iter().rposition(|&digit| digit != if is_up { b'9' } else { b'0' }) {
+                Some(last) => {
+                    buffer[last] += u8::from(is_up);
+                    take(&buffer[..=last], point)
+                }
+                None => take(b"1", point + 1),
+            }
+        }
         // Up to 15 digits always survive the trip through a normal float, so short digits are already rounded.
         Some(precision) if len > precision || precision > 15 || value.is_subnormal() => {
             let (digits, point) = rounded_digits(value, precision);

@@ -67,7 +67,7 @@ impl Context {
             globals: new_symbols(),
             states: States::default(),
             this: this.clone(),
-            objects: OwnedTable::default(),
+            objects: OwnedTable::new(program.has_destructors),
         })
     }
 

@@ -311,6 +311,8 @@ pub(super) struct ObjectTable {
     queue: UnsafeCell<Vec<Due>>,
     /// How much of the queue comes before the result of the call that has just returned.
     before_result: Cell<usize>,
+    /// False if the compiler has seen that no object can have a destructor.
+    has_destructors: bool,
     pub(super) collector: collector::Pacing,
     pub(super) weak: weak::Registry,
 }
@@ -371,8 +373,13 @@ impl ObjectTable {
         unsafe { std::mem::take(&mut *self.queue.get()) }
     }
 
+    pub(super) fn awaiting_destructor(&self) -> impl Iterator<Item = crate::Lent<Obj>> {
+        let ids = 1..if self.has_destructors { self.end() } else { 1 };
+        ids.filter_map(|id| self.peek(id)).filter(|object| object.has_flag(DESTRUCTOR))
+    }
+
     pub(super) fn cancel_all_destructors(&self) {
-        (1..self.end()).filter_map(|id| self.peek(id)).for_each(|object| object.cancel_destructor());
+        self.awaiting_destructor().for_each(|object| object.cancel_destructor());
         drop(self.take_queue());
     }
 }
@@ -386,9 +393,7 @@ impl OwnedTable {
         // SAFETY: the table is freed only by our `Drop`.
         unsafe { self.0.as_ref() }
     }
-}
 
-impl OwnedTable {
     /// Frees the table and none of its objects.
     ///
     /// # Safety
@@ -397,15 +402,14 @@ impl OwnedTable {
         // SAFETY: the table was leaked from a box.
         drop(unsafe { Box::from_raw(std::mem::ManuallyDrop::new(self).0.as_ptr()) });
     }
-}
 
-impl Default for OwnedTable {
-    fn default() -> OwnedTable {
+    pub(super) fn new(has_destructors: bool) -> OwnedTable {
         let table = ObjectTable {
             first_free: Cell::new(0),
             entries: vec![Cell::new(1)].into(),
             queue: UnsafeCell::default(),
             before_result: Cell::new(0),
+            has_destructors,
             collector: collector::Pacing::default(),
             weak: weak::Registry::default(),
         };

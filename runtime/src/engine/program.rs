@@ -32,6 +32,8 @@ pub struct Program {
     /// folder above them.
     pub held_files: fn() -> Lent<Arr>,
     pub embeds_files: bool,
+    /// Whether any object that it can make has a destructor, or is a generator with `finally`.
+    pub has_destructors: bool,
     #[doc(hidden)]
     pub tables: Lazy<ProgramTables>,
 }
@@ -52,6 +54,7 @@ impl Program {
             kphp: false,
             held_files: || Lent::new(Arr::new()),
             embeds_files: false,
+            has_destructors: true,
             tables: Lazy::new(),
         }
     }

@@ -78,7 +78,7 @@ pub fn floor(num: &Value) -> f64 {
 
 /// Not every x86-64 processor has an instruction for this, so `f64::floor` is a call there.
 #[inline(always)]
-fn rounded_down(value: f64) -> f64 {
+pub(super) fn rounded_down(value: f64) -> f64 {
     const ALL_WHOLE: f64 = (1u64 << 52) as f64;
     if cfg!(target_arch = "x86_64") && value.abs() < ALL_WHOLE {
         let nearest = (value.abs() + ALL_WHOLE - ALL_WHOLE).copysign(value);

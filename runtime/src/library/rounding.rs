@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::invalid;
+use super::math::rounded_down;
 use crate::ops::number;
 use crate::{Context, Result, Str, Value, convert};
 
@@ -76,6 +77,7 @@ const POWERS_OF_TEN: [f64; 23] = {
 };
 
 /// Rounds the decimal that `value` stands for: 0.285 is a tie although the float is a little below it.
+#[inline]
 pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
     if !value.is_finite() || value == 0.0 {
         return value;
@@ -85,7 +87,7 @@ pub(crate) fn round_float(value: f64, places: i64, mode: i64) -> f64 {
     let factor = if small { POWERS_OF_TEN[places.unsigned_abs() as usize] } else { 10f64.powf(places.abs() as f64) };
     let unscale = |scaled: f64| if places >= 0 { scaled / factor } else { scaled * factor };
     let size = value.abs();
-    let mut whole = (if places >= 0 { size * factor } else { size / factor }).floor();
+    let mut whole = rounded_down(if places >= 0 { size * factor } else { size / factor });
     if unscale(whole + 1.0) == size {
         whole += 1.0;
     }

@@ -18,16 +18,17 @@ pub enum Part<'a> {
 
 impl Str {
     #[inline(always)]
-    pub fn concat(parts: &[Part<'_>]) -> Str {
-        let len = total_len(parts);
+    pub fn concat(first: Part<'_>, rest: &[Part<'_>]) -> Str {
+        let len = first.len() + total_len(rest);
         if len <= WINDOW
-            && let Some(word) = joined_word(0, 0, parts)
+            && let Some(start) = first.word()
+            && let Some(word) = joined_word(start, first.len(), rest)
         {
             return Str::from_word(word, len);
         }
         let mut joined = Str::with_capacity(len);
         // SAFETY: the string is unique and has room for all parts.
-        unsafe { joined.append_parts_unchecked([0; WINDOW], parts, len) };
+        unsafe { joined.fill(len, rest, #[inline(always)] |end| first.write_before(end)) };
         joined
     }
 
@@ -45,7 +46,7 @@ impl Str {
         let last = self.window_before(old);
         self.reserve(added);
         // SAFETY: just reserved.
-        unsafe { self.append_parts_unchecked(last, parts, added) };
+        unsafe { self.fill(old + added, parts, |end| end.cast::<[u8; WINDOW]>().sub(1).write(last)) };
         self
     }
 
@@ -56,12 +57,13 @@ impl Str {
         joined
     }
 
+    /// Makes the string `len` bytes long, with the parts at its end. `write_start` is told where they begin.
+    ///
     /// # Safety
-    /// The string is unique and has room for `added` bytes, the length of the parts. `last` ends with as many of
-    /// the string's last bytes as it can hold.
+    /// The string is unique and has room. `write_start` leaves the bytes before the parts as they are to be.
     #[inline(always)]
-    unsafe fn append_parts_unchecked(&mut self, last: [u8; WINDOW], parts: &[Part<'_>], added: usize) {
-        let (len, capacity) = (self.len() + added, self.header().capacity);
+    unsafe fn fill(&mut self, len: usize, parts: &[Part<'_>], write_start: impl FnOnce(*mut u8)) {
+        let capacity = self.header().capacity;
         // SAFETY: the parts end within the room, and a window before any of them is in the block.
         unsafe {
             let mut end = self.data().add(len);
@@ -69,7 +71,7 @@ impl Str {
                 part.write_before(end);
                 end = end.sub(part.len());
             }
-            end.cast::<[u8; WINDOW]>().sub(1).write(last);
+            write_start(end);
             self.0.write(Header { count: Count::one(), hash: Cell::new(0), len: len as u32, capacity });
         }
     }
@@ -80,12 +82,8 @@ impl Str {
 #[inline(always)]
 fn joined_word(mut word: u128, mut len: usize, parts: &[Part<'_>]) -> Option<u128> {
     for part in parts {
-        let bytes = match *part {
-            Part::Str(string) => string.as_word()?,
-            Part::Int(value) => digits(value, part.len())?.into(),
-        };
         // Only an empty part can come after all the bytes.
-        word |= bytes.wrapping_shl(8 * len as u32);
+        word |= part.word()?.wrapping_shl(8 * len as u32);
         len += part.len();
     }
     Some(word)
@@ -97,6 +95,14 @@ impl Part<'_> {
         match *self {
             Part::Str(string) => string.len(),
             Part::Int(value) => decimal_len(value),
+        }
+    }
+
+    #[inline(always)]
+    fn word(&self) -> Option<u128> {
+        match *self {
+            Part::Str(string) => string.as_word(),
+            Part::Int(value) => Some(digits(value, self.len())?.into()),
         }
     }
 

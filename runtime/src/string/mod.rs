@@ -403,7 +403,7 @@ impl From<String> for Str {
 
 impl From<i64> for Str {
     fn from(value: i64) -> Str {
-        if (0..10).contains(&value) { Str::byte(b'0' + value as u8) } else { Str::concat(&[Part::Int(value)]) }
+        if (0..10).contains(&value) { Str::byte(b'0' + value as u8) } else { Str::concat(Part::Int(value), &[]) }
     }
 }
 

@@ -34,6 +34,23 @@ pub fn vprintf(cx: &Context, format: &Str, values: &Arr) -> Result<i64> {
     print(cx, format, &values.values().cloned().collect::<Vec<_>>(), None)
 }
 
+/// One `%d` or `%s` with a width, which is negative to align it left. The compiler makes these of literal formats.
+///
+/// @php __tine_padded(int|string $value, int $width, bool $zeros): string
+pub fn padded(value: &Value, width: i64, zeros: bool) -> Str {
+    let (letter, padding) = (if value.is_int() { b'd' } else { b's' }, if zeros { b'0' } else { b' ' });
+    let spec = Spec { letter, padding, left_aligned: width < 0, width: width.unsigned_abs() as usize, ..Spec::PLAIN };
+    let mut out = Builder::with_capacity(spec.width + 16);
+    if spec.push_usual(&mut out, value).is_some() {
+        return out.finish();
+    }
+    let mut text = value.as_str().cloned().unwrap_or_else(|| (value.bits() as i64).into());
+    if text.len() < spec.width {
+        spec.pad(&mut text, 0);
+    }
+    text
+}
+
 fn print(cx: &Context, format: &[u8], values: &[Value], leading: Option<usize>) -> Result<i64> {
     let deferred = Deferred::default();
     let text = format_leniently(cx, &deferred, format, values, leading)?;
@@ -161,15 +178,7 @@ impl<'a> Parser<'a> {
     /// Reads what follows a `%`; `None` if a value is missing.
     #[inline(always)]
     fn conversion(&mut self) -> Result<Option<(Spec, &'a Value)>> {
-        let mut spec = Spec {
-            letter: 0,
-            padding: b' ',
-            left_aligned: false,
-            always_sign: false,
-            width: 0,
-            precision: None,
-            cuts: false,
-        };
+        let mut spec = Spec::PLAIN;
         let mut position = None;
         if !self.rest.first().is_some_and(u8::is_ascii_alphabetic) {
             // The commonest modifiers: zeros to a width of one digit, or a precision of one.
@@ -231,6 +240,9 @@ impl<'a> Parser<'a> {
 }
 
 impl Spec {
+    const PLAIN: Spec =
+        Spec { letter: 0, padding: b' ', left_aligned: false, always_sign: false, width: 0, precision: None, cuts: false };
+
     /// Strings and ints that need no conversion, and no sign among their padding.
     #[inline(always)]
     fn push_usual(&self, out: &mut Builder, value: &Value) -> Option<()> {
@@ -254,7 +266,7 @@ impl Spec {
                 (0..len).rev().for_each(|place| out.push(DIGITS[(number >> (4 * place) & 15) as usize]));
             }
             Some(number) => out.push_int(number),
-            None => out.append(value.as_str()?),
+            None => out.append_str(value.as_str()?),
         }
         if missing > 0 && self.left_aligned {
             out.append_first([self.padding; 16], missing);
