@@ -38,6 +38,9 @@ unsafe impl GlobalAlloc for Global {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         let (block, align) = (block.cast(), layout.align());
         // SAFETY: the block is one of ours.
-        unsafe { if is_natural(size, align) { mi_realloc(block, size) } else { mi_realloc_aligned(block, size, align) } }.cast()
+        unsafe {
+            if is_natural(size, align) { mi_realloc(block, size) } else { mi_realloc_aligned(block, size, align) }
+        }
+        .cast()
     }
 }

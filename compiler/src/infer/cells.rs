@@ -29,7 +29,8 @@ impl Program<'_> {
 
     /// The same, but unset stays unset.
     pub fn plain(&self, held: &Type) -> Type {
-        held.cells().iter().fold(held.without(Tags::REF), |all, &cell| all.join(&self.held_in(cell)))
+        let weighed = |inside: Type| if held.likely.contains(Tags::REF) { inside } else { inside.rarely() };
+        held.cells().iter().fold(held.without(Tags::REF), |all, &cell| all.join(&weighed(self.held_in(cell))))
     }
 
     fn held_in(&self, cell: Cell) -> Type {

@@ -16,7 +16,8 @@ pub(super) enum Piece {
 pub(super) fn pieces(format: &[u8], arguments: impl IntoIterator<Item = (Operand, Type)>) -> Option<Vec<Piece>> {
     let (mut pieces, mut text, mut rest) = (Vec::new(), Vec::new(), format);
     let mut arguments = arguments.into_iter();
-    let literal = |text: Vec<u8>| (!text.is_empty()).then(|| Piece::Plain(Operand::Literal(Literal::String(text.into()))));
+    let literal =
+        |text: Vec<u8>| (!text.is_empty()).then(|| Piece::Plain(Operand::Literal(Literal::String(text.into()))));
     while let Some(&byte) = rest.split_off_first() {
         if byte != b'%' || eat(&mut rest, b'%') {
             text.push(byte);

@@ -136,6 +136,11 @@ impl Program<'_> {
         listed_classes(ty, self.index.with_method.get(name))
     }
 
+    /// The same, for a property.
+    pub(super) fn classes_with_property(&self, ty: &Type, name: &str) -> Classes {
+        listed_classes(ty, self.index.with_property.get(name))
+    }
+
     /// Whether an object of this type may have a method with one of these lower-case names.
     pub fn may_have_method(&self, ty: &Type, names: &[&str]) -> bool {
         names.iter().any(|name| {
@@ -271,7 +276,8 @@ impl Program<'_> {
         let property = &self.world[id];
         let family = (property.modifiers.visibility != Visibility::Public).then(|| self.family(property.class));
         let unnamed = self.fact(Fact::AnySlot).join(&self.fact(Fact::VisibleSlot(family)));
-        let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &unnamed));
+        // Of all the properties that such a write may mean, it seldom means this one.
+        let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &unnamed).rarely());
         let is_left_alone = || property.syntax.attributes.iter().any(|attribute| &*attribute.class == "__TinePlain");
         if self.is_prelude(property.class) && !is_left_alone() {
             // Built-ins write these too, unless the attribute says that only PHP code does.
@@ -317,7 +323,7 @@ impl Program<'_> {
             return None;
         }
         let declared: Type = found.direct.iter().map(|(id, _)| self.stored(*id, &Type::MIXED)).collect();
-        (!declared.tags.contains(Tags::MIXED)).then_some(declared)
+        (!declared.tags.contains(Tags::MIXED)).then(|| held.read().only(declared.tags).with_classes(declared.classes))
     }
 
     /// A value may be stored in any property of these objects.

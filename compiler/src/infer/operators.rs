@@ -5,9 +5,14 @@ use crate::types::{Range, Tags, Type};
 
 /// A value as arithmetic sees it.
 fn number(ty: &Type) -> Type {
+    if ty.is(Tags::INT) || ty.is(Tags::FLOAT) {
+        return ty.clone().surely();
+    }
     let small = Type::int(Range::new(0, 1));
     let from_small = if ty.likely.intersects(Tags::NULL | Tags::BOOL) { small } else { small.rarely() };
-    let parts = [(Tags::NULL | Tags::BOOL, from_small), (Tags::STRING, Type::of(Tags::NUMBER))];
+    let from_text = Type::of(Tags::NUMBER);
+    let from_text = if ty.likely.contains(Tags::STRING) { from_text } else { from_text.rarely() };
+    let parts = [(Tags::NULL | Tags::BOOL, from_small), (Tags::STRING, from_text)];
     parts.into_iter().filter(|(tags, _)| ty.may_be(*tags)).map(|part| part.1).chain([ty.only(Tags::NUMBER)]).collect()
 }
 

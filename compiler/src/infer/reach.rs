@@ -168,6 +168,15 @@ impl Program<'_> {
 
     /// Lets the runtime call a body with any arguments.
     pub(super) fn enter_dynamically(&self, key: BodyKey) {
+        self.enter_with(key, |any| any);
+    }
+
+    /// The same, for a body that only a name which could be anything may mean.
+    fn enter_perhaps(&self, key: BodyKey) {
+        self.enter_with(key, Type::rarely);
+    }
+
+    fn enter_with(&self, key: BodyKey, weigh: fn(Type) -> Type) {
         let function = self.lowering.syntax(key);
         if function.as_ref().is_some_and(|function| function.body.is_none()) || !self.reach(Reach::Entry(key)) {
             return;
@@ -180,11 +189,11 @@ impl Program<'_> {
         };
         for parameter in function.iter().flat_map(|function| &function.parameters) {
             let passed = if parameter.by_reference { Type::REF } else { Type::MIXED };
-            inputs.push(match parameter {
+            inputs.push(weigh(match parameter {
                 _ if parameter.variadic => Type::ARRAY,
                 _ if parameter.default.is_some() => passed.join(&Type::UNDEF),
                 _ => passed,
-            });
+            }));
         }
         inputs.extend(function.filter(|function| self.lowering.takes_all_arguments(function)).map(|_| Type::ARRAY));
         (0..).zip(&inputs).for_each(|(position, input)| self.add(Fact::Input(key, position), input));
@@ -311,7 +320,7 @@ impl Program<'_> {
             // The prelude's functions are large, so one must be spelled somewhere to be found.
             if self.world[function.file()].origin != Origin::Prelude || self.reaches(Reach::FunctionPiece(id)) {
                 self.reach(Reach::FunctionName(id));
-                self.enter_dynamically(BodyKey::Function(id));
+                self.enter_perhaps(BodyKey::Function(id));
             }
         }
         // Any built-in may now be called, with anything.
@@ -332,10 +341,11 @@ impl Program<'_> {
             // `Closure::fromCallable` reaches every function, so its class has to be spelled somewhere.
             let is_meant =
                 !world[method].modifiers.is_static || &*class.name != "Closure" || self.reaches(Reach::Mention(id));
-            let is_named =
-                any_method && is_meant || &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
-            if is_named && (is_instantiated || world[method].modifiers.is_static) {
-                self.enter_dynamically(BodyKey::Function(method));
+            let is_named = &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
+            match is_instantiated || world[method].modifiers.is_static {
+                true if is_named => self.enter_dynamically(BodyKey::Function(method)),
+                true if any_method && is_meant => self.enter_perhaps(BodyKey::Function(method)),
+                _ => {}
             }
         }
         if self.reaches(Reach::AnyStaticName) {

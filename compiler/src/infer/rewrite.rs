@@ -42,8 +42,10 @@ impl Program<'_> {
     pub(super) fn rewritten(&self, analysis: &Analysis) -> Option<Body> {
         let (body, mut changed) = (&*analysis.body, None);
         for (index, block) in body.blocks.iter().enumerate() {
-            let is_candidate =
-                |it: &Instruction| matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_)) || ["count", "sprintf"].iter().any(|name| calls(&it.op, name));
+            let is_candidate = |it: &Instruction| {
+                matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_))
+                    || ["count", "sprintf"].iter().any(|name| calls(&it.op, name))
+            };
             let entry = analysis.entries[index].as_ref().filter(|_| block.instructions.iter().any(is_candidate));
             let Some(mut state) = entry.cloned() else { continue };
             let mut variable_count = changed.as_ref().map_or(body.variable_count, |it: &Body| it.variable_count);
@@ -54,7 +56,9 @@ impl Program<'_> {
                 let mut out = Replacement { variable_count, instructions: &mut instructions, span: instruction.span };
                 let replaced = is_reached.then(|| {
                     let call = self.call_offset_methods(instruction, &state, &mut out);
-                    call.or_else(|| self.call_count(instruction, &state, &mut out)).or_else(|| concatenate_format(instruction, &state, &mut out)).or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
+                    call.or_else(|| self.call_count(instruction, &state, &mut out))
+                        .or_else(|| concatenate_format(instruction, &state, &mut out))
+                        .or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
                 });
                 match replaced.flatten() {
                     Some(()) => is_changed = true,

@@ -3,12 +3,15 @@
 //! An overflow or a missing element makes `int` into `int|float` or `int|null`, and each use would then test a tag.
 //! The copy tests once, where the value is made, and leaves for the same point of the original loop if that fails.
 //! The original finishes the iteration, and the next one tries the copy again.
+//!
+//! An object of unknown class is tested in the same way, if only one class has all the members that the loop uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Analysis, Program, State};
 use crate::ir::*;
-use crate::types::{Tags, Type};
+use crate::types::{Classes, Tags, Type};
+use crate::world::{ClassId, folded};
 
 /// A longer loop costs more to compile twice than its tests cost to run.
 const LONGEST_LOOP: usize = 250;
@@ -39,19 +42,35 @@ impl Program<'_> {
     pub(super) fn speculated(&self, analysis: &Analysis) -> Option<Body> {
         let mut body = None;
         for (header, members) in innermost_loops(analysis) {
+            let used = used_members(&analysis.body, &members);
+            let test =
+                |var: Var, ty: &Type| self.likely_class(ty, used.get(&var)).or_else(|| likely(ty).map(Test::Tags));
             let guards: BTreeMap<BlockId, Vec<Guard>> =
-                members.iter().map(|&id| (id, self.guards(analysis, id))).collect();
+                members.iter().map(|&id| (id, self.guards(analysis, id, &test))).collect();
             if guards.values().any(|guards| !guards.is_empty()) {
                 let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
                 let live = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var));
                 let body = body.get_or_insert_with(|| Body::clone(&analysis.body));
-                copy_loop(body, header, &guards, live.filter_map(|(var, ty)| Some((*var, likely(ty)?))).collect());
+                copy_loop(body, header, &guards, live.filter_map(|(var, ty)| Some((*var, test(*var, ty)?))).collect());
             }
         }
         body.filter(|body| body.blocks.len() > analysis.body.blocks.len())
     }
 
-    fn guards(&self, analysis: &Analysis, id: BlockId) -> Vec<Guard> {
+    fn likely_class(&self, ty: &Type, used: Option<&Vec<Member>>) -> Option<Test> {
+        let is_unknown = ty.classes == Classes::Any && ty.likeliest().contains(Tags::OBJECT);
+        let having = |member: &Member| match *member {
+            Member::Property(name) => self.classes_with_property(ty, name),
+            Member::Method(name) => self.classes_with_method(ty, &folded(name)),
+        };
+        let used = used.filter(|_| is_unknown && !ty.may_be(Tags::UNDEF | Tags::REF) && self.is_inferring)?;
+        let candidates = used.iter().map(having).reduce(|all, next| all.meet(&next))?;
+        let living: Vec<ClassId> = self.living_among(&candidates).map(|class| self.declared(class)).collect();
+        let is_root = |&root: &ClassId| living.iter().all(|&class| self.world.is_subclass(class, root));
+        std::iter::successors(living.first().copied(), |&class| self.world[class].parent).find(is_root).map(Test::Class)
+    }
+
+    fn guards(&self, analysis: &Analysis, id: BlockId, test: &dyn Fn(Var, &Type) -> Option<Test>) -> Vec<Guard> {
         let Some(mut state) = analysis.entries[id.index()].clone() else { return Vec::new() };
         let mut guards = Vec::new();
         for (index, instruction) in analysis.body.blocks[id.index()].instructions.iter().enumerate() {
@@ -61,7 +80,8 @@ impl Program<'_> {
             let live = analysis.flow.live_before(id, index + 1);
             let assigned = instruction.op.written_variable().filter(|(_, is_whole)| *is_whole).map(|(var, _)| var);
             let var = assigned.or(instruction.result).filter(|&var| live.contains(var));
-            guards.extend(var.and_then(|var| Some(Guard { before: index + 1, var, tags: likely(&state.get(var))? })));
+            guards
+                .extend(var.and_then(|var| Some(Guard { before: index + 1, var, test: test(var, &state.get(var))? })));
             self.forget_dead(&analysis.body, live, &mut state);
         }
         guards
@@ -72,7 +92,38 @@ impl Program<'_> {
 struct Guard {
     before: usize,
     var: Var,
-    tags: Tags,
+    test: Test,
+}
+
+#[derive(Clone, Copy)]
+enum Test {
+    Tags(Tags),
+    Class(ClassId),
+}
+
+enum Member<'a> {
+    Property(&'a str),
+    Method(&'a str),
+}
+
+/// The members that these blocks use of each variable, or of a temporary copy of it.
+fn used_members<'a>(body: &'a Body, blocks: &BTreeSet<BlockId>) -> BTreeMap<Var, Vec<Member<'a>>> {
+    let (mut used, mut originals) = (BTreeMap::<Var, Vec<Member>>::new(), BTreeMap::new());
+    for instruction in blocks.iter().flat_map(|id| &body.blocks[id.index()].instructions) {
+        let Some(var) = instruction.operands.first().and_then(Operand::var) else { continue };
+        let var = originals.get(&var).copied().unwrap_or(var);
+        let member = match (&instruction.op, instruction.operands.get(1).and_then(Operand::as_name)) {
+            (Op::Property(_) | Op::Write(Write { root: Root::Property, .. }), Some(name)) => Member::Property(name),
+            (Op::Call(Call { callee: Callee::Method, .. }), Some(name)) => Member::Method(name),
+            (Op::Copy, _) => {
+                originals.extend(instruction.result.map(|copy| (copy, var)));
+                continue;
+            }
+            _ => continue,
+        };
+        used.entry(var).or_default().push(member);
+    }
+    used
 }
 
 fn add_block(body: &mut Body, block: Block) -> BlockId {
@@ -81,18 +132,21 @@ fn add_block(body: &mut Body, block: Block) -> BlockId {
 }
 
 /// Ends a block with a test of a variable.
-fn guard(body: &mut Body, block: BlockId, var: Var, tags: Tags, then: BlockId, otherwise: BlockId) {
+fn guard(body: &mut Body, block: BlockId, var: Var, test: Test, then: BlockId, otherwise: BlockId) {
     let condition = Var(body.variable_count);
     body.variable_count += 1;
-    let test =
-        Instruction { result: Some(condition), op: Op::Expect(tags), operands: vec![var.into()], span: body.span };
+    let (op, operands) = match test {
+        Test::Tags(tags) => (Op::Expect(tags), vec![var.into()]),
+        Test::Class(class) => (Op::InstanceOf, vec![var.into(), Operand::class(class)]),
+    };
+    let test = Instruction { result: Some(condition), op, operands, span: body.span };
     let block = &mut body.blocks[block.index()];
     block.instructions.push(test);
     block.terminator = Terminator::Branch { condition, then, otherwise };
 }
 
 /// The header's own block becomes the choice between the two loops, so that the edges into it stay as they are.
-fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Guard>>, at_header: Vec<(Var, Tags)>) {
+fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Guard>>, at_header: Vec<(Var, Test)>) {
     let original_header = add_block(body, body.blocks[header.index()].clone());
     // The original's blocks, cut after each guarded instruction.
     let mut pieces: Vec<(BlockId, Option<&Guard>)> = Vec::new();
@@ -112,10 +166,10 @@ fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Gu
         pieces.iter().map(|&(id, _)| (id, add_block(body, body.blocks[id.index()].clone()))).collect();
     copies.insert(header, copies[&original_header]);
     let copy_of = |id: BlockId| copies.get(&id).copied().unwrap_or(id);
-    for (id, test) in pieces {
-        match (&mut body.blocks[copy_of(id).index()].terminator, test) {
-            (&mut Terminator::Jump(next), Some(test)) => {
-                guard(body, copy_of(id), test.var, test.tags, copy_of(next), next)
+    for (id, check) in pieces {
+        match (&mut body.blocks[copy_of(id).index()].terminator, check) {
+            (&mut Terminator::Jump(next), Some(check)) => {
+                guard(body, copy_of(id), check.var, check.test, copy_of(next), next)
             }
             (Terminator::Jump(next), None) => *next = copy_of(*next),
             (Terminator::Branch { then, otherwise, .. }, _) => {
@@ -131,9 +185,9 @@ fn copy_loop(body: &mut Body, header: BlockId, guards: &BTreeMap<BlockId, Vec<Gu
     };
     body.blocks[header.index()] = empty.clone();
     let mut choice = header;
-    for (var, tags) in at_header {
+    for (var, test) in at_header {
         let next = add_block(body, empty.clone());
-        guard(body, choice, var, tags, next, original_header);
+        guard(body, choice, var, test, next, original_header);
         choice = next;
     }
 }

@@ -145,14 +145,19 @@ impl Program<'_> {
                 Type::of(Tags::RESOURCE | Tags::ARRAY)
             }
             Op::Iterate { .. } => {
-                let iterator =
-                    if types[0].may_be(Tags::OBJECT) { Tags::RESOURCE | Tags::OBJECT } else { Tags::empty() };
+                let iterator = match Type::of(Tags::RESOURCE | Tags::OBJECT) {
+                    any if types[0].likely.contains(Tags::OBJECT) => any,
+                    any if types[0].may_be(Tags::OBJECT) => any.rarely(),
+                    _ => Type::NEVER,
+                };
                 let nothing = if types[0].is(Tags::OBJECT) { Type::NEVER } else { Type::list(Type::NEVER) };
-                types[0].only(Tags::ARRAY).join(&Type::of(iterator)).join(&nothing)
+                types[0].only(Tags::ARRAY).join(&iterator).join(&nothing)
             }
             Op::Advance { by_reference: true } => Type::of(Tags::REF | Tags::UNDEF),
             Op::Advance { .. } if types[0].is(Tags::ARRAY) => types[0].element().join(&Type::UNDEF),
-            Op::Advance { .. } => Type::of(Tags::MIXED | Tags::UNDEF),
+            Op::Advance { .. } => {
+                types[0].element().or_anything(types[0].likely.contains(Tags::OBJECT)).join(&Type::UNDEF)
+            }
             Op::CurrentKey if !types[0].is(Tags::ARRAY) => Type::MIXED,
             Op::CurrentKey => types[0].key(),
 
@@ -208,13 +213,10 @@ impl Program<'_> {
 
     pub(super) fn element(&self, container: &Type, access: Access) -> Type {
         if access != Access::Plain && self.may_have_method(container, &["offsetget"]) {
-            return Type::MIXED;
+            return container.element().or_anything(container.likeliest().contains(Tags::OBJECT));
         }
-        let byte = Type::of(if matches!(access, Access::Destructure | Access::Plain | Access::Change { .. }) {
-            Tags::empty()
-        } else {
-            container.tags & Tags::STRING
-        });
+        let reads_bytes = !matches!(access, Access::Destructure | Access::Plain | Access::Change { .. });
+        let byte = if reads_bytes { container.only(Tags::STRING).any_of_its_tags() } else { Type::NEVER };
         let found = container.element().join(&byte);
         match access {
             Access::Quiet => found.join(&Type::NULL),
@@ -227,7 +229,7 @@ impl Program<'_> {
         let Some(found) = name.map(|name| self.properties(body, object, name, false)) else { return Type::MIXED };
         let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id)).collect();
         if found.is_partial || held.may_be(Tags::UNDEF) && self.may_have_method(object, &["__get"]) {
-            Type::MIXED
+            held.read().or_anything(access.is_quiet())
         } else if access == Access::Quiet {
             held.read().join(&Type::NULL)
         } else if access.is_quiet() || access != Access::Read && held.may_be(Tags::UNDEF) {

@@ -186,7 +186,7 @@ fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: 
             held.key().range.join(Range::SIZE).plus(Range::exactly(1)).map_or(Range::FULL, |it| it.join(Range::SIZE)),
         )
     };
-    let kept = held.only(Tags::REF | Tags::OBJECT).join(&Type::of(held.tags & Tags::STRING));
+    let kept = held.only(Tags::REF | Tags::OBJECT).join(&held.only(Tags::STRING).any_of_its_tags());
     match action {
         Action::Unset if held.may_be(Tags::ARRAY) => {
             held.without(Tags::UNDEF).join(&Type::array(held.key(), elements)).join(&held.only(Tags::UNDEF))

@@ -225,7 +225,9 @@ impl Builder<'_, '_> {
         let names: Vec<&Expr> = arguments.iter().map(|argument| &argument.value).collect();
         let local = |name: &&Expr| name.as_literal_text().and_then(|text| self.locals.get(text)).copied();
         let own: Option<Vec<Var>> = names.iter().map(local).collect();
-        let Some(own) = own.filter(|own| !own.is_empty() && own.iter().enumerate().all(|(at, var)| !own[..at].contains(var))) else {
+        let Some(own) =
+            own.filter(|own| !own.is_empty() && own.iter().enumerate().all(|(at, var)| !own[..at].contains(var)))
+        else {
             return self.compact_by_table(&names);
         };
         self.choose(

@@ -254,8 +254,10 @@ impl<'a> Walk<'a> {
                 self.unsettle(argument.repr.may_hold_objects());
             }
         }
-        for argument in
-            run.arguments.iter().filter(|argument| matches!(argument.pass, Pass::Take | Pass::Offer) && argument.repr.is_counted())
+        for argument in run
+            .arguments
+            .iter()
+            .filter(|argument| matches!(argument.pass, Pass::Take | Pass::Offer) && argument.repr.is_counted())
         {
             if let Some(var) =
                 argument.operand.var().filter(|&var| is_last_use(var) && self.state.get(var).loan.is_none())

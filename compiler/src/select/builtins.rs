@@ -31,7 +31,7 @@ fn likely_specials(
     const MOST: usize = 2;
     let fits = |parameter: &Parameter, ty: &Type| {
         let is_copied = parameter.form.mode == Mode::Borrowed || !repr_of(parameter.form.kind).is_counted();
-        is_copied && !parameter.variadic && ty.likely.intersects(accepted_tags(&parameter.accepts))
+        is_copied && !parameter.variadic && ty.likeliest().intersects(accepted_tags(&parameter.accepts))
     };
     let applies = |special: &&Builtin| {
         let count = special.parameters.len();

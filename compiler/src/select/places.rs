@@ -20,6 +20,12 @@ struct Target {
     held: Type,
 }
 
+/// The values that a property of these classes takes as they are.
+struct Limit {
+    classes: Vec<ClassKey>,
+    accepted: Type,
+}
+
 impl Selector<'_, '_> {
     /// Reads the variables among the operands when PHP would.
     pub fn fetch_and_write(&mut self, write: &Write, operands: Vec<Value>, state: &State) -> Value {
@@ -286,8 +292,8 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// The value as these properties would all store it, and a test of whether they do so without a closer look.
-    fn for_properties(&mut self, found: &Found<PropertyId>, value: &Value) -> (Value, Vec<Type>) {
+    /// The value as these properties would all store it, and what limits those that may not take it as it is.
+    fn for_properties(&mut self, found: &Found<PropertyId>, value: &Value) -> (Value, Vec<Limit>) {
         let (program, world) = (self.program, self.program.world);
         let accepted = |ty: &Type, id: PropertyId| match &world[id].syntax.hint {
             Some(hint) => program.coerce(ty, hint, Some(world[id].class)).accepted,
@@ -301,16 +307,26 @@ impl Selector<'_, '_> {
         } else {
             value.clone()
         };
-        let mut limits: Vec<Type> = found.direct.iter().map(|(id, _)| accepted(&value.ty, *id)).collect();
-        limits.retain(|accepted| accepted.tags != value.ty.tags || accepted.classes != value.ty.classes);
-        limits.dedup();
+        let mut limits: Vec<Limit> = Vec::new();
+        for (id, classes) in &found.direct {
+            let accepted = accepted(&value.ty, *id);
+            match limits.iter_mut().find(|limit| limit.accepted == accepted) {
+                _ if accepted.tags == value.ty.tags && accepted.classes == value.ty.classes => {}
+                Some(limit) => limit.classes.extend(classes),
+                None => limits.push(Limit { classes: classes.clone(), accepted }),
+            }
+        }
         (value, limits)
     }
 
-    /// `true`, or the tests that a value is within each of these types.
-    fn within_all(&mut self, value: &Value, limits: &[Type]) -> String {
-        let tests: Vec<String> = limits.iter().map(|limit| self.is_within(value, limit)).collect();
-        if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") }
+    /// Whether the property that is meant for the class of `owner` takes the value as it is.
+    fn fits(&mut self, owner: &Value, found: &Found<PropertyId>, value: &Value, limits: &[Limit]) -> Value {
+        let count = |lists: &mut dyn Iterator<Item = &Vec<ClassKey>>| lists.map(Vec::len).sum::<usize>();
+        let all_are_limited =
+            count(&mut limits.iter().map(|it| &it.classes)) == count(&mut found.direct.iter().map(|it| &it.1));
+        let arms = limits.iter().map(|limit| (&limit.classes[..], self.is_within(value, &limit.accepted))).collect();
+        let code = self.by_class(owner, arms, (!all_are_limited || limits.is_empty()).then(|| "true".to_owned()));
+        Value { ty: Type::BOOL, ..self.give(code, Repr::Bool) }
     }
 
     fn assign_property(&mut self, object: &Value, name: &Value, value: &Value) -> Value {
@@ -348,8 +364,7 @@ impl Selector<'_, '_> {
             let nothing = self.perform(code);
             return stored.unwrap_or(nothing);
         }
-        let fits = self.within_all(&value, &limits);
-        let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
+        let fits = self.fits(object, &found, &value, &limits);
         let (slot, fits, member) = (self.slot(object, &found), self.read(&fits, Repr::Bool), self.member(object, name));
         let mode = format!("{}, {is_readonly}, {}", mask(held.tags), self.is_wanted);
         let code = format!(
@@ -371,8 +386,7 @@ impl Selector<'_, '_> {
             return None;
         }
         let (value, limits) = self.for_properties(&found, value);
-        let fits = self.within_all(&value, &limits);
-        let fits = Value { ty: Type::BOOL, ..self.give(fits, Repr::Bool) };
+        let fits = self.fits(class, &found, &value, &limits);
         let held = self.slots_type(&found);
         let (property, fits) = (self.static_descriptor(class, &found), self.read(&fits, Repr::Bool));
         let mode = format!("{}, {}", mask(held.tags), self.is_wanted);

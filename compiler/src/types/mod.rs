@@ -56,7 +56,8 @@ const TEXT_LIMIT: usize = 4;
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Type {
     pub tags: Tags,
-    /// The tags that occur without an overflow or a missing element. This only picks the faster path.
+    /// The tags that occur without an overflow, a missing element, or a write or a call that could mean anything.
+    /// This only picks the faster path.
     pub likely: Tags,
     pub range: Range,
     /// Its integers are, or come from, the keys of a list. This too only picks the faster path.
@@ -199,8 +200,7 @@ impl Type {
     pub fn element(&self) -> Type {
         match &self.contents {
             Some(contents) => contents.value.read(),
-            None if self.may_be(Tags::ARRAY) => Type::MIXED,
-            None => Type::NEVER,
+            None => self.element_slot().read(),
         }
     }
 
@@ -208,15 +208,18 @@ impl Type {
     pub fn element_slot(&self) -> Type {
         match &self.contents {
             Some(contents) => contents.value.clone(),
-            None if self.may_be(Tags::ARRAY) => Type::of(Tags::MIXED | Tags::REF),
+            None if self.likely.contains(Tags::ARRAY) => Type::of(Tags::MIXED | Tags::REF),
+            None if self.may_be(Tags::ARRAY) => Type::of(Tags::MIXED | Tags::REF).rarely(),
             None => Type::NEVER,
         }
     }
 
     /// What reading a slot of this type gives, without following its references.
     pub fn read(&self) -> Type {
-        if self.may_be(Tags::REF) {
+        if self.likely.contains(Tags::REF) {
             Type::MIXED
+        } else if self.may_be(Tags::REF) {
+            self.without(Tags::REF | Tags::UNDEF).or_rarely(Tags::MIXED)
         } else if self.may_be(Tags::UNDEF) {
             self.without(Tags::UNDEF).or_rarely(Tags::NULL)
         } else {
@@ -261,8 +264,27 @@ impl Type {
         if self.may_be(Tags::INT) { Type { range: Range::FULL, ..self.clone() } } else { self.clone() }
     }
 
+    /// Every value with one of its tags, as likely as here.
+    pub fn any_of_its_tags(&self) -> Type {
+        Type { likely: self.likely, ..Type::of(self.tags) }
+    }
+
+    pub fn surely(self) -> Type {
+        Type { likely: self.tags, ..self }
+    }
+
     pub fn rarely(self) -> Type {
         Type { likely: Tags::empty(), ..self }
+    }
+
+    /// These values or any other, which is likely only if `is_likely`.
+    pub fn or_anything(&self, is_likely: bool) -> Type {
+        if is_likely { Type::MIXED } else { self.or_rarely(Tags::MIXED) }
+    }
+
+    /// All its tags if none is likely.
+    pub fn likeliest(&self) -> Tags {
+        if self.likely.is_empty() { self.tags } else { self.likely }
     }
 
     pub fn or_rarely(&self, tags: Tags) -> Type {
@@ -294,6 +316,14 @@ impl Type {
                 value: left.value.merge(&right.value, ranges),
                 fields: Fields::merged(left, right, ranges),
             })),
+            // Arrays that rarely occur make any element possible, but none likely.
+            (Some(known), None) | (None, Some(known))
+                if self.has_rare_unknown_arrays() || other.has_rare_unknown_arrays() =>
+            {
+                let (key, value) = (known.key.or_rarely(Tags::KEY), known.value.or_rarely(Tags::MIXED | Tags::REF));
+                let is_same = known.fields.is_none() && key == known.key && value == known.value;
+                Some(if is_same { known.clone() } else { Rc::new(Contents { key, value, fields: None }) })
+            }
             _ if self.may_be(Tags::ARRAY) && other.may_be(Tags::ARRAY) => None,
             (left, right) => left.clone().or_else(|| right.clone()),
         };
@@ -308,6 +338,10 @@ impl Type {
             contents,
             cells: self.joined_cells(other),
         }
+    }
+
+    fn has_rare_unknown_arrays(&self) -> bool {
+        self.contents.is_none() && self.may_be(Tags::ARRAY) && !self.likely.contains(Tags::ARRAY)
     }
 
     fn limited(self, depth: usize) -> Type {

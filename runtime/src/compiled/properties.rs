@@ -195,7 +195,7 @@ pub unsafe fn assign_property<const TAGS: u32, const READONLY: bool, const WANTE
 ) -> Result<Value> {
     // One that was unset may have to go to `__set`.
     let is_plain = |held: &Value| match held.is_undef() {
-        true => const { TAGS & tag::UNDEF == 0 },
+        true => (const { TAGS & tag::UNDEF == 0 }) || held.bits() == 0,
         false => !READONLY && (const { TAGS & tag::REF == 0 } || !held.is_reference()),
     };
     match slot {

@@ -162,7 +162,8 @@ impl Class {
         if name_lengths & length_bit(name) == 0 {
             return None;
         }
-        index(methods.lookup(name)).map_or_else(|| self.method_in_any_case(name), |at| Some(self.reported().methods[at]))
+        index(methods.lookup(name))
+            .map_or_else(|| self.method_in_any_case(name), |at| Some(self.reported().methods[at]))
     }
 
     fn method_in_any_case(&'static self, name: &[u8]) -> Option<&'static Function> {

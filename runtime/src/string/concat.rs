@@ -28,7 +28,14 @@ impl Str {
         }
         let mut joined = Str::with_capacity(len);
         // SAFETY: the string is unique and has room for all parts.
-        unsafe { joined.fill(len, rest, #[inline(always)] |end| first.write_before(end)) };
+        unsafe {
+            joined.fill(
+                len,
+                rest,
+                #[inline(always)]
+                |end| first.write_before(end),
+            )
+        };
         joined
     }
 

@@ -81,7 +81,14 @@ impl Default for Engine {
             let settings = NonNull::new(pcre2_match_context_create_8(ptr::null_mut())).expect("memory for PCRE2");
             pcre2_jit_stack_assign_8(settings.as_ptr(), None, crate::worker_state::<Compiler>().jit_stack.cast());
             let (index, patterns, valid_subject, last_error) = Default::default();
-            Engine { index, patterns, recent: [const { [const { RefCell::new(None) }; 2] }; _], settings, valid_subject, last_error }
+            Engine {
+                index,
+                patterns,
+                recent: [const { [const { RefCell::new(None) }; 2] }; _],
+                settings,
+                valid_subject,
+                last_error,
+            }
         }
     }
 }

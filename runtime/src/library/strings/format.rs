@@ -240,8 +240,15 @@ impl<'a> Parser<'a> {
 }
 
 impl Spec {
-    const PLAIN: Spec =
-        Spec { letter: 0, padding: b' ', left_aligned: false, always_sign: false, width: 0, precision: None, cuts: false };
+    const PLAIN: Spec = Spec {
+        letter: 0,
+        padding: b' ',
+        left_aligned: false,
+        always_sign: false,
+        width: 0,
+        precision: None,
+        cuts: false,
+    };
 
     /// Strings and ints that need no conversion, and no sign among their padding.
     #[inline(always)]
