@@ -184,6 +184,10 @@ impl Selector<'_, '_> {
                             self.scope()
                         )
                     }
+                    Callee::Method if !arguments.iter().any(|argument| argument.ty.may_be(Tags::REF)) => {
+                        let (object, name) = (self.read(&own[0], Repr::Value), self.read(&own[1], Repr::Str));
+                        format!("call_by_name(cx, {at}, {object}, {name}, {}, &mut {listed})", self.scope())
+                    }
                     _ => format!("invoke(cx, {at}, {}, &mut {listed})", self.resolve(&call.callee, own)),
                 };
             }

@@ -4,7 +4,7 @@ use super::class::{is_visible, scope_name, visibility_name};
 use super::closure;
 use super::exception::argument_name;
 use crate::convert::type_name;
-use crate::{Arr, Class, Context, Function, Hint, Obj, Parameter, Result, Scope, Str, Throw, Value, View};
+use crate::{Arr, At, Class, Context, Function, Hint, Obj, Parameter, Result, Scope, Str, Throw, Value, View};
 
 /// A function with its receiver: resolved once, then called any number of times.
 #[derive(Clone)]
@@ -259,6 +259,25 @@ fn common_target<'a>(cx: &Context, value: &'a Value, scope: Scope) -> Option<(&'
         }
         _ => None,
     }
+}
+
+/// `$object->$name(arguments)` at `at`, for plain arguments.
+#[inline(never)]
+pub fn call_by_name(
+    cx: &Context,
+    at: At,
+    object: &Value,
+    name: &Str,
+    scope: Scope,
+    arguments: &mut [Value],
+) -> Result<Value> {
+    if let Some(method) = common_method(object, name, scope)
+        && let Some(entry) = method.entry
+        && method.plain_arity() == arguments.len()
+    {
+        return entry(cx.at(at), at, object, arguments);
+    }
+    Callable::rare_method(cx.at(at), object, name, scope)?.invoke(cx, at, arguments)
 }
 
 /// An instance method that is spelled as declared, and that no private method of the scope can hide.

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use super::property::call_hook;
-use super::property::resolves_to;
+use super::property::{call_hook, can_see, resolves_to};
 use super::{closure, generator, trace};
 use crate::{Arr, Class, Context, Key, Obj, Property, Ref, Result, Scope, Str, Value, ops};
 
@@ -105,11 +104,21 @@ impl Obj {
         if self.is_lazy() {
             return self.initialized(cx)?.visible_properties(cx, scope);
         }
+        let (properties, slot) =
+            (self.class().properties, |property: &Property| self.slot(property.slot as usize).peek());
+        let is_shown =
+            |it: &'static Property| !it.is(Property::HIDDEN | Property::VIRTUAL) && can_see(it, it.flags, scope);
+        if let Some(names) = self.class().tables().property_names.as_ref().filter(|names| !names.is_empty())
+            && self.dynamic().is_none()
+            && properties.iter().all(|&property| is_shown(property) && !slot(property).is_undef())
+        {
+            return Ok(properties.iter().map(|property| slot(property).copy_slot()).collect::<Arr>().keyed_like(names));
+        }
         let mut array = Arr::new();
-        for property in self.class().properties.iter().filter(|property| self.lists(property, scope)) {
+        for property in properties.iter().filter(|property| self.lists(property, scope)) {
             let value = match property.get {
                 Some(hook) => call_hook(cx, self, property, hook, [])?.into_plain(),
-                None => self.slot(property.slot as usize).peek().copy_slot(),
+                None => slot(property).copy_slot(),
             };
             if !value.is_undef() {
                 array.insert(Key::Str(property.name), value);

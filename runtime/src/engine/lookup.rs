@@ -38,6 +38,8 @@ pub struct ClassTables {
     methods: Arr,
     /// Immortal: a name to an index in `Class::properties`, without the private ones of ancestors.
     properties: Arr,
+    /// Immortal: the names of all the properties, unless one has hooks or two share a name.
+    pub(super) property_names: Option<Arr>,
     pub(super) construct: Method,
     pub(super) destruct: Method,
     pub(super) clone: Method,
@@ -107,7 +109,9 @@ impl ClassTables {
             let (rewind, valid, next) = (method("rewind")?, method("valid")?, method("next")?);
             Some(IteratorMethods { rewind, valid, current: method("current")?, key: method("key")?, next })
         };
+        let is_plain = properties.len() == class.properties.len() && class.properties.iter().all(|it| it.get.is_none());
         ClassTables {
+            property_names: is_plain.then(|| properties.clone()),
             construct: method("__construct"),
             destruct: method("__destruct"),
             clone: method("__clone"),

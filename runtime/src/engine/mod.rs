@@ -56,7 +56,7 @@ pub mod weak;
 /// What generated code and the library use, flat at the crate's root.
 pub(crate) mod exports {
     pub use super::bind::{call_value, wrong_argument_count};
-    pub use super::callable::Callable;
+    pub use super::callable::{Callable, call_by_name};
     pub use super::callback::{Argument, Callback, direct, plain_argument};
     pub use super::class::{Class, ClassConstant, Initializer, Property, Scope};
     pub use super::context::Context;

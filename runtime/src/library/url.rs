@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use super::invalid;
-use super::strings::wide::len_before;
 use super::strings::cut;
+use super::strings::wide::len_before;
 use crate::{Arr, Context, Key, Result, Str, Value};
 
 constants! {

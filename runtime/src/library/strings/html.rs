@@ -299,6 +299,9 @@ pub fn htmlspecialchars(
     encoding: Option<&Str>,
     double_encode: bool,
 ) -> Result<Str> {
+    if double_encode && encoding.is_none_or(|name| name.eq_ignore_ascii_case(b"utf-8")) {
+        return Ok(escape_utf8(string, flags));
+    }
     Ok(Rules::new(cx, flags, encoding.filter(|_| !string.is_empty()), false)?.escape(string, double_encode))
 }
 
@@ -318,10 +321,13 @@ pub fn escape_utf8(string: &Str, flags: i64) -> Str {
         table
     };
     let generally = || Rules { flags, charset: Charset::Utf8, all: false }.escape(string, true);
-    if flags & (ENT_QUOTES | ENT_HTML5 | ENT_DISALLOWED) != ENT_QUOTES | ENT_HTML401 {
+    if flags & ENT_DISALLOWED != 0 || flags & 1 != 0 && flags & ENT_HTML5 != ENT_HTML401 {
         return generally();
     }
-    let is_special = |byte| super::is_any(byte, b"&<>\"'");
+    // A quote that stays as it is gives its place to a second ampersand.
+    let special =
+        [b'&', b'<', b'>', if flags & 2 == 0 { b'&' } else { b'"' }, if flags & 1 == 0 { b'&' } else { b'\'' }];
+    let is_special = move |byte| super::is_any(byte, &special);
     let start = len_before(string, move |byte| is_special(byte) | !byte.is_ascii());
     if start == string.len() {
         return string.clone();
