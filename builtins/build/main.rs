@@ -39,6 +39,9 @@ fn row(all: &Declarations, function: &Function, specials: &str) -> String {
             flag => flags = format!("{flags} | Function::{}", flag.to_uppercase()),
         }
     }
+    if function.lines("prefers-ref").next().is_some() {
+        flags += " | Function::PREFERS_REF";
+    }
     if function.parameters.iter().any(|parameter| parameter.form.kind == "Callable") {
         effects = "User";
     }

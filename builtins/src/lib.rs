@@ -57,6 +57,8 @@ impl Function {
     pub const ANY_FUNCTION: u32 = 1 << 3;
     pub const ANY_METHOD: u32 = 1 << 4;
     pub const ANY_CONSTANT: u32 = 1 << 5;
+    /// Its parameters by reference take plain values too.
+    pub const PREFERS_REF: u32 = 1 << 6;
     /// A special whose result is an `Option`: `None` leaves the call to the general function.
     pub const DECLINES: u32 = 1 << 15;
 

@@ -15,6 +15,12 @@ class DateInterval {
     private ?string $__text = null;
 
     public function __construct(string $duration) {
+        if (preg_match('~^(\d{4}-?\d\d-?\d\dT\d\d:?\d\d:?\d\dZ)/((?1))$~D', $duration, $ends)) {
+            $between = new DateTime($ends[1])->diff(new DateTime($ends[2]));
+            $this->__fill([$between->y, $between->m, $between->d, $between->h, $between->i, $between->s, 0]);
+            [$this->invert, $this->days] = [$between->invert, $between->days];
+            return;
+        }
         $designated = '/^P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$/D';
         if (!preg_match($designated, $duration, $parts) && !preg_match('/^P(\d{4})-(\d\d)-()(\d\d)T(\d\d):(\d\d):(\d\d)$/D', $duration, $parts)) {
             throw new DateMalformedIntervalStringException("Unknown or bad format ($duration)");
@@ -56,7 +62,7 @@ class DateInterval {
         // Weekdays cannot be told in amounts.
         $isReplayed = $this->__text !== null && $sign > 0 && !$this->invert && stripos($this->__text, ' day of') === false;
         if ($isReplayed && $amounts === __tine_date_amounts($this->__text)) {
-            return __tine_date_parse($moment, $this->__text, true)[0];
+            return __tine_date_move($moment, $this->__text)[0];
         }
         if ($this->days !== false) {
             [$amounts[0], $amounts[1], $amounts[2]] = [0, 0, $this->days];

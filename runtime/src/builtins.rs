@@ -104,7 +104,8 @@ fn coerce_all(
             }
         // The entry resolves a callback; it is checked here only so that its error comes before a later argument's.
         } else if !(parameter.hint.text.ends_with("callable")
-            && (argument.is_obj() || index + 1 == function.parameters.len()))
+            && (argument.as_obj().is_some_and(|it| it.class().closure.is_some())
+                || index + 1 == function.parameters.len()))
         {
             coerce(argument, index)?;
         }

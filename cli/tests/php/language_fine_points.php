@@ -17,6 +17,7 @@ t('next key', function () {
     return [$a, $b, $c, $d, $e, $f, $g, $h];
 });
 t('by reference', function () { $f = any('so') . any('rt'); $f([3, 1]); });
+t('sorted by a column', function () { $rows = [['b', 2], ['a', 1]]; array_multisort(array_column($rows, 1), $rows); return $rows; });
 t('by reference, result', function () { $f = any('rso') . any('rt'); return $f(any([3, 1])); });
 function args($a, $b = null) { $own = new D('own'); func_get_args(); $b = null; echo "end\n"; }
 t('func_get_args', function () { args(new D('a'), new D('b'), new D('c')); echo "after\n"; });

@@ -65,3 +65,5 @@ foreach ([
 ] as $text) {
     echo json_encode([$text, strtotime($text, 951782400), array_filter(date_parse($text))]), "\n";
 }
+echo json_encode([date_parse_from_format('Hh im ss', '202012151314'), date_parse_from_format('M j g:ia', 'IV 2 4:15 p.m.')]), "\n";
+echo new DateTimeImmutable('2024-05-15 10:00')->add(DateInterval::createFromDateString('next monday'))->format('c'), "\n";

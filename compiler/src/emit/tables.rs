@@ -106,11 +106,14 @@ impl Tables<'_> {
         let mut properties = class.slots.clone();
         for added in named.clone().filter(is_virtual) {
             let (owner, span) = (world[added].class, world[added].syntax.span);
+            // Those of traits come after the class's own.
+            let rank = |of: crate::syntax::Span| {
+                let class = world[owner].syntax.span;
+                (of.file != class.file || !(class.start..class.end).contains(&of.start), of.file != span.file, of.start)
+            };
             let is_later = |&other: &PropertyId| match &world[other] {
                 other if other.overrides.is_some() => false,
-                other if other.class == owner => {
-                    other.syntax.span.file != span.file || other.syntax.span.start > span.start
-                }
+                other if other.class == owner => rank(other.syntax.span) > rank(span),
                 other => world.is_subclass(other.class, owner),
             };
             properties.insert(properties.iter().position(is_later).unwrap_or(properties.len()), added);

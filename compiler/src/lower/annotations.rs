@@ -87,6 +87,10 @@ impl Builder<'_, '_> {
         if method == "getAttributes" && !self.is_spelled(method) {
             return self.fail(&format!("{method}() was not compiled, because the program does not mention it"));
         }
+        if method == "tentative" {
+            let operands = vec![Operand::Literal(tentative_types(self.world)), self.expr(key)];
+            return self.value(Op::Element(Access::Quiet), operands);
+        }
         let (key, declarations) = (self.expr(key), declarations(self.world));
         if method == "getAttributes" {
             return self.attributes(key, &declarations);
@@ -137,6 +141,18 @@ impl Builder<'_, '_> {
         };
         self.value(Op::List, vec![Operand::name(&attribute.class), arguments])
     }
+}
+
+/// The return types that PHP's own methods do not insist on.
+fn tentative_types(world: &World) -> Literal {
+    let entry = |(_, method): (_, &crate::world::Function)| {
+        let class = &world[method.class?].name;
+        let hint = crate::world::tentative_type(class, &method.name)?;
+        Some((Literal::name(&format!("{class}::{}()", method.name)), Literal::name(&hint.to_string())))
+    };
+    Literal::Array(
+        world.functions().filter(|(_, it)| world[it.file()].origin == Origin::Prelude).filter_map(entry).collect(),
+    )
 }
 
 /// Each alias, with `Trait::method`.

@@ -162,7 +162,10 @@ impl Builder<'_, '_> {
             Callee::Method | Callee::Static => own[1].as_name().is_none(),
             _ => false,
         };
+        let builtin = own.first().and_then(Operand::as_name).filter(|_| matches!(callee, Callee::Value));
+        let takes_values = builtin.and_then(tine_builtins::function).is_some_and(|it| it.is(Builtin::PREFERS_REF));
         if !self.may_want_reference(callee, own)
+            || takes_values && !is_place(value)
             || is_computed && !is_referable(value) && !self.lowering.reference_positions.contains(&position)
         {
             return self.expr(value);

@@ -29,6 +29,7 @@ use tine_diagnostics::{Diagnostic, Sources};
 pub use exports::{CType, Export, Library, is_c_name};
 pub use load::{Project, load};
 pub use model::*;
+pub use notices::tentative_type;
 
 use crate::inputs::Inputs;
 pub use crate::syntax::FileId;

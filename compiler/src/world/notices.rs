@@ -10,7 +10,7 @@ use crate::syntax::{ClassName, Hint, Kinds, Level, Notice, Span};
 /// Each line has a class, a type, and the methods that have it.
 const TENTATIVE_TYPES: &str = include_str!("tentative.txt");
 
-fn tentative_type(class: &str, method: &str) -> Option<Hint> {
+pub fn tentative_type(class: &str, method: &str) -> Option<Hint> {
     static TYPES: LazyLock<HashMap<(&str, &str), &str>> = LazyLock::new(|| {
         let lines = TENTATIVE_TYPES.lines().map(|line| line.split(' ').collect::<Vec<_>>());
         lines.flat_map(|words| (2..words.len()).map(move |at| ((words[0], words[at]), words[1]))).collect()

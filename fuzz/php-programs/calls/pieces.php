@@ -18,7 +18,7 @@ const RULES = [
     'parse_ini_string ini_string' => 'ini', 'parse_ini_string scanner_mode' => 'mode', 'unserialize data' => 'serialized', 'str_getcsv string' => 'csv',
     'str_getcsv \w+' => 'delimiter', 'convert_uudecode string' => 'uuencoded', '(\w+_?decode|strip\w+|hex2bin) string' => 'escapes|string',
     'gz\w+ level|zlib_encode level' => 'sorting', '(basename|dirname|pathinfo) path' => 'path', '(\w+dec|base_convert) (\w+_string|num)' => 'numeric',
-    'strnat\w+ string\d' => 'version|numeric', '\w+ datetime' => 'date', 'strtotime baseTimestamp' => 'moment',
+    'strnat\w+ string\d' => 'version|numeric', '\w+ datetime' => 'date', 'date_parse_from_format format' => 'date-format', 'strtotime baseTimestamp' => 'moment',
 ];
 
 const FLOATS = [
@@ -95,6 +95,7 @@ const SAMPLES = [
         '2008-W28-3', '2008.197', 'May 9th, 78', '14 III 1879', 'June 2008', '4:08:39.12313am', 'Sep 3 4:15pm', '@1215282385.5', '+1 week 2 days', '3 weekdays ago', 'last friday of next month', 'monday next week',
         'first day of january 2025 noon', '11:00 tomorrow', '14:00 friday', 'front of 10pm', '1530', '-0002-07-26',
     ],
+    'date-format' => ['Y-m-d', 'Y-m-d H:i:s', 'Y-m-d\TH:i:sP', 'D, d M Y H:i:s O', 'm/d/y', '!d.m.Y', 'F jS, y|', 'g:i:s.ua', 'Y.z+', '@U.v', 'Hi', 'M j g:ia', 'X#m?d*', 'Ymd\TG:i:s e'],
     'delimiter' => [',', ',', '"', '"', '\\', '\\', ';', ' ', '', 'ab'],
     'encoding' => ['UTF-8', 'UTF-8', 'UTF-8', 'UTF-8', 'utf8', 'ISO-8859-1', 'ASCII', '8bit', 'UTF-16BE', 'UTF-16LE', 'UTF-32BE', 'Windows-1251', 'Windows-1252', 'nonsense', ''],
     'converter' => ['UTF-8', 'UTF-8', 'UTF-8', 'ISO-8859-1', 'ASCII', 'UTF-16BE', 'UTF-32BE', 'Windows-1251', 'nonsense'],

@@ -33,6 +33,7 @@ const PURE_FUNCTIONS: &[&str] = &[
     "basename",
     "checkdate",
     "date_parse",
+    "date_parse_from_format",
     "strtotime",
     "crc32",
     "dirname",

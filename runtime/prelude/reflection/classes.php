@@ -196,7 +196,8 @@ class ReflectionClass implements Reflector {
     }
 
     public function getStaticPropertyValue(string $name, mixed ...$default): mixed {
-        return $this->hasProperty($name) || !$default ? $this->getProperty($name)->getValue() : reset($default);
+        $isStatic = ($this->__info['properties'][$name]['modifiers'] ?? 0) & ReflectionProperty::IS_STATIC;
+        return $isStatic ? $this->getProperty($name)->getValue() : ($default ? reset($default) : throw new ReflectionException("Property $this->name::\$$name does not exist"));
     }
 
     public function setStaticPropertyValue(string $name, mixed $value): void {
@@ -208,7 +209,11 @@ class ReflectionClass implements Reflector {
     }
 
     public function getConstant(string $name): mixed {
-        return $this->hasConstant($name) ? __tine_reflect_constant($this->name, $name) : false;
+        if ($this->hasConstant($name)) {
+            return __tine_reflect_constant($this->name, $name);
+        }
+        __tine_report(E_DEPRECATED, 'ReflectionClass::getConstant() for a non-existent constant is deprecated, use ReflectionClass::hasConstant() to check if the constant exists');
+        return false;
     }
 
     public function getConstants(?int $filter = null): array {
@@ -311,6 +316,10 @@ class ReflectionClass implements Reflector {
         return __tine_lazy_initializer($object);
     }
 
+    public function getExtensionName(): string|false {
+        return __TineDescription::extension($this);
+    }
+
     public function getTraitAliases(): array {
         return __tine_annotation('getTraitAliases', $this->name) ?? [];
     }
@@ -377,6 +386,9 @@ class ReflectionProperty implements Reflector {
     }
 
     public function getValue(?object $object = null): mixed {
+        if ($object !== null && !$this->isStatic() && !$object instanceof $this->class) {
+            throw new ReflectionException('Given object is not an instance of the class this property was declared in');
+        }
         return __tine_reflect_read($this->class, $this->name, $this->holder('getValue', $object));
     }
 
@@ -437,6 +449,9 @@ class ReflectionProperty implements Reflector {
     }
 
     public function getDefaultValue(): mixed {
+        if (!self::hasDefaultValue()) {
+            __tine_report(E_DEPRECATED, 'ReflectionProperty::getDefaultValue() for a property without a default value is deprecated, use ReflectionProperty::hasDefaultValue() to check if the default value exists');
+        }
         return __tine_reflect_defaults($this->class)[$this->name] ?? null;
     }
 
@@ -614,6 +629,13 @@ class ReflectionEnum extends ReflectionClass {
 }
 
 class ReflectionEnumUnitCase extends ReflectionClassConstant {
+    public function __construct(object|string $class, string $constant) {
+        parent::__construct($class, $constant);
+        if (!$this->isEnumCase()) {
+            throw new ReflectionException("Constant $this->class::$constant is not a case");
+        }
+    }
+
     public function getEnum(): ReflectionEnum {
         return new ReflectionEnum($this->class);
     }

@@ -74,15 +74,24 @@ final class __TineDescription {
         return $isWhole ? self::finished($text) : $text;
     }
 
-    private static function origin(Reflector $subject): string {
+    /** Of a class or a method. */
+    public static function extension(Reflector $subject): string|false {
         $name = $subject->class ?? $subject->name;
-        return !$subject->isInternal() ? 'user' : 'internal' . match (true) {
-            enum_exists($name, false) => '',
-            str_starts_with($name, 'Date') => ':date',
-            str_starts_with($name, 'Reflection') => ':Reflection',
-            str_starts_with($name, 'Spl'), str_starts_with($name, 'Array'), str_ends_with($name, 'Iterator') => ':SPL',
-            default => ':Core',
+        $isSplException = is_a($name, LogicException::class, true) || is_a($name, RuntimeException::class, true);
+        return match (true) {
+            !$subject->isInternal() => false,
+            str_starts_with($name, 'Date') => 'date',
+            str_starts_with($name, 'Reflect') => 'Reflection',
+            str_starts_with($name, 'PDO') => 'PDO',
+            str_starts_with($name, 'Json') => 'json',
+            str_starts_with($name, 'Random\\') => 'random',
+            $isSplException, str_starts_with($name, 'Spl'), $name === 'ArrayObject', $name !== 'Iterator' && str_ends_with($name, 'Iterator') => 'SPL',
+            default => 'Core',
         };
+    }
+
+    private static function origin(Reflector $subject): string {
+        return $subject->isInternal() ? 'internal:' . self::extension($subject) : 'user';
     }
 
     private static function relations(ReflectionMethod $method): string {
@@ -114,6 +123,7 @@ final class __TineDescription {
         $text .= $bound ? self::section('Bound Variables', $bound) : '';
         $parameters = array_map(static fn (ReflectionParameter $parameter): string => "$parameter\n", $function->getParameters());
         $text .= $parameters || $function->hasReturnType() || $function->isInternal() ? self::section('Parameters', $parameters) : '';
+        $text .= $function->hasTentativeReturnType() ? "  - Tentative return [ {$function->getTentativeReturnType()} ]\n" : '';
         $text .= ($function->hasReturnType() ? "  - Return [ {$function->getReturnType()} ]\n" : '') . "}\n";
         return $isWhole ? self::finished($text) : $text;
     }

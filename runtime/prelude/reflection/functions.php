@@ -141,6 +141,13 @@ abstract class ReflectionFunctionAbstract implements Reflector {
         return $this->__info['variables'];
     }
 
+    public function getStaticVariables(): array {
+        if (!$this->isClosure() && !$this->isInternal()) {
+            throw new ReflectionException('Tine can list the static variables only of closures');
+        }
+        return $this->__info['variables'];
+    }
+
     public function getNumberOfParameters(): int {
         return count($this->__info['parameters']);
     }
@@ -158,11 +165,11 @@ abstract class ReflectionFunctionAbstract implements Reflector {
     }
 
     public function hasReturnType(): bool {
-        return $this->__info['returns'] !== '';
+        return $this->__info['returns'] !== '' && !self::hasTentativeReturnType();
     }
 
     public function getReturnType(): ?ReflectionType {
-        return ReflectionType::__tineParse($this->__info['returns']);
+        return self::hasReturnType() ? ReflectionType::__tineParse($this->__info['returns']) : null;
     }
 
     public function isDeprecated(): bool {
@@ -174,11 +181,11 @@ abstract class ReflectionFunctionAbstract implements Reflector {
     }
 
     public function hasTentativeReturnType(): bool {
-        return false;
+        return self::getTentativeReturnType() !== null;
     }
 
     public function getTentativeReturnType(): ?ReflectionType {
-        return null;
+        return $this->isInternal() ? ReflectionType::__tineParse(__tine_annotation('tentative', $this->__tineKey()) ?? '') : null;
     }
 }
 
@@ -223,6 +230,11 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
             }
             [$objectOrMethod, $method] = explode('::', $objectOrMethod, 2);
         }
+        if ($objectOrMethod instanceof Closure && strcasecmp($method, '__invoke') === 0) {
+            $this->__tineLoad($objectOrMethod);
+            [$this->name, $this->class] = ['__invoke', Closure::class];
+            return;
+        }
         $class = is_object($objectOrMethod) ? $objectOrMethod::class : $objectOrMethod;
         $this->class = $this->__tineLoad([$class, $method])['class'];
     }
@@ -248,7 +260,7 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
     }
 
     public function getClosure(?object $object = null): Closure {
-        return __tine_reflect_closure($this->__tineSubject()[0], $this->name, $object);
+        return $this->isClosure() ? $object : __tine_reflect_closure($this->__tineSubject()[0], $this->name, $object);
     }
 
     public function invoke(?object $object = null, mixed ...$args): mixed {

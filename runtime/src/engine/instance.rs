@@ -131,6 +131,10 @@ pub fn to_object(cx: &Context, value: &Value) -> Result<Obj> {
         View::Obj(object) => return Ok(object.clone()),
         View::Arr(array) => properties = array.clone(),
         View::Null => {}
+        View::Float(number) if number.is_nan() => {
+            crate::convert::warn_nan(cx, "object")?;
+            properties.put("scalar", number)
+        }
         _ => properties.put("scalar", value),
     }
     Obj::from_array(cx, properties)

@@ -40,6 +40,8 @@ fn describe_property(property: &Property) -> Arr {
         && !property.is(Property::PROTECTED | Property::PRIVATE | Property::PRIVATE_SET);
     let implied = if is_public_readonly { Property::PROTECTED_SET } else { 0 };
     let implied = implied | if property.is(Property::PRIVATE_SET) { Property::FINAL } else { 0 };
+    let is_abstract = [property.get, property.set].iter().flatten().any(|hook| hook.is(Function::ABSTRACT));
+    let implied = implied | if is_abstract { Function::ABSTRACT } else { 0 };
     let hooks =
         [("get", property.get), ("set", property.set)].into_iter().filter_map(|(kind, hook)| hook.map(|_| kind));
     record([
@@ -125,7 +127,8 @@ fn find_function(cx: &Context, function: &Value) -> Result<&'static Function> {
             cx.find_function(name).ok_or_else(|| failure(cx, format!("Function {name}() does not exist")))
         }
         (_, Some((class, name))) => {
-            let class = cx.class_named(&class)?;
+            let class =
+                cx.load_class(&class)?.ok_or_else(|| failure(cx, format!("Class \"{class}\" does not exist")))?;
             class
                 .method(&name)
                 .filter(|method| is_listed(method))

@@ -30,6 +30,8 @@ pub const PHP_OS: &str = "Linux";
 /// @php-const
 pub const PHP_OS_FAMILY: &str = "Linux";
 /// @php-const
+pub const PHP_BUILD_DATE: &str = "Jan  1 1970 00:00:00";
+/// @php-const
 pub const PHP_SAPI: &str = "cli";
 /// @php-const
 pub const PHP_BINARY: &str = "";

@@ -1,143 +1,183 @@
 //! `DateTime::createFromFormat`.
 
-use super::calendar::{MONTHS, WEEKDAYS};
+use super::calendar::{date_of, day_number};
+use super::free_text::{Scanner, month_named, weekday_named};
 use super::parsed::*;
 use super::report::Report;
 use super::zone::Zone;
-use crate::library::strings::{leading_digits, trim_start_by};
+use crate::library::strings::trim_start_by;
 
-const NUMERIC: &[u8] = b"djmnyYgGhHisuvz";
+const SEPARATORS: &[u8] = b";:/.,-()";
+
+type Outcome = Result<(), &'static str>;
 
 /// What the text says, its errors, and warnings if its date or time does not exist.
 pub(super) fn parse(format: &[u8], text: &[u8]) -> Report {
-    let (mut parsed, mut rest, mut errors, mut warnings) = (Parsed::default(), text, Vec::new(), Vec::new());
-    let mut letters = format.iter().copied();
+    let (mut scanner, mut letters, mut allows_more) = (Scanner::default(), format.iter().copied(), false);
+    scanner.rest = text;
     while let Some(letter) = letters.next() {
-        let at = text.len() - rest.len();
-        let len = match letter {
+        let (at, first) = (text.len() - scanner.rest.len(), scanner.rest.first().copied());
+        let is_signed = b"UxX".contains(&letter) && matches!(first, Some(b'+' | b'-'));
+        if first.is_none() && !b"!|+".contains(&letter) {
+            scanner.errors.push((at, "Not enough data available to satisfy format"));
+            break;
+        }
+        if b"djmnyYgGhHisuvzUxX".contains(&letter) && !first.is_some_and(|it| it.is_ascii_digit()) && !is_signed {
+            scanner.errors.push((at, "Unexpected data found."));
+        }
+        allows_more |= letter == b'+';
+        let outcome = match letter {
+            b'\\' => letters
+                .next()
+                .ok_or("Escaped character expected")
+                .and_then(|escaped| scanner.expect(first == Some(escaped), "The escaped character could not be found")),
+            _ => scanner.read(letter),
+        };
+        scanner.errors.extend(outcome.err().map(|reason| (at, reason)));
+    }
+    let Scanner { mut parsed, mut errors, mut warnings, rest, .. } = scanner;
+    let end = text.len() - rest.len();
+    if allows_more { &mut warnings } else { &mut errors }.extend((!rest.is_empty()).then_some((end, "Trailing data")));
+    parsed.midnight = parsed.fields[HOUR..].iter().any(Option::is_some);
+    parsed.has_date = parsed.fields[..HOUR].iter().all(Option::is_some);
+    warnings.extend(parsed.impossibilities().map(|warning| (end, warning)));
+    Report { parsed: Parsed { has_date: false, ..parsed }, errors, warnings }
+}
+
+impl<'a> Scanner<'a> {
+    fn expect(&mut self, is_there: bool, problem: &'static str) -> Outcome {
+        is_there.then(|| self.rest = &self.rest[1..]).ok_or(problem)
+    }
+
+    fn take_while(&mut self, is_part: impl Fn(u8) -> bool) -> &'a [u8] {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(self.rest.len() - trim_start_by(self.rest, is_part).len());
+        taken
+    }
+
+    /// A number of `least` to `most` digits.
+    fn field(&mut self, unit: usize, least: usize, most: usize, problem: &'static str) -> Outcome {
+        let found = self.digits(most);
+        let is_whole = found.is_some_and(|(_, len)| len >= least);
+        if is_whole || unit < MINUTE {
+            self.parsed.fields[unit] = found.map(|(value, _)| value);
+        }
+        is_whole.then_some(()).ok_or(problem)
+    }
+
+    /// Reads what one letter stands for.
+    fn read(&mut self, letter: u8) -> Outcome {
+        let first = self.rest.first().copied().unwrap_or_default();
+        match letter {
+            b'd' | b'j' => self.field(DATE, 1, 2, "A two digit day could not be found")?,
+            b'm' | b'n' => self.field(MONTH, 1, 2, "A two digit month could not be found")?,
+            b'M' | b'F' => {
+                let month = month_named(self.take_while(|byte| byte.is_ascii_alphabetic()));
+                self.parsed.fields[MONTH] = Some(month.ok_or("A textual month could not be found")?);
+            }
+            b'y' => {
+                self.field(YEAR, 1, 2, "A two digit year could not be found")?;
+                self.parsed.fields[YEAR] = self.parsed.fields[YEAR].map(widen_year);
+            }
+            b'Y' => self.field(YEAR, 1, 4, "A four digit year could not be found")?,
+            b'x' | b'X' => {
+                let year = self.signed(19);
+                self.parsed.fields[YEAR] = Some(year.unwrap_or(0));
+                year?;
+            }
+            b'g' | b'h' | b'G' | b'H' => {
+                self.field(HOUR, 1, 2, "A two digit hour could not be found")?;
+                if letter.is_ascii_lowercase() && self.parsed.fields[HOUR] > Some(12) {
+                    return Err("Hour cannot be higher than 12");
+                }
+            }
+            b'i' => self.field(MINUTE, 2, 2, "A two digit minute could not be found")?,
+            b's' => self.field(SECOND, 2, 2, "A two digit second could not be found")?,
+            b'u' => self.fraction(6, "A six digit microsecond could not be found")?,
+            b'v' => self.fraction(3, "A three digit millisecond could not be found")?,
+            b'a' | b'A' => self.meridian()?,
+            b'z' => {
+                let year =
+                    self.parsed.fields[YEAR].ok_or("A 'day of year' can only come after a year has been found")?;
+                let (days, _) = self.digits(3).ok_or("A three digit day-of-year could not be found")?;
+                self.parsed.fields[..HOUR].copy_from_slice(&date_of(day_number(year, 1, days + 1)).map(Some));
+            }
+            b'U' => {
+                let seconds = self.signed(24);
+                self.parsed.set_timestamp(seconds.unwrap_or(0));
+                seconds?;
+            }
+            b'D' | b'l' => {
+                let word = self.take_while(|byte| !b" \t".contains(&byte) && !SEPARATORS.contains(&byte));
+                let weekday = weekday_named(word).filter(|_| word.iter().all(u8::is_ascii_alphabetic));
+                self.parsed.weekday = Some(weekday.ok_or("A textual day could not be found")?);
+                self.parsed.weekday_rule = WeekdayRule::TodayOrLater;
+            }
+            b'e' | b'T' | b'P' | b'p' | b'O' => self.any_zone()?,
+            b'S' => {
+                let is_suffix =
+                    |it: &&[u8]| [b"st", b"nd", b"rd", b"th"].iter().any(|suffix| it.eq_ignore_ascii_case(*suffix));
+                self.rest = &self.rest[self.rest.get(..2).filter(is_suffix).map_or(0, <[u8]>::len)..];
+            }
+            b' ' => drop(self.take_while(|byte| matches!(byte, b' ' | b'\t'))),
             b'!' | b'|' => {
                 if letter == b'!' {
-                    parsed = Parsed::default();
+                    self.parsed = Parsed { zone: None, fields: [None; 7], ..self.parsed };
                 }
-                parsed
-                    .fields
-                    .iter_mut()
-                    .zip([1970, 1, 1, 0, 0, 0, 0])
-                    .for_each(|(field, epoch)| _ = field.get_or_insert(epoch));
-                Ok(0)
+                let epoch = self.parsed.fields.iter_mut().zip([1970, 1, 1, 0, 0, 0, 0]);
+                epoch.for_each(|(field, epoch)| _ = field.get_or_insert(epoch));
             }
-            b'+' => Ok(0),
-            _ if rest.is_empty() && letter != b'*' => {
-                errors.push((at, "Not enough data available to satisfy format"));
-                break;
+            b'+' => {}
+            b'*' | b'?' => {
+                self.rest = self.rest.get(1..).unwrap_or_default();
+                self.take_while(|byte| letter == b'*' && !b" \t.,:;/-0123456789".contains(&byte));
             }
-            b'\\' => (letters.next() == Some(rest[0])).then_some(1).ok_or("The escaped character could not be found"),
-            _ if NUMERIC.contains(&letter) && !rest[0].is_ascii_digit() => {
-                errors.push((at, "Unexpected data found."));
-                match rest.iter().position(u8::is_ascii_digit) {
-                    Some(start) => read_field(&mut parsed, letter, &rest[start..]).map(|len| start + len),
-                    None => read_field(&mut parsed, letter, rest),
-                }
+            b'#' => self.expect(SEPARATORS.contains(&first), "The separation symbol ([;:/.,-]) could not be found")?,
+            _ if SEPARATORS.contains(&letter) => {
+                self.expect(first == letter, "The separation symbol could not be found")?
             }
-            _ => read_field(&mut parsed, letter, rest),
-        };
-        let len = len.unwrap_or_else(|reason| {
-            errors.push((at, reason));
-            length_skipped(letter, rest)
-        });
-        rest = &rest[len..];
+            _ => {
+                self.rest = &self.rest[1..];
+                (first == letter).then_some(()).ok_or("The format separator does not match")?;
+            }
+        }
+        Ok(())
     }
-    if !rest.is_empty() {
-        if format.contains(&b'+') { &mut warnings } else { &mut errors }
-            .push((text.len() - rest.len(), "Trailing data"));
-    }
-    parsed.midnight = parsed.fields[HOUR..].iter().any(Option::is_some);
-    warnings.extend(parsed.impossibilities().map(|warning| (text.len() - rest.len(), warning)));
-    Report { parsed, errors, warnings }
-}
 
-/// How much of `text` a letter that does not fit it uses up.
-fn length_skipped(letter: u8, text: &[u8]) -> usize {
-    let run = |from: usize, test: fn(&u8) -> bool| from + text[from..].iter().take_while(|byte| test(byte)).count();
-    match letter {
-        _ if NUMERIC.contains(&letter) => run(run(0, |byte| !byte.is_ascii_digit()), u8::is_ascii_digit),
-        b'M' | b'F' | b'D' | b'l' | b'e' | b'T' | b'P' | b'p' | b'O' => run(0, u8::is_ascii_alphabetic),
-        _ => usize::from(!b"#;:/.,-()aAU\\".contains(&letter)),
+    fn fraction(&mut self, most: usize, problem: &'static str) -> Outcome {
+        let before = self.rest.len();
+        let (value, _) = self.digits(most).ok_or(problem)?;
+        let scale = 10f64.powi(6 - (before - self.rest.len()).min(99) as i32);
+        self.parsed.fields[MICRO] = Some((value as f64 * scale) as i64);
+        Ok(())
     }
-}
 
-/// Reads what one letter stands for, and gives its length.
-fn read_field(parsed: &mut Parsed, letter: u8, text: &[u8]) -> Result<usize, &'static str> {
-    let number = |min_len: usize, max_len: usize, missing: &'static str| {
-        Some(leading_digits(text, 10, max_len))
-            .filter(|found| found.1 >= min_len)
-            .map(|(value, len)| (value as i64, len))
-            .ok_or(missing)
-    };
-    let signed = |missing: &'static str| {
-        let sign = usize::from(matches!(text[0], b'+' | b'-'));
-        let (value, len @ 1..) = leading_digits(&text[sign..], 10, 18) else { return Err(missing) };
-        Ok((if text[0] == b'-' { -(value as i64) } else { value as i64 }, sign + len))
-    };
-    let one = |found: bool, missing: &'static str| found.then_some(1).ok_or(missing);
-    let (unit, (value, len)) = match letter {
-        b'd' | b'j' => (DATE, number(1, 2, "A two digit day could not be found")?),
-        b'm' | b'n' => (MONTH, number(1, 2, "A two digit month could not be found")?),
-        b'M' | b'F' => (MONTH, name_at_start(&MONTHS, text).ok_or("A textual month could not be found")?),
-        b'y' => (YEAR, number(2, 2, "A two digit year could not be found").map(|(year, len)| (widen_year(year), len))?),
-        b'Y' => (YEAR, number(1, 4, "A four digit year could not be found")?),
-        b'x' | b'X' => (YEAR, signed("An expanded digit year could not be found")?),
-        b'g' | b'h' if leading_digits(text, 10, 2).0 > 12 => return Err("Hour cannot be higher than 12"),
-        b'g' | b'h' | b'G' | b'H' => (HOUR, number(1, 2, "A two digit hour could not be found")?),
-        b'i' => (MINUTE, number(2, 2, "A two digit minute could not be found")?),
-        b's' => (SECOND, number(2, 2, "A two digit second could not be found")?),
-        b'u' => (MICRO, fraction(&text[..number(1, 6, "A six digit microsecond could not be found")?.1])),
-        b'v' => (MICRO, fraction(&text[..number(1, 3, "A three digit millisecond could not be found")?.1])),
-        b'a' | b'A' => {
-            let hour = parsed.fields[HOUR].ok_or("Meridian can only come after an hour has been found")?;
-            let half = [b"am", b"pm"]
-                .iter()
-                .position(|half| text.get(..2).is_some_and(|found| found.eq_ignore_ascii_case(*half)));
-            one(hour <= 12, "Hour cannot be higher than 12")?;
-            (HOUR, (hour % 12 + 12 * half.ok_or("A meridian could not be found")? as i64, 2))
+    fn meridian(&mut self) -> Outcome {
+        const MISSING: &str = "A meridian could not be found";
+        let hour = self.parsed.fields[HOUR].ok_or("Meridian can only come after an hour has been found")?;
+        self.take_while(|byte| !b"aApP".contains(&byte));
+        let is_late = self.rest.first().is_some_and(|half| half.eq_ignore_ascii_case(&b'p'));
+        self.expect(!self.rest.is_empty(), MISSING)?;
+        for letter in if self.rest.starts_with(b".") { &b".m."[..] } else { b"m" } {
+            self.expect(self.rest.first().is_some_and(|it| it.eq_ignore_ascii_case(letter)), MISSING)?;
         }
-        b'z' => {
-            let year = parsed.fields[YEAR].ok_or("A 'day of year' can only come after a year has been found")?;
-            let (days, len) = number(1, 3, "A three digit day-of-year could not be found")?;
-            parsed.fields[..HOUR]
-                .copy_from_slice(&super::calendar::date_of(super::calendar::day_number(year, 1, days + 1)).map(Some));
-            return Ok(len);
+        self.parsed.fields[HOUR] = Some(hour_of_day(hour, is_late));
+        Ok(())
+    }
+
+    fn any_zone(&mut self) -> Outcome {
+        self.take_while(|byte| b" \t(".contains(&byte));
+        let (start, signed) = (self.rest, self.rest.strip_prefix(b"GMT").unwrap_or(self.rest));
+        if let [b'+' | b'-', digits @ ..] = signed {
+            self.rest = trim_start_by(digits, |byte| byte.is_ascii_digit() || byte == b':');
+        } else {
+            self.take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(&byte));
         }
-        b'U' => {
-            let (seconds, len) = signed("Found unexpected data")?;
-            parsed.set_timestamp(seconds);
-            return Ok(len);
-        }
-        b'D' | b'l' => {
-            let (weekday, len) = name_at_start(&WEEKDAYS, text).ok_or("A textual day could not be found")?;
-            (parsed.weekday, parsed.weekday_rule) = (Some(weekday), WeekdayRule::TodayOrLater);
-            return Ok(len);
-        }
-        b'e' | b'T' | b'P' | b'p' | b'O' => {
-            let (zone, len) = Zone::at_start_of(text).ok_or("The timezone could not be found in the database")?;
-            parsed.zone = Some(zone);
-            return Ok(len);
-        }
-        b'S' => {
-            return Ok(if [b"st", b"nd", b"rd", b"th"].iter().any(|suffix| text.starts_with(*suffix)) { 2 } else { 0 });
-        }
-        b' ' => return Ok(text.len() - trim_start_by(text, |byte| matches!(byte, b' ' | b'\t')).len()),
-        b'*' => {
-            return Ok(text.iter().skip(1).take_while(|byte| !b" \t.,:;/-0123456789".contains(byte)).count()
-                + text.len().min(1));
-        }
-        b'?' => return Ok(1),
-        b'#' => return one(b";:/.,-()".contains(&text[0]), "The separation symbol ([;:/.,-]) could not be found"),
-        _ if b";:/.,-()".contains(&letter) => {
-            return one(text[0] == letter, "The separation symbol could not be found");
-        }
-        _ => return one(text[0] == letter, "The format separator does not match"),
-    };
-    parsed.fields[unit] = Some(value);
-    Ok(len)
+        let name = &start[..start.len() - self.rest.len()];
+        self.take_while(|byte| byte == b')');
+        self.parsed.has_zone_name = true;
+        let found = Zone::at_start_of(name).filter(|(_, len)| matches!(&name[*len..], b"" | b":"));
+        self.parsed.zone = Some(found.ok_or("The timezone could not be found in the database")?.0);
+        Ok(())
+    }
 }

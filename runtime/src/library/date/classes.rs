@@ -64,6 +64,15 @@ pub fn from_format(moment: &Arr, format: &Str, text: &Str) -> Arr {
     outcome(&by_format::parse(format, text), moment)
 }
 
+/// The moment after the relative parts of a text, which keep its time of day.
+///
+/// @php __tine_date_move(array $moment, string $text): array
+pub fn moved(moment: &Arr, text: &Str) -> Arr {
+    let mut report = Report::of_free_text(text);
+    report.parsed = Parsed { fields: [None; 7], zone: None, ..report.parsed };
+    outcome(&report, moment)
+}
+
 /// The amounts, from years to microseconds, in a relative string; null if it is malformed.
 ///
 /// @php __tine_date_amounts(string $text): ?array

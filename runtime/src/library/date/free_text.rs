@@ -37,7 +37,7 @@ pub(super) struct Scanner<'a> {
     pub(super) warnings: Vec<Failure>,
     /// Where the part starts, and what is left of it.
     at: usize,
-    rest: &'a [u8],
+    pub(super) rest: &'a [u8],
     /// How many of each the text has had.
     times: u8,
     zones: u8,
@@ -89,7 +89,7 @@ impl<'a> Scanner<'a> {
             }
             b'X' => self.parsed.fields[YEAR] = Some(self.signed(19)?),
             b'm' => self.parsed.fields[MONTH] = self.number(2),
-            b'M' => self.month_name(),
+            b'M' => self.parsed.fields[MONTH] = month_named(self.word()).or(Some(0)),
             b'd' => self.day(),
             b'/' => {
                 self.parsed.fields[DATE] = self.number(2);
@@ -125,7 +125,7 @@ impl<'a> Scanner<'a> {
         self.parsed.fields[HOUR..].fill(Some(0));
     }
 
-    fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
+    pub(super) fn digits(&mut self, most: usize) -> Option<(i64, usize)> {
         self.rest = trim_start_by(self.rest, |byte| !byte.is_ascii_digit());
         let (value, len) = leading_digits(self.rest, 10, most);
         self.rest = &self.rest[len..];
@@ -136,13 +136,14 @@ impl<'a> Scanner<'a> {
         self.digits(most).map(|(value, _)| value)
     }
 
-    fn signed(&mut self, most: usize) -> Result<i64, &'static str> {
+    pub(super) fn signed(&mut self, most: usize) -> Result<i64, &'static str> {
         let digits = trim_start_by(self.rest, |byte| !byte.is_ascii_digit());
         let minuses = self.rest[..self.rest.len() - digits.len()].iter().filter(|byte| **byte == b'-').count();
         let len = digits.iter().take(most).take_while(|byte| byte.is_ascii_digit()).count();
         let add =
             |sum: i64, digit: &u8| sum.checked_mul(10)?.checked_add(i64::from(digit - b'0') * [1, -1][minuses % 2]);
         self.rest = &digits[len..];
+        (len > 0).then_some(()).ok_or("Found unexpected data")?;
         digits[..len].iter().try_fold(0, add).ok_or("Number out of range")
     }
 
@@ -156,13 +157,6 @@ impl<'a> Scanner<'a> {
         (word, self.rest) =
             text.split_at(micro + text[micro..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
         word
-    }
-
-    fn month_name(&mut self) {
-        let word = self.word();
-        let numeral =
-            || NUMERALS.iter().position(|it| word.eq_ignore_ascii_case(it.as_bytes())).map(|it| it as i64 + 1);
-        self.parsed.fields[MONTH] = name_at_start(&MONTHS, word).map(|it| it.0).or_else(numeral).or(Some(0));
     }
 
     fn day(&mut self) {
@@ -191,10 +185,8 @@ impl<'a> Scanner<'a> {
 
     fn half_of_day(&mut self) {
         if let Some(half) = self.rest.iter().find(|byte| b"aApP".contains(byte)) {
-            let shift = |hour: i64| {
-                if half.eq_ignore_ascii_case(&b'a') { -12 * i64::from(hour == 12) } else { 12 * i64::from(hour != 12) }
-            };
-            self.parsed.fields[HOUR] = self.parsed.fields[HOUR].map(|hour| hour + shift(hour));
+            self.parsed.fields[HOUR] =
+                self.parsed.fields[HOUR].map(|hour| hour_of_day(hour, half.eq_ignore_ascii_case(&b'p')));
         }
     }
 
@@ -306,7 +298,12 @@ impl<'a> Scanner<'a> {
 }
 
 /// Takes plurals too.
-fn weekday_named(word: &[u8]) -> Option<i64> {
+pub(super) fn weekday_named(word: &[u8]) -> Option<i64> {
     let is_plural = word.len() > 6 && word[word.len() - 1].eq_ignore_ascii_case(&b's');
     name_at_start(&WEEKDAYS, &word[..word.len() - usize::from(is_plural)]).map(|found| found.0)
+}
+
+pub(super) fn month_named(word: &[u8]) -> Option<i64> {
+    let numeral = || NUMERALS.iter().position(|it| word.eq_ignore_ascii_case(it.as_bytes())).map(|it| it as i64 + 1);
+    name_at_start(&MONTHS, word).map(|found| found.0).or_else(numeral)
 }

@@ -55,10 +55,9 @@ impl Parsed {
     pub(super) fn impossibilities(&self) -> impl Iterator<Item = &'static str> {
         let [year, month, day, hour, minute, second, _] = self.fields;
         let bad_time = hour > Some(23) || minute > Some(59) || second > Some(59);
-        let bad_date =
-            month.zip(day).filter(|_| self.has_date || !self.is_relative).map_or(self.has_date, |(month, day)| {
-                !((1..=12).contains(&month) && (1..=days_in_month(year.unwrap_or(2000), month)).contains(&day))
-            });
+        let exists =
+            |(month, day)| (1..=12).contains(&month) && (1..=days_in_month(year.unwrap_or(2001), month)).contains(&day);
+        let bad_date = self.has_date && !month.zip(day).is_some_and(exists);
         [bad_time.then_some("The parsed time was invalid"), bad_date.then_some("The parsed date was invalid")]
             .into_iter()
             .flatten()
@@ -168,4 +167,9 @@ pub(super) fn widen_year(year: i64) -> i64 {
 pub(super) fn fraction(text: &[u8]) -> (i64, usize) {
     let (value, len) = crate::library::strings::leading_digits(text, 10, 6);
     (value as i64 * 10i64.pow(6 - len as u32), text.iter().take_while(|byte| byte.is_ascii_digit()).count())
+}
+
+/// An hour before noon or, `is_late`, after it.
+pub(super) fn hour_of_day(hour: i64, is_late: bool) -> i64 {
+    hour + 12 * (i64::from(is_late) - i64::from(hour == 12))
 }

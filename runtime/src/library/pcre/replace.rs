@@ -95,7 +95,9 @@ fn map_subjects(
 ) -> Result<Value> {
     map_subjects_while(
         subject,
-        |value| Some(deferred.text(cx, value)).filter(|_| !(value.is_obj() && deferred.has_thrown())),
+        |value| {
+            Some(deferred.text(cx, value)).filter(|_| !((value.is_obj() || value.is_arr()) && deferred.has_thrown()))
+        },
         change,
     )
 }

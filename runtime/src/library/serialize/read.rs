@@ -305,7 +305,7 @@ impl<'a> Reader<'a> {
             [b'a', b':', b'-', ..] => return Err(None),
             [b'a', b':', ..] => {
                 let count = self.number(2, b":{")? as usize;
-                if count > self.rest().len() { return Err(None) } else { self.members(count)?.into() }
+                if count > self.rest().len() / 2 { return Err(None) } else { self.members(count)?.into() }
             }
             [b'r', b':', ..] => {
                 let object = Some(self.earlier()?.into_plain()).filter(Value::is_obj).ok_or(None)?;
