@@ -25,12 +25,12 @@ t('handler', fn() => throwing(function () {
     try { $a += 2; } catch (Exception) {} try { $b++; } catch (Exception) {} try { $c .= 'x'; } catch (Exception) {} try { $d--; } catch (Exception) {}
     try { $e['k'] += 2; } catch (Exception) {} $f = []; try { $f['k']++; } catch (Exception) {} $o = new stdClass; try { $o->p += 2; } catch (Exception) {} try { $o->q++; } catch (Exception) {}
     try { $g = $nothing; } catch (Exception) {} $h = '5 up'; try { $h += 1; } catch (Exception) {} $i = 'a-'; try { $i++; } catch (Exception) {} $j = null; try { $j--; } catch (Exception) {}
-    try { echo any([]); } catch (Exception) {} try { printf('%s|', any([])); } catch (Exception) {}
+    try { echo any([]); } catch (Exception) {} $k = [1]; try { settype($k, 'string'); } catch (Exception) {} try { printf('%s|', any([])); } catch (Exception) {}
     $l = [[2], 'b', [1], 'a']; try { sort($l, SORT_STRING); } catch (Exception) {} $m = 'x'; try { $m .= any([]); } catch (Exception) {} $n = 1; try { $n += $nothing; } catch (Exception) {}
     $p = false; try { $p[] = 1; } catch (Exception) {} $q = []; try { $q[1.5] = 1; } catch (Exception) {} $r = 1.5; try { $r |= 2; } catch (Exception) {}
     try { $s['a'] .= 'x'; } catch (Exception) {} try { $u *= 'x'; } catch (Throwable $t) { echo $t->getMessage(), "\n"; unset($t); }
     $z = new D('z'); try { $z->dynamic = 1; } catch (Exception) {}
-    return @compact('a', 'b', 'c', 'd', 'e', 'f', 'o', 'g', 'h', 'i', 'j', 'l', 'm', 'n', 'p', 'q', 'r', 's', 'u', 'z');
+    return @compact('a', 'b', 'c', 'd', 'e', 'f', 'o', 'g', 'h', 'i', 'j', 'k', 'l', 'm', 'n', 'p', 'q', 'r', 's', 'u', 'z');
 }));
 function ret($x): int { return $x; }
 function par(int $x) { return $x; }
@@ -60,6 +60,7 @@ t('bytes', fn() => new (any("a\xff")));
 t('bytes', fn() => throwing(fn() => any([])["\xff\u{10fe41}"]));
 t('bytes', fn() => constant("\xff"));
 t('bytes', fn() => (new P)->{"\xff"}());
+t('callback first', fn() => preg_replace_callback('/a/', null, null));
 t('implode', fn() => implode([], true));
 t('implode', fn() => implode('', true));
 t('implode', fn() => implode(any([]), any(true)));

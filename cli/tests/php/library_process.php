@@ -26,6 +26,7 @@ function signalled(callable $wait): mixed {
 [$idle, $other] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
 echo json_encode([
     signalled(function (Worker $worker): bool { for ($turns = 0; $worker->isRunning;) { $turns++; } return true; }),
+    signalled(fn(): bool => sleep(100) > 50),
     signalled(function () use ($idle) { $read = [$idle]; $none = null; return stream_select($read, $none, $none, 100); }),
     signalled(fn() => stream_socket_accept(stream_socket_server('tcp://127.0.0.1:0'), 100)),
 ]), "\n";

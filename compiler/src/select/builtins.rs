@@ -5,7 +5,7 @@ use tine_builtins::{Effects, Form, Function as Builtin, Kind, Mode, Parameter};
 use super::selector::{Selector, Value};
 use super::{Held, Repr};
 use crate::infer::{Coercion, accepted_tags, builtin_for, is_default};
-use crate::ir::{Literal, Operand};
+use crate::ir::{ClassKey, Literal, Operand};
 use crate::types::{Tags, Type};
 
 fn repr_of(kind: Kind) -> Repr {
@@ -59,8 +59,11 @@ impl Selector<'_, '_> {
             |index: usize| !types[index].without(Tags::UNDEF).is(accepted_tags(&parameter(index).accepts));
         let coerce = |index: usize| {
             // A callback is resolved in the call, but its error comes before those of later arguments.
-            let is_callback =
-                parameter(index).form.kind == Kind::Callable && !types[index].is(Tags::OBJECT | Tags::NULL);
+            let (form, ty) = (parameter(index).form, &types[index]);
+            let are_closures = |all: &[ClassKey]| all.iter().all(|class| matches!(class, ClassKey::Closure(_)));
+            let is_sure = ty.is(if form.optional { Tags::OBJECT | Tags::NULL } else { Tags::OBJECT })
+                && ty.classes.members().is_some_and(are_closures);
+            let is_callback = form.kind == Kind::Callable && !is_sure;
             if is_callback && (index + 1..count).any(is_doubtful) {
                 self.coerced_argument(declared, parameter(index), index, &values[index]);
             }

@@ -229,7 +229,7 @@ pub fn property_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> 
         !property.is(Property::HIDDEN) && (!property.is(Property::PRIVATE) || property.class == class)
     };
     Ok(class.property(name).or(class.static_property(name)).is_some_and(is_own)
-        || value.as_obj().and_then(Obj::dynamic).is_some_and(|dynamic| dynamic.contains(name.into())))
+        || value.as_obj().and_then(Obj::listed_dynamic).is_some_and(|dynamic| dynamic.contains(name.into())))
 }
 
 /// @php get_object_vars(object $object): array
@@ -252,10 +252,7 @@ pub(super) fn default_properties(
     uninitialized: &Value,
     wanted: &dyn Fn(&Property) -> bool,
 ) -> Result<Arr> {
-    let sample = Obj::blank(cx, class);
-    sample.cancel_destructor();
-    class.init.map_or(Ok(()), |init| init(cx, &sample))?;
-    let mut defaults = Arr::new();
+    let (sample, mut defaults) = (super::instance::sample(cx, class)?, Arr::new());
     for property in class.properties.iter().chain(class.static_properties) {
         let value = match property.init {
             _ if property.is(Property::HIDDEN | Property::VIRTUAL) || !wanted(property) => continue,

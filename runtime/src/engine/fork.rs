@@ -241,11 +241,7 @@ pub fn sched_yield(cx: &Context) -> Result<()> {
 /// @php sched_yield_sleep(float $seconds): void
 /// @effects user
 pub fn sched_yield_sleep(cx: &Context, seconds: f64) -> Result<()> {
-    pause(cx, Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
-}
-
-fn pause(cx: &Context, duration: Duration) -> Result<()> {
-    cx.waiting(|| tine_fibers::sleep(duration)).map(drop)
+    cx.sleep(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)).map(drop)
 }
 
 fn not_negative(cx: &Context, position: usize, amount: i64) -> Result<u64> {
@@ -255,23 +251,25 @@ fn not_negative(cx: &Context, position: usize, amount: i64) -> Result<u64> {
 /// @php sleep(int $seconds): int
 /// @effects user
 pub fn sleep(cx: &Context, seconds: i64) -> Result<i64> {
-    pause(cx, Duration::from_secs(not_negative(cx, 1, seconds)?)).map(|()| 0)
+    cx.sleep(Duration::from_secs(not_negative(cx, 1, seconds)?)).map(|left| left.unwrap_or_default().as_secs() as i64)
 }
 
 /// @php usleep(int $microseconds): void
 /// @effects user
 pub fn usleep(cx: &Context, microseconds: i64) -> Result<()> {
-    pause(cx, Duration::from_micros(not_negative(cx, 1, microseconds)?))
+    cx.sleep(Duration::from_micros(not_negative(cx, 1, microseconds)?)).map(drop)
 }
 
-/// @php time_nanosleep(int $seconds, int $nanoseconds): bool
+/// @php time_nanosleep(int $seconds, int $nanoseconds): array|bool
 /// @effects user
-pub fn time_nanosleep(cx: &Context, seconds: i64, nanoseconds: i64) -> Result<bool> {
+pub fn time_nanosleep(cx: &Context, seconds: i64, nanoseconds: i64) -> Result<Value> {
     let (seconds, nanoseconds) = (not_negative(cx, 1, seconds)?, not_negative(cx, 2, nanoseconds)?);
     if nanoseconds > 999_999_999 {
         return Err(cx.value_error("Nanoseconds was not in the range 0 to 999 999 999 or seconds was negative"));
     }
-    pause(cx, Duration::new(seconds, nanoseconds as u32)).map(|()| true)
+    let parts = |left: Duration| [("seconds", left.as_secs() as i64), ("nanoseconds", left.subsec_nanos().into())];
+    let left = cx.sleep(Duration::new(seconds, nanoseconds as u32))?;
+    Ok(left.map_or(Value::TRUE, |left| crate::library::record(parts(left)).into()))
 }
 
 /// @php get_running_fork_id(): int

@@ -118,7 +118,7 @@ pub fn get_resource_id(cx: &Context, resource: &Value) -> Result<i64> {
 /// @php intval(mixed $value, int $base = 10): int
 pub fn intval(cx: &Context, value: &Value, base: i64) -> Result<i64> {
     match value.as_str() {
-        Some(text) if base != 10 => Ok(parse_in_base(text, base)),
+        Some(text) if base != 10 => Ok(parse_in_base(text, (base as i32).into())),
         _ => convert::to_int(cx, value),
     }
 }
@@ -166,7 +166,9 @@ pub fn settype(cx: &Context, var: &mut Value, name: &Str) -> Result<bool> {
     *var = match &*name.to_ascii_lowercase() {
         b"int" | b"integer" => convert::to_int(cx, var)?.into(),
         b"float" | b"double" => convert::to_float(cx, var)?.into(),
-        b"string" => convert::to_str(cx, var).inspect_err(|_| *var = Str::empty().into())?.into(),
+        b"string" => convert::to_str(cx, var)
+            .inspect_err(|_| *var = Str::from(if var.is_arr() { "Array" } else { "" }).into())?
+            .into(),
         b"bool" | b"boolean" => convert::truthy(cx, var)?.into(),
         b"array" => convert::to_array(cx, var)?.into(),
         b"object" => crate::to_object(cx, var)?.into(),
