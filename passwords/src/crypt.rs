@@ -12,15 +12,15 @@ const SHA_DIGITS: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghij
 const BCRYPT_DIGITS: &[u8; 64] = b"./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
 /// `setting` is what follows `$2y$`.
-fn with_bcrypt(password: &[u8], variant: u8, setting: &[u8]) -> Option<Str> {
+fn with_bcrypt(password: &[u8], variant: u8, setting: &[u8]) -> Option<Vec<u8>> {
     let [tens @ b'0'..=b'3', ones @ b'0'..=b'9', b'$', digits @ ..] = setting else { return None };
     let values = digits.get(..22)?.iter().map(|digit| BCRYPT_DIGITS.iter().position(|known| known == digit));
     let values = values.collect::<Option<Vec<_>>>()?;
     // The last digit gives only two bits.
     let salt = values[..21].iter().fold(0, |salt, &value| salt << 6 | value as u128) << 2 | values[21] as u128 >> 4;
     let hash = bcrypt::hash_with_salt(password, ((tens - b'0') * 10 + ones - b'0').into(), salt.to_be_bytes()).ok()?;
-    let mut hash = Str::from(hash.format_for_version(bcrypt::Version::TwoY));
-    hash.bytes_mut()[2] = variant;
+    let mut hash = hash.format_for_version(bcrypt::Version::TwoY).into_bytes();
+    hash[2] = variant;
     Some(hash)
 }
 
@@ -70,7 +70,10 @@ pub(crate) fn hash(cx: &Context, password: &[u8], setting: &[u8]) -> Result<Opti
     let unsupported =
         || Err(cx.error(format_args!("{}(): Tine does not support DES, MD5 and $2x$ hashes", cx.function_name())));
     match setting {
-        [b'$', b'2', variant @ (b'a' | b'b' | b'y'), b'$', rest @ ..] => Ok(with_bcrypt(password, *variant, rest)),
+        [b'$', b'2', variant @ (b'a' | b'b' | b'y'), b'$', rest @ ..] => {
+            let (password, variant, rest) = (password.to_vec(), *variant, rest.to_vec());
+            Ok(cx.off_thread(move || with_bcrypt(&password, variant, &rest))?.map(|hash| Str::new(&hash)))
+        }
         [b'$', b'5' | b'6', b'$', ..] => Ok(with_sha(password, setting)),
         [b'$', b'1', b'$', ..] | [b'$', b'2', b'x', b'$', ..] | [b'_', ..] => unsupported(),
         [first, second, ..] if SHA_DIGITS.contains(first) && SHA_DIGITS.contains(second) => unsupported(),

@@ -62,21 +62,24 @@ impl Scheme {
 /// @effects objects
 pub fn password_hash(cx: &Context, password: &Str, algo: &Value, options: &Arr) -> Result<Str> {
     let salt: [u8; 16] = random_bytes(cx, 16)?[..].try_into().expect("as many as were asked for");
+    let password = password.to_vec();
     let hash = match Scheme::wanted(cx, algo, options)? {
         None => return Err(cx.argument_error("ValueError", 2, "must be a valid password hashing algorithm")),
         Some(Scheme::Bcrypt { .. }) if password.contains(&0) => {
             Err("Bcrypt password must not contain null character".into())
         }
         Some(Scheme::Bcrypt { cost }) => {
-            let hash = cost.try_into().ok().and_then(|cost| bcrypt::hash_with_salt(password, cost, salt).ok());
+            let hash = cx.off_thread(move || bcrypt::hash_with_salt(password, cost.try_into().ok()?, salt).ok())?;
             hash.map(|hash| hash.format_for_version(bcrypt::Version::TwoY))
                 .ok_or(format!("Invalid bcrypt cost parameter specified: {cost}"))
         }
-        Some(Scheme::Argon(costs)) => costs.hash(password, &salt, 32).ok_or_else(|| match costs {
-            Costs { memory: 8..=MAX_MEMORY, time: 0, .. } => "Time cost is outside of allowed time range".into(),
-            Costs { memory: 8..=MAX_MEMORY, .. } => "Invalid number of threads".into(),
-            _ => "Memory cost is outside of allowed memory range".into(),
-        }),
+        Some(Scheme::Argon(costs)) => {
+            cx.off_thread(move || costs.hash(&password, &salt, 32))?.ok_or_else(|| match costs {
+                Costs { memory: 8..=MAX_MEMORY, time: 0, .. } => "Time cost is outside of allowed time range".into(),
+                Costs { memory: 8..=MAX_MEMORY, .. } => "Invalid number of threads".into(),
+                _ => "Memory cost is outside of allowed memory range".into(),
+            })
+        }
     };
     hash.map(Str::from).map_err(|problem| cx.value_error(problem))
 }
@@ -84,7 +87,10 @@ pub fn password_hash(cx: &Context, password: &Str, algo: &Value, options: &Arr) 
 /// @php password_verify(string $password, string $hash): bool
 pub fn password_verify(cx: &Context, password: &Str, hash: &Str) -> Result<bool> {
     let again = match hash.as_bytes() {
-        [b'$', b'a', ..] => argon::rehash(password, hash).map(Str::from),
+        [b'$', b'a', ..] => {
+            let (password, hash) = (password.to_vec(), hash.to_vec());
+            cx.off_thread(move || argon::rehash(&password, &hash))?.map(Str::from)
+        }
         [b'$', ..] => crate::crypt::hash(cx, password, hash)?,
         text if crate::crypt::is_des_hash(text) => crate::crypt::hash(cx, password, hash)?,
         _ => None,

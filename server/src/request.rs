@@ -25,6 +25,10 @@ pub trait Exchange: 'static {
     /// Called once.
     fn finish(&self, cx: &Context, rest: Vec<u8>);
     fn input(&self) -> &[u8];
+    fn shares_thread(&self) -> bool {
+        true
+    }
+
     fn is_aborted(&self) -> bool {
         false
     }

@@ -47,6 +47,11 @@ pub trait Host: Any {
         &[]
     }
 
+    /// Whether other scripts wait for the thread while this one holds it.
+    fn shares_thread(&self) -> bool {
+        false
+    }
+
     /// Whether a write has failed.
     fn is_aborted(&self) -> bool {
         false

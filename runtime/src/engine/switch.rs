@@ -98,6 +98,14 @@ impl Context {
         }
     }
 
+    /// Runs slow work that cannot give way. In a server it runs on another thread, while other requests go on.
+    pub fn off_thread<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        if !self.host().is_some_and(|host| host.shares_thread()) {
+            return Ok(work());
+        }
+        self.waiting_alone(|| tine_fibers::unblock(work)).map_err(|error| self.error(error))
+    }
+
     /// No other fork runs PHP code during the waits in `body`.
     pub fn alone<T>(&self, body: impl FnOnce() -> T) -> T {
         let outer = self.flow.alone.replace(Some(self.flow.fork.get()));

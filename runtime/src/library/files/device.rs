@@ -212,7 +212,10 @@ impl Device for PlainFile {
 
     fn control(&self, cx: &Context, request: Request) -> Result<Value> {
         Ok(match request {
-            Request::Sync => self.file.sync_all().is_ok().into(),
+            Request::Sync => {
+                let file = self.file.try_clone();
+                cx.off_thread(|| file?.sync_all())?.is_ok().into()
+            }
             Request::IsSeekable => (&self.file).stream_position().is_ok().into(),
             Request::Truncate(size) => self.file.set_len(size as u64).is_ok().into(),
             Request::Lock(operation) => self.lock(cx, operation)?,
