@@ -93,12 +93,6 @@ impl Context {
         }
     }
 
-    /// A context without a program, for tests. What it throws can be read with [`Context::take_error_text`].
-    pub fn detached() -> Rc<Context> {
-        static EMPTY: Program = Program::empty();
-        Context::new(&EMPTY)
-    }
-
     /// Another owner of this context, for a fiber.
     #[inline]
     pub fn shared(&self) -> Rc<Context> {

@@ -191,18 +191,6 @@ impl Context {
         self.pending.set(pending);
         Throw
     }
-
-    /// Takes the pending exception, as `Class: message`.
-    pub fn take_error_text(&self) -> Option<String> {
-        match self.pending.take() {
-            Pending::Unlinked(text) => Some(text.to_string()),
-            Pending::Exception(exception) | Pending::Fresh(exception) => {
-                let message = convert::to_str(self, &exception.slot(trace::MESSAGE).get()).ok()?;
-                Some(format!("{}: {message}", exception.class()))
-            }
-            _ => None,
-        }
-    }
 }
 
 /// `name(): Argument #2 ($times)`.

@@ -35,15 +35,13 @@ const BLOCK: usize = 32 * 1024;
 const HOSTED_BLOCK: usize = 1 << 20;
 
 pub(super) struct Output {
-    /// The innermost level's bytes or, with no level, those not yet written to the sink.
+    /// The innermost level's bytes or, with no level, those not yet written out.
     buffer: RefCell<Vec<u8>>,
     /// The length at which the buffer is passed on.
     limit: Cell<usize>,
     levels: RefCell<Vec<Level>>,
     /// Where the first byte passed all `ob_start` buffers.
     start: Cell<Option<At>>,
-    /// In place of the host or of stdout.
-    sink: RefCell<Option<Box<dyn Write>>>,
 }
 
 struct Level {
@@ -98,13 +96,7 @@ impl Output {
             false if io::stdout().is_terminal() => 1,
             false => BLOCK,
         });
-        Output {
-            buffer: RefCell::default(),
-            limit,
-            levels: RefCell::default(),
-            start: Cell::new(None),
-            sink: RefCell::default(),
-        }
+        Output { buffer: RefCell::default(), limit, levels: RefCell::default(), start: Cell::new(None) }
     }
 }
 
@@ -148,11 +140,6 @@ impl Context {
         self.pass_down(PHP_OUTPUT_HANDLER_WRITE)
     }
 
-    /// Sends the output elsewhere than to stdout.
-    pub fn set_output(&self, sink: Box<dyn Write>) {
-        drop(self.output.sink.replace(Some(sink)));
-    }
-
     /// Writes what has been echoed and is in no `ob_start` buffer. Call it before blocking, or writing to stdout.
     /// A host gets it later.
     #[inline]
@@ -185,10 +172,7 @@ impl Context {
         if buffer.is_empty() {
             return Ok(());
         }
-        let mut sink = self.output.sink.borrow_mut();
-        let mut stdout = PatientStdout;
-        let sink = sink.as_deref_mut().unwrap_or(&mut stdout);
-        let result = sink.write_all(buffer).and_then(|()| sink.flush());
+        let result = PatientStdout.write_all(buffer).and_then(|()| PatientStdout.flush());
         buffer.clear();
         result
     }

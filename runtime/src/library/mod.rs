@@ -63,6 +63,7 @@ pub mod ini_file;
 pub mod ip;
 pub mod json;
 pub mod kphp;
+pub mod locale;
 pub mod math;
 pub mod multibyte;
 pub mod pack;
