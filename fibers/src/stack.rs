@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 use std::{io, ptr};
 
-use crate::valgrind::KnownStack;
+use crate::valgrind::{self, KnownStack};
 
 /// How many bytes are left on a stack when [`stack_is_low`](crate::stack_is_low) turns true.
 pub const RED_ZONE: usize = 64 << 10;
@@ -147,6 +147,8 @@ impl Slab {
         }
         let slot = slots.guarded;
         let address = (self.start + slot * self.slot_size) as *mut libc::c_void;
+        // Valgrind does not know of markers, and crashes on them.
+        let guard = if valgrind::is_watching() { Guard::Mprotect } else { guard };
         // SAFETY: the range is the guard area of a slot of this slab that was never handed out.
         unsafe {
             if guard == Guard::Mprotect || !install_guard_marker(address, self.guard_size) {

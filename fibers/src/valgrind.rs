@@ -2,8 +2,13 @@
 
 use std::ops::Range;
 
+const RUNNING_ON_VALGRIND: usize = 0x1001;
 const STACK_REGISTER: usize = 0x1501;
 const STACK_DEREGISTER: usize = 0x1502;
+
+pub(crate) fn is_watching() -> bool {
+    request([RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]).is_some()
+}
 
 /// Known to valgrind until it is dropped.
 pub(crate) struct KnownStack(usize);

@@ -3,10 +3,11 @@
 //! A case is `NAME.php` with `NAME.out`, here or one folder down. It must exit with 0, unless it has a `NAME.err`:
 //! then each line of that must be in its stderr, and it must exit with 255 if one says "Fatal error".
 //! The programs in `../shared` are a long suite: `cargo test -p tine-cli --test php -- --ignored`.
+//! With `TINE_TEST_VALGRIND` set, each runs under valgrind, on a runtime that pools no memory.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -45,14 +46,28 @@ fn suite(name: &str, folder: &Path) -> Vec<Trial> {
     trials
 }
 
-fn check(program: &Path, flags: &[&str]) -> Result<(), Failed> {
+fn run(program: &Path, flags: &[&str]) -> std::io::Result<Output> {
     let cache = env::var_os("TINE_CACHE_DIR").unwrap_or(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into());
-    let run = Command::new(env!("CARGO_BIN_EXE_tine"))
-        .env("TINE_CACHE_DIR", cache)
-        .arg("run")
-        .args(flags)
-        .arg(program)
-        .output()?;
+    let mut tine = Command::new(env!("CARGO_BIN_EXE_tine"));
+    tine.env("TINE_CACHE_DIR", cache);
+    if env::var_os("TINE_TEST_VALGRIND").is_none() {
+        return tine.arg("run").args(flags).arg(program).output();
+    }
+    let folder = tempfile::tempdir()?;
+    let binary = folder.path().join("program");
+    tine.env("TINE_RUSTFLAGS", "-Copt-level=0 -Cdebug-assertions=on --cfg=tine_malloc");
+    let built = tine.arg("build").args(flags).arg(program).arg("-o").arg(&binary).output()?;
+    if !built.status.success() {
+        return Ok(built);
+    }
+    let options = ["--quiet", "--error-exitcode=99", "--leak-check=no"];
+    let mut run = Command::new("valgrind").args(options).arg(binary).output()?;
+    run.stderr.splice(..0, built.stderr);
+    Ok(run)
+}
+
+fn check(program: &Path, flags: &[&str]) -> Result<(), Failed> {
+    let run = run(program, flags)?;
     let stderr = String::from_utf8_lossy(&run.stderr);
     let messages = fs::read_to_string(program.with_extension("err")).unwrap_or_default();
     let status = if messages.contains("Fatal error") { 255 } else { 0 };

@@ -84,8 +84,8 @@ pub(super) fn implicit_interfaces(class: &syntax::Class) -> impl Iterator<Item =
 }
 
 pub(super) fn link_all(world: &mut World) {
-    let mut order =
-        Order { finished: world.classes.iter().map(|class| class.error.is_some()).collect(), active: Vec::new() };
+    let depths = world.classes.iter().map(|class| class.error.is_some().then_some(0)).collect();
+    let mut order = Order { depths, active: Vec::new() };
     for class in (0..world.classes.len() as u32).map(ClassId) {
         order.link(world, class);
     }
@@ -93,19 +93,24 @@ pub(super) fn link_all(world: &mut World) {
 
 /// Links what a class inherits from before the class.
 struct Order {
-    finished: Vec<bool>,
+    /// For each class that is finished, the longest chain above it.
+    depths: Vec<Option<usize>>,
     active: Vec<ClassId>,
 }
 
 impl Order {
     fn link(&mut self, world: &mut World, class: ClassId) {
         let index = class.0 as usize;
-        if self.finished[index] {
+        if self.depths[index].is_some() {
             return;
         }
         let syntax = world[class].syntax.clone();
         self.active.push(class);
+        let mut depth = 0;
         let outcome = self.dependencies(world, &syntax).and_then(|dependencies| {
+            let all = dependencies.parent.iter().chain(&dependencies.traits).chain(&dependencies.interfaces);
+            depth = all.filter_map(|(above, _)| Some(self.depths[above.0 as usize]? + 1)).max().unwrap_or(0);
+            check_depth(depth, &syntax)?;
             let counts = (world.functions.len(), world.properties.len(), world.constants.len());
             Linker { world, id: class, syntax: syntax.clone() }.link(dependencies).inspect_err(|_| {
                 world.functions.truncate(counts.0);
@@ -117,13 +122,12 @@ impl Order {
             world.classes[index] = Class { error: Some(*error), ..Class::unlinked(&syntax, Declared::ByStatement) };
         }
         self.active.pop();
-        self.finished[index] = true;
+        self.depths[index] = Some(depth);
     }
 
     fn dependencies(&mut self, world: &mut World, class: &syntax::Class) -> Linked<Dependencies> {
-        if self.active.len() > MAX_INHERITANCE_DEPTH {
-            return refuse(class.span, format!("inheritance is more than {MAX_INHERITANCE_DEPTH} deep"));
-        }
+        // Where children come first, the chain is as long as the recursion.
+        check_depth(self.active.len() - 1, class)?;
         let mut all = |kind, names: &[(Name, Span)]| -> Linked<Vec<_>> {
             names.iter().map(|(name, span)| Ok((self.dependency(world, kind, name, *span)?, *span))).collect()
         };
@@ -154,6 +158,13 @@ impl Order {
         self.link(world, found);
         world[found].error.clone().map_or(Ok(found), |error| Err(Box::new(error)))
     }
+}
+
+fn check_depth(depth: usize, class: &syntax::Class) -> Linked {
+    if depth > MAX_INHERITANCE_DEPTH {
+        return refuse(class.span, format!("inheritance is more than {MAX_INHERITANCE_DEPTH} deep"));
+    }
+    Ok(())
 }
 
 struct Dependencies {

@@ -104,3 +104,19 @@ fn a_literal_alias_can_be_extended() {
 fn a_guarded_redeclaration_is_no_error() {
     assert!(load("if (class_exists('Exception')) return; class Exception {}").unwrap().warnings.is_empty());
 }
+
+#[test]
+fn inheritance_is_limited_in_whichever_order_it_is_declared() {
+    let is_refused = |depth: usize, parents_first: bool| {
+        let mut classes: Vec<_> =
+            (0..depth).map(|level| format!("class A{} extends A{level} {{}}", level + 1)).collect();
+        if !parents_first {
+            classes.reverse();
+        }
+        let code = format!("class A0 {{}} {}", classes.concat());
+        let outcome = tine_compiler::with_deep_stack(|| load(&code).map(drop).map_err(|report| report.to_string()));
+        outcome.unwrap().is_err_and(|report| report.contains("inheritance is more than 1000 deep"))
+    };
+    assert_eq!([is_refused(1000, true), is_refused(1001, true)], [false, true]);
+    assert_eq!([is_refused(1000, false), is_refused(1001, false)], [false, true]);
+}

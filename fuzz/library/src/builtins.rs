@@ -20,7 +20,7 @@ unsafe extern "C" {
     fn library_create(options: *const c_void, made: *mut *mut c_void) -> c_int;
     fn library_destroy(isolate: *mut c_void) -> c_int;
     fn library_error(isolate: *mut c_void) -> *const [*const c_char; 2];
-    fn library_fuzz(isolate: *mut c_void, target: Text, input: Text, result: *mut Text) -> c_int;
+    fn library_fuzz(isolate: *mut c_void, target: Text, input: Text) -> c_int;
 }
 
 static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("TINE_FUZZ_TARGET").expect("TINE_FUZZ_TARGET is set"));
@@ -35,13 +35,14 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         if isolate.is_null() {
             assert_eq!(library_create(ptr::null(), &mut isolate), OK);
         }
-        let status = library_fuzz(isolate, text(TARGET.as_bytes()), text(input), ptr::null_mut());
+        let status = library_fuzz(isolate, text(TARGET.as_bytes()), text(input));
         if status == OK {
             return ISOLATE.set(isolate);
         }
         let message = CStr::from_ptr((*library_error(isolate))[1]).to_string_lossy();
-        // A few bytes may rightly ask for a huge string.
-        assert!(status == FATAL && message.starts_with("Allowed memory size"), "{message}");
+        // As in PHP, a few bytes can ask for a huge string, or make an array that holds itself.
+        let is_limit = ["Allowed memory size", "Maximum call stack size"].iter().any(|it| message.starts_with(it));
+        assert!(status == FATAL && is_limit, "{message}");
         library_destroy(isolate);
     }
 });

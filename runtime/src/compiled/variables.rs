@@ -133,10 +133,17 @@ pub fn table_to_array(table: &Value) -> Arr {
 /// `compact(...$names)`
 pub fn compact(cx: &Context, table: &Value, names: &Arr) -> Result<Arr> {
     let mut found = Arr::new();
-    let mut pending: Vec<Value> = names.values().rev().cloned().collect();
-    while let Some(name) = pending.pop() {
+    let mut pending: Vec<(Value, usize)> = names.values().rev().map(|name| (name.clone(), 0)).collect();
+    // The addresses of the arrays around the name.
+    let mut open = Vec::new();
+    while let Some((name, depth)) = pending.pop() {
+        open.truncate(depth);
         match name.view() {
-            View::Arr(more) => pending.extend(more.values().rev().cloned()),
+            View::Arr(more) if open.contains(&more.address()) => return Err(cx.error("Recursion detected")),
+            View::Arr(more) => {
+                open.push(more.address());
+                pending.extend(more.values().rev().map(|name| (name.clone(), depth + 1)));
+            }
             View::Str(name) => match read_symbol(table, name) {
                 value if value.is_undef() => cx.warn(format_args!("compact(): Undefined variable ${name}"))?,
                 value => found.insert(name.into(), value),

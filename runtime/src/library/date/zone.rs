@@ -1,6 +1,8 @@
 //! Time zones, from the system's database.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
 
 use super::abbreviations::{ABBREVIATIONS, Abbreviation};
@@ -38,16 +40,17 @@ pub(super) struct Local {
 /// By lower-case name. They are immutable and few, so they live as long as the process.
 static REGIONS: LazyLock<Mutex<HashMap<Vec<u8>, &'static Region>>> = LazyLock::new(Mutex::default);
 
+/// The entries of the database's folders. Without them, each unknown word of a date would cost a listing.
+static LISTINGS: LazyLock<Mutex<HashMap<PathBuf, Vec<OsString>>>> = LazyLock::new(Mutex::default);
+
 fn load_region(name: &[u8]) -> Option<Region> {
     // Names are matched against the listing, which ignores case and keeps `..` out.
-    let mut path = std::path::PathBuf::from(DATABASE);
+    let (mut path, mut listings) = (PathBuf::from(DATABASE), LISTINGS.lock().ok()?);
     for part in name.split(|&byte| byte == b'/') {
-        path = path
-            .read_dir()
-            .ok()?
-            .flatten()
-            .find(|entry| entry.file_name().as_encoded_bytes().eq_ignore_ascii_case(part))?
-            .path();
+        if !listings.contains_key(&path) {
+            listings.insert(path.clone(), path.read_dir().ok()?.flatten().map(|entry| entry.file_name()).collect());
+        }
+        path.push(listings[&path].iter().find(|entry| entry.as_encoded_bytes().eq_ignore_ascii_case(part))?);
     }
     let name =
         path.strip_prefix(DATABASE).ok()?.to_str().filter(|name| name.starts_with(char::is_uppercase))?.to_owned();

@@ -294,7 +294,9 @@ impl Compiled {
                     String::from_utf8_lossy(&message[..len])
                 ));
             };
-            let jitted = pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) >= 0
+            // The JIT's code reads past the end of a subject, harmlessly, which valgrind would report.
+            let jitted = !cfg!(tine_malloc)
+                && pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) >= 0
                 && info::<usize>(code, PCRE2_INFO_JITSIZE) > 0;
             let data = NonNull::new(pcre2_match_data_create_from_pattern_8(code.as_ptr(), ptr::null_mut()))
                 .expect("memory for PCRE2");
