@@ -25,10 +25,6 @@ pub trait Exchange: 'static {
     /// Called once.
     fn finish(&self, cx: &Context, rest: Vec<u8>);
     fn input(&self) -> &[u8];
-    fn shares_thread(&self) -> bool {
-        true
-    }
-
     fn is_aborted(&self) -> bool {
         false
     }
@@ -95,6 +91,10 @@ impl<E: Exchange> Host for Request<E> {
 
     fn input(&self) -> &[u8] {
         self.exchange.input()
+    }
+
+    fn shares_thread(&self) -> bool {
+        true
     }
 
     fn is_aborted(&self) -> bool {
