@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use super::Closure;
-use super::arguments::is_instruction;
 use super::builder::{Builder, This};
-use super::call::Found;
 use super::fold;
 use super::place::{NOT_ASSIGNABLE, Place, is_place};
 use crate::ir::*;
@@ -158,7 +156,7 @@ impl Builder<'_, '_> {
             }
             E::Isset(value) => self.fetch(value, Access::Isset),
             E::Empty(value) => {
-                let value = self.fetch(value, Access::Quiet);
+                let value = self.tested_by_empty(value);
                 self.value(Op::Not, vec![value])
             }
             E::Silence(value) => {
@@ -257,6 +255,32 @@ impl Builder<'_, '_> {
     pub fn echo(&mut self, value: &Expr) {
         let value = self.operand(value);
         self.perform(Routine::Echo, vec![value]);
+    }
+
+    /// As `??` reads it, except that a string has only the offsets that `isset` takes.
+    fn tested_by_empty(&mut self, expr: &Expr) -> Operand {
+        let is_plain = |key: &Literal| {
+            matches!(key, Literal::Int(_))
+                || matches!(key, Literal::String(it) if it.first().is_some_and(u8::is_ascii_alphabetic))
+        };
+        let ExprKind::Index { index: Some(index), .. } = &expr.kind else { return self.fetch(expr, Access::Quiet) };
+        let may_be_odd = !self.fold(index).as_ref().is_some_and(is_plain);
+        match self.place_for(expr, Access::Quiet) {
+            Place::Element(base, Some(key)) if may_be_odd => {
+                let operands = vec![self.read(&base, Access::Quiet), self.snapshot(key)];
+                self.choose(
+                    |builder, yes, no| {
+                        let on_string = builder.new_block();
+                        builder.branch(Op::Is(Tags::STRING), operands[..1].to_vec(), on_string, yes);
+                        builder.start(on_string);
+                        builder.branch(Op::Element(Access::Isset), operands.clone(), yes, no);
+                    },
+                    |builder| builder.value(Op::Element(Access::Quiet), operands.clone()),
+                    |_| Operand::NULL,
+                )
+            }
+            place => self.read(&place, Access::Quiet),
+        }
     }
 
     /// Reads as `isset`, `empty` or `??` do.
@@ -463,51 +487,5 @@ impl Builder<'_, '_> {
             operands.push(self.snapshot(captured));
         }
         self.value(Op::Closure(id), operands)
-    }
-
-    /// Whether PHP computes this as it compiles, which it does with more than we do, unless there would be a warning.
-    fn is_constant_in_php(&mut self, expr: &Expr) -> bool {
-        use BinaryOp::*;
-        let is_quiet = |builder: &mut Self, operand: &Expr, wants_integer: bool| {
-            let number = match builder.fold(operand) {
-                Some(Literal::String(text)) => str::from_utf8(text.trim_ascii()).ok().and_then(|it| it.parse().ok()),
-                Some(Literal::Float(number)) => Some(number),
-                Some(Literal::Array(_)) => None,
-                _ => return builder.is_constant_in_php(operand),
-            };
-            number.is_some_and(|number: f64| !wants_integer || number.fract() == 0.0 && number.abs() < 9e18)
-        };
-        match &expr.kind {
-            ExprKind::Binary(op @ (Add | Sub | Mul | Div | Pow | Mod | ShiftLeft | ShiftRight), left, right) => {
-                [left, right].iter().all(|it| is_quiet(self, it, matches!(op, Mod | ShiftLeft | ShiftRight)))
-            }
-            ExprKind::Binary(BitAnd | BitOr | BitXor, left, right) => {
-                let is_text = |it: &Expr| matches!(it.kind, ExprKind::String(_));
-                is_text(left) && is_text(right) || is_quiet(self, left, true) && is_quiet(self, right, true)
-            }
-            ExprKind::Binary(_, left, right) => self.is_constant_in_php(left) && self.is_constant_in_php(right),
-            ExprKind::Unary(UnaryOp::Not, value) => self.is_constant_in_php(value),
-            ExprKind::Unary(op, value) => is_quiet(self, value, *op == UnaryOp::BitNot),
-            ExprKind::Array(items) => {
-                items.iter().flat_map(|item| item.key.iter().chain([&item.value])).all(|it| self.is_constant_in_php(it))
-            }
-            _ if let Some([text]) = expr.as_call_of("strlen") => matches!(text.value.kind, ExprKind::String(_)),
-            _ => self.fold(expr).is_some(),
-        }
-    }
-
-    fn operand_rank(&mut self, expr: &Expr, operand: &Operand) -> u8 {
-        match &expr.kind {
-            _ if operand.literal().is_some() || self.is_constant_in_php(expr) => 0,
-            ExprKind::Variable(_) => 3,
-            ExprKind::Call { callee: syntax::Callee::Function(name), arguments }
-                if let Found::Builtin(builtin) = self.find_function(name)
-                    && is_instruction(builtin, arguments) =>
-            {
-                1
-            }
-            ExprKind::Call { .. } | ExprKind::New { .. } | ExprKind::Pipe { .. } => 2,
-            _ => 1,
-        }
     }
 }

@@ -18,6 +18,7 @@ mod kphp;
 mod loops;
 mod notices;
 mod place;
+mod ranks;
 mod stmt;
 mod traces;
 mod update;

@@ -48,11 +48,20 @@ pub fn undefined_variable(cx: &Context, name: &str) -> Result<Value> {
     cx.warn(format_args!("Undefined variable ${name}")).map(Value::from)
 }
 
-/// `$container[$key]` under `??` or `empty`, or on the way to an `isset`: null if it is missing.
+/// `$container[$key]` under `??`, or on the way to an `isset`: null if it is missing.
 pub fn read_element_quietly(cx: &Context, container: &Value, key: &Value) -> Result<Value> {
     match container.view() {
         View::Arr(array) => Ok(array.clone().get(convert::to_key(cx, key)?).into()),
         View::Str(_) if key.is_arr() || key.is_obj() => Err(illegal_string_offset(cx, key)),
+        View::Str(string)
+            if key
+                .as_str()
+                .and_then(|key| convert::numeric_prefix(key))
+                .is_some_and(|it| matches!(it.number, Number::Int(_))) =>
+        {
+            let string = string.clone();
+            Ok(byte_at(&string, string_offset(cx, key)?).map(Str::byte).into())
+        }
         View::Str(string) => Ok(quiet_byte(string, key).map(Str::byte).into()),
         View::Obj(object) if isset_offset(cx, object, key)? => read_element(cx, container, key),
         _ => Ok(Value::NULL),

@@ -88,10 +88,10 @@ fn standard_form(text: &[u8]) -> Option<(usize, &'static str)> {
         };
         text.get(at..at + shape.len()).is_some_and(|part| part.iter().zip(shape).all(is_alike))
     };
-    let is_date = || fits(0, b"9999-19-39") && &text[5..7] <= &b"12"[..] && &text[8..10] <= &b"31"[..];
+    let is_date = || fits(0, b"9999-19-39") && text[5..7] <= b"12"[..] && text[8..10] <= b"31"[..];
     let is_time = |at: usize| {
         fits(at, b"29:59:59")
-            && &text[at..at + 2] <= &b"24"[..]
+            && text[at..at + 2] <= b"24"[..]
             && matches!(text.get(at + 8), None | Some(b'+' | b'-' | b'Z'))
     };
     match text.get(10) {
