@@ -169,6 +169,8 @@ impl<'a> Scanner<'a> {
         self.take_while(|byte| b" \t(".contains(&byte));
         let (start, signed) = (self.rest, self.rest.strip_prefix(b"GMT").unwrap_or(self.rest));
         if let [b'+' | b'-', digits @ ..] = signed {
+            // Even a malformed offset is one.
+            self.parsed.zone = Some(Zone::Offset(0));
             self.rest = trim_start_by(digits, |byte| byte.is_ascii_digit() || byte == b':');
         } else {
             self.take_while(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(&byte));
