@@ -104,3 +104,53 @@ echo totals([new Line(1, 0.5), new Line(2, 0.25), new Line(1, 0.0)], PHP_INT_MAX
 set_error_handler(function (int $level, string $message): bool { echo $message, "\n"; return true; });
 echo totals([new Line(4, 1e300), new Line(2, 1e300)], 5), "\n";
 strings();
+
+// Runs of consecutive keys, with holes that are filled again.
+function runs(): void {
+    $filled = array_fill(-2, 12, 0);
+    unset($filled[0], $filled[9], $filled[-2]);
+    $filled[0] = 'again';
+    $filled[] = 'next';
+    $copy = $filled;
+    $copy[3] = 'copy';
+    echo json_encode([$filled, $copy[3], isset($filled[9]), array_fill(PHP_INT_MAX, 1, 1)]), "\n";
+    try {
+        array_fill(PHP_INT_MAX, 2, 1);
+    } catch (Error $error) {
+        echo $error->getMessage(), "\n";
+    }
+}
+runs();
+
+// A variable that starts as an int and goes on as a float, and squares of either.
+function orbit(float $shift, int $turns): int|float {
+    for ($z = 0, $turn = 0; $turn < $turns; $turn++) {
+        $z = pow($z, 2) + $shift;
+    }
+    return $z;
+}
+var_dump(orbit(0.25, 0), orbit(0.25, 1), orbit(-0.5, 9), pow(exponent: 2, num: 3), pow(PHP_INT_MAX - $argc, 2));
+
+// A loop by reference changes what the elements are, and an assignment gives what it stored.
+final class Typed { public int $count = 0; }
+function by_reference(): void {
+    $rows = [1, 2, 3];
+    foreach ($rows as &$row) {
+        $row = $row === 2 ? [$row] : "$row!";
+    }
+    $row = 1.5;
+    var_dump($rows[0], $rows[1][0], $rows[2] * 2);
+    $typed = new Typed();
+    foreach ([[&$typed->count], 'text', []] as $container) {
+        var_dump($container[0] = json_decode('"7"'));
+    }
+}
+by_reference();
+
+function count_calls(): int {
+    global $calls;
+    return ++$calls;
+}
+count_calls();
+unset($GLOBALS['calls']);
+echo count_calls(), count_calls(), (new DateTimeImmutable('2020-02-28 UTC'))->modify('+2 days')->format(' Y-m-d'), "\n";

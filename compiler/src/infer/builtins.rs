@@ -136,6 +136,18 @@ impl Program<'_> {
         }
     }
 
+    /// Objects of the classes with these names, made without their constructors.
+    pub(super) fn made_unconstructed(&self, names: &Type) -> Type {
+        let Some(classes) = self.name_classes(&names.read()).members().map(<[_]>::to_vec) else {
+            self.reach(Reach::AnyInstance);
+            self.world.classes().for_each(|(id, _)| _ = self.reach(Reach::Unconstructed(id)));
+            return Type::OBJECT;
+        };
+        let classes = classes.into_iter().map(|class| self.declared(class));
+        let concrete = classes.filter(|&id| self.world[id].error.is_none() && self.world[id].is_concrete());
+        concrete.inspect(|&id| _ = self.reach(Reach::Unconstructed(id))).map(|id| self.instantiate(id)).collect()
+    }
+
     /// Records what a call with arguments of these types lets the runtime reach.
     pub(super) fn note_builtin(&self, builtin: &Builtin, types: &[Type]) {
         builtin.extension().inspect(|&extension| _ = self.reach(Reach::Extension(extension)));
@@ -158,6 +170,15 @@ impl Program<'_> {
                 self.reach(Reach::LazyObjects);
                 self.add(Fact::AnySlot, &Type::UNDEF);
             }
+            "__tine_restore_properties" => self.store_in_any(&types[0], &Type::of(Tags::MIXED | Tags::REF).rarely()),
+            "__tine_reflect_write" | "__tine_reflect_raw_write" => {
+                self.store_in_any(&self.read(&types[2]), &Type::MIXED.rarely());
+                if self.read(&types[2]).may_be(Tags::NULL) {
+                    self.add(Fact::AnySlot, &Type::MIXED);
+                    self.reach(Reach::AnyStaticName);
+                }
+            }
+            "__tine_reflect_instance" => drop(self.made_unconstructed(&types[0])),
             "pcntl_signal" => self.name_callables(&types[1]),
             "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
             "array_walk" | "array_walk_recursive" => {

@@ -17,7 +17,16 @@ pub(super) fn follows_references(op: &Op) -> bool {
     match op {
         Op::Write(Write { root: Root::Variable(_), keys, action: Action::Bind }) => keys.is_empty(),
         Op::Call(call) => !matches!(call.callee, Callee::Builtin(_)),
-        _ => matches!(op, Op::Copy | Op::Is(_) | Op::Expect(_) | Op::Probe(_) | Op::Closure(_) | Op::Fork(_)),
+        _ => matches!(
+            op,
+            Op::Iterate { by_reference: true }
+                | Op::Copy
+                | Op::Is(_)
+                | Op::Expect(_)
+                | Op::Probe(_)
+                | Op::Closure(_)
+                | Op::Fork(_)
+        ),
     }
 }
 

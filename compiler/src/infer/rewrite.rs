@@ -44,7 +44,7 @@ impl Program<'_> {
         for (index, block) in body.blocks.iter().enumerate() {
             let is_candidate = |it: &Instruction| {
                 matches!(it.op, Op::Binary(BinaryOp::Spaceship) | Op::Element(_) | Op::Write(_))
-                    || ["count", "sprintf"].iter().any(|name| calls(&it.op, name))
+                    || ["count", "pow", "sprintf"].iter().any(|name| calls(&it.op, name))
             };
             let entry = analysis.entries[index].as_ref().filter(|_| block.instructions.iter().any(is_candidate));
             let Some(mut state) = entry.cloned() else { continue };
@@ -58,6 +58,7 @@ impl Program<'_> {
                     let call = self.call_offset_methods(instruction, &state, &mut out);
                     call.or_else(|| self.call_count(instruction, &state, &mut out))
                         .or_else(|| concatenate_format(instruction, &state, &mut out))
+                        .or_else(|| raise_to_power(instruction, &state, &mut out))
                         .or_else(|| compare_elementwise(instruction, &state, &lists, &mut out))
                 });
                 match replaced.flatten() {
@@ -140,7 +141,10 @@ impl Program<'_> {
 }
 
 fn calls(op: &Op, name: &str) -> bool {
-    matches!(op, Op::Call(Call { callee: Callee::Builtin(builtin), .. }) if builtin.name == name)
+    let Op::Call(Call { callee: Callee::Builtin(builtin), arguments: Arguments::Listed(names), .. }) = op else {
+        return false;
+    };
+    builtin.name == name && names.iter().all(Option::is_none)
 }
 
 fn concatenate_format(it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
@@ -156,6 +160,11 @@ fn concatenate_format(it: &Instruction, state: &State, out: &mut Replacement) ->
     let parts = pieces.into_iter().map(part).collect();
     out.give(it.result, Op::Concat, parts);
     Some(())
+}
+
+fn raise_to_power(it: &Instruction, state: &State, out: &mut Replacement) -> Option<()> {
+    let are_numbers = it.operands.len() == 2 && it.operands.iter().all(|operand| state.raw(operand).is(Tags::NUMERIC));
+    (calls(&it.op, "pow") && are_numbers).then(|| out.give(it.result, Op::Binary(BinaryOp::Pow), it.operands.clone()))
 }
 
 /// Keeps the elements of the list literals that temporaries hold.

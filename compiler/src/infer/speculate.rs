@@ -4,6 +4,9 @@
 //! The copy tests once, where the value is made, and leaves for the same point of the original loop if that fails.
 //! The original finishes the iteration, and the next one tries the copy again.
 //!
+//! A variable that starts as one type and goes on as another, such as a float sum that starts as `0`, is tested for the
+//! second on entry, so the original makes the first iteration.
+//!
 //! An object of unknown class is tested in the same way, if only one class has all the members that the loop uses.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -45,13 +48,27 @@ impl Program<'_> {
             let used = used_members(&analysis.body, &members);
             let test =
                 |var: Var, ty: &Type| self.likely_class(ty, used.get(&var)).or_else(|| likely(ty).map(Test::Tags));
-            let guards: BTreeMap<BlockId, Vec<Guard>> =
-                members.iter().map(|&id| (id, self.guards(analysis, id, &test))).collect();
-            if guards.values().any(|guards| !guards.is_empty()) {
-                let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
-                let live = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var));
+            let (mut guards, mut repeating) = (BTreeMap::new(), Vec::new());
+            for &id in &members {
+                let (found, end) = self.guards(analysis, id, &test);
+                guards.insert(id, found);
+                let repeats = analysis.body.blocks[id.index()].terminator.successors().any(|next| next == header);
+                repeating.extend(end.filter(|_| repeats));
+            }
+            let settled = |var: Var, ty: &Type| {
+                let later = repeating.iter().map(|state| state.get(var)).reduce(|all, next| all.join(&next))?;
+                let is_number = [Tags::INT, Tags::FLOAT].contains(&later.likeliest()) && later.tags != ty.tags;
+                (is_number && !ty.may_be(Tags::UNDEF | Tags::REF)).then(|| Test::Tags(later.likeliest()))
+            };
+            let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
+            let live: Vec<_> = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var)).collect();
+            if guards.values().any(|guards| !guards.is_empty())
+                || live.iter().any(|(var, ty)| settled(*var, ty).is_some())
+            {
                 let body = body.get_or_insert_with(|| Body::clone(&analysis.body));
-                copy_loop(body, header, &guards, live.filter_map(|(var, ty)| Some((*var, test(*var, ty)?))).collect());
+                let tests =
+                    live.iter().filter_map(|(var, ty)| Some((*var, settled(*var, ty).or_else(|| test(*var, ty))?)));
+                copy_loop(body, header, &guards, tests.collect());
             }
         }
         body.filter(|body| body.blocks.len() > analysis.body.blocks.len())
@@ -70,12 +87,18 @@ impl Program<'_> {
         std::iter::successors(living.first().copied(), |&class| self.world[class].parent).find(is_root).map(Test::Class)
     }
 
-    fn guards(&self, analysis: &Analysis, id: BlockId, test: &dyn Fn(Var, &Type) -> Option<Test>) -> Vec<Guard> {
-        let Some(mut state) = analysis.entries[id.index()].clone() else { return Vec::new() };
+    /// The guards of a block, and the state at its end if that is reached.
+    fn guards(
+        &self,
+        analysis: &Analysis,
+        id: BlockId,
+        test: &dyn Fn(Var, &Type) -> Option<Test>,
+    ) -> (Vec<Guard>, Option<State>) {
+        let Some(mut state) = analysis.entries[id.index()].clone() else { return (Vec::new(), None) };
         let mut guards = Vec::new();
         for (index, instruction) in analysis.body.blocks[id.index()].instructions.iter().enumerate() {
             if self.apply(&analysis.body, instruction, &mut state).is_never() {
-                break;
+                return (guards, None);
             }
             let live = analysis.flow.live_before(id, index + 1);
             let assigned = instruction.op.written_variable().filter(|(_, is_whole)| *is_whole).map(|(var, _)| var);
@@ -84,7 +107,7 @@ impl Program<'_> {
                 .extend(var.and_then(|var| Some(Guard { before: index + 1, var, test: test(var, &state.get(var))? })));
             self.forget_dead(&analysis.body, live, &mut state);
         }
-        guards
+        (guards, Some(state))
     }
 }
 

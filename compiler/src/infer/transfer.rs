@@ -40,6 +40,7 @@ impl Program<'_> {
                     "array_fill" if types[0] == Type::literal(&Literal::Int(0)) => Type::list(declared.element_slot()),
                     "sprintf" => types[0].continued(),
                     "str_starts_with" if !types[0].may_start_with(&types[1]) => Type::boolean(Some(false)),
+                    "__tine_reflect_instance" => self.made_unconstructed(&types[0]),
                     "__tine_pdo_new_row" => self.made_by_pdo(&types[0], false),
                     "__tine_pdo_new_statement" => self.made_by_pdo(&types[0], true),
                     _ => declared,
@@ -140,8 +141,13 @@ impl Program<'_> {
             Op::Lazy(value) => self.static_value(*value),
 
             Op::Iterate { by_reference: true } => {
-                // The loop makes references of an object's properties.
-                self.store_in_any(&types[1], &Type::REF);
+                // The loop makes references of an array's elements, or of an object's properties.
+                let shared = Type::REF.rarely();
+                self.change_cells(&types[0], |held| match held.may_be(Tags::ARRAY) {
+                    true => Type::array(held.key(), held.element_slot().join(&shared)).rarely(),
+                    false => Type::NEVER,
+                });
+                self.store_in_any(&types[1], &shared);
                 Type::of(Tags::RESOURCE | Tags::ARRAY)
             }
             Op::Iterate { .. } => {

@@ -172,7 +172,9 @@ fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: 
             Action::Assign | Action::Update(_) => held.only(Tags::REF).join(value),
             Action::Bind => value.clone(),
             Action::Unset => Type::UNDEF,
-            Action::Reference => Type::REF,
+            // It likely goes on holding what it held.
+            Action::Reference if held.without(Tags::UNDEF | Tags::NULL | Tags::REF).likely.is_empty() => Type::REF,
+            Action::Reference => Type::REF.rarely(),
             Action::Take(_) => held.clone(),
         };
     };

@@ -11,7 +11,7 @@ use crate::types::{Tags, Type};
 /// A guess: arrays whose keys count up from 0 are nearly always lists, and so are unknown ones that get an integer.
 fn is_list(container: &Type, key: &Value) -> bool {
     let keys = container.key();
-    key.repr() == Repr::Int && (keys.counts_up || keys.range.low >= 0 || keys.may_be(Tags::STRING))
+    key.repr() == Repr::Int && (keys.counts_up || keys.range.low == 0 || keys.may_be(Tags::STRING))
 }
 
 /// As Rust.
@@ -135,9 +135,12 @@ impl Selector<'_, '_> {
     }
 
     /// Whether a `foreach` that is not known to be over an array is more likely to be over a generator.
-    fn iterates_generators(&self) -> bool {
+    fn iterates_generators(&self, iterated: &Type) -> bool {
         let class = self.program.world.builtin_class("Generator").map(ClassKey::Declared);
-        self.apart.is_empty() && class.is_some_and(|class| self.program.reaches(Reach::Instance(class)))
+        let may_be_array = !iterated.element_slot().is_never();
+        self.apart.is_empty()
+            && !may_be_array
+            && class.is_some_and(|class| self.program.reaches(Reach::Instance(class)))
     }
 
     pub fn advance(&mut self, iterated: &Value, position: &Value) -> Value {
@@ -147,7 +150,7 @@ impl Selector<'_, '_> {
             let code = format!("next_element::<{}>({}, {position})", mask(slot.tags), self.read(iterated, Repr::Arr));
             return self.lend_from(code, Repr::Value, iterated, through_references(&slot));
         }
-        let function = if self.iterates_generators() { "next_of_generator" } else { "next_of_any" };
+        let function = if self.iterates_generators(&iterated.ty) { "next_of_generator" } else { "next_of_any" };
         let code = format!("{function}({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
         self.runs_php();
         self.give(code, Repr::Value)
@@ -159,7 +162,7 @@ impl Selector<'_, '_> {
             let code = format!("key_before({}, {position})", self.read(iterated, Repr::Arr));
             return self.lend_from(code, Repr::Value, iterated, super::Heap::NONE);
         }
-        let function = if self.iterates_generators() { "key_of_generator" } else { "key_of_any" };
+        let function = if self.iterates_generators(&iterated.ty) { "key_of_generator" } else { "key_of_any" };
         let code = format!("{function}({}, {}, {position})", self.cx(), self.read(iterated, Repr::Value));
         self.runs_php();
         self.give(code, Repr::Value)

@@ -24,15 +24,18 @@ use crate::emit::Symbols;
 use crate::infer::{Analysis, Program, State};
 use crate::ir::{BlockId, Terminator};
 
-/// In instructions. In a larger program, only loops up to the second size get the larger fast paths inline.
+/// In instructions. In a larger program, only short loops and short functions get the larger fast paths inline.
 const SMALL_PROGRAM: usize = 3000;
 const SHORT_LOOP: usize = 150;
+const SHORT_FUNCTION: usize = 40;
 
 pub fn select(program: &Program, signatures: &Signatures, symbols: &Symbols, analysis: &Analysis) -> Selected {
     let in_short_loop = analysis.flow.in_short_loops(&analysis.body, SHORT_LOOP);
+    let size: usize = analysis.body.blocks.iter().map(|block| block.instructions.len()).sum();
+    let is_short = program.size <= SMALL_PROGRAM || size <= SHORT_FUNCTION;
     let block = |index: usize| {
         let state = analysis.entries[index].clone()?;
-        let is_inline = program.size <= SMALL_PROGRAM || in_short_loop.contains(&BlockId(index as u32));
+        let is_inline = is_short || in_short_loop.contains(&BlockId(index as u32));
         Some(select_block(
             Selector::new(program, signatures, symbols, &analysis.body, is_inline),
             analysis,

@@ -263,6 +263,10 @@ impl Selector<'_, '_> {
                 let code = format!("square({})", self.as_float(base));
                 self.give(code, Repr::Float)
             }
+            (_, Some(Literal::Int(2))) if base.ty.is(Tags::NUMERIC) => {
+                let code = format!("square_number({})", self.read(base, Repr::Value));
+                self.give(code, Repr::Scalar)
+            }
             _ => self.general("pow", base, exponent, Repr::Value),
         }
     }

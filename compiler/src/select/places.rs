@@ -121,6 +121,10 @@ impl Selector<'_, '_> {
             };
             return self.give(format!("{apart}take(cx, {at}, {target}, {path}, {})", what_to_take(taken)), Repr::Value);
         }
+        if is_fast && write.action == Action::Assign && !may_be_unset && !write.keys.is_empty() {
+            let (path, value) = (self.path(&held, &write.keys, keys), self.take(&value[0], Repr::Value));
+            return self.give(format!("{apart}assign_and_give(cx, {at}, {target}, {path}, {value})"), Repr::Value);
+        }
         if let ([key], Action::Unset, [true]) = (keys, write.action, write.keys.as_slice()) {
             let key = self.key(key);
             return self.perform(format!("{apart}unset_element(cx, {at}, {target}, {key})"));

@@ -164,6 +164,13 @@ impl Selector<'_, '_> {
                     Any,
                 )
             }
+            TableSlot
+                if let Some(name @ Literal::String(_)) = values[1].operand.literal().and_then(Literal::as_key)
+                    && !matches!(self.body.key, BodyKey::File(_)) =>
+            {
+                let site = self.symbols.site(self.body.key, &name);
+                (format!("Value::from(symbol_at({}, {}, &{site}))", read(self, 0, Any), read(self, 1, Str)), Any)
+            }
             TableSlot => (format!("Value::from(symbol({}, {}))", read(self, 0, Any), read(self, 1, Str)), Any),
             TableBind => {
                 (format!("bind_in_table({}, {}, {})", read(self, 0, Any), read(self, 1, Str), take(self, 2, Any)), Null)

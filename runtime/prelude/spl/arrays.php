@@ -155,15 +155,6 @@ trait __TineArrayStorage {
     }
 }
 
-/** Sets properties from what get_mangled_object_vars() gave. */
-function __tine_restore_properties(object $object, array $properties): void {
-    foreach ($properties as $key => $value) {
-        $parts = explode("\0", (string)$key);
-        $class = count($parts) === 3 && $parts[1] !== '*' ? $parts[1] : $object::class;
-        __tine_reflect_write($class, $parts[count($parts) - 1], $object, $value);
-    }
-}
-
 class ArrayObject implements IteratorAggregate, ArrayAccess, Countable {
     use __TineArrayStorage;
 

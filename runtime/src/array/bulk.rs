@@ -66,6 +66,14 @@ impl Bulk {
     }
 }
 
+impl Arr {
+    /// The values of a list that is unique, under consecutive keys that do not overflow.
+    pub(crate) fn numbered_from(self, first: i64) -> Arr {
+        let keys = Keys::consecutive(first, self.len(), self.len());
+        self.under(keys)
+    }
+}
+
 /// A set with room for all its members.
 pub(crate) struct KeySet(Keys);
 

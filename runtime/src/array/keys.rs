@@ -8,6 +8,9 @@
 //! ```
 //! Group `n` lies `n + 1` groups before the table. The groups hold the positions of the live entries, each once. A key
 //! that finds its home full goes on by 1, 2, 3... groups, which visits them all.
+//!
+//! The first entries may be a *run* of consecutive ints, as in an array that counts from 1 or a list that has lost an
+//! element. Those are found by subtraction, and are in no group.
 
 mod image;
 
@@ -32,6 +35,8 @@ const LONG_PROBE: u32 = 10;
 /// range of keys stays in the cache.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c16;
 const DENSE: u64 = 1 << 56 | 1 << (32 - PER_GROUP.ilog2());
+/// A shorter run before other keys is chance, and would only make lookups hard to predict.
+const SHORTEST_RUN: usize = 8;
 const SMALLEST_DENSE: usize = 1 << 12;
 /// `next_index` when no int key has been used.
 pub(super) const NO_INDEX: i64 = i64::MIN;
@@ -61,6 +66,9 @@ struct Table {
     next_index: i64,
     /// For int keys. An odd one is secret, and is also the seed for strings.
     multiplier: u64,
+    /// Each of the first `run` entries is removed, or has the key `base` plus its position. At most `used`.
+    run: u64,
+    base: i64,
 }
 
 #[repr(C)]
@@ -121,9 +129,27 @@ impl Keys {
                 first: 0,
                 next_index: NO_INDEX,
                 multiplier: SPREAD,
+                run: 0,
+                base: 0,
             });
             Keys(table)
         }
+    }
+
+    /// A table that is one run of `count` keys, with room for `capacity`.
+    pub(super) fn consecutive(base: i64, count: usize, capacity: usize) -> Keys {
+        let mut keys = Keys::with_capacity(capacity.max(count));
+        for position in 0..count {
+            let entry = Entry { bits: (base as u64).wrapping_add(position as u64), mark: INT };
+            // SAFETY: the table has room for `count`.
+            unsafe { keys.entry_ptr(position).write(entry) };
+        }
+        let table = keys.table_mut();
+        (table.used, table.run, table.base) = (count as u32, count as u64, base);
+        if count > 0 {
+            table.next_index = base.saturating_add(count as i64);
+        }
+        keys
     }
 
     #[inline(always)]
@@ -208,11 +234,11 @@ impl Keys {
         unsafe { &mut *self.group_ptr(number) }
     }
 
-    /// The entry at a position that a group has given.
+    /// The entry at a position that a group or the run has given.
     #[inline(always)]
     fn indexed(&self, position: usize) -> &Entry {
         debug_assert!(position < self.used());
-        // SAFETY: groups hold only the positions of live entries.
+        // SAFETY: they hold only the positions of entries in use.
         unsafe { &*self.entry_ptr(position) }
     }
 
@@ -262,11 +288,48 @@ impl Keys {
         }
     }
 
+    /// Where the run has `index`, or had it until it was removed.
+    #[inline(always)]
+    pub(super) fn place_in_run(&self, index: i64) -> Option<usize> {
+        let position = index.wrapping_sub(self.table().base) as u64;
+        (position < self.table().run).then_some(position as usize)
+    }
+
+    #[inline(always)]
+    fn find_in_run(&self, index: i64) -> Option<usize> {
+        self.place_in_run(index).filter(|&position| self.indexed(position).mark != REMOVED)
+    }
+
+    /// Makes room in the run for a key that is about to be appended, if it goes on with it.
+    #[inline(always)]
+    fn extend_run(&mut self, key: Key<'_>) -> bool {
+        let (Key::Int(index), table) = (key, self.table_mut()) else { return false };
+        if table.used == 0 {
+            table.base = index;
+        }
+        let goes_on = table.run == u64::from(table.used) && index.wrapping_sub(table.base) as u64 == table.run;
+        table.run += u64::from(goes_on);
+        goes_on
+    }
+
+    /// Finds the run of a table whose groups are empty.
+    fn measure_run(&mut self) {
+        let base = self.entries().first().map_or(0, |first| first.bits);
+        let follows =
+            |&(entry, position): &(&Entry, u64)| entry.mark <= REMOVED && entry.bits == base.wrapping_add(position);
+        let run = self.entries().iter().zip(0..).take_while(follows).count();
+        let run = if run >= SHORTEST_RUN.min(self.used()) { run } else { 0 };
+        let table = self.table_mut();
+        (table.base, table.run) = (base as i64, run as u64);
+    }
+
     /// The position of `key`, with the whole search inline.
     #[inline(always)]
     pub(super) fn find(&self, key: Key<'_>) -> Option<usize> {
         match key {
-            Key::Int(index) => self.search(self.int_probe(index), |entry| entry.is_int(index)),
+            Key::Int(index) => {
+                self.find_in_run(index).or_else(|| self.search(self.int_probe(index), |entry| entry.is_int(index)))
+            }
             Key::Str(name) => {
                 let mark = name.hash_code();
                 self.search(self.text_probe(mark, || name), |entry| entry.mark == mark && entry.string() == Some(name))
@@ -274,10 +337,15 @@ impl Keys {
         }
     }
 
-    /// Inline, this tries only the first candidate in the key's home.
+    /// The position of an int that is not live in the run. Inline, this tries only the first candidate in its home.
     #[inline(always)]
-    pub(super) fn find_int(&self, index: i64) -> Option<usize> {
-        self.find_quickly(Key::Int(index)).unwrap_or_else(|| find_int_fully(self.0, index))
+    pub(super) fn find_scattered(&self, index: i64) -> Option<usize> {
+        self.find_scattered_quickly(index).unwrap_or_else(|| find_int_fully(self.0, index))
+    }
+
+    #[inline(always)]
+    fn find_scattered_quickly(&self, index: i64) -> Option<Option<usize>> {
+        self.first_candidate(self.int_probe(index), |entry, _| entry.is_int(index))
     }
 
     #[inline(always)]
@@ -300,7 +368,7 @@ impl Keys {
     #[inline(always)]
     pub(super) fn find_quickly(&self, key: Key<'_>) -> Option<Option<usize>> {
         let name = match key {
-            Key::Int(index) => return self.first_candidate(self.int_probe(index), |entry, _| entry.is_int(index)),
+            Key::Int(index) => return self.find_in_run(index).map(Some).or_else(|| self.find_scattered_quickly(index)),
             Key::Str(name) => name,
         };
         let mark = if name.cached_hash() == 0 { name.fresh_hash() } else { name.cached_hash() };
@@ -367,10 +435,10 @@ impl Keys {
     #[inline(always)]
     pub(super) fn append(&mut self, key: Key<'_>) {
         assert!(self.used() < self.capacity());
-        let position = self.used();
+        let (position, is_in_run) = (self.used(), self.extend_run(key));
         // SAFETY: just checked.
         unsafe { self.push_entry(key, Str::hash_code) };
-        if !self.link(self.entry_probe(self.indexed(position)), position as u32) {
+        if !is_in_run && !self.link(self.entry_probe(self.indexed(position)), position as u32) {
             self.switch_to_secret_hash();
         }
     }
@@ -386,7 +454,8 @@ impl Keys {
                 Key::Str(name) => Probe::of_narrow(name.cached_hash()),
             },
         );
-        let is_done = (position as usize) < self.capacity() && self.group_mut(probe.home).insert(probe, position);
+        let is_done = (position as usize) < self.capacity()
+            && (self.extend_run(key) || self.group_mut(probe.home).insert(probe, position));
         if is_done {
             // SAFETY: just checked.
             unsafe { self.push_entry(key, Str::cached_hash) };
@@ -425,9 +494,18 @@ impl Keys {
         step < LONG_PROBE || self.is_secret()
     }
 
+    #[inline(always)]
+    fn unlink(&mut self, probe: Probe, position: u32) {
+        let (mut number, mut step) = (probe.home, 0);
+        while !self.group_mut(number).remove(probe, position) {
+            step += 1;
+            number = number.wrapping_add(step);
+        }
+    }
+
     /// Fills the empty groups from the entries.
     fn link_all(&mut self) {
-        for position in self.first()..self.used() {
+        for position in self.first().max(self.table().run as usize)..self.used() {
             let entry = self.entries()[position];
             if entry.mark != REMOVED && !self.link(self.entry_probe(&entry), position as u32) {
                 return self.switch_to_secret_hash();
@@ -472,10 +550,12 @@ impl Keys {
             copy.table_mut().first = MARKS;
         }
         if self.count().is_unique() {
-            self.table_mut().used = 0;
+            let table = self.table_mut();
+            (table.used, table.run) = (0, 0);
         } else {
             copy.entries().iter().filter_map(Entry::string).for_each(|string| string.count().retain());
         }
+        copy.measure_run();
         copy.link_all();
         copy
     }
@@ -510,11 +590,8 @@ impl Keys {
             self.survey();
         }
         let entry = self.entries()[position];
-        let probe = self.entry_probe(&entry);
-        let (mut number, mut step) = (probe.home, 0);
-        while !self.group_mut(number).remove(probe, position as u32) {
-            step += 1;
-            number = number.wrapping_add(step);
+        if position as u64 >= self.table().run {
+            self.unlink(self.entry_probe(&entry), position as u32);
         }
         // SAFETY: the entry is in use.
         unsafe { (*self.entry_ptr(position)).mark = REMOVED };
@@ -524,6 +601,7 @@ impl Keys {
         let first = (self.first()..used).find(|&position| entries[position].mark != REMOVED).unwrap_or(0);
         let table = self.table_mut();
         (table.used, table.first) = (used as u32, first as u32 | table.first & MARKS);
+        table.run = table.run.min(used as u64);
     }
 
     pub(super) fn freeze(&self, image: &mut crate::frozen::Image) -> usize {

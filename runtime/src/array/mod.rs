@@ -208,7 +208,18 @@ impl Arr {
         if (index as u64) < u64::from(self.header().list_len) {
             return Some(self.found(index as usize));
         }
-        Some(self.found(self.keys()?.find_int(index)?))
+        Some(self.found(self.position_in_hash(index)?))
+    }
+
+    /// Asks the slot whether the element is still there, so that the key table's entries stay out of the cache.
+    #[inline(always)]
+    fn position_in_run(&self, index: i64) -> Option<usize> {
+        self.keys()?.place_in_run(index).filter(|&position| !self.found(position).is_undef())
+    }
+
+    #[inline(always)]
+    fn position_in_hash(&self, index: i64) -> Option<usize> {
+        self.position_in_run(index).or_else(|| self.keys()?.find_scattered(index))
     }
 
     /// [`Arr::get_int`] that is inline only for a list.
@@ -220,7 +231,11 @@ impl Arr {
             std::mem::ManuallyDrop::new(Arr(block)).get_int(index).map(NonNull::from_ref)
         }
         // SAFETY: the slot is in our block.
-        self.list_slots().get(index as usize).or_else(|| in_hash(self.0, index).map(|slot| unsafe { slot.as_ref() }))
+        let in_hash = || in_hash(self.0, index).map(|slot| unsafe { slot.as_ref() });
+        self.list_slots().get(index as usize).or_else(|| {
+            std::hint::cold_path();
+            self.position_in_run(index).map(|position| self.found(position)).or_else(in_hash)
+        })
     }
 
     /// Looks up a string known not to be the decimal form of an int.
@@ -267,7 +282,7 @@ impl Arr {
     #[inline(always)]
     pub fn position_of(&self, key: Key<'_>) -> Option<usize> {
         match (self.keys(), key) {
-            (Some(keys), Key::Int(index)) => keys.find_int(index),
+            (Some(_), Key::Int(index)) => self.position_in_hash(index),
             (Some(keys), Key::Str(name)) => keys.find_name(name),
             (None, Key::Int(index)) => usize::try_from(index).ok().filter(|&position| position < self.len()),
             (None, Key::Str(_)) => None,

@@ -126,6 +126,36 @@ fn arrays_and_their_copies_follow_the_model() {
 }
 
 #[test]
+fn runs_of_ints_follow_the_model() {
+    for seed in 1..=60 {
+        let mut dice = Dice(seed * 0x9e37_79b9);
+        let (mut array, mut model) = (Arr::new(), Model::default());
+        let (base, count) = (dice.below(7) as i64 - 3, dice.below(70) as i64);
+        for index in base..base + count {
+            array.insert(Key::Int(index), "first".into());
+            model.insert(index.to_string(), "first".into());
+        }
+        for _ in 0..150 {
+            let before = (dice.below(4) == 0).then(|| (array.clone(), model.clone()));
+            let index = base + dice.below(count as usize + 3) as i64;
+            if dice.below(2) == 0 {
+                array.remove(Key::Int(index));
+                model.pairs.retain(|pair| pair.0 != index.to_string());
+            } else {
+                array.insert(Key::Int(index), "later".into());
+                model.insert(index.to_string(), "later".into());
+            }
+            let has = |index: &i64| model.pairs.iter().any(|pair| pair.0 == index.to_string());
+            assert!((base - 2..base + count + 5).all(|index| array.get_int(index).is_some() == has(&index)));
+            assert!(
+                array.iter().map(|(key, _)| key.to_str().to_string()).eq(model.pairs.iter().map(|pair| pair.0.clone()))
+            );
+            before.inspect(|(copy, model)| assert_eq!(copy.len(), model.pairs.len()));
+        }
+    }
+}
+
+#[test]
 fn colliding_keys_are_all_found() {
     let mut array = Arr::new();
     let model: BTreeMap<i64, i64> = (0..50_000).map(|number| (number << 32, number)).collect();

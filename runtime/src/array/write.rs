@@ -158,6 +158,9 @@ impl Arr {
         if index as usize == self.len() && self.has_room_in_list() {
             return self.append_null();
         }
+        if let Some(position) = self.position_in_run(index).filter(|_| self.count().is_unique()) {
+            return position;
+        }
         let position;
         (self.0, position) = with_int_slot(self.0, index);
         position
@@ -212,7 +215,7 @@ impl Arr {
     pub fn get_mut(&mut self, key: Key<'_>) -> Option<&mut Value> {
         let position = match key {
             Key::Int(index) if (index as u64) < u64::from(self.header().list_len) => index as usize,
-            Key::Int(index) => self.keys()?.find_int(index)?,
+            Key::Int(index) => self.position_in_hash(index)?,
             Key::Str(name) => self.keys()?.find_name(name)?,
         };
         self.separate();
@@ -466,8 +469,7 @@ impl Arr {
     }
 
     fn convert_to_hash(&mut self) {
-        let mut keys = Keys::with_capacity((self.len() + 1).max(self.header().capacity as usize));
-        (0..self.len() as i64).for_each(|index| keys.append(Key::Int(index)));
+        let keys = Keys::consecutive(0, self.len(), (self.len() + 1).max(self.header().capacity as usize));
         let header = self.header_mut();
         (header.keys, header.list_len) = (Some(keys), 0);
     }

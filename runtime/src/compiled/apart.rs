@@ -21,6 +21,7 @@ apart! {
     owned_element [] [] (cx: &Context, at: At, access: Access, container: &Value, key: impl ArrayKey) -> Result<Value>;
     has_element [] [] (cx: &Context, at: At, container: impl Container, key: impl ArrayKey) -> Result<bool>;
     assign_element [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()>;
+    assign_and_give [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<Value>;
     assign_operand [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()>;
     take [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, take: Take) -> Result<Value>;
     unset_element [] [] (cx: &Context, at: At, target: impl Target, key: impl ArrayKey) -> Result<()>;

@@ -61,9 +61,11 @@ pub unsafe fn take_variable(variable: &mut Value, take: Take) -> Value {
 }
 
 /// `&$variable`
-#[inline]
+#[inline(always)]
 pub fn share(variable: &mut Value) -> Value {
-    *variable = boxed(variable.take());
+    if variable.as_reference().is_none_or(|reference| reference.peek().is_undef()) {
+        *variable = boxed(variable.take());
+    }
     variable.clone()
 }
 

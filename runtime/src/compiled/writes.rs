@@ -218,6 +218,27 @@ pub unsafe fn assign_element<P: Path>(
     Ok(())
 }
 
+/// As [`assign_element`], giving what was stored, which a string or a typed reference may have converted.
+#[inline(always)]
+pub unsafe fn assign_and_give<P: Path>(
+    cx: &Context,
+    at: At,
+    mut target: impl Target,
+    path: P,
+    value: Value,
+) -> Result<Value> {
+    #[cold]
+    #[inline(never)]
+    fn by_place(cx: &Context, root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<Value> {
+        at_place(root, keys, |place| place.assign(cx, value))
+    }
+    match target.array().and_then(|array| path.descend::<true>(array)) {
+        Some(slot) if !slot.is_reference() => drop(std::mem::replace(slot, value.clone())),
+        _ => return target.with_root(|root| by_place(cx.at(at), root, &listed(path)[..P::DEPTH], value)),
+    }
+    Ok(value)
+}
+
 /// As [`assign_element`], where the value may be an [`unset_operand`](crate::unset_operand).
 #[inline(always)]
 pub unsafe fn assign_operand<P: Path>(cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()> {

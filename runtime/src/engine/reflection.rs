@@ -206,7 +206,7 @@ pub fn reflect_closure(cx: &Context, class: &Str, name: &Str, object: Option<&Ob
 }
 
 /// @php __tine_reflect_instance(string $class): object
-/// @effects user any_class writes_properties
+/// @effects user any_class
 pub fn reflect_instance(cx: &Context, class: &Str) -> Result<Obj> {
     instantiate(cx, cx.class_named(class)?)
 }
@@ -243,7 +243,7 @@ pub fn reflect_read(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>)
 }
 
 /// @php __tine_reflect_write(string $class, string $name, ?object $object, mixed $value): void
-/// @effects user any_class writes_properties
+/// @effects user any_class
 pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>, value: Value) -> Result<()> {
     let class = cx.class_named(class)?;
     match object {
@@ -272,7 +272,7 @@ pub fn reflect_raw_read(cx: &Context, class: &Str, name: &Str, object: &Obj) -> 
 }
 
 /// @php __tine_reflect_raw_write(string $class, string $name, object $object, mixed $value): void
-/// @effects user any_class writes_properties
+/// @effects user any_class
 /// @uses ReflectionException
 pub fn reflect_raw_write(cx: &Context, class: &Str, name: &Str, object: &Obj, value: Value) -> Result<()> {
     let (object, property) = backed(cx, class, name, object)?;

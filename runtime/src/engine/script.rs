@@ -186,7 +186,7 @@ impl Context {
     fn destroy_objects(&self) -> Result<()> {
         self.settle()?;
         let table = self.objects.get();
-        if !(1..table.end()).filter_map(|id| table.peek(id)).any(|object| object.has_flag(DESTRUCTOR)) {
+        if table.awaiting_destructor().next().is_none() {
             return Ok(());
         }
         let mut released = true;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::{Arr, Native, Ref, Resource, Str, Value};
+use crate::{Arr, Native, Ref, Resource, Site, Str, Value};
 
 /// An array whose slots are all `Ref`s; `Undef` in one is an unset variable.
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub fn new_symbols() -> Value {
     Resource::new(Symbols(RefCell::new(Arr::new().into()))).into()
 }
 
+#[inline(always)]
 pub(super) fn with_symbols<T>(table: &Value, change: impl FnOnce(&mut Arr) -> T) -> T {
     let symbols: &Symbols = table.as_resource().and_then(Resource::downcast).expect("a symbol table");
     change(symbols.0.borrow_mut().as_arr_mut().expect("a symbol table holds an array"))
@@ -33,6 +34,13 @@ pub fn symbol(table: &Value, name: &Str) -> Ref {
         symbols.insert(name.into(), cell.clone().into());
         cell
     })
+}
+
+/// [`symbol`] for the literal that `site` is used with, which is not the decimal form of an int.
+#[inline]
+pub fn symbol_at(table: &Value, name: &Str, site: &Site) -> Ref {
+    let found = with_symbols(table, |symbols| symbols.get_at(name, site)?.as_reference().cloned());
+    found.unwrap_or_else(|| symbol(table, name))
 }
 
 /// The value of a variable, or `Undef`.

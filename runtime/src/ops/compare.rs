@@ -84,7 +84,9 @@ pub fn equal_strings(a: &Str, b: &Str) -> bool {
 
 #[inline(always)]
 pub(crate) fn may_be_numeric(bytes: &[u8]) -> bool {
-    bytes.first().is_some_and(|&first| first <= b'9')
+    // Digits, signs, the point and white space.
+    const STARTS: u64 = 0x3ff << b'0' | 1 << b'+' | 1 << b'-' | 1 << b'.' | 1 << b' ' | 0x1f << b'\t';
+    bytes.first().is_some_and(|&first| first <= b'9' && STARTS >> first & 1 == 1)
 }
 
 /// `None` if they are to be compared as bytes, which includes numbers too large to tell apart.

@@ -1,11 +1,11 @@
 //! Making arrays from scratch.
 
-use super::{append, insert_by_value};
+use super::insert_by_value;
 use crate::array::Bulk;
 use crate::convert::{self, Number, float_repr};
 use crate::library::{invalid, non_negative};
 use crate::ops::number;
-use crate::{Arr, Context, Key, Result, Str, Value};
+use crate::{Arr, Context, Result, Str, Value};
 
 /// @php array_fill(int $start_index, int $count, mixed $value): array
 /// @returns array<int,$value>
@@ -14,13 +14,14 @@ pub fn array_fill(cx: &Context, start_index: i64, count: i64, value: &Value) -> 
     if count >= Arr::MAX_LEN {
         return Err(invalid(cx, 2, "is too large"));
     }
+    let values: Arr = (0..count).map(|_| value.clone()).collect();
     if start_index == 0 || count == 0 {
-        return Ok((0..count).map(|_| value.clone()).collect());
+        return Ok(values);
     }
-    let mut array = Arr::hash_with_capacity(count);
-    array.insert(Key::Int(start_index), value.clone());
-    (1..count).try_for_each(|_| append(cx, &mut array, value.clone()))?;
-    Ok(array)
+    if start_index.checked_add(count as i64 - 1).is_none() {
+        return Err(crate::next_key_occupied(cx));
+    }
+    Ok(values.numbered_from(start_index))
 }
 
 /// @php array_fill_keys(array $keys, mixed $value): array

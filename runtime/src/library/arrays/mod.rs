@@ -95,6 +95,6 @@ fn insert_by_value(cx: &Context, array: &mut Bulk, key: &Value, value: Value) ->
 fn append(cx: &Context, array: &mut Arr, value: Value) -> Result<()> {
     match array.try_push(value) {
         true => Ok(()),
-        false => Err(cx.error("Cannot add element to the array as the next element is already occupied")),
+        false => Err(crate::next_key_occupied(cx)),
     }
 }

@@ -64,10 +64,10 @@ static COMPILED: LazyLock<Forms> = LazyLock::new(|| {
     crate::alloc::lasting(|| {
         let all: Vec<Form> =
             FORMS.iter().map(|&(text, actions)| Form { pattern: Pattern::new(text, NAMED), actions }).collect();
-        let bit = |byte: usize, (index, form): (usize, &Form)| {
-            u64::from(form.pattern.may_start_with(byte as u8) != Some(false)) << index
-        };
-        Forms { by_first: std::array::from_fn(|byte| all.iter().enumerate().map(|form| bit(byte, form)).sum()), all }
+        let firsts: Vec<_> = all.iter().map(|form| form.pattern.first_bytes()).collect();
+        let forms_of =
+            |byte: usize| firsts.iter().zip(0..).map(|(first, bit)| u64::from(first.has(byte as u8)) << bit).sum();
+        Forms { by_first: std::array::from_fn(forms_of), all }
     })
 });
 

@@ -5,18 +5,33 @@
 /// A set of positions in a text, of which only the first 127 bytes are looked at.
 type Positions = u128;
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bytes([u64; 4]);
+
+impl Bytes {
+    const ALL: Bytes = Bytes([u64::MAX; 4]);
+
+    pub(super) fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
+    }
+
+    fn or(self, other: Bytes) -> Bytes {
+        Bytes(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
 pub(super) enum Pattern {
-    /// The bytes that it takes, as bits.
-    Byte([u64; 4]),
+    Byte(Bytes),
     Sequence(Vec<Pattern>),
-    Choice(Vec<Pattern>),
+    /// Each with its [`Pattern::first_bytes`].
+    Choice(Vec<(Bytes, Pattern)>),
     Repeat(Box<Pattern>, u32, u32),
 }
 
 fn set_of(bytes: impl IntoIterator<Item = u8>) -> Pattern {
     let mut bits = [0; 4];
     bytes.into_iter().for_each(|byte| bits[usize::from(byte / 64)] |= 1 << (byte % 64));
-    Pattern::Byte(bits)
+    Pattern::Byte(Bytes(bits))
 }
 
 struct Reader<'a> {
@@ -40,7 +55,10 @@ impl<'a> Reader<'a> {
         while self.skip('|') {
             options.push(self.sequence());
         }
-        if options.len() == 1 { options.remove(0) } else { Pattern::Choice(options) }
+        if options.len() == 1 {
+            return options.remove(0);
+        }
+        Pattern::Choice(options.into_iter().map(|option| (option.first_bytes(), option)).collect())
     }
 
     fn sequence(&mut self) -> Pattern {
@@ -99,28 +117,32 @@ impl Pattern {
         self.ends(text, 1).checked_ilog2().unwrap_or(0) as usize
     }
 
-    /// Whether a match may start with this byte. `None` if it may also be empty, and does not start so.
-    pub(super) fn may_start_with(&self, byte: u8) -> Option<bool> {
+    /// The bytes that a text with a match may start with.
+    pub(super) fn first_bytes(&self) -> Bytes {
+        self.first_before(Bytes::ALL)
+    }
+
+    /// The same, where the match is followed by one of `next`.
+    fn first_before(&self, next: Bytes) -> Bytes {
         match self {
-            Pattern::Byte(_) => Some(self.ends(&[byte], 1) != 0),
-            Pattern::Sequence(parts) => parts.iter().find_map(|part| part.may_start_with(byte)),
+            Pattern::Byte(bytes) => *bytes,
+            Pattern::Sequence(parts) => parts.iter().rfold(next, |next, part| part.first_before(next)),
             Pattern::Choice(options) => {
-                let answers: Vec<_> = options.iter().map(|option| option.may_start_with(byte)).collect();
-                if answers.contains(&Some(true)) { Some(true) } else { answers.into_iter().min().flatten() }
+                options.iter().fold(Bytes::default(), |all, it| all.or(it.1.first_before(next)))
             }
-            Pattern::Repeat(part, least, _) => part.may_start_with(byte).filter(|&may| may || *least > 0),
+            Pattern::Repeat(part, 0, _) => part.first_before(next).or(next),
+            Pattern::Repeat(part, ..) => part.first_before(next),
         }
     }
 
     fn ends(&self, text: &[u8], mut starts: Positions) -> Positions {
         let mut ends = 0;
+        let byte_at = |at: usize| text.get(at).copied().or((at == text.len()).then_some(0));
         match self {
-            Pattern::Byte(bits) => {
+            Pattern::Byte(bytes) => {
                 while starts != 0 {
                     let at = starts.trailing_zeros() as usize;
-                    let byte = text.get(at).copied().or((at == text.len()).then_some(0));
-                    let is_taken = byte.is_some_and(|byte| bits[usize::from(byte / 64)] >> (byte % 64) & 1 != 0);
-                    ends |= Positions::from(is_taken) << at << 1;
+                    ends |= Positions::from(byte_at(at).is_some_and(|byte| bytes.has(byte))) << at << 1;
                     starts &= starts - 1;
                 }
             }
@@ -128,7 +150,11 @@ impl Pattern {
                 let step = |from, part: &Pattern| Some(part.ends(text, from)).filter(|&ends| ends != 0);
                 ends = parts.iter().try_fold(starts, step).unwrap_or(0);
             }
-            Pattern::Choice(options) => options.iter().for_each(|option| ends |= option.ends(text, starts)),
+            Pattern::Choice(options) => {
+                let only = byte_at(starts.trailing_zeros() as usize).filter(|_| starts.is_power_of_two());
+                let possible = options.iter().filter(|(first, _)| only.is_none_or(|byte| first.has(byte)));
+                possible.for_each(|(_, option)| ends |= option.ends(text, starts));
+            }
             Pattern::Repeat(part, least, most) => {
                 for count in 0..=*most {
                     ends |= if count >= *least { starts } else { 0 };

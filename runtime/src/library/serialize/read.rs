@@ -449,7 +449,7 @@ impl<'a> Reader<'a> {
 }
 
 /// @php __tine_restore_properties(object $object, array $members): void
-/// @effects writes_properties
+/// @effects user
 pub fn restore_properties(cx: &Context, object: &Obj, members: &Arr) -> Result<()> {
     members.slots().try_for_each(|(key, slot)| restore_property(cx, object, &key.to_str(), slot))
 }

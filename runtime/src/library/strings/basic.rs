@@ -177,6 +177,7 @@ fn trimmed<const START: bool, const END: bool>(cx: &Context, string: &Str, chara
     }
     Ok(string.share_or_copy(match *characters {
         [only] => sides(string, [START, END], |byte| byte == only),
+        [b' ', b'\n', b'\r', b'\t', b'\x0b', 0] => sides(string, [START, END], is_blank),
         [a, b] if a != b => sides(string, [START, END], |byte| byte == a || byte == b),
         _ => {
             let set = ByteSet::with_ranges(cx, characters)?;
