@@ -94,7 +94,11 @@ fn random_step(dice: &mut Dice, array: &mut Arr, model: &mut Model, operations: 
         4..7 => {}
         7..30 => {
             array.put(&key, value.as_str());
+            // In an array that PHP keeps packed, a key above all the others sets the next one, even to a lower one.
+            let is_below = |other: &str, index: i64| other.parse().is_ok_and(|other: i64| other < index);
+            let highest = key.parse().ok().filter(|&index| model.pairs.iter().all(|pair| is_below(&pair.0, index)));
             model.insert(key, value);
+            model.next = highest.map(|index| index + 1).filter(|&next| next == array.next_index()).or(model.next);
         }
         _ => {
             let before = model.pairs.len();
