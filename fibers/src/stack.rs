@@ -95,6 +95,7 @@ impl StackAllocator {
         }
         // SAFETY: the range is this stack's own, and unused. Guards survive `MADV_DONTNEED`.
         unsafe { libc::madvise(stack.bottom() as *mut _, slab.slot_size - slab.guard_size, libc::MADV_DONTNEED) };
+        valgrind::mark_zeroed(stack.bottom(), slab.slot_size - slab.guard_size);
         if !slab.has_room() {
             self.with_room.push(Rc::downgrade(slab));
         }

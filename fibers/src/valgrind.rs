@@ -5,9 +5,15 @@ use std::ops::Range;
 const RUNNING_ON_VALGRIND: usize = 0x1001;
 const STACK_REGISTER: usize = 0x1501;
 const STACK_DEREGISTER: usize = 0x1502;
+const MAKE_MEM_DEFINED: usize = 0x4d43_0002;
 
 pub(crate) fn is_watching() -> bool {
     request([RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]).is_some()
+}
+
+/// Makes valgrind forget the frames that have been popped there, since the next stack may start lower.
+pub(crate) fn mark_zeroed(start: usize, length: usize) {
+    request([MAKE_MEM_DEFINED, start, length, 0, 0, 0]);
 }
 
 /// Known to valgrind until it is dropped.

@@ -33,7 +33,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     form.add_pairs(input);
     form.add_cookies(input);
     assert!(form.variables.len() <= limits.variables);
-    for start in [&b""[..], b"--b\r\nContent-Disposition: form-data; name=", b"--b\nContent-Disposition: filename=f;name="] {
+    for start in
+        [&b""[..], b"--b\r\nContent-Disposition: form-data; name=", b"--b\nContent-Disposition: filename=f;name="]
+    {
         multipart::read(&mut Form::new(&limits), &[start, input].concat(), b"b", &Uploads::default());
     }
 
