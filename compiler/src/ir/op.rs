@@ -190,7 +190,7 @@ pub enum Action {
     Take(Taken),
     /// A whole compound assignment, `++` or `--`, for when the place is missing or in any way unusual.
     Update(Update),
-    /// Gives the place null if it is missing, with or without the warning for an unset variable.
+    /// Gives the place null if it is missing, with or without the warning for an unset variable or a missing key.
     Create {
         warns: bool,
     },

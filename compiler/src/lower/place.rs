@@ -234,6 +234,22 @@ impl Builder<'_, '_> {
 
     /// What stands before `->name` in a place, to which `then` is about to be done.
     fn object_to_change(&mut self, place: &Place, name: &Operand, is_read: bool, then: Then) -> Operand {
+        if let (Place::Element(..), &Place::Variable(root)) = (place, place.root()) {
+            // What is empty becomes an array before the keys are read, and then there is no object in it.
+            let held = self.value(Op::Probe(Probe::Quiet), vec![root.into()]);
+            self.when(false, Op::Expect(!(Tags::NULL | Tags::FALSE)), vec![held], |builder| {
+                if is_read {
+                    builder.keep_alive(root.into());
+                }
+                builder.write(
+                    place,
+                    if is_read { Action::Create { warns: true } } else { Action::Take(Taken::Nothing) },
+                    None,
+                );
+                builder.value(Op::Property(Access::Change { then, is_read }), vec![Operand::NULL, name.clone()]);
+                builder.end(Terminator::Unwind);
+            });
+        }
         let object = self.read(place, Access::Change { then: Then::Property, is_read });
         // If it is a missing element, PHP has added that by the time it throws.
         if matches!(place, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) {

@@ -5,7 +5,7 @@ use tine_builtins::{Effects, Form, Function as Builtin, Kind, Mode, Parameter};
 use super::selector::{Selector, Value};
 use super::{Held, Repr};
 use crate::infer::{Coercion, accepted_tags, builtin_for, is_default};
-use crate::ir::{ClassKey, Literal, Operand};
+use crate::ir::{ClassKey, Literal, Operand, Probe};
 use crate::types::{Tags, Type};
 
 fn repr_of(kind: Kind) -> Repr {
@@ -59,13 +59,20 @@ impl Selector<'_, '_> {
             |index: usize| !types[index].without(Tags::UNDEF).is(accepted_tags(&parameter(index).accepts));
         let coerce = |index: usize| {
             // A callback is resolved in the call, but its error comes before those of later arguments.
-            let (form, ty) = (parameter(index).form, &types[index]);
-            let are_closures = |all: &[ClassKey]| all.iter().all(|class| matches!(class, ClassKey::Closure(_)));
-            let is_sure = ty.is(if form.optional { Tags::OBJECT | Tags::NULL } else { Tags::OBJECT })
-                && ty.classes.members().is_some_and(are_closures);
-            let is_callback = form.kind == Kind::Callable && !is_sure;
-            if is_callback && (index + 1..count).any(is_doubtful) {
+            let is_doubtful_callback = |index: usize| {
+                let (form, ty) = (parameter(index).form, &types[index]);
+                let are_closures = |all: &[ClassKey]| all.iter().all(|class| matches!(class, ClassKey::Closure(_)));
+                let is_sure = ty.is(if form.optional { Tags::OBJECT | Tags::NULL } else { Tags::OBJECT })
+                    && ty.classes.members().is_some_and(are_closures);
+                form.kind == Kind::Callable && !is_sure
+            };
+            if is_doubtful_callback(index) && (index + 1..count).any(is_doubtful) {
                 self.coerced_argument(declared, parameter(index), index, &values[index]);
+            }
+            // What a reference holds is checked in the call too, and its error comes before the callback's.
+            if parameter(index).form.kind == Kind::Ref && (index + 1..count).any(is_doubtful_callback) {
+                let held = self.probe(Probe::Quiet, values[index].clone());
+                self.coerced_argument(declared, parameter(index), index, &held);
             }
             self.builtin_argument(declared, parameter(index), index, &values[index])
         };

@@ -142,7 +142,7 @@ impl Selector<'_, '_> {
             Action::Unset => ("unset(cx)".to_owned(), Repr::Null),
             Action::Reference => ("make_ref(cx).map(Value::from)".to_owned(), Repr::Value),
             Action::Take(taken) => (format!("take(cx, {})", what_to_take(taken)), Repr::Value),
-            Action::Create { .. } => ("create(cx)".to_owned(), Repr::Null),
+            Action::Create { warns } => (format!("create(cx, {warns})"), Repr::Null),
             Action::Update(update) => {
                 let update = match update {
                     Update::Binary(op) => format!("{op:?}"),

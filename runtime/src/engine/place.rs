@@ -90,9 +90,10 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Makes the place, with null, if it is missing from plain arrays. Its keys have been reported already.
-    pub fn create(self, cx: &Context) -> Result<()> {
-        let mut walk = Walk::new(cx, self.root, self.keys, Purpose::Create);
+    /// Makes the place, with null, if it is missing from plain arrays. Unless it `warns`, as a compound assignment
+    /// does, its keys have been reported already.
+    pub fn create(self, cx: &Context, warns: bool) -> Result<()> {
+        let mut walk = Walk::new(cx, self.root, self.keys, if warns { Purpose::Update } else { Purpose::Create });
         let end = walk.follow()?;
         walk.enter(end)
     }
