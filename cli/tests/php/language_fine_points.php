@@ -46,6 +46,8 @@ t('table', function () { $text .= 'x'; return get_defined_vars(); });
 t('string offsets', fn() => array_map(fn($k) => [any('abc')[$k] ?? 0, empty(any('abc')[$k])], ['1 up', '7 up', 'x', 1.5, '2']));
 t('no object', function () { $f = false; $r = &$f; quiet(function () use (&$f) { $f['k']->p <<= 1; }); quiet(function () { $x[$x]->p += 1; }); quiet(function () { $x = false; $x[1][2]->p = 1; }); quiet(function () { $x[1]->p++; }); return $f; });
 t('array first', function () { $n = any(1); array_walk($n, any(2)); });
+t('made first', function () { $h = []; try { array_push($h['a'], 1 >> any(-1)); } catch (Error) {} array_push($h['a'], any(1)); });
+t('made first', function () { $h = []; try { array_push($h['a'], 1 >> any(-1)); } catch (Error) {} return $h; });
 t('order', function () { return [[$u => $v], [$u => $v, $w => 1], [$u => $v + 1]]; });
 t('unset false', function () { $f = false; unset($f[1][2]); echo "ref\n"; $g = false; $r = &$g; unset($g[1][2]); echo "one\n"; unset($g[1]); echo "inner\n"; $h = [false]; $r = &$h[0]; unset($h[0][1][2]); });
 t('yield from ids', function () { function g() { yield from new ArrayIterator([1]); } for ($kept = []; count($kept) < 50;) $kept[] = new stdClass; foreach (g() as $_) echo spl_object_id(new stdClass) - spl_object_id($kept[49]), "\n"; });

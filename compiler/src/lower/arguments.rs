@@ -235,6 +235,13 @@ impl Builder<'_, '_> {
                 self.callback(&argument.value)
             } else if is_instruction(builtin, arguments) {
                 self.operand(&argument.value)
+            } else if let Some((place @ Place::Element(..), _)) = changed.last()
+                && !matches!(argument.value.kind, ExprKind::Variable(_))
+                && self.fold(&argument.value).is_none()
+            {
+                // PHP has made the element by now, which shows if this argument throws.
+                let create = |builder: &mut Self| drop(builder.write(place, Action::Create { warns: false }, None));
+                self.guarded(|builder| builder.expr(&argument.value), create)
             } else {
                 self.expr(&argument.value)
             };
