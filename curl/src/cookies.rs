@@ -171,3 +171,10 @@ impl Jar {
             .write_all(&text)
     }
 }
+
+#[test]
+fn dates_of_both_forms_are_read() {
+    assert_eq!(unix_time("Wed, 21 Oct 2015 07:28:00 GMT"), Some(1_445_412_480));
+    assert_eq!(unix_time("Thu, 29-feb-24 00:00:00 GMT"), Some(1_709_164_800));
+    assert_eq!(unix_time("Thu, 29 Foo 2024 00:00:00 GMT"), None);
+}

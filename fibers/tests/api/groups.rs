@@ -12,7 +12,7 @@ fn a_panic_leaves_the_group() {
     let group = Group::new(|data| ENTERED.set(data), std::ptr::dangling());
     // SAFETY: the body forks nothing.
     let within = || unsafe { group.within(|| std::panic::resume_unwind(Box::new(ENTERED.get().is_null()))) };
-    assert_eq!(catch_unwind(AssertUnwindSafe(within)).map(|()| ()).unwrap_err().downcast_ref(), Some(&false));
+    assert_eq!(catch_unwind(AssertUnwindSafe(within)).unwrap_err().downcast_ref(), Some(&false));
     assert!(fork(|| ENTERED.get().is_null()).unwrap().wait().unwrap());
 }
 
