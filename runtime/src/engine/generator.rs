@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell, UnsafeCell};
 use super::exception::Pending;
 use super::object::{DESTRUCTOR, GENERATOR};
 use crate::{
-    Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
+    Class, Context, Function, Lent, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
 };
 
 /// The body of a generator function, with its variables.
@@ -432,8 +432,14 @@ pub fn next_of_generator(cx: &Context, iterator: &Value, position: &mut i64) -> 
     match iterator.as_obj().and_then(try_state) {
         Some(state) if *position != 0 => state.advance(cx, Ok(Value::NULL)).map(Value::into_plain),
         _ => {
+            #[cold]
+            #[inline(never)]
+            fn other(cx: &Context, iterator: Lent<Value>, position: &mut i64) -> Result<Value> {
+                iter_next(cx, &iterator, position)
+            }
             let mut moved = *position;
-            iter_next(cx, iterator, &mut moved).inspect(|_| *position = moved)
+            // SAFETY: `iterator` outlives the call.
+            other(cx, unsafe { crate::lend(iterator) }, &mut moved).inspect(|_| *position = moved)
         }
     }
 }
@@ -442,7 +448,12 @@ pub fn next_of_generator(cx: &Context, iterator: &Value, position: &mut i64) -> 
 #[inline(always)]
 pub fn key_of_generator(cx: &Context, iterator: &Value, position: i64) -> Result<Value> {
     let leaf = iterator.as_obj().and_then(try_state).and_then(State::ready_leaf);
-    leaf.map_or_else(|| iter_key(cx, iterator, position), |leaf| Ok(leaf.key.peek().into()))
+    let Some(leaf) = leaf else {
+        std::hint::cold_path();
+        // SAFETY: `iterator` outlives the call, and the copy keeps the caller's variable out of memory.
+        return iter_key(cx, &*unsafe { crate::lend(iterator) }, position);
+    };
+    Ok(leaf.key.peek().into())
 }
 
 /// Runs the `finally` blocks of a generator that is going away.
