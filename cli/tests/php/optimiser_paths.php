@@ -154,3 +154,18 @@ function count_calls(): int {
 count_calls();
 unset($GLOBALS['calls']);
 echo count_calls(), count_calls(), (new DateTimeImmutable('2020-02-28 UTC'))->modify('+2 days')->format(' Y-m-d'), "\n";
+
+// What a walk, a loop over an unknown object and an ArrayObject may change.
+function walked(): void {
+    $numbers = [1, [2]];
+    array_walk_recursive($numbers, function (&$number) { $number = "<$number>"; });
+    $object = [new Typed(), 1][getenv('TINE_UNSET') ? 1 : 0];
+    foreach ($object as &$count) {
+        $kept = &$count;
+    }
+    $kept = '5';
+    $storage = new ArrayObject([1, 2]);
+    @$storage->__storage = 5;
+    var_dump($numbers[0] . $numbers[1][0], $object->count, count($storage), iterator_to_array($storage->getIterator()));
+}
+walked();

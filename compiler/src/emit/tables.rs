@@ -266,7 +266,7 @@ impl Tables<'_> {
             (property.slot.is_none() && !modifiers.is_static, "VIRTUAL"),
             (is_asymmetric(Visibility::Protected), "PROTECTED_SET"),
             (is_asymmetric(Visibility::Private), "PRIVATE_SET"),
-            (self.program.is_prelude(property.class) && property.name.starts_with("__"), "HIDDEN"),
+            (self.program.is_hidden(id), "HIDDEN"),
             (property.syntax.promoted, "PROMOTED"),
         ]);
         let hook =

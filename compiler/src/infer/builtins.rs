@@ -182,6 +182,7 @@ impl Program<'_> {
             "pcntl_signal" => self.name_callables(&types[1]),
             "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
             "array_walk" | "array_walk_recursive" => {
+                self.change_cells(&types[0], |held| Type::of(held.tags & Tags::ARRAY).rarely());
                 self.store_in_any(&self.read(&types[0]), &Type::of(Tags::MIXED | Tags::REF));
             }
             "curl_setopt_array" if may_take_callback(&types[1].key()) => self.name_callables(&types[1].element()),

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::{Fact, Program, Reach};
 use crate::ir::{Body, BodyKey, ClassKey, Static};
-use crate::syntax::{ClassKind, Name, Visibility};
+use crate::syntax::{ClassKind, Modifiers, Name, Visibility};
 use crate::types::{Classes, Tags, Type};
 use crate::world::{ClassId, ConstantId, PropertyId, World};
 
@@ -274,8 +274,11 @@ impl Program<'_> {
     /// What a property's slot holds once it is initialised. `UNDEF` means that it may have been unset.
     pub fn slot(&self, id: PropertyId) -> Type {
         let property = &self.world[id];
-        let family = (property.modifiers.visibility != Visibility::Public).then(|| self.family(property.class));
-        let unnamed = self.fact(Fact::AnySlot).join(&self.fact(Fact::VisibleSlot(family)));
+        let Modifiers { visibility, set_visibility, is_readonly, .. } = property.modifiers;
+        let writers = set_visibility.unwrap_or(if is_readonly { Visibility::Protected } else { visibility });
+        let family = (writers != Visibility::Public).then(|| self.family(property.class));
+        let by_anyone = if self.is_hidden(id) { Type::NEVER } else { self.fact(Fact::AnySlot) };
+        let unnamed = by_anyone.join(&self.fact(Fact::VisibleSlot(family)));
         // Of all the properties that such a write may mean, it seldom means this one.
         let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &unnamed).rarely());
         let is_left_alone = || property.syntax.attributes.iter().any(|attribute| &*attribute.class == "__TinePlain");
@@ -288,6 +291,11 @@ impl Program<'_> {
             held = held.join(&self.static_value(Static::Property(id)));
         }
         held
+    }
+
+    /// Whether it is the state of a built-in class, which loops, Reflection and the like do not see.
+    pub fn is_hidden(&self, id: PropertyId) -> bool {
+        self.is_prelude(self.world[id].class) && self.world[id].name.starts_with("__")
     }
 
     /// What storing a value in a property leaves there.
@@ -329,7 +337,9 @@ impl Program<'_> {
     /// A value may be stored in any property of these objects.
     pub(super) fn store_in_any(&self, object: &Type, value: &Type) {
         match self.written_properties(object, None) {
-            Some(properties) => properties.into_iter().for_each(|id| self.store(id, value)),
+            Some(properties) => {
+                properties.into_iter().filter(|&id| !self.is_hidden(id)).for_each(|id| self.store(id, value))
+            }
             None => self.add(Fact::AnySlot, value),
         }
     }

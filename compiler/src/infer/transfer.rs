@@ -147,7 +147,10 @@ impl Program<'_> {
                     true => Type::array(held.key(), held.element_slot().join(&shared)).rarely(),
                     false => Type::NEVER,
                 });
-                self.store_in_any(&types[1], &shared);
+                match self.known_living(&types[1]) {
+                    Some(_) => self.store_in_any(&types[1], &shared),
+                    None => self.store_in_visible(body, &shared),
+                }
                 Type::of(Tags::RESOURCE | Tags::ARRAY)
             }
             Op::Iterate { .. } => {

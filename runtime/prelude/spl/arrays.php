@@ -25,6 +25,14 @@ trait __TineArrayStorage {
         }
     }
 
+    private function __tine_take(array|object $array, string $method): void {
+        if (is_object($array)) {
+            $class = self::class;
+            __tine_report(E_DEPRECATED, "$class::$method(): Using an object as a backing array for $class is deprecated, as it allows violating class constraints and invariants");
+        }
+        $this->adopt($array);
+    }
+
     public function offsetExists(mixed $key): bool {
         return array_key_exists($key, $this->__storage);
     }
@@ -48,7 +56,7 @@ trait __TineArrayStorage {
         }
         $this->__storage[$key] = $value;
         if ($this->__object !== null) {
-            __tine_reflect_write($this->__object::class, (string)$key, $this->__object, $value);
+            $this->__object->$key = $value;
         }
     }
 
@@ -140,7 +148,7 @@ trait __TineArrayStorage {
         if ($this->__flags & 2) {
             $this->offsetSet($name, $value);
         } else {
-            $this->$name = $value;
+            __tine_reflect_write(self::class, $name, $this, $value);
         }
     }
 
@@ -161,24 +169,22 @@ class ArrayObject implements IteratorAggregate, ArrayAccess, Countable {
     public const int STD_PROP_LIST = 1;
     public const int ARRAY_AS_PROPS = 2;
 
+    #[__TinePlain]
     private string $__iteratorClass = 'ArrayIterator';
 
     public function __construct(array|object $array = [], int $flags = 0, string $iteratorClass = 'ArrayIterator') {
-        $this->adopt($array);
+        $this->__tine_take($array, '__construct');
         $this->__flags = $flags;
         $this->__iteratorClass = $iteratorClass;
     }
 
     public function getIterator(): Iterator {
-        if ($this->__iteratorClass === 'ArrayIterator') {
-            return new ArrayIterator($this, $this->__flags);
-        }
-        return new $this->__iteratorClass($this, $this->__flags);
+        return __tine_reflect_instance($this->__iteratorClass)->__tine_share($this, $this->__flags);
     }
 
     public function exchangeArray(object|array $array): array {
         $old = $this->__storage;
-        $this->adopt($array);
+        $this->__tine_take($array, 'exchangeArray');
         return $old;
     }
 
@@ -211,8 +217,15 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Countable {
     private int $__position = 0;
     private int|string|null $__key = null;
 
+    /** Takes the place of the constructor, for the iterator of an ArrayObject. */
+    public function __tine_share(ArrayObject $owner, int $flags): static {
+        $this->adopt($owner);
+        $this->__flags = $flags;
+        return $this;
+    }
+
     public function __construct(array|object $array = [], int $flags = 0) {
-        $this->adopt($array);
+        $this->__tine_take($array, '__construct');
         $this->__flags = $flags;
     }
 
