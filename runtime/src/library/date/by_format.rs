@@ -33,7 +33,8 @@ pub(super) fn parse(format: &[u8], text: &[u8]) -> Report {
                 .and_then(|escaped| scanner.expect(first == Some(escaped), "The escaped character could not be found")),
             _ => scanner.read(letter),
         };
-        scanner.errors.extend(outcome.err().map(|reason| (at, reason)));
+        // PHP places the errors of a signed number at the start.
+        scanner.errors.extend(outcome.err().map(|reason| (if b"UxX".contains(&letter) { 0 } else { at }, reason)));
     }
     let Scanner { mut parsed, mut errors, mut warnings, rest, .. } = scanner;
     let end = text.len() - rest.len();

@@ -187,7 +187,8 @@ pub fn str_word_count(cx: &Context, string: &Str, format: i64, characters: Optio
     if !(0..=2).contains(&format) {
         return Err(invalid(cx, 2, "must be a valid format value"));
     }
-    let extra = ByteSet::with_ranges(cx, characters.map_or(b"", |characters| characters))?;
+    let extra =
+        ByteSet::with_ranges(cx, characters.filter(|_| !string.is_empty()).map_or(b"", |characters| characters))?;
     let mut at = usize::from(matches!(string.first(), Some(&byte @ (b'\'' | b'-')) if !extra.has(byte)));
     let end = string.len() - usize::from(string.last() == Some(&b'-') && !extra.has(b'-'));
     let (mut words, mut count) = (Arr::new(), 0);
