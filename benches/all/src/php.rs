@@ -87,6 +87,8 @@ pub fn small_builds(bench: &Bench) -> Result<String, Stop> {
     time("`tine run`", &run)?;
     fs::write(&source, text + "echo 'edited';\n")?;
     time("`tine run` after an edit of one line", &run)?;
+    // The first run after an edit cannot trust so fresh a timestamp, and reads the sources again.
+    time("`tine run` once more", &run)?;
     time("`tine run` with no change", &run)?;
     Ok(table.to_string())
 }
