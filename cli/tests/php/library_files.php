@@ -59,3 +59,8 @@ show(parse_ini_file('one.txt', true), parse_ini_file('one.txt', false, INI_SCANN
 
 array_map(unlink(...), ['one.txt', 'link', 'a/three.txt', 'a/b/new']);
 show(rmdir('a/b'), rmdir('a'), rmdir($folder));
+
+foreach (['0.', '0.5', '00', '-0', '01.5', '-0.5', '007', '010', '08', '-01', '1e3', '99999999999999999999', '99999999999999999999.5', '5.', '.5', '.'] as $text) {
+    echo $text, ' ', var_export(parse_ini_string("a=$text", false, INI_SCANNER_TYPED)['a'], true), "\n";
+}
+echo intval('0o56', 0), intval('0O7', 8), intval('0x1A', 0), intval('-012', 0), "\n";

@@ -137,7 +137,9 @@ pub(super) fn parse_in_base(text: &[u8], base: i64) -> i64 {
         (2..=36, _) => base as u32,
         _ => return 0,
     };
-    let digits = without_base_prefix(text, base).iter().map_while(|&byte| char::from(byte).to_digit(base));
+    // Unlike `octdec`, this knows no `0o`.
+    let digits = if base == 8 { text } else { without_base_prefix(text, base) };
+    let digits = digits.iter().map_while(|&byte| char::from(byte).to_digit(base));
     let sign = if negative { -1 } else { 1 };
     digits.fold(0i64, |total, digit| total.saturating_mul(base.into()).saturating_add(sign * i64::from(digit)))
 }

@@ -232,8 +232,8 @@ fn c_int(value: &Value) -> i64 {
     (whole.or(value.as_int()).or(value.as_float().map(|float| float as i64)).unwrap_or(0) as i32).into()
 }
 
-/// Leading zeros, and digits too many for an int, leave a number as text.
+/// Too many digits before the point, or for an int, leave a number as text.
 fn typed_number(text: &[u8]) -> Option<Number> {
-    let is_faithful = |number: &Number| matches!(number, Number::Int(_)) || text.contains(&b'.');
-    parse_numeric(text).filter(|number| is_faithful(number) && !matches!(text, [b'0', _, ..]))
+    let is_short_fraction = |float: f64| text.contains(&b'.') && float < 1e19;
+    parse_numeric(text).filter(|number| !matches!(*number, Number::Float(float) if !is_short_fraction(float)))
 }
