@@ -67,3 +67,7 @@ foreach ([
 }
 echo json_encode([date_parse_from_format('Hh im ss', '202012151314'), date_parse_from_format('M j g:ia', 'IV 2 4:15 p.m.')]), "\n";
 echo new DateTimeImmutable('2024-05-15 10:00')->add(DateInterval::createFromDateString('next monday'))->format('c'), "\n";
+
+foreach ([['z', '45'], ['z', 'x'], ['%z', '3 weekdays ago'], ['Y z', '2024 59']] as [$format, $text]) {
+    echo json_encode(date_parse_from_format($format, $text)), "\n";
+}

@@ -25,6 +25,9 @@ pub(super) fn parse(format: &[u8], text: &[u8]) -> Report {
         if b"djmnyYgGhHisuvzUxX".contains(&letter) && !first.is_some_and(|it| it.is_ascii_digit()) && !is_signed {
             scanner.errors.push((at, "Unexpected data found."));
         }
+        if letter == b'z' && scanner.parsed.fields[YEAR].is_none() {
+            scanner.errors.push((at, "A 'day of year' can only come after a year has been found"));
+        }
         allows_more |= letter == b'+';
         let outcome = match letter {
             b'\\' => letters
@@ -98,10 +101,10 @@ impl<'a> Scanner<'a> {
             b'v' => self.fraction(3, "A three digit millisecond could not be found")?,
             b'a' | b'A' => self.meridian()?,
             b'z' => {
-                let year =
-                    self.parsed.fields[YEAR].ok_or("A 'day of year' can only come after a year has been found")?;
                 let (days, _) = self.digits(3).ok_or("A three digit day-of-year could not be found")?;
-                self.parsed.fields[..HOUR].copy_from_slice(&date_of(day_number(year, 1, days + 1)).map(Some));
+                if let Some(year) = self.parsed.fields[YEAR] {
+                    self.parsed.fields[..HOUR].copy_from_slice(&date_of(day_number(year, 1, days + 1)).map(Some));
+                }
             }
             b'U' => {
                 let seconds = self.signed(24);
