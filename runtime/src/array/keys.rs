@@ -35,7 +35,7 @@ const LONG_PROBE: u32 = 10;
 /// range of keys stays in the cache.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c16;
 const DENSE: u64 = 1 << 56 | 1 << (32 - PER_GROUP.ilog2());
-/// A shorter run before other keys is chance, and would only make lookups hard to predict.
+/// A shorter run may be chance, and would only make lookups hard to predict.
 const SHORTEST_RUN: usize = 8;
 const SMALLEST_DENSE: usize = 1 << 12;
 /// `next_index` when no int key has been used.
@@ -305,7 +305,8 @@ impl Keys {
     fn extend_run(&mut self, key: Key<'_>) -> bool {
         let (Key::Int(index), table) = (key, self.table_mut()) else { return false };
         if table.used == 0 {
-            table.base = index;
+            // A run from any other key is found when the table grows.
+            table.base = i64::from(index == 1);
         }
         let goes_on = table.run == u64::from(table.used) && index.wrapping_sub(table.base) as u64 == table.run;
         table.run += u64::from(goes_on);
@@ -318,7 +319,7 @@ impl Keys {
         let follows =
             |&(entry, position): &(&Entry, u64)| entry.mark <= REMOVED && entry.bits == base.wrapping_add(position);
         let run = self.entries().iter().zip(0..).take_while(follows).count();
-        let run = if run >= SHORTEST_RUN.min(self.used()) { run } else { 0 };
+        let run = if run >= SHORTEST_RUN { run } else { 0 };
         let table = self.table_mut();
         (table.base, table.run) = (base as i64, run as u64);
     }
