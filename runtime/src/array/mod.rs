@@ -231,11 +231,7 @@ impl Arr {
             std::mem::ManuallyDrop::new(Arr(block)).get_int(index).map(NonNull::from_ref)
         }
         // SAFETY: the slot is in our block.
-        let in_hash = || in_hash(self.0, index).map(|slot| unsafe { slot.as_ref() });
-        self.list_slots().get(index as usize).or_else(|| {
-            std::hint::cold_path();
-            self.position_in_run(index).map(|position| self.found(position)).or_else(in_hash)
-        })
+        self.list_slots().get(index as usize).or_else(|| in_hash(self.0, index).map(|slot| unsafe { slot.as_ref() }))
     }
 
     /// Looks up a string known not to be the decimal form of an int.

@@ -133,7 +133,8 @@ impl Arr {
     /// The slot of `index`, created as null if absent.
     #[inline(always)]
     pub fn slot_int(&mut self, index: i64) -> &mut Value {
-        let position = if self.is_in_own_list(index) { index as usize } else { self.find_or_add_int(index) };
+        let own = if self.is_in_own_list(index) { Some(index as usize) } else { self.position_in_own_run(index) };
+        let position = own.unwrap_or_else(|| self.find_or_add_int(index));
         self.found_mut(position)
     }
 
@@ -154,12 +155,14 @@ impl Arr {
     }
 
     #[inline(always)]
+    fn position_in_own_run(&self, index: i64) -> Option<usize> {
+        self.position_in_run(index).filter(|_| self.count().is_unique())
+    }
+
+    #[inline(always)]
     fn find_or_add_int(&mut self, index: i64) -> usize {
         if index as usize == self.len() && self.has_room_in_list() {
             return self.append_null();
-        }
-        if let Some(position) = self.position_in_run(index).filter(|_| self.count().is_unique()) {
-            return position;
         }
         let position;
         (self.0, position) = with_int_slot(self.0, index);
