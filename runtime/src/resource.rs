@@ -16,6 +16,10 @@ pub trait Native: Any {
 
     /// Shows the cycle collector every value held, each exactly once.
     fn trace(&self, _visit: &mut dyn FnMut(&Value)) {}
+
+    fn as_numeric(&self) -> Option<&dyn crate::ops::overloaded::Numeric> {
+        None
+    }
 }
 
 #[repr(transparent)]

@@ -16,7 +16,7 @@ const STORED_CLASSES: [&str; 5] = ["ArrayObject", "DateInterval", "DateTime", "D
 pub(super) const WAKERS: [&str; 2] = ["__wakeup", "__unserialize"];
 
 /// After these, a warning or an `echo` can run PHP code.
-const HANDLER_SETTERS: [&str; 2] = ["set_error_handler", "ob_start"];
+const HANDLER_SETTERS: [&str; 3] = ["set_error_handler", "ob_start", "header_register_callback"];
 
 /// Whether calling a built-in changes what the rest of the program can do. Where any function may be called by name,
 /// these count only if some string spells them.

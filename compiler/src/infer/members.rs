@@ -149,6 +149,24 @@ impl Program<'_> {
         })
     }
 
+    /// Those of a type's objects that are numbers, such as `GMP`. Arithmetic on them gives more, and they can be false.
+    pub fn numeric_objects(&self, ty: &Type) -> Type {
+        const MARK: &str = "__tine_operators";
+        if !ty.may_be(Tags::OBJECT) {
+            return Type::NEVER;
+        }
+        let classes = self.classes_with_method(ty, MARK);
+        let marked =
+            self.living_among(&classes).filter(|&class| self.world[self.declared(class)].method(MARK).is_some());
+        let objects: Type = marked.map(Type::instance).collect();
+        if ty.is(Tags::OBJECT | Tags::NULL) { objects } else { objects.rarely() }
+    }
+
+    /// What an operator gives, where it gives `ordinary` unless one of `operands` is among [`Self::numeric_objects`].
+    pub(super) fn overloaded(&self, ordinary: Type, operands: &[&Type]) -> Type {
+        operands.iter().fold(ordinary, |result, operand| result.join(&self.numeric_objects(operand)))
+    }
+
     /// Whether a property with this name, or with any, has hooks or may be lazy.
     pub fn has_hooks(&self, name: Option<&str>) -> bool {
         name.map_or(!self.index.hooked.is_empty(), |name| self.index.hooked.contains(name))

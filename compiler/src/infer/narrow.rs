@@ -43,7 +43,7 @@ impl Program<'_> {
                 (Op::Probe(Probe::IsSet), _) => {
                     as_read(&held, |value| value.only(if truth { !Tags::NULL } else { Tags::NULL }))
                 }
-                (Op::Cast(Cast::Bool), _) => as_read(&held, |value| value.when(truth)),
+                (Op::Cast(Cast::Bool), _) => as_read(&held, |value| self.overloaded(value.when(truth), &[value])),
                 _ => continue,
             };
             if ty.is_never() {

@@ -4,7 +4,7 @@ use super::builtins::builtin_for;
 use super::{Fact, Program, Reach, State, cells, operators};
 use crate::ir::*;
 use crate::lower::Closure;
-use crate::syntax::{ClassKind, Hint};
+use crate::syntax::{BinaryOp, ClassKind, Hint};
 use crate::types::{Cell, Range, Tags, Type};
 
 impl Program<'_> {
@@ -38,6 +38,7 @@ impl Program<'_> {
                     "wait" | "wait_synchronously" => awaited(),
                     "wait_multi" => Type::array(declared.key(), awaited()),
                     "array_fill" if types[0] == Type::literal(&Literal::Int(0)) => Type::list(declared.element_slot()),
+                    "pow" => self.overloaded(declared, &[&types[0].read(), &types[1].read()]),
                     "sprintf" => types[0].continued(),
                     "str_starts_with" if !types[0].may_start_with(&types[1]) => Type::boolean(Some(false)),
                     "__tine_reflect_instance" => self.made_unconstructed(&types[0]),
@@ -86,9 +87,9 @@ impl Program<'_> {
             }
             Op::Choose => types[1].join(&types[2]),
             Op::Not | Op::InstanceOf => Type::BOOL,
-            Op::BitNot => Type::INT.join(&Type::of(types[0].tags & Tags::STRING)),
-            Op::Binary(op) => operators::binary(*op, &types[0], &types[1]),
-            Op::Step { increment } => operators::step(&types[0], *increment),
+            Op::BitNot => self.overloaded(Type::INT.join(&Type::of(types[0].tags & Tags::STRING)), &[&types[0]]),
+            Op::Binary(op) => self.binary(*op, &types[0], &types[1]),
+            Op::Step { increment } => self.overloaded(operators::step(&types[0], *increment), &[&types[0]]),
             Op::Cast(cast) => operators::cast(*cast, &types[0]),
             Op::Stringify if types[0].is(Tags::KEY) => types[0].clone(),
             Op::Stringify => types[0].only(Tags::INT).join(&Type::STRING),
@@ -217,6 +218,17 @@ impl Program<'_> {
             Op::Resumed | Op::Unsupported(_) => Type::MIXED,
             Op::Runtime(routine) => self.routine(routine, types),
             Op::Probe(_) | Op::Write(_) => unreachable!("`apply` handles these"),
+        }
+    }
+
+    pub(super) fn binary(&self, op: BinaryOp, left: &Type, right: &Type) -> Type {
+        use BinaryOp::*;
+        let ordinary = operators::binary(op, left, right);
+        match op {
+            Add | Sub | Mul | Div | Mod | Pow | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight => {
+                self.overloaded(ordinary, &[left, right])
+            }
+            _ => ordinary,
         }
     }
 

@@ -33,8 +33,8 @@ impl Program<'_> {
             let is_own = matches!(write.root, Root::Variable(var) if !state.get(var).may_be(Tags::REF));
             let is_left_null = !is_own && !keys.is_empty() && may_fail(update, &value);
             value = match update {
-                Update::Binary(op) => operators::binary(op, &old, &value),
-                Update::Step { increment, .. } => operators::step(&old, increment),
+                Update::Binary(op) => self.binary(op, &old, &value),
+                Update::Step { increment, .. } => self.overloaded(operators::step(&old, increment), &[&old]),
             }
             .or_rarely(if is_left_null { Tags::NULL } else { Tags::empty() });
         }

@@ -41,6 +41,20 @@ impl Selector<'_, '_> {
         self.give(format!("{apart}any::{function}(cx, {}, {a}, {b})", self.at), repr)
     }
 
+    fn may_be_numeric_object(&self, value: &Value) -> bool {
+        !self.program.numeric_objects(&value.ty).is_never()
+    }
+
+    /// The same, for an operator that gives an int unless it is overloaded.
+    fn general_integer(&mut self, function: &str, left: &Value, right: &Value) -> Value {
+        if !self.may_be_numeric_object(left) && !self.may_be_numeric_object(right) {
+            return self.general(function, left, right, Repr::Int);
+        }
+        let (a, b) = (self.read(left, Repr::Value), self.read(right, Repr::Value));
+        self.may_warn();
+        self.give(format!("ops::overloaded::{function}({}, {a}, {b})", self.cx()), Repr::Value)
+    }
+
     pub fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Value {
         use BinaryOp::*;
         match op {
@@ -130,7 +144,7 @@ impl Selector<'_, '_> {
 
     fn remainder(&mut self, left: &Value, right: &Value) -> Value {
         if !left.ty.join(&right.ty).is(INTEGRAL) {
-            return self.general("rem", left, right, Repr::Int);
+            return self.general_integer("rem", left, right);
         }
         let (dividend, divisor) = (integer_range(&left.ty), integer_range(&right.ty));
         let (a, b) = (self.as_int(left), self.as_int(right));
@@ -159,7 +173,7 @@ impl Selector<'_, '_> {
 
     fn shift(&mut self, name: &str, left: &Value, right: &Value) -> Value {
         if !left.ty.join(&right.ty).is(INTEGRAL) || integer_range(&right.ty).low < 0 {
-            return self.general(name, left, right, Repr::Int);
+            return self.general_integer(name, left, right);
         }
         let code = format!("number::{name}({}, {})", self.as_int(left), self.as_int(right));
         self.give(code, Repr::Int)
@@ -309,7 +323,9 @@ impl Selector<'_, '_> {
             Repr::Bool => return value.clone(),
             Repr::Str => format!("convert::str_to_bool({})", self.read(value, Repr::Str)),
             Repr::Arr => format!("!{}.is_empty()", self.read(value, Repr::Arr)),
-            _ if value.ty.is(INTEGRAL | Tags::OBJECT) => format!("{} != 0", self.as_int(value)),
+            _ if value.ty.is(INTEGRAL | Tags::OBJECT) && !self.may_be_numeric_object(value) => {
+                format!("{} != 0", self.as_int(value))
+            }
             // NAN gets a warning.
             _ if value.ty.may_be(Tags::FLOAT) => {
                 self.may_warn();

@@ -363,7 +363,7 @@ impl Type {
             let kept = self.without(Tags::UNDEF | Tags::NULL | Tags::FALSE);
             if kept.range.low == 0 { kept.with_range(Range::new(1, i64::MAX)) } else { kept }
         } else {
-            // No object is false: the extensions whose objects can be do not exist here.
+            // The objects that can be false are for the caller to add: see `numeric_objects`.
             self.without(Tags::TRUE | Tags::OBJECT | Tags::RESOURCE).with_range(Range::exactly(0))
         }
     }

@@ -14,6 +14,9 @@ use crate::syntax::{self, Callee, ClassName, ClassRef, Expr, ExprKind, Node, Stm
 /// A program's own declaration replaces it.
 const KPHP_PRELUDE: &str = "prelude/kphp";
 const KPHP_MODULES: [&str; 4] = ["fork", "kphp", "rpc", "wait_queue"];
+/// The same goes for the extensions that a PHP is often built without.
+const OPTIONAL_CRATES: [&str; 3] = ["tine_ciphers", "tine_gmp", "tine_intl"];
+const OPTIONAL_PRELUDE: [&str; 2] = ["prelude/GMP.php", "prelude/Normalizer.php"];
 
 /// Built-in functions that scripts start with, and that cannot tell what is declared.
 const UNOBSERVANT_FUNCTIONS: [&str; 14] = [
@@ -133,8 +136,13 @@ fn native_function(name: &str) -> Option<&'static tine_builtins::Function> {
     tine_builtins::function(&folded(name))
 }
 
-fn is_kphp_addition(function: &tine_builtins::Function) -> bool {
-    function.path.split("::").any(|module| KPHP_MODULES.contains(&module))
+fn gives_way(function: &tine_builtins::Function) -> bool {
+    OPTIONAL_CRATES.contains(&function.library)
+        || function.path.split("::").any(|module| KPHP_MODULES.contains(&module))
+}
+
+fn is_addition(world: &World, file: FileId) -> bool {
+    OPTIONAL_PRELUDE.iter().chain(&[KPHP_PRELUDE]).any(|part| world[file].path.starts_with(part))
 }
 
 /// The offset of the first `return` outside functions.
@@ -171,7 +179,7 @@ impl Loader<'_> {
             if syntax.is_anonymous && world.inherits_only_from_always(&syntax) {
                 world.classes[index].declared = Declared::Always;
             } else if let Some(owner) = world.always_class(&syntax.name).filter(|owner| owner.0 as usize != index)
-                && !world[syntax.id.file].path.starts_with(KPHP_PRELUDE)
+                && !is_addition(world, syntax.id.file)
             {
                 let diagnostic = world.redeclaration(
                     world[owner].kind.keyword(),
@@ -199,10 +207,9 @@ impl Loader<'_> {
             return;
         }
         let world = &mut self.world;
-        let is_addition = |world: &World, file: FileId| world[file].path.starts_with(KPHP_PRELUDE);
         for function in world.top_level_functions(file) {
             let name = &world[function].name;
-            if native_function(name).is_some_and(is_kphp_addition)
+            if native_function(name).is_some_and(gives_way)
                 || world.functions_named(name).iter().any(|&other| is_addition(world, world[other].file()))
             {
                 world.claim_function(function);

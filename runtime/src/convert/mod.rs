@@ -9,7 +9,8 @@ pub(crate) use float::plain_notation;
 pub use float::*;
 pub use numeric::*;
 
-use crate::{Arr, At, Context, Key, Obj, Result, Str, Tag, Value, View, php_str};
+use crate::ops::overloaded::{self, Numeric};
+use crate::{Arr, At, Class, Context, Key, Obj, Result, Str, Tag, Value, View, php_str};
 
 /// Truthiness, without the warning for NAN.
 #[inline]
@@ -24,7 +25,11 @@ pub fn to_bool(value: &Value) -> bool {
         View::Float(value) => value != 0.0,
         View::Str(string) => str_to_bool(string),
         View::Arr(array) => !array.is_empty(),
-        View::Obj(_) | View::Resource(_) => true,
+        // SAFETY: `value` outlives the call.
+        View::Obj(object) => {
+            !(object.class().is(Class::PRELUDE) && overloaded::is_zero(unsafe { crate::lend(object) }))
+        }
+        View::Resource(_) => true,
     }
 }
 
@@ -74,6 +79,7 @@ pub fn to_int(cx: &Context, value: &Value) -> Result<i64> {
         View::Float(value) => unrepresentable_to_int(cx, value)?,
         View::Str(string) => str_to_int(string),
         View::Arr(array) => (!array.is_empty()).into(),
+        View::Obj(object) if let Some((int, _)) = overloaded::numeric(object).and_then(Numeric::casts) => int,
         View::Obj(object) => cx.warn(not_convertible(object, "int")).map(|()| 1)?,
         View::Resource(resource) => resource.id(),
     })
@@ -111,6 +117,7 @@ pub fn to_float(cx: &Context, value: &Value) -> Result<f64> {
     Ok(match value.view() {
         View::Float(value) => value,
         View::Str(string) => str_to_float(string),
+        View::Obj(object) if let Some((_, float)) = overloaded::numeric(object).and_then(Numeric::casts) => float,
         View::Obj(object) => cx.warn(not_convertible(object, "float")).map(|()| 1.0)?,
         _ => to_int(cx, value)? as f64,
     })

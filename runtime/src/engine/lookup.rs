@@ -122,7 +122,7 @@ impl ClassTables {
             call: method("__call"),
             call_static: method("__callstatic"),
             invoke: method("__invoke"),
-            to_string: method("__tostring"),
+            to_string: method("__tostring").or(method("__tinetext").filter(|method| method.is_internal())),
             array_access: array_access().filter(|_| class.is_named("ArrayAccess")),
             iterator: iterator().filter(|_| class.is_named("Iterator")),
             get_iterator: method("getiterator").filter(|_| class.is_named("IteratorAggregate")),

@@ -17,11 +17,16 @@ pub fn compare(cx: &Context, a: &Value, b: &Value) -> Result<Ordering> {
         (Str(a), Str(b)) => compare_strings(a, b),
         (Null, Str(b)) => false.cmp(&!b.is_empty()),
         (Str(a), Null) => (!a.is_empty()).cmp(&false),
+        (Null, Obj(_)) => Ordering::Less,
+        (Obj(_), Null) => Ordering::Greater,
         (Null | Bool(_), _) | (_, Null | Bool(_)) => to_bool(a).cmp(&to_bool(b)),
         (Float(a), Str(_)) | (Str(_), Float(a)) if a.is_nan() => Ordering::Greater,
         (Int(_) | Float(_), Str(b)) => compare_number_with_string(cx, a.plain(), b)?,
         (Str(a), Int(_) | Float(_)) => compare_number_with_string(cx, b.plain(), a)?.reverse(),
         (Arr(a), Arr(b)) => compare_arrays(cx, a, b)?,
+        (Obj(object), _) | (_, Obj(object)) if let Some(number) = super::overloaded::numeric(object) => {
+            number.compare(cx, a, b)?.unwrap_or(Ordering::Greater)
+        }
         (Obj(a), Obj(b)) => compare_objects(cx, a, b)?.unwrap_or(Ordering::Greater),
         (Obj(object), _) => match object_like(cx, object, b)? {
             Some(a) => compare(cx, &a, b)?,

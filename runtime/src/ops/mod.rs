@@ -2,6 +2,7 @@
 
 mod compare;
 pub mod number;
+pub mod overloaded;
 mod step;
 
 pub use compare::*;
@@ -73,6 +74,9 @@ pub fn add(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
     if let (Some(a), Some(b)) = (a.as_arr(), b.as_arr()) {
         return Ok(union(a.clone(), b).into());
     }
+    if let Some(result) = overloaded::attempt(cx, a, "+", b)? {
+        return Ok(result);
+    }
     let [a, b] = numbers(cx, a, "+", b)?;
     Ok(Lent::into_inner(number::add(&a, &b)))
 }
@@ -88,21 +92,33 @@ pub fn union(mut a: Arr, b: &Arr) -> Arr {
 }
 
 pub fn sub(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    if let Some(result) = overloaded::attempt(cx, a, "-", b)? {
+        return Ok(result);
+    }
     let [a, b] = numbers(cx, a, "-", b)?;
     Ok(Lent::into_inner(number::sub(&a, &b)))
 }
 
 pub fn mul(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    if let Some(result) = overloaded::attempt(cx, a, "*", b)? {
+        return Ok(result);
+    }
     let [a, b] = numbers(cx, a, "*", b)?;
     Ok(Lent::into_inner(number::mul(&a, &b)))
 }
 
 pub fn div(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    if let Some(result) = overloaded::attempt(cx, a, "/", b)? {
+        return Ok(result);
+    }
     let [a, b] = numbers(cx, a, "/", b)?;
     number::div(&a, &b).map(Lent::into_inner).ok_or_else(|| division_by_zero(cx))
 }
 
 pub fn pow(cx: &Context, a: &Value, b: &Value) -> Result<Value> {
+    if let Some(result) = overloaded::attempt(cx, a, "**", b)? {
+        return Ok(result);
+    }
     let [a, b] = numbers(cx, a, "**", b)?;
     let (base, exponent) = (number::to_f64(&a), number::to_f64(&b));
     if base == 0.0 && exponent < 0.0 {
@@ -150,7 +166,8 @@ pub fn negative_shift(cx: &Context) -> Throw {
 #[inline(always)]
 fn bitwise(cx: &Context, a: &Value, symbol: &str, b: &Value, apply: impl Fn(i64, i64) -> i64) -> Result<Value> {
     let (Some(left), Some(right)) = (a.as_str(), b.as_str()) else {
-        return integers(cx, a, symbol, b).map(|[a, b]| apply(a, b).into());
+        let ordinary = || integers(cx, a, symbol, b).map(|[a, b]| apply(a, b).into());
+        return overloaded::attempt(cx, a, symbol, b)?.map_or_else(ordinary, Ok);
     };
     let (long, short) = if left.len() >= right.len() { (left, right) } else { (right, left) };
     let mut result = Str::new(if symbol == "|" { long } else { &long[..short.len()] });
@@ -182,6 +199,7 @@ pub fn bit_not(cx: &Context, a: &Value) -> Result<Value> {
             result.bytes_mut().iter_mut().for_each(|byte| *byte = !*byte);
             Ok(result.into())
         }
+        _ if let Some(result) = overloaded::attempt(cx, a, "~", a)? => Ok(result),
         _ => Err(cx.type_error(format_args!("Cannot perform bitwise not on {}", convert::value_name(a)))),
     }
 }

@@ -38,6 +38,7 @@ fn step(cx: &Context, value: &Value, by: i64, verb: &str) -> Result<Value> {
             ))?;
             Ok(same)
         }
+        _ if let Some(next) = super::overloaded::attempt(cx, value, "+", &Value::int(by))? => Ok(next),
         _ => Err(cx.type_error(format_args!("Cannot {} {}", verb.to_lowercase(), type_name(value)))),
     }
 }
