@@ -1,14 +1,15 @@
-//! `crypt`, with bcrypt, SHA-256 and SHA-512.
+//! `crypt`, with bcrypt, SHA-256, SHA-512, MD5 and DES.
 
 use sha_crypt::{Params, sha256_crypt, sha512_crypt};
+use tine_runtime::library::hash::md5;
 use tine_runtime::{Context, Result, Str, constants};
 
 constants! {
     CRYPT_SALT_LENGTH = 123, CRYPT_BLOWFISH = 1, CRYPT_SHA256 = 1, CRYPT_SHA512 = 1,
-    CRYPT_STD_DES = 0, CRYPT_EXT_DES = 0, CRYPT_MD5 = 0,
+    CRYPT_STD_DES = 1, CRYPT_EXT_DES = 1, CRYPT_MD5 = 1,
 }
 
-const SHA_DIGITS: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+pub(crate) const DIGITS: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const BCRYPT_DIGITS: &[u8; 64] = b"./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
 /// `setting` is what follows `$2y$`.
@@ -40,10 +41,6 @@ fn with_sha(password: &[u8], setting: &[u8]) -> Option<Str> {
     };
     out.append(salt);
     out.push(b'$');
-    let mut push = |bytes: &[u8]| {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
-        (0..=bytes.len()).for_each(|digit| out.push(SHA_DIGITS[bits >> (digit * 6) & 63]));
-    };
     // Each group takes a byte from each third of the digest, in an order that turns.
     let third = digest.len() / 3;
     for index in 0..third {
@@ -53,31 +50,55 @@ fn with_sha(password: &[u8], setting: &[u8]) -> Option<Str> {
         } else {
             group.rotate_left(index % 3)
         }
-        push(&group);
+        push_digits(&mut out, &group);
     }
-    push(&digest[third * 3..]);
+    push_digits(&mut out, &digest[third * 3..]);
     Some(out)
 }
 
-pub(crate) fn is_des_hash(text: &[u8]) -> bool {
-    let (digits, len) = text.strip_prefix(b"_").map_or((text, 13), |digits| (digits, 19));
-    digits.len() == len && digits.iter().all(|digit| SHA_DIGITS.contains(digit))
+/// The first byte is the lowest, and so is the first digit.
+fn push_digits(out: &mut Str, bytes: &[u8]) {
+    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | usize::from(byte));
+    (0..=bytes.len()).for_each(|digit| out.push(DIGITS[bits >> (digit * 6) & 63]));
+}
+
+/// `setting` is what follows `$1$`.
+fn with_md5(password: &[u8], setting: &[u8]) -> Str {
+    let salt = &setting[..setting.iter().take(8).take_while(|&&byte| byte != b'$').count()];
+    let digest_of = |parts: &[&[u8]]| md5(&Str::new(&parts.concat()), true);
+    let filler: Vec<u8> = digest_of(&[password, salt, password]).iter().copied().cycle().take(password.len()).collect();
+    let bit_count = password.len().checked_ilog2().map_or(0, |top| top + 1);
+    let by_bits: Vec<u8> =
+        (0..bit_count).map(|bit| if password.len() >> bit & 1 == 1 { 0 } else { password[0] }).collect();
+    let digest = (0..1000).fold(digest_of(&[password, b"$1$", salt, &filler, &by_bits]), |digest, round| {
+        let [first, last] = if round % 2 == 1 { [password, &digest] } else { [&digest, password] };
+        digest_of(&[first, if round % 3 > 0 { salt } else { b"" }, if round % 7 > 0 { password } else { b"" }, last])
+    });
+    let mut out = Str::new(&[b"$1$", salt, b"$"].concat());
+    for group in [[12, 6, 0], [13, 7, 1], [14, 8, 2], [15, 9, 3], [5, 10, 4]] {
+        push_digits(&mut out, &group.map(|at| digest[at]));
+    }
+    push_digits(&mut out, &[digest[11]]);
+    out
 }
 
 /// `None` if the setting is malformed. Both end at a NUL, as in C.
 pub(crate) fn hash(cx: &Context, password: &[u8], setting: &[u8]) -> Result<Option<Str>> {
     let [password, setting] = [password, setting].map(|text| text.split(|&byte| byte == 0).next().unwrap_or_default());
-    let unsupported =
-        || Err(cx.error(format_args!("{}(): Tine does not support DES, MD5 and $2x$ hashes", cx.function_name())));
     match setting {
         [b'$', b'2', variant @ (b'a' | b'b' | b'y'), b'$', rest @ ..] => {
             let (password, variant, rest) = (password.to_vec(), *variant, rest.to_vec());
             Ok(cx.off_thread(move || with_bcrypt(&password, variant, &rest))?.map(|hash| Str::new(&hash)))
         }
         [b'$', b'5' | b'6', b'$', ..] => Ok(with_sha(password, setting)),
-        [b'$', b'1', b'$', ..] | [b'$', b'2', b'x', b'$', ..] | [b'_', ..] => unsupported(),
-        [first, second, ..] if SHA_DIGITS.contains(first) && SHA_DIGITS.contains(second) => unsupported(),
-        _ => Ok(None),
+        [b'$', b'1', b'$', rest @ ..] => Ok(Some(with_md5(password, rest))),
+        [b'$', b'2', b'x', b'$', ..] => {
+            Err(cx.error(format_args!("{}(): Tine does not support $2x$ hashes", cx.function_name())))
+        }
+        _ => {
+            let (password, setting) = (password.to_vec(), setting.to_vec());
+            Ok(cx.off_thread(move || crate::des::hash(&password, &setting))?.map(|hash| Str::new(&hash)))
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod argon;
 pub mod crypt;
+mod des;
 pub mod password;
 
 pub mod builtins {

@@ -91,9 +91,7 @@ pub fn password_verify(cx: &Context, password: &Str, hash: &Str) -> Result<bool>
             let (password, hash) = (password.to_vec(), hash.to_vec());
             cx.off_thread(move || argon::rehash(&password, &hash))?.map(Str::from)
         }
-        [b'$', ..] => crate::crypt::hash(cx, password, hash)?,
-        text if crate::crypt::is_des_hash(text) => crate::crypt::hash(cx, password, hash)?,
-        _ => None,
+        _ => crate::crypt::hash(cx, password, hash)?,
     };
     again.map_or(Ok(false), |again| hash_equals(cx, &hash.into(), &again.into()))
 }

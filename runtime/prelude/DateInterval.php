@@ -177,6 +177,26 @@ class DatePeriod implements IteratorAggregate {
         $this->recurrences = (is_int($end) ? $end : 0) + (int)$this->include_start_date + (int)$this->include_end_date;
     }
 
+    public static function __set_state(array $array): DatePeriod {
+        $period = __tine_reflect_instance(self::class);
+        $period->__unserialize($array);
+        return $period;
+    }
+
+    public function __serialize(): array {
+        return get_mangled_object_vars($this);
+    }
+
+    public function __unserialize(array $data): void {
+        $isDate = static fn (string $name): bool => array_key_exists($name, $data) && ($data[$name] === null || $data[$name] instanceof DateTimeInterface);
+        $isValid = array_all(['start', 'current', 'end'], $isDate) && ($data['interval'] ?? null) instanceof DateInterval && is_int($data['recurrences'] ?? null)
+            && is_bool($data['include_start_date'] ?? null) && is_bool($data['include_end_date'] ?? null);
+        $isValid || throw new Error('Invalid serialization data for DatePeriod object');
+        ['start' => $this->start, 'current' => $this->current, 'end' => $this->end, 'interval' => $this->interval, 'recurrences' => $this->recurrences] = $data;
+        ['include_start_date' => $this->include_start_date, 'include_end_date' => $this->include_end_date] = $data;
+        __tine_restore_properties($this, array_diff_key($data, array_flip(['start', 'current', 'end', 'interval', 'recurrences', 'include_start_date', 'include_end_date'])));
+    }
+
     public function getStartDate(): DateTimeInterface {
         return __tine_copy($this->start);
     }

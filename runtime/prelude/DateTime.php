@@ -250,6 +250,10 @@ class DateTimeZone {
             ?? throw new DateInvalidTimeZoneException("DateTimeZone::__construct(): Unknown or bad timezone ($timezone)");
     }
 
+    public static function listAbbreviations(): array {
+        return timezone_abbreviations_list();
+    }
+
     public static function listIdentifiers(int $timezoneGroup = DateTimeZone::ALL, ?string $countryCode = null): array {
         return timezone_identifiers_list($timezoneGroup, $countryCode);
     }

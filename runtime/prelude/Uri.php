@@ -69,24 +69,31 @@ namespace Uri\Rfc3986 {
             }
             if ($parts['scheme'] === null && $parts['host'] === null) {
                 $folder = $base['host'] !== null && $base['path'] === '' ? '/' : preg_replace('~[^/]*$~D', '', $base['path'], 1);
-                $path = ($parts['path'][0] === '/' ? '' : $folder) . $parts['path'];
+                $isMerged = $parts['path'][0] !== '/';
+                $path = ($isMerged ? $folder : '') . $parts['path'];
                 $parts = array_replace($base, ['path' => $path, 'query' => $parts['query'], 'fragment' => $parts['fragment']]);
+                if ($isMerged && str_starts_with($path = self::withoutDots($parts, false), '//')) {
+                    return array_replace($parts, ['path' => "/.$path"]);
+                }
             }
-            return array_replace($parts, ['scheme' => $parts['scheme'] ?? $base['scheme'], 'path' => self::withoutDots($parts['path'], false)]);
+            return array_replace($parts, ['scheme' => $parts['scheme'] ?? $base['scheme'], 'path' => self::withoutDots($parts, false)]);
         }
 
-        private static function withoutDots(string $path, bool $isRelative): string {
-            $root = str_starts_with($path, '/') ? '/' : '';
-            [$kept, $segments] = [[], explode('/', substr($path, strlen($root)))];
+        private static function withoutDots(array $parts, bool $isRelative): string {
+            $root = str_starts_with($parts['path'], '/') ? '/' : '';
+            [$kept, $segments] = [[], explode('/', substr($parts['path'], strlen($root)))];
             foreach ($segments as $index => $segment) {
-                if ($segment !== '.' && $segment !== '..' || $segment === '..' && $isRelative && (array_last($kept) ?? '..') === '..') {
-                    $kept[] = $segment;
-                    continue;
-                }
-                $segment === '..' && array_pop($kept);
-                $index === count($segments) - 1 && array_push($kept, '');
+                // A leading dot stays where the rest would read as a scheme or a host.
+                $next = $segments[$index + 1] ?? null;
+                $isNeeded = match ($segment) {
+                    '.' => $kept === [] && ($next === '' && $parts['host'] === null || $isRelative && str_contains($next ?? '', ':')),
+                    '..' => $isRelative && (array_last($kept) ?? '..') === '..',
+                    default => true,
+                };
+                $segment === '..' && !$isNeeded && array_pop($kept);
+                ($isNeeded || $next === null) && array_push($kept, $isNeeded ? $segment : '');
             }
-            return $root === '' && $kept === [''] && str_ends_with($path, './') && !str_contains($path, '..') ? './' : $root . implode('/', $kept);
+            return $root . implode('/', $kept);
         }
 
         private static function joined(array $parts): string {
@@ -105,7 +112,7 @@ namespace Uri\Rfc3986 {
                 $code = static fn (array $found): string => preg_match('/[\w.~-]/', rawurldecode($found[0])) ? $case(rawurldecode($found[0])) : strtoupper($found[0]);
                 $parts[$name] = $part === null ? null : preg_replace_callback('/%../', $code, $case($part));
             }
-            $parts['path'] = self::withoutDots($parts['path'], $parts['scheme'] === null && ($parts['host'] !== null || !str_starts_with($parts['path'], '/')));
+            $parts['path'] = self::withoutDots($parts, $parts['scheme'] === null && ($parts['host'] !== null || !str_starts_with($parts['path'], '/')));
             return $parts;
         }
 

@@ -16,10 +16,11 @@ final class Attribute {
     }
 }
 
-final class AllowDynamicProperties {}
-final class Override {}
-final class ReturnTypeWillChange {}
-final class SensitiveParameter {}
+final class AllowDynamicProperties { public function __construct() {} }
+final class DelayedTargetValidation {}
+final class Override { public function __construct() {} }
+final class ReturnTypeWillChange { public function __construct() {} }
+final class SensitiveParameter { public function __construct() {} }
 
 final class Deprecated {
     public function __construct(public readonly ?string $message = null, public readonly ?string $since = null) {

@@ -4,6 +4,40 @@
 
 function gc_mem_caches(): int { return 0; }
 
+function realpath_cache_size(): int { return 0; }
+
+function realpath_cache_get(): array { return []; }
+
+function linkinfo(string $path): int|false {
+    $status = @lstat($path);
+    $status === false && __tine_report(E_WARNING, 'linkinfo(): No such file or directory');
+    return $status['dev'] ?? -1;
+}
+
+/** The entries of a file such as /etc/services, each as its words. */
+function __tine_network_table(string $name): array {
+    $words = static fn (string $line): array => preg_split('~[\s/]+~', explode('#', $line)[0], -1, PREG_SPLIT_NO_EMPTY);
+    return array_filter(array_map($words, @file("/etc/$name") ?: []), static fn (array $entry): bool => count($entry) > 1);
+}
+
+function getservbyname(string $service, string $protocol): int|false {
+    $isIt = static fn (array $entry): bool => ($entry[2] ?? '') === $protocol && in_array($service, [$entry[0], ...array_slice($entry, 3)], true);
+    return (int)(array_find(__tine_network_table('services'), $isIt)[1] ?? 0) ?: false;
+}
+
+function getservbyport(int $port, string $protocol): string|false {
+    return array_find(__tine_network_table('services'), static fn (array $entry): bool => (int)$entry[1] === ($port & 0xffff) && ($entry[2] ?? '') === $protocol)[0] ?? false;
+}
+
+function getprotobyname(string $protocol): int|false {
+    $entry = array_find(__tine_network_table('protocols'), static fn (array $entry): bool => in_array($protocol, [$entry[0], ...array_slice($entry, 2)], true));
+    return $entry === null ? false : (int)$entry[1];
+}
+
+function getprotobynumber(int $protocol): string|false {
+    return array_find(__tine_network_table('protocols'), static fn (array $entry): bool => (int)$entry[1] === $protocol)[0] ?? false;
+}
+
 function time_sleep_until(float $timestamp): bool {
     $seconds = $timestamp - microtime(true);
     if ($seconds <= 0) {

@@ -119,3 +119,31 @@ function timezone_transitions_get(DateTimeZone $object, int $timestampBegin = PH
 function timezone_location_get(DateTimeZone $object): array|false {
     return $object->getLocation();
 }
+
+function date_sun_info(int $timestamp, float $latitude, float $longitude): array {
+    is_finite($latitude) || throw new ValueError('date_sun_info(): Argument #2 ($latitude) must be finite');
+    is_finite($longitude) || throw new ValueError('date_sun_info(): Argument #3 ($longitude) must be finite');
+    $local = $timestamp + (int)date('Z', $timestamp);
+    $midnight = $local - ($local % 86400 + 86400) % 86400;
+    // The sun's place at local noon, from its orbital elements by days since 2000. Angles are in degrees.
+    $days = ($midnight - 946728000) / 86400 + 2 - $longitude / 360;
+    [$sin, $cos] = [static fn (float $angle): float => sin(deg2rad($angle)), static fn (float $angle): float => cos(deg2rad($angle))];
+    [$anomaly, $perihelion, $eccentricity] = [356.047 + 0.9856002585 * $days, 282.9404 + 4.70935e-5 * $days, 0.016709 - 1.151e-9 * $days];
+    $eccentric = $anomaly + rad2deg($eccentricity) * $sin($anomaly) * (1 + $eccentricity * $cos($anomaly));
+    [$x, $y] = [$cos($eccentric) - $eccentricity, sqrt(1 - $eccentricity ** 2) * $sin($eccentric)];
+    [$ecliptic, $tilt] = [rad2deg(atan2($y, $x)) + $perihelion, 23.4393 - 3.563e-7 * $days];
+    $ascension = rad2deg(atan2($sin($ecliptic) * $cos($tilt), $cos($ecliptic)));
+    $declination = rad2deg(asin($sin($ecliptic) * $sin($tilt)));
+    $turns = ($anomaly + $perihelion + $longitude - $ascension) / 360;
+    $transit = $midnight + (0.5 - $turns + floor($turns + 0.5)) * 86400;
+    // When it passes an altitude; true if it stays above, and false if below.
+    $passages = static function (float $altitude) use ($sin, $cos, $latitude, $declination, $transit): array {
+        $cosine = ($sin($altitude) - $sin($latitude) * $sin($declination)) / ($cos($latitude) * $cos($declination));
+        return abs($cosine) >= 1 ? [$cosine < 0, $cosine < 0] : [(int)($transit - acos($cosine) / M_PI * 43200), (int)($transit + acos($cosine) / M_PI * 43200)];
+    };
+    $info = array_combine(['sunrise', 'sunset'], $passages(-35 / 60 - 0.2666 / hypot($x, $y))) + ['transit' => (int)$transit];
+    foreach (['civil' => -6, 'nautical' => -12, 'astronomical' => -18] as $name => $altitude) {
+        [$info["{$name}_twilight_begin"], $info["{$name}_twilight_end"]] = $passages($altitude);
+    }
+    return $info;
+}

@@ -140,7 +140,7 @@ fn seconds(text: &str) -> Outcome<Duration> {
 fn size(text: &str) -> Outcome<usize> {
     let digits = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G']).unwrap_or(text);
     digits.parse::<i64>().map_err(|_| "it is not a size such as 64K, 128M or 1G")?;
-    Ok(usize::try_from(tine_runtime::engine::ini::quantity(&text.into())).unwrap_or(isize::MAX as usize))
+    Ok(usize::try_from(tine_runtime::library::quantity::read(text.as_bytes()).0).unwrap_or(isize::MAX as usize))
 }
 
 fn subnet(text: &str) -> Outcome<Subnet> {

@@ -29,7 +29,7 @@ use tine_runtime::Program;
 const CHECKED: &str = "the options are valid\n";
 
 /// A server's `main`. `variables` are those of `_SERVER`, `_ENV` and `_REQUEST` that the program names: as in PHP, the
-/// others are not filled.
+/// others are not filled. With `filter_input` among them, the input is kept for that function.
 pub fn serve(program: &'static Program, variables: &'static [&'static str]) -> ExitCode {
     let config = match Config::from_arguments(program, variables, std::env::args_os().skip(1)) {
         Ok(config) => &*Box::leak(Box::new(config)),

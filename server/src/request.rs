@@ -154,6 +154,9 @@ impl<E: Exchange> Request<E> {
             set_variable(cx, php_str!(b"_ENV"), tine_runtime::engine::script::environment());
         }
         if cx.conclude(request.exchange.prepare(cx)) {
+            if config.fills("filter_input") {
+                tine_runtime::library::input::keep(cx);
+            }
             cx.run_script();
         } else {
             cx.shut_down();

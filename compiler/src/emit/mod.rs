@@ -136,8 +136,9 @@ fn texts(world: &World) -> impl Iterator<Item = &str> {
 
 fn main(world: &World) -> String {
     let call = if world.is_server {
-        let mut variables = vec!["_SERVER", "_ENV", "_REQUEST"];
-        variables.retain(|name| texts(world).any(|text| text.contains(name) || text.contains("filter_input")));
+        let mut variables = vec!["_SERVER", "_ENV", "_REQUEST", "filter_input"];
+        let filters = texts(world).any(|text| text.contains("filter_input") || text.contains("filter_has_var"));
+        variables.retain(|name| filters || texts(world).any(|text| text.contains(name)));
         format!("{SERVER}::serve(&PROGRAM, &{variables:?})")
     } else {
         "run_main(&PROGRAM)".to_owned()

@@ -65,6 +65,8 @@ impl Builder<'_, '_> {
             ("__tine_is_spelled", [text]) if self.world[self.file()].origin == Origin::Prelude => {
                 Operand::boolean(self.is_spelled(text.as_literal_text()?))
             }
+            ("__tine_builtin_functions", []) => self.builtin_functions(),
+            ("__tine_extension_constants", []) => extension_constants(),
             ("constant", [name]) => {
                 let name = self.expr(name);
                 self.warn_of_constant_named(&name);
@@ -91,6 +93,16 @@ impl Builder<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Their names in one string, since a string that is a name would have its function linked.
+    fn builtin_functions(&self) -> Operand {
+        let native = tine_builtins::FUNCTIONS.iter().map(|function| function.name);
+        let in_prelude = self.world.functions().map(|(_, function)| function);
+        let in_prelude = in_prelude.filter(|it| it.class.is_none() && self.world[it.file()].origin == Origin::Prelude);
+        let names: Vec<&str> =
+            native.chain(in_prelude.map(|it| &*it.name)).filter(|it| !it.starts_with("__")).collect();
+        Operand::name(&names.join(" "))
     }
 
     /// The answer, if it never changes. Code for a missing extension is then not compiled.
@@ -266,4 +278,10 @@ impl Builder<'_, '_> {
         let names = self.value(Op::List, names);
         self.routine(Routine::Compact, vec![table, names])
     }
+}
+
+/// The built-in constants that are literals, with those of the extensions that a program does not link.
+fn extension_constants() -> Operand {
+    let entry = |it: &tine_builtins::Constant| Some((Literal::name(it.name), super::builtin_literal(it.value)?));
+    Operand::Literal(Literal::Array(tine_builtins::CONSTANTS.iter().filter_map(entry).collect()))
 }

@@ -47,6 +47,7 @@ function callbacks(): array {
     static $callbacks = [
         fn ($a = 0, $b = 0) => $a <=> $b, fn ($a = 0, $b = 0) => $b <=> $a, fn (...$all) => $all, fn ($a = 0) => $a, fn () => 0,
         fn ($a = 0, $b = 0) => $a > $b, fn ($a = 0, $b = 0) => strcasecmp(describe($a), describe($b)), fn () => throw new Exception('callback'),
+        fn ($a = 0, $b = 0) => (print describe([$a, $b])) * ($b <=> $a),
     ];
     return $callbacks;
 }
@@ -58,7 +59,7 @@ function elements(int $depth): array {
         $array[$keys === null ? count($array) : value($keys)] = value($depth < 2 ? $kind : 'scalar', $depth + 1);
     }
     if (between(0, 7) === 0) {
-        unset($array[array_key_first($array) ?? 0]);
+        unset($array[(between(0, 1) ? array_key_first($array) : array_key_last($array)) ?? 0]);
     }
     return $array;
 }
@@ -80,6 +81,9 @@ function value(string $kind, int $depth = 0): mixed {
         'object' => oneOf([new stdClass(), new Text(), (object) ['a' => 1, 'b' => [2]]]),
         'mixed', '' => value(oneOf(['scalar', 'scalar', 'scalar', 'scalar', 'scalar', 'array', 'array', 'object']), $depth),
         'callable' => oneOf(callbacks()),
+        'GMP' => oneOf([gmp_init(value('int')), gmp_init(value('digit')), gmp_init(value('size')) * gmp_init(between(1, 999)) ** between(1, 30)]),
+        'Number' => new BcMath\Number(oneOf(SAMPLES['decimal'])),
+        'bytes' => substr(str_repeat(md5((string) between(0, 99), true), 9), 0, oneOf([0, 1, 4, 8, 12, 12, 15, 16, 16, 16, 17, 24, 32, 33, 130])),
         'RoundingMode' => oneOf(RoundingMode::cases()),
         'bound' => oneOf([value('size') % 1000, value('digit'), value('word'), 1.5, 0.1, -0.25, 2.0, NAN, INF, '1', '5', '2.5', 'z', ' 1', '1e1', PHP_INT_MAX]),
         'map' => array_map(fn (): mixed => oneOf([0, 0, 1, 0x7f, 0x80, 0xff, 0xffff, 0xffff, 0x10ffff, -1, '5']), range(1, oneOf([4, 4, 4, 8, 3]))),
@@ -96,7 +100,9 @@ function value(string $kind, int $depth = 0): mixed {
 function argument(string $function, string $parameter, string $hint, int $left, array $earlier): mixed {
     static $rules = [];
     $rule = $rules["$function $parameter"] ??= array_find(RULES, fn (string $_, string $pattern): bool => preg_match("/^(?:$pattern)$/", "$function $parameter") === 1) ?? '';
-    if ($rule !== 'moment' && between(0, 24) === 0) {
+    // Of two wrong arguments, these can report the other one.
+    $isLate = $earlier !== [] && (str_starts_with($function, 'gmp_') || $parameter === 'locale');
+    if ($rule !== 'moment' && !$isLate && between(0, 24) === 0) {
         return oneOf([null, true, 1.5, '3', 'x', 2, [], new Text()]);
     }
     $types = explode('|', str_replace('?', $rule === 'moment' ? '' : 'null|', $hint));

@@ -2,6 +2,7 @@
 // `main.php NAME FIRST END` calls one built-in by name, once for each seed from FIRST, and prints a line for each call.
 
 require __DIR__ . '/arguments.php';
+require __DIR__ . '/others.php';
 
 function describe(mixed $value, int $depth = 5): string {
     if (is_string($value)) {
@@ -9,6 +10,9 @@ function describe(mixed $value, int $depth = 5): string {
     }
     if ($value instanceof Closure || (!is_array($value) && !is_object($value))) {
         return $value instanceof Closure ? 'fn' . array_search($value, callbacks(), true) : var_export($value, true);
+    }
+    if ($value instanceof GMP) {
+        return 'GMP ' . describe(gmp_strval($value));
     }
     $parts = [];
     $isList = is_array($value) && array_is_list($value);
@@ -70,7 +74,7 @@ set_error_handler(function (int $level, string $message): void {
     echo "<$level ", str_contains($message, 'Compilation failed') ? rtrim($message, '0..9') : $message, '>';
 });
 // Only a program that spells this name lets it write to properties.
-assert(function_exists(strtolower('array_walk')));
+assert(function_exists(strtolower('array_walk')) && array_all(SPELLED, fn (string $name): bool => function_exists($name)));
 $function = new ReflectionFunction($argv[1]);
 for ($seed = (int) $argv[2]; $seed < (int) $argv[3]; $seed++) {
     Dice::$state = crc32("$argv[1] $seed") % 2147483646 + 1;

@@ -2,6 +2,15 @@
 
 /** A pattern of `function parameter`, and the kinds of value for it. Other parameters go by their type. */
 const RULES = [
+    'gmp_(init|strval) base' => 'base', 'gmp_init num' => 'integer', 'gmp_(fact num|binomial k|pow exponent|\w+ (nth|index|start|word_size))' => 'size', 'gmp_\w+ flags' => 'word-flags',
+    'gmp_\w+ (num\d?|n|exponent|modulus)' => 'GMP|GMP|GMP|int|integer', 'gmp_import data' => 'bytes', 'operate [ab]' => 'GMP|GMP|Number|Number|digit|decimal|integer|mixed', 'operate symbol' => 'symbol',
+    'call_number number' => 'Number', 'call_number method' => 'number-method', 'call_number arguments' => 'digit|digit|decimal|Number|null|scalar',
+    'round_trip (key|iv|data|associated)|openssl_\w+crypt (passphrase|iv|tag|data)' => 'bytes', 'openssl_decrypt cipher_algo' => 'cipher', '\w+ cipher_algo' => 'cipher|cipher|cipher|cipher|chacha', '\w+ digest_algo' => 'digest',
+    '(round_trip|openssl_\w+) (options|tag_length|key_length|iterations)' => 'size|digit', 'normalizer_\w+ form' => 'form', 'grapheme_\w+ locale' => 'nothing',
+    '(grapheme|normalizer)_\w+ (string\d?|haystack|needle)' => 'clusters|clusters|letters', 'ini_parse_quantity shorthand' => 'quantity', 'read_data url' => 'data',
+    '\w+_(mimeheader|mime_decode) string' => 'header', 'parse_uri \w+' => 'dots|url', 'crypt salt' => 'salt', 'metaphone string' => 'english', 'mb_convert_kana string' => 'kana',
+    'mb_convert_kana mode' => 'kana-mode', 'mb_convert_kana encoding' => 'null',
+    'date_sun_info timestamp' => 'moment', 'date_sun_info \w+' => 'degrees', 'parse_web_url \w+' => 'web|url|dots',
     'array_(u\w+|\w+_u(key|assoc)) rest' => 'compared', 'array_multisort rest' => 'array|array|sorting', '\w*sort flags|array_unique flags' => 'sorting',
     'array_column array' => 'records', 'array_column \w+' => 'word|digit', 'iconv\w* (\w+_)?encoding' => 'converter',
     'range \w+' => 'bound', '(str_repeat|\w*str_pad|array_fill|array_pad|hash_\w+) (times|length|count|iterations)|number_format decimals' => 'size',
@@ -26,17 +35,28 @@ const FLOATS = [
     4503599627370495.5, 1e308, INF, -INF, NAN,
 ];
 const NUMBERS = [
+    'base' => [0, 0, 0, 1, 2, 8, 10, 16, 16, 36, 37, 62, 63, -2, -16, -37], 'form' => [4, 8, 16, 32, 48, 0], 'degrees' => [0, 12.5, -33.9, 51.5, 66.6, -78.2, 89, 151.2, -122.4, 180],
     'moment' => [0, 951782400, 1234567890, 1356996141, 1706745599, 1711846800, 1735430400],
     'sorting' => [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 14, -1], 'mode' => [0, 0, 1, 1, 2, 2, 3], 'groups' => [0, 0, 1, 2, 3, 4, 7, 256, 512, 768, 258, 513, -1],
     'filter' => [257, 257, 258, 259, 259, 272, 273, 274, 275, 276, 277, 513, 514, 515, 516, 517, 518, 519, 520, 522, 523, 1024, 0],
 ];
 const FLAGS = [
+    'word-flags' => [0, 0, 0, 1, 2, 4, 8, 16],
     'html-flags' => [0, 0, 1, 2, 3, 4, 8, 16, 32, 48, 128],
     'json-flags' => [0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 1048576, 2097152, 4194304],
     'filter-flags' => [0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 4096, 8192, 16384, 262144, 524288, 1048576, 2097152, 4194304, 8388608, 16777216, 33554432, 67108864, 134217728, 268435456, 536870912],
 ];
 
 const PIECES = [
+    'integer' => ['0', '1', '7', '9', '255', '0x', '0b', '0o', 'f', 'Z', '-', '+', ' ', "\0"],
+    'clusters' => ['a', 'B', ' ', 'é', "e\u{301}", 'É', "\u{323}", '한', "\u{1112}\u{1161}", '🇩🇪', '👩‍👩‍👧', "\r\n", "\n", '日', "\xc3"],
+    'quantity' => ['0', '1', '8', '12', '9999999999', '0x', '0b', '0o', '-', '+', ' ', "\t", 'k', 'M', 'g', 'f', '.', "\0", "\xff"],
+    'data' => ['text/plain', '/', ';', ';', ';base64', 'a=b', '=', ',', ',', 'YQ==', '+', '%20', '%', 'x', '//'],
+    'header' => ['=?UTF-8?Q?', '=?latin1?b?', '=?', '?=', '?=', '?', '=', '=C3=A9', '=4', 'YQ', '_', 'a', ' ', ' ', "\t", "\r\n", "\n", "\r", 'é', '!'],
+    'english' => ['a', 'e', 'i', 'y', 'B', 'c', 'ch', 'd', 'g', 'gh', 'h', 'k', 'm', 'n', 'p', 'r', 's', 't', 'w', 'x', ' ', '1'],
+    'kana' => ['a', '1', '"', '~', ' ', '　', 'Ａ', '１', 'ｶ', 'ﾊ', 'ｳ', 'ﾞ', 'ﾟ', 'ｰ', 'が', 'ゐ', 'ヴ', 'パ', 'ー', '。', 'ゝ', '￥', "\xff"],
+    'salt' => ['a', 'Z', '.', '/', '9', '$', '!'],
+    'dots' => ['/', '/', '/', '.', '.', '..', 'a', 'b:c', 's:', '//h', '%2e'],
     'plain' => ['a', 'b', 'o', 'A', 'z', 'abc', 'Hello', 'World', ' ', ' ', ',', '.', '..', '-', "'", '"', '0', '9', '12', "\n", "\r\n", "\t", "\0", "\xff", 'é', '_', '\\', '='],
     'letters' => ['a', 'a', 'b', 'B', 'Z', 'z', '9', '0', 'ab'],
     'unicode' => ['a', 'B', ' ', 'é', 'É', 'ß', 'ǆ', 'İ', 'ı', 'Σ', 'ς', 'ж', 'Ж', 'ﬁ', '日本', 'ｱ', '😀', "\u{301}", "\u{a0}", "\u{2028}", "\u{3000}", "'", "\0", "\xc3", "\x80", "\xe2\x82", "\xed\xa0\x80", "\xf0\x9f"],
@@ -72,6 +92,17 @@ const PIECES = [
 ];
 
 const SAMPLES = [
+    'integer' => ['0', '-12', '97', '0x1F', '-0b11', '017', '18446744073709551616', '-340282366920938463463374607431768211455'], 'nothing' => [''],
+    'symbol' => ['+', '-', '*', '/', '%', '**', '&', '|', '^', '<<', '>>', '~', '<=>', '==', '<', '++', '%=', 'casts'],
+    'number-method' => ['add', 'sub', 'mul', 'div', 'mod', 'divmod', 'powmod', 'pow', 'sqrt', 'floor', 'ceil', 'round', 'compare'],
+    'cipher' => [
+        'aes-128-cbc', 'AES-256-CBC', 'aes-192-ecb', 'aes-256-ctr', 'aes-128-cfb', 'aes-128-cfb8', 'aes-256-ofb', 'aes-128-gcm', 'aes-256-gcm', 'des-ede3-cbc', 'des-ede3',
+        'des-ede-cfb', 'aes256', 'nonsense', '',
+    ],
+    'salt' => ['ab', '$1$saltsalt$', '$1$a'], 'kana-mode' => ['KV', 'HV', 'K', 'asKV', 'rnh', 'AS', 'kM', 'Cm', 'c', 'aA', 'x'],
+    'chacha' => ['chacha20-poly1305'],
+    'digest' => ['md5', 'SHA1', 'sha256', 'sha-384', 'sha512-256', 'sha3-224', 'RSA-SHA256', 'ripemd160', 'nonsense'],
+    'header' => ['=?UTF-8?B?w6k=?= =?ISO-8859-1?Q?a_=E9?= b', "Re: =?utf-8?q?a?=\r\n =?utf-8?q?b?="],
     'numeric' => ['0', '1', '-5', '1.5', '1e3', '10', '9', '012', '0x1A', '1,234.5', 'yes', 'off', '-9223372036854775808'],
     'format' => ['%d|%s', '%5d|%-5d|%05d', '%+d %+.2f', "%.3s|%10s|%'*10s", '%x %X %o', '%e|%.2E', '%g|%.3G', '%2$s %1$s', '%08.3f', '%*d', '%.*f', '%-05s|%-08.1f'],
     'pattern' => [
@@ -97,10 +128,10 @@ const SAMPLES = [
     ],
     'date-format' => ['Y-m-d', 'Y-m-d H:i:s', 'Y-m-d\TH:i:sP', 'D, d M Y H:i:s O', 'm/d/y', '!d.m.Y', 'F jS, y|', 'g:i:s.ua', 'Y.z+', '@U.v', 'Hi', 'M j g:ia', 'X#m?d*', 'Ymd\TG:i:s e'],
     'delimiter' => [',', ',', '"', '"', '\\', '\\', ';', ' ', '', 'ab'],
-    'encoding' => ['UTF-8', 'UTF-8', 'UTF-8', 'UTF-8', 'utf8', 'ISO-8859-1', 'ASCII', '8bit', 'UTF-16BE', 'UTF-16LE', 'UTF-32BE', 'Windows-1251', 'Windows-1252', 'nonsense', ''],
+    'encoding' => ['UTF-8', 'UTF-8', 'UTF-8', 'UTF-8', 'utf8', 'ISO-8859-1', 'ASCII', '8bit', 'UTF-16BE', 'UTF-16LE', 'UTF-32BE', 'Windows-1251', 'Windows-1252', 'latin5', '7bit', 'nonsense', ''],
     'converter' => ['UTF-8', 'UTF-8', 'UTF-8', 'ISO-8859-1', 'ASCII', 'UTF-16BE', 'UTF-32BE', 'Windows-1251', 'nonsense'],
     'charset' => ['UTF-8', 'utf-8', 'UTF-8', 'ISO-8859-1', 'ISO-8859-15', 'cp1251', 'cp1252', 'KOI8-R', 'nonsense', ''],
-    'algorithm' => ['md5', 'sha1', 'sha256', 'SHA512', 'sha3-256', 'adler32', 'crc32', 'crc32b', 'fnv1a64', 'joaat', 'xxh32', 'xxh128', 'nonsense'],
+    'algorithm' => ['md5', 'sha1', 'sha256', 'SHA512', 'sha3-256', 'adler32', 'crc32', 'crc32b', 'fnv1a64', 'joaat', 'xxh32', 'xxh128', 'md2', 'whirlpool', 'tiger160,3', 'gost', 'gost-crypto', 'murmur3c', 'nonsense'],
     'type' => ['int', 'integer', 'float', 'Double', 'string', 'bool', 'array', 'object', 'null', 'resource', 'nonsense'],
     'filter-name' => ['int', 'boolean', 'bool', 'string', 'url', 'callback', 'nonsense'],
 ];

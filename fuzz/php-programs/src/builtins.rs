@@ -40,6 +40,7 @@ const PURE_FUNCTIONS: &[&str] = &[
     "crc32",
     "dirname",
     "hash",
+    "ini_parse_quantity",
     "hash_hmac",
     "md5",
     "pathinfo",

@@ -23,7 +23,11 @@ pub fn compare(tools: &Tools, scratch: &Path, seed: u64, count: u64, filters: &[
         return Err(format!("cannot build {PROGRAM}").into());
     }
     let (mut functions, mut same, mut different) = (0, 0, 0);
-    for name in pure_functions().map(|function| function.name).filter(|name| is_selected(name, filters)) {
+    for name in pure_functions()
+        .map(|function| function.name)
+        .chain(other_functions())
+        .filter(|name| is_selected(name, filters))
+    {
         let (mut next, mut differences) = (seed, Vec::new());
         while next < seed + count {
             let end = (next + BATCH).min(seed + count);
@@ -52,6 +56,13 @@ pub fn compare(tools: &Tools, scratch: &Path, seed: u64, count: u64, filters: &[
     }
     println!("{same} calls of {functions} functions same as PHP {}, {different} different", tools.php_version()?);
     Ok(different == 0)
+}
+
+/// The built-ins that a program must spell to have them, and the functions that stand for classes.
+fn other_functions() -> impl Iterator<Item = &'static str> {
+    let text = include_str!("../calls/others.php");
+    let spelled = text.split_once("];").map_or("", |(list, _)| list).split('\'').skip(1).step_by(2);
+    spelled.chain(text.lines().filter_map(|line| line.strip_prefix("function ")?.split('(').next()))
 }
 
 /// The call once, and both results.

@@ -316,6 +316,10 @@ class ReflectionClass implements Reflector {
         return __tine_lazy_initializer($object);
     }
 
+    public function getExtension(): ?ReflectionExtension {
+        return $this->isInternal() ? new ReflectionExtension($this->getExtensionName()) : null;
+    }
+
     public function getExtensionName(): string|false {
         return __TineDescription::extension($this);
     }

@@ -74,20 +74,10 @@ final class __TineDescription {
         return $isWhole ? self::finished($text) : $text;
     }
 
-    /** Of a class or a method. */
+    /** Of a class, a method or a function. */
     public static function extension(Reflector $subject): string|false {
-        $name = $subject->class ?? $subject->name;
-        $isSplException = is_a($name, LogicException::class, true) || is_a($name, RuntimeException::class, true);
-        return match (true) {
-            !$subject->isInternal() => false,
-            str_starts_with($name, 'Date') => 'date',
-            str_starts_with($name, 'Reflect') => 'Reflection',
-            str_starts_with($name, 'PDO') => 'PDO',
-            str_starts_with($name, 'Json') => 'json',
-            str_starts_with($name, 'Random\\') => 'random',
-            $isSplException, str_starts_with($name, 'Spl'), $name === 'ArrayObject', $name !== 'Iterator' && str_ends_with($name, 'Iterator') => 'SPL',
-            default => 'Core',
-        };
+        $kind = $subject instanceof ReflectionFunction ? __TineExtension::FUNCTION : __TineExtension::CLASS_NAME;
+        return $subject->isInternal() ? __TineExtension::of($kind, $subject->class ?? $subject->name) : false;
     }
 
     private static function origin(Reflector $subject): string {

@@ -101,6 +101,14 @@ abstract class ReflectionFunctionAbstract implements Reflector {
         return !$this->__info['internal'];
     }
 
+    public function getExtensionName(): string|false {
+        return __TineDescription::extension($this);
+    }
+
+    public function getExtension(): ?ReflectionExtension {
+        return $this->isInternal() ? new ReflectionExtension($this->getExtensionName()) : null;
+    }
+
     public function isGenerator(): bool {
         return $this->__info['generator'];
     }
@@ -190,6 +198,8 @@ abstract class ReflectionFunctionAbstract implements Reflector {
 }
 
 class ReflectionFunction extends ReflectionFunctionAbstract {
+    public const int IS_DEPRECATED = 2048;
+
     public function __construct(Closure|string $function) {
         $this->__tineLoad($function);
     }

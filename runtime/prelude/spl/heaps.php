@@ -67,14 +67,35 @@ trait __TineHeap {
         return true;
     }
 
-    public function __debugInfo(): array {
+    private function elements(): array {
         $heap = [];
         for ($index = 0; $index < self::count(); $index++) {
             $heap[] = $this->element($index, 3);
         }
+        return $heap;
+    }
+
+    public function __serialize(): array {
+        $this->order();
+        $flags = $this instanceof SplPriorityQueue ? $this->__flags : 0;
+        return [get_mangled_object_vars($this), ['flags' => $flags, 'heap_elements' => $this->elements()]];
+    }
+
+    public function __unserialize(array $data): void {
+        $isValid = count($data) === 2 && is_array($data[0] ?? null) && is_int($data[1]['flags'] ?? null) && is_array($data[1]['heap_elements'] ?? null);
+        $isValid || throw new Exception('Invalid serialization data for ' . static::class . ' object');
+        __tine_restore_properties($this, $data[0]);
+        $this->__flags = $data[1]['flags'] & 3 ?: 1;
+        foreach ($data[1]['heap_elements'] as $element) {
+            $isQueue = $this instanceof SplPriorityQueue;
+            __tine_heap_insert($this, $isQueue, $this->order(), $isQueue ? $element['data'] : $element, $isQueue ? $element['priority'] : null);
+        }
+    }
+
+    public function __debugInfo(): array {
         $prefix = "\0" . self::class . "\0";
         $flags = $this instanceof SplPriorityQueue ? $this->__flags : 0;
-        $own = ["{$prefix}flags" => $flags, "{$prefix}isCorrupted" => $this->__isCorrupted, "{$prefix}heap" => $heap];
+        $own = ["{$prefix}flags" => $flags, "{$prefix}isCorrupted" => $this->__isCorrupted, "{$prefix}heap" => $this->elements()];
         return get_mangled_object_vars($this) + $own;
     }
 }

@@ -200,6 +200,7 @@ class SplFixedArray implements IteratorAggregate, ArrayAccess, Countable, JsonSe
         if ($size < 0) {
             throw new ValueError("SplFixedArray::$method(): Argument #1 (\$size) must be greater than or equal to 0");
         }
+        __tine_check_slots($size);
         $this->__items = array_pad(array_slice($this->__items, 0, $size), $size, null);
     }
 

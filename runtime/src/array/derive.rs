@@ -37,6 +37,16 @@ impl Arr {
         array
     }
 
+    /// Makes the key that `[]` gets what it would be had the array never held other keys than it does.
+    #[inline]
+    pub fn forget_removed_keys(&mut self) {
+        let next = self.next_index();
+        if self.keys().is_some() && next != 0 && !self.contains(Key::Int(next.wrapping_sub(1))) {
+            let ints = self.slots().filter_map(|(key, _)| if let Key::Int(index) = key { Some(index) } else { None });
+            self.set_next_index(ints.max().map_or(0, |last| last.saturating_add(1)));
+        }
+    }
+
     /// This list under the keys of `template`, which has as many elements and has had none removed.
     #[inline]
     pub fn keyed_like(self, template: &Arr) -> Arr {

@@ -231,36 +231,27 @@ impl Context {
     }
 }
 
-/// @php get_defined_functions(bool $exclude_disabled = true): array
+/// @php __tine_user_functions(): array
 /// @effects any_function
-pub fn get_defined_functions(cx: &Context, _exclude_disabled: bool) -> Arr {
+pub fn user_functions(cx: &Context) -> Arr {
     let declared = cx.state::<Declarations>().functions.borrow();
     let mut declared: Vec<_> = declared.values().copied().collect();
     declared.sort_by_key(|function| function.at.0);
     let always = cx.program().functions.iter().copied().filter(|function| !function.is(Function::CONDITIONAL));
-    let all = crate::builtins::FUNCTIONS.iter().copied().chain(always).chain(declared);
-    let names = |is_internal: bool| {
-        let part = all.clone().filter(|function| function.is_internal() == is_internal);
-        part.map(|function| function.name.to_ascii_lowercase()).collect::<Arr>()
-    };
-    crate::library::record([("internal", names(true)), ("user", names(false))])
+    always.chain(declared).filter(|it| !it.is_internal()).map(|function| function.name.to_ascii_lowercase()).collect()
 }
 
-/// With `categorize`, all built-in constants are under `Core`.
+/// The runtime's constants, and the program's.
 ///
-/// @php get_defined_constants(bool $categorize = false): array
+/// @php __tine_defined_constants(): array
 /// @effects user any_constant
-pub fn get_defined_constants(cx: &Context, categorize: bool) -> Result<Arr> {
+pub fn defined_constants(cx: &Context) -> Result<Arr> {
     let mut core = crate::library::record([("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)]);
     crate::builtins::CONSTANTS.iter().for_each(|(name, constant)| core.put(name, constant.value(cx)));
-    let mut user = if categorize { Arr::new() } else { std::mem::take(&mut core) };
+    let mut user = Arr::new();
     for constant in cx.program().constants {
         user.put(constant.name, cx.keeping_position(|| (constant.init)(cx))?);
     }
     cx.state::<Declarations>().constants.borrow().iter().for_each(|(name, value)| user.insert(name, value.clone()));
-    Ok(match (categorize, user.is_empty()) {
-        (false, _) => user,
-        (true, true) => crate::library::record([("Core", core)]),
-        (true, false) => crate::library::record([("Core", core), ("user", user)]),
-    })
+    Ok(Arr::list([core.into(), user.into()]))
 }

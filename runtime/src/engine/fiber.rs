@@ -1,6 +1,6 @@
 //! The native half of `Fiber`.
 
-use std::cell::{OnceCell, UnsafeCell};
+use std::cell::{Cell, OnceCell, UnsafeCell};
 use std::mem::ManuallyDrop;
 
 use tine_fibers::{Fiber, FiberError, FiberStatus};
@@ -158,7 +158,7 @@ pub fn fiber_suspend(cx: &Context, value: Value) -> Result<Value> {
     let failure = cx.switching_within_fork(|| tine_fibers::suspend::<(), ()>(()).err());
     match cx.flow.transfer.take() {
         sent if failure.is_none() && !sent.is_undef() => Ok(sent),
-        _ => Err(thrown_in(cx, failure)),
+        _ => woken_without_value(cx, failure),
     }
 }
 
@@ -172,6 +172,53 @@ fn cannot_suspend(cx: &Context) -> Throw {
             "Cannot suspend in a force-closed fiber"
         },
     )
+}
+
+/// Whether a fiber is being woken only to tell where it is.
+#[derive(Default)]
+struct Questioned(Cell<bool>);
+
+#[cold]
+fn woken_without_value(cx: &Context, mut failure: Option<FiberError>) -> Result<Value> {
+    while cx.existing_state::<Questioned>().is_some_and(|questioned| questioned.0.take()) {
+        send(cx, own_trace(cx, |_| true).into());
+        failure = cx.switching_within_fork(|| tine_fibers::suspend::<(), ()>(()).err());
+        if let Some(sent) = Some(cx.flow.transfer.take()).filter(|sent| failure.is_none() && !sent.is_undef()) {
+            return Ok(sent);
+        }
+    }
+    Err(thrown_in(cx, failure))
+}
+
+/// The calls in a running fiber: the innermost one whose base has an address that `is_it` accepts.
+fn own_trace(cx: &Context, is_it: impl Fn(usize) -> bool) -> Arr {
+    let frames: Vec<_> = cx.frames.with_addresses().collect();
+    let mut fibers = frames.split_inclusive(|(_, call)| std::ptr::eq(call.function, &BASE));
+    let own = fibers.find(|frames| frames.last().is_some_and(|base| is_it(base.0))).unwrap_or_default();
+    super::trace::to_array(cx, &own.iter().map(|frame| frame.1).collect::<Vec<_>>(), &[], &[])
+}
+
+/// @php __tine_fiber_trace(object $fiber): array
+/// @effects user
+pub fn fiber_trace(cx: &Context, fiber: &Obj) -> Result<Arr> {
+    let state = state(cx, fiber)?;
+    match state.status() {
+        FiberStatus::Running => Ok(own_trace(cx, |base| base == state.base.get().addr())),
+        FiberStatus::Suspended => {
+            let questioned = &cx.state::<Questioned>().0;
+            questioned.set(true);
+            let answer = state.resume(cx, || Ok(Value::UNDEF));
+            questioned.set(false);
+            Ok(answer?.into_arr().unwrap_or_default())
+        }
+        _ => Err(cx.error("Cannot fetch information from a fiber that has not been started or is terminated")),
+    }
+}
+
+/// @php __tine_fiber_callable(object $fiber): mixed
+/// @effects user
+pub fn fiber_callable(cx: &Context, fiber: &Obj) -> Result<Value> {
+    Ok(state(cx, fiber)?.callback.to_value())
 }
 
 #[cold]

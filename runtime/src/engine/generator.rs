@@ -5,7 +5,8 @@ use std::cell::{Cell, RefCell, UnsafeCell};
 use super::exception::Pending;
 use super::object::{DESTRUCTOR, GENERATOR};
 use crate::{
-    Class, Context, Function, Lent, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
+    Arr, Class, Context, Function, Lent, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next,
+    iter_start,
 };
 
 /// The body of a generator function, with its variables.
@@ -531,4 +532,19 @@ pub fn generator_return(cx: &Context, generator: &Obj) -> Result<Value> {
         Status::Returned => Ok(state.value.get()),
         _ => Err(cx.throw("Exception", "Cannot get return value of a generator that hasn't returned")),
     }
+}
+
+/// `leaf` is the generator that runs next, or null once this one has finished.
+///
+/// @php __tine_generator_details(Generator $generator): array
+/// @effects user
+pub fn generator_details(cx: &Context, generator: &Obj) -> Arr {
+    let (state, function) = (state(generator), state(generator).function);
+    crate::library::record([
+        ("function", Value::from(function.name)),
+        ("class", function.class.map(|class| class.name).into()),
+        ("has_this", (function.class.is_some() && !function.is(Function::STATIC)).into()),
+        ("file", cx.file_name(function.at).into()),
+        ("leaf", (!state.is_finished()).then(|| state.leaf().unwrap_or_else(|| generator.clone())).into()),
+    ])
 }

@@ -2,7 +2,12 @@
 
 use std::cell::RefCell;
 
-use crate::{Arr, Context, Result, Str, Value, alloc, convert};
+use crate::library::quantity;
+use crate::{Arr, Context, Result, Str, Value, alloc, constants, convert};
+
+constants! {
+    INI_USER = 1, INI_PERDIR = 2, INI_SYSTEM = 4, INI_ALL = 7,
+}
 
 /// The settings that exist, with their defaults.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -95,7 +100,7 @@ impl Context {
             "max_execution_time" => self.limit_time(
                 u64::try_from(number).ok().filter(|seconds| *seconds > 0).map(std::time::Duration::from_secs),
             ),
-            "memory_limit" => match usize::try_from(quantity(&value)) {
+            "memory_limit" => match usize::try_from(quantity::read(&value).0) {
                 Ok(limit) if limit < alloc::bytes_in_use() => return false,
                 limit => alloc::set_limit(limit.ok()),
             },
@@ -109,17 +114,6 @@ impl Context {
     }
 }
 
-/// @php ini_parse_quantity(string $shorthand): int
-pub fn quantity(text: &Str) -> i64 {
-    let shift = match text.trim_ascii().last().map(u8::to_ascii_lowercase) {
-        Some(b'k') => 10,
-        Some(b'm') => 20,
-        Some(b'g') => 30,
-        _ => 0,
-    };
-    convert::str_to_int(text).saturating_mul(1 << shift)
-}
-
 /// @php ini_get(string $option): string|false
 pub fn ini_get(cx: &Context, option: &Str) -> Value {
     Value::or_false(cx.ini(&option.lossy()))
@@ -129,9 +123,14 @@ pub fn ini_get(cx: &Context, option: &Str) -> Value {
 /// @alias ini_alter
 pub fn ini_set(cx: &Context, option: &Str, value: &Value) -> Result<Value> {
     let (name, value) = (option.lossy(), convert::to_str(cx, value)?);
-    let (limit, used) = (quantity(&value), alloc::bytes_in_use() as i64);
-    if name == "memory_limit" && (0..used).contains(&limit) {
-        cx.warn(format_args!("Failed to set memory limit to {limit} bytes (Current memory usage is {used} bytes)"))?;
+    if name == "memory_limit" {
+        let ((limit, problem), used) = (quantity::read(&value), alloc::bytes_in_use() as i64);
+        problem.map_or(Ok(()), |problem| cx.warn(format_args!("Invalid \"memory_limit\" setting. {problem}")))?;
+        if (0..used).contains(&limit) {
+            cx.warn(format_args!(
+                "Failed to set memory limit to {limit} bytes (Current memory usage is {used} bytes)"
+            ))?;
+        }
     }
     Ok(Value::or_false(cx.ini(&name).filter(|_| cx.set_ini(&name, value))))
 }

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use super::diagnostics::E_NOTICE;
 use super::exception::Pending;
+use crate::library::response::before_sending;
 use crate::{Arr, At, Callable, Context, Result, Str, Value, convert};
 
 /// @php-const
@@ -29,6 +30,10 @@ pub const PHP_OUTPUT_HANDLER_FLUSHABLE: i64 = 32;
 pub const PHP_OUTPUT_HANDLER_REMOVABLE: i64 = 64;
 /// @php-const
 pub const PHP_OUTPUT_HANDLER_STDFLAGS: i64 = 112;
+
+crate::constants! {
+    PHP_OUTPUT_HANDLER_STARTED = 4096, PHP_OUTPUT_HANDLER_DISABLED = 8192, PHP_OUTPUT_HANDLER_PROCESSED = 16384,
+}
 
 const BLOCK: usize = 32 * 1024;
 /// A response that is shorter goes out in one piece, and until then its headers can change.
@@ -104,7 +109,8 @@ impl Context {
     /// It fails only if an output handler throws, or the reader has gone.
     pub fn echo(&self, bytes: &[u8]) -> Result<()> {
         if self.output.start.get().is_none() && self.shell.is_none() && !bytes.is_empty() && ob_get_level(self) == 0 {
-            self.output.start.set(Some(self.user_position()));
+            before_sending(self)?;
+            self.commit_headers();
         }
         let mut buffer = self.output.buffer.borrow_mut();
         if bytes.len() > buffer.capacity() - buffer.len() {
@@ -135,6 +141,7 @@ impl Context {
     #[cold]
     fn overflow(&self) -> Result<()> {
         if self.output.levels.borrow().is_empty() {
+            before_sending(self)?;
             return self.write_out().map_err(|_| self.raise(Pending::Exit(255)));
         }
         self.pass_down(PHP_OUTPUT_HANDLER_WRITE)
@@ -145,7 +152,14 @@ impl Context {
     #[inline]
     pub fn flush_output(&self) {
         if self.shell.is_none() {
-            flush(self);
+            self.send_output();
+        }
+    }
+
+    fn send_output(&self) {
+        // A failure is met again by the next `echo`.
+        if self.write_out().is_err() && ob_get_level(self) == 0 {
+            self.output.limit.set(1);
         }
     }
 
@@ -344,9 +358,11 @@ pub fn ob_implicit_flush(cx: &Context, enable: bool) {
 }
 
 /// @php flush(): void
-pub fn flush(cx: &Context) {
-    // A failure is met again by the next `echo`.
-    if cx.write_out().is_err() && ob_get_level(cx) == 0 {
-        cx.output.limit.set(1);
+/// @effects user
+pub fn flush(cx: &Context) -> Result<()> {
+    if cx.host().is_some() {
+        before_sending(cx)?;
     }
+    cx.send_output();
+    Ok(())
 }

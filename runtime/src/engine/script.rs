@@ -77,6 +77,7 @@ fn set_superglobals(cx: &Context) {
     set("_SERVER", server.into());
     set("_ENV", environment.into());
     set("_REQUEST", Arr::new().into());
+    crate::library::input::keep(cx);
 }
 
 impl Context {
@@ -120,7 +121,7 @@ impl Context {
 
     /// Ends the output buffers and gives the host the rest of the output, while the script goes on.
     pub fn finish_output(&self) -> Result<()> {
-        let result = self.end_output_buffers();
+        let result = self.end_output_buffers().and_then(|()| crate::library::response::before_sending(self));
         if let Some(host) = self.host() {
             self.commit_headers();
             host.finish(self, self.take_output());

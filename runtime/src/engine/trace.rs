@@ -110,7 +110,7 @@ fn chain(exception: &Obj) -> impl Iterator<Item = Obj> {
 }
 
 /// PHP's array form, without the calls inside the prelude.
-fn to_array(cx: &Context, calls: &[Call], objects: &[Value], arguments: &[Value]) -> Arr {
+pub(super) fn to_array(cx: &Context, calls: &[Call], objects: &[Value], arguments: &[Value]) -> Arr {
     let mut trace = Arr::new();
     for (index, Call { caller, function }) in calls.iter().enumerate() {
         let from_prelude = calls.get(index + 1).is_some_and(|outer| outer.function.is(Function::PRELUDE));

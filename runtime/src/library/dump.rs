@@ -15,13 +15,13 @@ pub fn var_dump(cx: &Context, value: &Value, values: &[Value]) -> Result<()> {
 /// @php print_r(mixed $value, bool $return = false): string|true
 /// @effects user
 pub fn print_r(cx: &Context, value: &Value, returned: bool) -> Result<Value> {
-    Ok(Printer::run(cx, value, returned, Printer::readable)?.map_or(Value::TRUE, Value::from))
+    Ok(Printer::whole(cx, value, returned, Printer::readable)?.map_or(Value::TRUE, Value::from))
 }
 
 /// @php var_export(mixed $value, bool $return = false): ?string
 /// @effects user
 pub fn var_export(cx: &Context, value: &Value, returned: bool) -> Result<Option<Str>> {
-    Printer::run(cx, value, returned, Printer::export)
+    Printer::whole(cx, value, returned, Printer::export)
 }
 
 struct Printer<'a> {
@@ -57,6 +57,17 @@ impl<'a> Printer<'a> {
         print(&mut printer, value, 0)?;
         printer.flush()?;
         Ok(returned.then_some(printer.out))
+    }
+
+    /// The same, but warnings and what user code prints come before any of it.
+    fn whole(
+        cx: &'a Context,
+        value: &Value,
+        returned: bool,
+        print: fn(&mut Self, &Value, usize) -> Result<()>,
+    ) -> Result<Option<Str>> {
+        let text = Printer::run(cx, value, true, print)?;
+        if returned { Ok(text) } else { cx.echo(&text.unwrap_or_default()).map(|()| None) }
     }
 
     /// Echoes what has been printed, so that it comes before what user code prints.

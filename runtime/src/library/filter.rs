@@ -75,7 +75,7 @@ pub fn filter_var(cx: &Context, scope: Scope, value: &Value, id: i64, options: &
 }
 
 /// Numbers among the known ones stand for the default filter.
-fn exists(id: i64) -> bool {
+pub(super) fn exists(id: i64) -> bool {
     matches!(id, 256..=FILTER_VALIDATE_DOMAIN | 512..=FILTER_SANITIZE_ADD_SLASHES | FILTER_CALLBACK)
 }
 
@@ -98,7 +98,7 @@ pub fn filter_var_array(cx: &Context, scope: Scope, array: &Arr, options: &Value
     let mut results = Arr::new();
     for (key, rule) in rules.iter() {
         if let crate::Key::Int(_) = key {
-            return Err(cx.type_error("filter_var_array(): Argument #2 ($options) must contain only string keys"));
+            return Err(cx.argument_error("TypeError", 2, "must contain only string keys"));
         }
         if key.to_str().is_empty() {
             return Err(super::invalid(cx, 2, "cannot contain empty keys"));
@@ -145,7 +145,12 @@ impl<'a> Filter<'a> {
             flags |= FILTER_REQUIRE_SCALAR;
         }
         if flags & FILTER_NULL_ON_FAILURE != 0 && flags & FILTER_THROW_ON_FAILURE != 0 {
-            return Err(super::invalid(cx, 3, "cannot use both FILTER_NULL_ON_FAILURE and FILTER_THROW_ON_FAILURE"));
+            let position = if cx.function_name() == "filter_input" { 4 } else { 3 };
+            return Err(super::invalid(
+                cx,
+                position,
+                "cannot use both FILTER_NULL_ON_FAILURE and FILTER_THROW_ON_FAILURE",
+            ));
         }
         Ok(Filter { cx, scope, id, flags, options: field("options").unwrap_or(&crate::NULL) })
     }

@@ -59,7 +59,9 @@ pub mod dump;
 pub mod files;
 pub mod filter;
 pub mod hash;
+pub mod images;
 pub mod ini_file;
+pub mod input;
 pub mod ip;
 pub mod json;
 pub mod kphp;
@@ -70,6 +72,7 @@ pub mod pack;
 pub mod pcre;
 pub mod posix;
 pub mod process;
+pub mod quantity;
 pub mod query;
 pub mod random;
 pub mod references;
@@ -178,7 +181,7 @@ pub fn output(target: Option<&mut Value>, value: impl Into<Value>) {
 
 /// The part of `len` items that `substr` and `array_slice` take: negative numbers count from the end, and both are clamped.
 #[inline]
-pub(crate) fn span(len: usize, offset: i64, length: Option<i64>) -> Range<usize> {
+pub fn span(len: usize, offset: i64, length: Option<i64>) -> Range<usize> {
     let clamp = |value: i64, len: usize| match usize::try_from(value) {
         Ok(value) => value.min(len),
         Err(_) => len.saturating_sub(value.unsigned_abs() as usize),

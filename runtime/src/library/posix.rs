@@ -3,9 +3,11 @@
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 
 use super::files::handles::stream_isatty;
+use super::files::stream::{Stream, stream_argument};
 use super::files::{as_path, attempted, describe, path_argument};
 use super::{record, system};
 use crate::convert::to_int;
@@ -51,6 +53,42 @@ pub fn posix_access(cx: &Context, filename: &Str, flags: i64) -> Result<bool> {
     let name = super::files::paths::c_path(cx, 1, filename)?;
     // SAFETY: the name is a C string.
     Ok(succeeded(cx, unsafe { libc::access(name.as_ptr(), flags as i32) }))
+}
+
+/// @php posix_eaccess(string $filename, int $flags = 0): bool
+pub fn posix_eaccess(cx: &Context, filename: &Str, flags: i64) -> Result<bool> {
+    let name = super::files::paths::c_path(cx, 1, filename)?;
+    // SAFETY: the name is a C string.
+    Ok(succeeded(cx, unsafe { libc::eaccess(name.as_ptr(), flags as i32) }))
+}
+
+/// @php posix_ttyname($file_descriptor): string|false
+pub fn posix_ttyname(cx: &Context, descriptor: &Value) -> Result<Value> {
+    let device =
+        descriptor.is_resource().then(|| stream_argument(cx, 1, descriptor)).transpose()?.and_then(Stream::device);
+    let number = match &device {
+        Some(device) => device.descriptor().map_or(-1, |descriptor| descriptor.as_raw_fd()),
+        None => to_int(cx, descriptor)? as i32,
+    };
+    let mut name = [0; 256];
+    // SAFETY: there is as much room as the call is told, and on success it holds a C string.
+    unsafe {
+        let error = libc::ttyname_r(number, name.as_mut_ptr(), name.len());
+        Ok(if succeeded(cx, -error) { owned(name.as_ptr()) } else { Value::FALSE })
+    }
+}
+
+/// @php ftok(string $filename, string $project_id): int
+pub fn ftok(cx: &Context, filename: &Str, project: &Str) -> Result<i64> {
+    let name = super::files::paths::c_path(cx, 1, filename)?;
+    super::non_empty(cx, 1, filename)?;
+    let [project] = project[..] else { return cx.warn_in_function("Project identifier is invalid").map(|()| -1) };
+    // SAFETY: the name is a C string.
+    let key = unsafe { libc::ftok(name.as_ptr(), project.into()) };
+    if key == -1 {
+        cx.warn_in_function(format_args!("ftok() failed - {}", describe(&io::Error::last_os_error())))?;
+    }
+    Ok(key.into())
 }
 
 /// @php posix_mkfifo(string $filename, int $permissions): bool
@@ -157,6 +195,7 @@ fn change_owner(cx: &Context, filename: &Str, owner: &Value, field: &str, follow
             .warn_in_function(format_args!("Unable to find {field} for {}", crate::convert::to_str(cx, owner)?))
             .map(|()| false);
     };
+    super::files::status::forget(cx);
     let change = if follow { std::os::unix::fs::chown } else { std::os::unix::fs::lchown };
     let outcome = change(as_path(filename), (field == "uid").then_some(id), (field == "gid").then_some(id));
     attempted(cx, b"", "", outcome).map(|done| done.is_some())
@@ -190,6 +229,11 @@ pub fn getmyuid() -> Value {
 /// @php getmygid(): int|false
 pub fn getmygid() -> Value {
     own_file(MetadataExt::gid)
+}
+
+/// @php getmyinode(): int|false
+pub fn getmyinode() -> Value {
+    own_file(|data| data.ino() as i64)
 }
 
 /// @php getlastmod(): int|false

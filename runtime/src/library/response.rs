@@ -6,7 +6,7 @@ use super::date::gmdate;
 use super::strings::encode::rawurlencode;
 use super::{clock, invalid, non_empty, output};
 use crate::convert::{is_space, str_to_int, to_bool, to_int, to_str};
-use crate::{Arr, Context, Result, Str, Value};
+use crate::{Arr, Callable, Context, Result, Str, Value};
 
 /// A server finds it with `cx.state::<Response>()`.
 #[derive(Default)]
@@ -94,6 +94,21 @@ pub fn header_remove(cx: &Context, name: Option<&Str>) -> Result<()> {
         (None, _) => {}
     }
     Ok(())
+}
+
+#[derive(Default)]
+struct BeforeSending(Cell<Option<Callable>>);
+
+/// @php header_register_callback(callable $callback): bool
+pub fn header_register_callback(cx: &Context, callback: &Callable) -> bool {
+    cx.state::<BeforeSending>().0.set(cx.output_start().is_none().then(|| callback.clone()));
+    true
+}
+
+/// The last chance to change the headers.
+pub(crate) fn before_sending(cx: &Context) -> Result<()> {
+    let callback = cx.existing_state::<BeforeSending>().and_then(|state| state.0.take());
+    callback.map_or(Ok(()), |callback| cx.keeping_position(|| callback.call(cx, [])).map(drop))
 }
 
 /// @php headers_list(): array

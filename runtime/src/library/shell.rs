@@ -32,7 +32,9 @@ fn run(cx: &Context, command: &Str, echo: bool) -> Result<Option<(Str, i64)>> {
             cx.echo(&piece)?;
         }
     }
-    Ok(Some((text, child.wait(cx)?)))
+    let status = child.wait(cx)?;
+    super::files::status::forget(cx);
+    Ok(Some((text, status)))
 }
 
 fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {

@@ -35,6 +35,18 @@ pub const PHP_SAPI: &str = "cli";
 /// @php-const
 pub const PHP_BINARY: &str = "";
 /// @php-const
+pub const PHP_PREFIX: &str = "/usr";
+/// @php-const
+pub const PHP_BINDIR: &str = "/usr/bin";
+/// @php-const
+pub const PHP_SHLIB_SUFFIX: &str = "so";
+/// @php-const
+pub const DEFAULT_INCLUDE_PATH: &str = ".";
+/// @php-const
+pub const ZEND_THREAD_SAFE: bool = false;
+/// @php-const
+pub const ZEND_DEBUG_BUILD: bool = false;
+/// @php-const
 pub const PHP_ZTS: bool = false;
 /// @php-const
 pub const PHP_DEBUG: bool = false;
@@ -43,7 +55,7 @@ pub const DIRECTORY_SEPARATOR: &str = "/";
 /// @php-const
 pub const PATH_SEPARATOR: &str = ":";
 
-const EXTENSIONS: &str = "Core bcmath ctype curl date filter hash iconv json mbstring pcntl pcre PDO pdo_mysql pdo_pgsql pdo_sqlite posix random Reflection session SPL standard tokenizer zlib";
+const EXTENSIONS: &str = "Core bcmath ctype curl date filter gmp hash iconv json mbstring pcntl pcre PDO pdo_mysql pdo_pgsql pdo_sqlite posix random Reflection session SPL standard tokenizer zlib";
 
 /// @php extension_loaded(string $extension): bool
 pub fn extension_loaded(extension: &Str) -> bool {

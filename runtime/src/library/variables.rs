@@ -186,3 +186,14 @@ constants! {
     EXTR_OVERWRITE = 0, EXTR_SKIP = 1, EXTR_PREFIX_SAME = 2, EXTR_PREFIX_ALL = 3, EXTR_PREFIX_INVALID = 4,
     EXTR_PREFIX_IF_EXISTS = 5, EXTR_IF_EXISTS = 6, EXTR_REFS = 256,
 }
+
+/// Ends the program with PHP's error unless there can be an array of `count` values.
+///
+/// @php __tine_check_slots(int $count): void
+pub fn check_slots(cx: &Context, count: i64) -> Result<()> {
+    match (count as usize).checked_mul(size_of::<Value>()) {
+        None => Err(cx.fatal(format_args!("Possible integer overflow in memory allocation ({count} * 16 + 0)"))),
+        Some(size) if count >= 1 << 30 => crate::alloc::exhausted(size),
+        Some(_) => Ok(()),
+    }
+}

@@ -36,6 +36,7 @@ pub fn map_one(cx: &Context, callback: &impl Callback<1>, array: &Arr) -> Result
     {
         *result = callback.ask(cx, [Argument::Borrowed(slot)])?;
     }
+    results.forget_removed_keys();
     Ok(results)
 }
 

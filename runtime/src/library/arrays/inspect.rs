@@ -209,6 +209,9 @@ fn counted_operand(cx: &Context, value: &Value, operation: &str) -> Result<Optio
     if let Some(number) = ops::try_number(cx, value)? {
         return Ok(Some(number));
     }
+    if let Some((int, _)) = value.as_obj().and_then(ops::overloaded::numeric).and_then(|number| number.casts()) {
+        return Ok(Some(Number::Int(int)));
+    }
     let fallback = if value.is_arr() || value.is_obj() { None } else { Some(Number::Int(convert::to_int(cx, value)?)) };
     cx.warn_in_function(format_args!("{operation} is not supported on type {}", type_name(value))).map(|()| fallback)
 }

@@ -197,12 +197,12 @@ impl Merge<'_> {
         let mut kept = Vec::new();
         'items: while let Some(item) = ours.first() {
             for (index, list) in others.iter_mut().enumerate() {
-                let mut compare = if index == 0 { self.compare } else { self.compare_after_match };
+                let compare = if index == 0 { self.compare } else { self.compare_after_match };
                 let is_found = Merge::catch_up(compare, item, list).is_some_and(Ordering::is_eq);
                 let Some(theirs) = list.first() else { return kept };
                 if !is_found || self.same_value.is_some_and(|same_value| !same_value(item, theirs)) {
-                    compare = if is_found { self.compare } else { compare };
-                    ours = &ours[1 + ours[1..].iter().take_while(|it| compare(it, theirs).is_lt()).count()..];
+                    let is_below = |it: &&Item<'_>| self.same_value.is_none() && compare(it, theirs).is_lt();
+                    ours = &ours[1 + ours[1..].iter().take_while(is_below).count()..];
                     continue 'items;
                 }
                 list.split_off_first();

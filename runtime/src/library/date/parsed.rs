@@ -65,7 +65,8 @@ impl Parsed {
 
     /// "ago"
     pub(super) fn turn_back(&mut self) {
-        self.relative = self.relative.map(i64::wrapping_neg);
+        // Fractions of a second keep their sign.
+        self.relative[..MICRO].iter_mut().for_each(|amount| *amount = amount.wrapping_neg());
         self.business_days = self.business_days.map(i64::wrapping_neg);
         self.weekday = self.weekday.map(|weekday| if weekday == 0 { -7 } else { -weekday });
     }

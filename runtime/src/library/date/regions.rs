@@ -127,3 +127,25 @@ pub fn transitions(name: &Str, begin: i64, end: i64) -> Value {
     };
     std::iter::once(begin).chain(changes).map(entry).collect::<Arr>().into()
 }
+
+/// The table is what PHP 8.5 lists: each abbreviation, and then its offsets (`*` marks summer time), each with its regions.
+///
+/// @php timezone_abbreviations_list(): array
+pub fn timezone_abbreviations_list() -> Arr {
+    let mut all = Arr::new();
+    for entry in include_str!("abbreviations.txt").replace("\n ", " ").lines() {
+        let (mut words, mut uses, mut time) = (entry.split(' '), Arr::new(), (false, 0i64));
+        let name = words.next().unwrap_or_default();
+        for word in words {
+            if let Ok(offset) = word.trim_end_matches('*').parse() {
+                time = (word.ends_with('*'), offset);
+                continue;
+            }
+            let region = Value::from(Some(word).filter(|&word| word != "-"));
+            let fields = [("dst", time.0.into()), ("offset", time.1.into()), ("timezone_id", region)];
+            uses.push(crate::library::record(fields).into());
+        }
+        all.put(name, uses);
+    }
+    all
+}

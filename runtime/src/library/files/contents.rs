@@ -186,3 +186,11 @@ pub fn hash_update_stream(cx: &Context, context: &Obj, stream: &Value, length: i
 pub fn hash_update_file(cx: &Context, context: &Obj, filename: &Str, stream_context: &Value) -> Result<bool> {
     Ok(from_contents(cx, filename, stream_context, |contents| hash::hash_update(cx, context, contents))?.is_true())
 }
+
+/// For the prelude: a warning names the function that called this one.
+///
+/// @php __tine_read_file(string $filename): string|false
+/// @effects user
+pub fn read_file(cx: &Context, filename: &Str) -> Result<Value> {
+    file_get_contents(cx, filename, false, &crate::NULL, 0, None)
+}

@@ -98,9 +98,24 @@ impl Dialect {
     }
 }
 
+/// PHP overlooks malformed UTF-8 when it looks for the line end, and then cuts as many bytes off the very end.
 fn without_line_end(line: &[u8]) -> &[u8] {
-    let ([bare @ .., b'\r', b'\n'] | [bare @ .., b'\n' | b'\r'] | bare) = line;
-    bare
+    let cut = match well_formed_end(line) {
+        [before @ .., b'\n'] => 1 + usize::from(well_formed_end(before).ends_with(b"\r")),
+        [.., b'\r'] => 1,
+        _ => 0,
+    };
+    &line[..line.len() - cut]
+}
+
+#[inline]
+fn well_formed_end(mut text: &[u8]) -> &[u8] {
+    while let [before @ .., 0x80..=0xff] = text
+        && text[text.len().saturating_sub(4)..].utf8_chunks().last().is_some_and(|last| !last.invalid().is_empty())
+    {
+        text = before;
+    }
+    text
 }
 
 /// @php str_getcsv(string $string, string $separator = ",", string $enclosure = "\"", string $escape = UNKNOWN): array

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::handles::{LOCK_EX, LOCK_NB, LOCK_SH, LOCK_UN};
-use super::status::Status;
+use super::status::{self, Status};
 use crate::{Arr, Context, Result, Str, Throw, Value};
 
 pub enum Fault {
@@ -187,6 +187,7 @@ impl Drop for PlainFile {
 impl Device for PlainFile {
     fn read(&self, cx: &Context, into: &mut Vec<u8>, wanted: usize) -> Io<bool> {
         self.wait_for(cx, libc::POLLIN)?;
+        status::forget(cx);
         read_once(&self.file, into, wanted)
     }
 
@@ -203,6 +204,7 @@ impl Device for PlainFile {
                 Err(error) => return Err(error.into()),
             }
         }
+        status::forget(cx);
         Ok(written)
     }
 
@@ -243,6 +245,8 @@ pub(super) struct Memory {
     pub(super) bytes: RefCell<Cursor<Vec<u8>>>,
     /// `r`, `w` or `a`.
     pub(super) access: u8,
+    /// What the head of a `data:` URL says.
+    pub(super) details: Arr,
 }
 
 impl Device for Memory {
@@ -264,6 +268,13 @@ impl Device for Memory {
             _ => return Err(bad_descriptor()),
         }
         Ok(data.len())
+    }
+
+    fn describe(&self, _: &Context, data: &mut Arr) -> Result<()> {
+        if !self.details.is_empty() {
+            *data = self.details.clone();
+        }
+        Ok(())
     }
 
     fn seek(&self, _: &Context, target: SeekFrom) -> Io<u64> {

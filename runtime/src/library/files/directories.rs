@@ -23,6 +23,7 @@ constants! {
 }
 
 fn succeeded(cx: &Context, subject: &[u8], outcome: io::Result<()>) -> Result<bool> {
+    super::status::forget(cx);
     attempted(cx, subject, "", outcome).map(|done| done.is_some())
 }
 
@@ -229,6 +230,7 @@ pub fn touch(cx: &Context, filename: &Str, mtime: Option<i64>, atime: Option<i64
     {
         return Ok(false);
     }
+    super::status::forget(cx);
     let times = mtime.map(|modtime| libc::utimbuf { actime: atime.unwrap_or(modtime), modtime });
     // SAFETY: the name is a C string, and the times are null or valid.
     let status = unsafe { libc::utime(name.as_ptr(), times.as_ref().map_or(std::ptr::null(), |times| times)) };
@@ -255,6 +257,7 @@ pub fn getcwd() -> Value {
 /// @php chdir(string $directory): bool
 pub fn chdir(cx: &Context, directory: &Str) -> Result<bool> {
     cx.keep_surroundings_apart();
+    super::status::forget(cx);
     let Err(error) = std::env::set_current_dir(path_argument(cx, 1, directory)?) else { return Ok(true) };
     cx.warn_in_function(format_args!("{} (errno {})", describe(&error), error.raw_os_error().unwrap_or(0)))
         .map(|()| false)

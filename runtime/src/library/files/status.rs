@@ -1,5 +1,6 @@
-//! What the file system says about a file. Nothing is cached.
+//! What the file system says about a file.
 
+use std::cell::RefCell;
 use std::ffi::CString;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -18,6 +19,16 @@ const FIELDS: [&str; 13] =
 /// By [`FIELDS`].
 #[derive(Clone, Copy)]
 pub struct Status(pub(super) [i64; 13]);
+
+/// As in PHP, the latest status that was found is kept with its name: one for following links, and one for not.
+#[derive(Default)]
+struct Latest(RefCell<[Option<(Str, Status)>; 2]>);
+
+/// For whatever may have changed a file, or what a name means.
+#[inline]
+pub fn forget(cx: &Context) {
+    cx.existing_state::<Latest>().inspect(|latest| drop(latest.0.take()));
+}
 
 impl Status {
     pub fn of(data: &Metadata) -> Status {
@@ -39,6 +50,19 @@ impl Status {
 
     /// `flags` are those of `url_stat`.
     fn find(cx: &Context, filename: &Str, flags: i64) -> Result<Option<Status>> {
+        let (latest, is_of_link) = (&cx.state::<Latest>().0, flags & STREAM_URL_STAT_LINK != 0);
+        if let Some((_, status)) = latest.borrow()[usize::from(is_of_link)].as_ref().filter(|it| it.0 == *filename) {
+            return Ok(Some(*status));
+        }
+        Ok(Status::look_up(cx, filename, flags)?.inspect(|&status| {
+            let is_for = [!is_of_link || status.kind() != libc::S_IFLNK, is_of_link];
+            for (entry, _) in latest.borrow_mut().iter_mut().zip(is_for).filter(|it| it.1) {
+                *entry = Some((filename.clone(), status));
+            }
+        }))
+    }
+
+    fn look_up(cx: &Context, filename: &Str, flags: i64) -> Result<Option<Status>> {
         if let Some(answer) = delegated(cx, "url_stat", filename, &[flags.into()], &crate::NULL)? {
             return Status::from_answer(cx, &answer);
         }
@@ -118,7 +142,9 @@ pub fn filetype(cx: &Context, filename: &Str) -> Result<Value> {
 }
 
 /// @php clearstatcache(bool $clear_realpath_cache = false, string $filename = ""): void
-pub fn clearstatcache(_clear_realpath_cache: bool, _filename: &Str) {}
+pub fn clearstatcache(cx: &Context, _clear_realpath_cache: bool, _filename: &Str) {
+    forget(cx);
+}
 
 fn permits(cx: &Context, filename: &Str, access: i32) -> Result<bool> {
     if wrapper_for(cx, filename).is_some() {

@@ -10,7 +10,7 @@ use super::as_path;
 use super::contexts::context_argument;
 use super::device::{Io, Memory, Output, PlainFile};
 use super::stream::{Pace, Stream};
-use crate::library::strings::encode::{base64_decode, rawurldecode};
+use crate::library::strings::encode::{base64_decode, urldecode};
 use crate::library::strings::find;
 use crate::library::{install, notice};
 use crate::{Arr, Context, Result, Str, Value};
@@ -142,7 +142,10 @@ pub(super) fn open(cx: &Context, uri: &Str, mode: &[u8], context: &Value) -> Io<
             b"php" => open_php(cx, uri, mode),
             b"data" => open_data(uri, mode),
             _ if let Some(contents) = super::held::embedded(cx, uri) => open_embedded(&contents, uri, mode),
-            _ => open_file(uri, mode).map(|file| file_stream(file, uri, mode)),
+            _ => {
+                super::status::forget(cx);
+                open_file(uri, mode).map(|file| file_stream(file, uri, mode))
+            }
         }?),
         None => {
             let scheme = String::from_utf8_lossy(scheme_of(uri));
@@ -170,7 +173,13 @@ fn open_layered(cx: &Context, kind: &str, uri: &Str, mode: &[u8], context: &Valu
 }
 
 fn memory_stream(bytes: Vec<u8>, access: u8, labels: [&'static str; 2], uri: &[u8], mode: &[u8]) -> Stream {
-    Stream::new(Rc::new(Memory { bytes: RefCell::new(Cursor::new(bytes)), access }), labels, Pace::Whole, uri, mode)
+    Stream::new(
+        Rc::new(Memory { bytes: RefCell::new(Cursor::new(bytes)), access, details: Arr::new() }),
+        labels,
+        Pace::Whole,
+        uri,
+        mode,
+    )
 }
 
 pub(super) fn open_php(cx: &Context, uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
@@ -206,16 +215,29 @@ pub(super) fn open_php(cx: &Context, uri: &[u8], mode: &[u8]) -> io::Result<Stre
     }
 }
 
+/// RFC 2397: `data:TYPE;NAME=VALUE;base64,BYTES`.
 fn open_data(uri: &[u8], mode: &[u8]) -> io::Result<Stream> {
-    let comma = find(uri, b",").ok_or_else(|| io::Error::other("rfc2397: no comma in URL"))?;
+    let malformed = |problem: &str| io::Error::other(format!("rfc2397: {problem}"));
+    let comma = find(uri, b",").ok_or_else(|| malformed("no comma in URL"))?;
+    let ([b'/', b'/', head @ ..] | head) = &uri["data:".len()..comma];
+    let (head, is_base64) = head.strip_suffix(b";base64").map_or((head, false), |head| (head, true));
+    let (mut parts, mut details) = (head.split(|&byte| byte == b';'), Arr::new());
+    match parts.next() {
+        Some(kind) if kind.contains(&b'/') => details.put("mediatype", kind),
+        _ if head.is_empty() => {}
+        _ => return Err(malformed("illegal media type")),
+    }
+    for parameter in parts {
+        let (name, value) = parameter.split_at(find(parameter, b"=").ok_or_else(|| malformed("illegal parameter"))?);
+        if name != b"mediatype" {
+            details.insert((&Str::new(name)).into(), value[1..].into());
+        }
+    }
+    details.put("base64", is_base64);
     let data = Str::new(&uri[comma + 1..]);
-    let data = if uri[..comma].ends_with(b";base64") {
-        base64_decode(&data, true).into_str().ok()
-    } else {
-        Some(rawurldecode(&data))
-    };
-    let data = data.ok_or_else(|| io::Error::other("rfc2397: unable to decode"))?;
-    Ok(memory_stream(data.to_vec(), b'r', ["RFC2397"; 2], uri, mode))
+    let data = if is_base64 { base64_decode(&data, true).into_str().ok() } else { Some(urldecode(&data)) };
+    let bytes = RefCell::new(Cursor::new(data.ok_or_else(|| malformed("unable to decode"))?.to_vec()));
+    Ok(Stream::new(Rc::new(Memory { bytes, access: b'r', details }), ["RFC2397"; 2], Pace::Whole, uri, mode))
 }
 
 fn open_embedded(contents: &[u8], uri: &[u8], mode: &[u8]) -> io::Result<Stream> {

@@ -41,6 +41,10 @@ fn digest<D: Digest + Clone + 'static>(_seed: u64) -> Box<dyn Hasher> {
     running(D::new(), |state, bytes| state.update(bytes), |state| Str::new(&state.clone().finalize()))
 }
 
+fn tiger<const LEN: usize>(_seed: u64) -> Box<dyn Hasher> {
+    running(tiger::Tiger::new(), |state, bytes| state.update(bytes), |state| Str::new(&state.clone().finalize()[..LEN]))
+}
+
 /// A checksum that folds one byte at a time into a number, and ends with `$finish`.
 macro_rules! folding {
     ($start:expr, $step:expr, $finish:expr) => {
@@ -78,6 +82,7 @@ const fn algorithm(name: &'static str, block_size: usize, start: fn(u64) -> Box<
 }
 
 pub(super) static ALGORITHMS: &[Algorithm] = &[
+    algorithm("md2", 16, digest::<md2::Md2>),
     algorithm("md4", 64, digest::<md4::Md4>),
     algorithm("md5", 64, digest::<md5::Md5>),
     algorithm("sha1", 64, digest::<sha1::Sha1>),
@@ -95,6 +100,12 @@ pub(super) static ALGORITHMS: &[Algorithm] = &[
     algorithm("ripemd160", 64, digest::<ripemd::Ripemd160>),
     algorithm("ripemd256", 64, digest::<ripemd::Ripemd256>),
     algorithm("ripemd320", 64, digest::<ripemd::Ripemd320>),
+    algorithm("whirlpool", 64, digest::<whirlpool::Whirlpool>),
+    algorithm("tiger128,3", 64, tiger::<16>),
+    algorithm("tiger160,3", 64, tiger::<20>),
+    algorithm("tiger192,3", 64, tiger::<24>),
+    algorithm("gost", 32, digest::<gost94::Gost94Test>),
+    algorithm("gost-crypto", 32, digest::<gost94::Gost94CryptoPro>),
     algorithm(
         "adler32",
         0,
@@ -131,6 +142,7 @@ pub(super) static ALGORITHMS: &[Algorithm] = &[
             .wrapping_mul(32769)),
     ),
     algorithm("murmur3a", 0, |seed| running(Blocks::new([seed as u32]), Blocks::update, Blocks::<[u32; 1]>::finish)),
+    algorithm("murmur3c", 0, |seed| running(Blocks::new([seed as u32; 4]), Blocks::update, Blocks::<[u32; 4]>::finish)),
     algorithm("murmur3f", 0, |seed| {
         running(Blocks::new([u64::from(seed as u32); 2]), Blocks::update, Blocks::<[u64; 2]>::finish)
     }),

@@ -1,4 +1,4 @@
-//! MurmurHash3, piece by piece: the 32-bit form and the 128-bit one for 64-bit machines.
+//! MurmurHash3, piece by piece: the 32-bit form and both 128-bit ones.
 
 use crate::Str;
 
@@ -51,13 +51,34 @@ impl State for [u32; 1] {
     }
 
     fn digest(self, len: u64) -> Str {
-        let rounds = [(16, 0x85eb_ca6b), (13, 0xc2b2_ae35), (16, 1)];
-        Str::new(
-            &rounds
-                .iter()
-                .fold(self[0] ^ len as u32, |word, &(shift, factor)| (word ^ word >> shift).wrapping_mul(factor))
-                .to_be_bytes(),
-        )
+        Str::new(&mixed(self[0] ^ len as u32).to_be_bytes())
+    }
+}
+
+fn mixed(word: u32) -> u32 {
+    let rounds = [(16, 0x85eb_ca6b), (13, 0xc2b2_ae35), (16, 1)];
+    rounds.iter().fold(word, |word, &(shift, factor)| (word ^ word >> shift).wrapping_mul(factor))
+}
+
+impl State for [u32; 4] {
+    fn absorb(&mut self, block: u128, is_whole: bool) {
+        const FACTORS: [u32; 4] = [0x239b_961b, 0xab0e_9789, 0x38b3_4ae5, 0xa1e3_8b93];
+        for (lane, addend) in [0x561c_cd1b, 0x0bca_a747, 0x96cd_1c35, 0x32ac_3b17].into_iter().enumerate() {
+            let (word, next) = ((block >> (lane * 32)) as u32, (lane + 1) % 4);
+            self[lane] ^= word.wrapping_mul(FACTORS[lane]).rotate_left(15 + lane as u32).wrapping_mul(FACTORS[next]);
+            if is_whole {
+                let turned = self[lane].rotate_left(19 - 2 * lane as u32);
+                self[lane] = turned.wrapping_add(self[next]).wrapping_mul(5).wrapping_add(addend);
+            }
+        }
+    }
+
+    fn digest(self, len: u64) -> Str {
+        let cross = |lanes: [u32; 4]| {
+            let sum = lanes.into_iter().fold(0, u32::wrapping_add);
+            [0, lanes[1], lanes[2], lanes[3]].map(|lane| lane.wrapping_add(sum))
+        };
+        Str::new(cross(cross(self.map(|lane| lane ^ len as u32)).map(mixed)).map(u32::to_be_bytes).as_flattened())
     }
 }
 

@@ -1,12 +1,13 @@
 //! Checking, guessing and changing encodings.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use super::encoding::{ASCII, Encoding, UTF8};
 use super::{Ranges, Settings, Substitute, chosen, encoded, utf8};
 use crate::convert::to_str;
-use crate::library::{failed, invalid};
-use crate::{Arr, Context, Key, Result, Str, Value, View};
+use crate::library::{deprecated, failed, invalid};
+use crate::{Arr, Class, Context, Key, Result, Str, Value, View};
 
 /// @php mb_internal_encoding(?string $encoding = null): string|bool
 pub fn mb_internal_encoding(cx: &Context, name: Option<&Str>) -> Result<Value> {
@@ -44,16 +45,16 @@ fn is_valid(text: &[u8], encoding: Encoding) -> bool {
     simdutf8::basic::from_utf8(&encoding.to_utf8(text)).is_ok()
 }
 
-/// `value` with each string in it changed, and its string keys too if `keys`.
-fn map_strings(cx: &Context, value: &Value, keys: bool, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
+/// `value` with each string in it changed, and each string key.
+fn map_strings(cx: &Context, value: &Value, change: &mut dyn FnMut(&Str) -> Str) -> Result<Value> {
     let Some(array) = value.as_arr() else {
         return Ok(value.as_str().map_or_else(|| value.clone(), |text| change(text).into()));
     };
-    let mut changed = if keys { Arr::with_capacity(array.len()) } else { array.clone() };
+    let mut changed = Arr::with_capacity(array.len());
     for (key, value) in array.iter() {
-        let value = cx.deeper(|| map_strings(cx, value, keys, change))?;
+        let value = cx.deeper(|| map_strings(cx, value, change))?;
         match key {
-            Key::Str(name) if keys => changed.insert((&change(name)).into(), value),
+            Key::Str(name) => changed.insert((&change(name)).into(), value),
             same => changed.insert(same, value),
         }
     }
@@ -136,14 +137,15 @@ fn guess(texts: &[Str], candidates: &[Encoding], strict: bool) -> Option<Encodin
         let of_text =
             |text: &Str| utf8::chars(&encoding.to_utf8(text.strip_prefix(mark).unwrap_or(text))).map(cost).sum::<u64>();
         let handicap = (1.0 + 0.3 * index as f64 / candidates.len() as f64) as f32;
-        (texts.iter().map(of_text).sum::<u64>() as f64 * f64::from(handicap)) as u64
+        // PHP reads the last text first, and applies the handicap after each.
+        texts.iter().rfold(0, |score, text| ((score + of_text(text)) as f64 * f64::from(handicap)) as u64)
     };
     if let [(_, only)] = fitting[..] { Some(only) } else { fitting.into_iter().min_by_key(score).map(|found| found.1) }
 }
 
 /// Raw bytes are never a guess.
 fn real_ones(mut candidates: Vec<Encoding>) -> Vec<Encoding> {
-    candidates.retain(|encoding| encoding.name != "8bit");
+    candidates.retain(|encoding| !encoding.name.ends_with("bit"));
     candidates
 }
 
@@ -176,6 +178,9 @@ pub fn mb_detect_encoding(cx: &Context, string: &Str, encodings: &Value, strict:
 
 /// @php mb_convert_encoding(array|string $string, string $to_encoding, array|string|null $from_encoding = null): array|string|false
 pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value) -> Result<Value> {
+    if is_entities(to) || from.as_str().is_some_and(is_entities) {
+        return with_entities(cx, string, to, from);
+    }
     let to = chosen(cx, 2, Some(to))?;
     let from = if from.is_null() { vec![chosen(cx, 3, None)?] } else { candidates(cx, 3, from)? };
     let from = if from.len() > 1 { real_ones(from) } else { from };
@@ -183,12 +188,34 @@ pub fn mb_convert_encoding(cx: &Context, string: &Value, to: &Str, from: &Value)
         return Err(invalid(cx, 3, "must specify at least one encoding"));
     }
     let mut detected = true;
-    let converted = map_strings(cx, string, true, &mut |text| {
+    let converted = map_strings(cx, string, &mut |text| {
         let source = if let [only] = from[..] { Some(only) } else { guess(std::slice::from_ref(text), &from, false) };
         detected &= source.is_some();
         encoded(cx, &source.unwrap_or(UTF8).to_utf8(text), to)
     })?;
     if detected { Ok(converted) } else { failed(cx, "Unable to detect character encoding") }
+}
+
+fn is_entities(name: &Str) -> bool {
+    name.eq_ignore_ascii_case(b"HTML-ENTITIES") || name.eq_ignore_ascii_case(b"HTML")
+}
+
+/// Converts to or from `HTML-ENTITIES`, by way of UTF-8.
+#[cold]
+fn with_entities(cx: &Context, string: &Value, to: &Str, from: &Value) -> Result<Value> {
+    let utf8 = Str::from(UTF8.name);
+    if is_entities(to) {
+        let instead = "use htmlspecialchars, htmlentities, or mb_encode_numericentity/mb_decode_numericentity instead";
+        deprecated(cx, format_args!("Handling HTML entities via mbstring is deprecated; {instead}"))?;
+    }
+    let text = match from.as_str().is_some_and(is_entities) {
+        true => map_strings(cx, string, &mut |text| super::entities::decoded(cx, text))?,
+        false => mb_convert_encoding(cx, string, &utf8, from)?,
+    };
+    match is_entities(to) {
+        true => map_strings(cx, &text, &mut |text| super::entities::encoded(cx, text)),
+        false => mb_convert_encoding(cx, &text, to, &utf8.into()),
+    }
 }
 
 /// @php mb_encode_numericentity(string $string, array $map, ?string $encoding = null, bool $hex = false): string
@@ -263,11 +290,12 @@ fn code_ranges(cx: &Context, map: &Arr) -> Result<Vec<[u32; 4]>> {
 
 /// @php mb_preferred_mime_name(string $encoding): string|false
 pub fn mb_preferred_mime_name(cx: &Context, encoding: &Str) -> Result<Value> {
-    Ok(Value::from(match chosen(cx, 1, Some(encoding))?.name {
-        "ASCII" => "US-ASCII",
-        "SJIS" => "Shift_JIS",
-        name => name,
-    }))
+    Ok(chosen(cx, 1, Some(encoding))?.mime_name().into())
+}
+
+/// @php mb_encoding_aliases(string $encoding): array
+pub fn mb_encoding_aliases(cx: &Context, encoding: &Str) -> Result<Arr> {
+    Ok(chosen(cx, 1, Some(encoding))?.aliases().map(|alias| Str::from(&*alias)).collect())
 }
 
 /// @php mb_parse_str(string $string, &$result): bool
@@ -278,7 +306,38 @@ pub fn mb_parse_str(cx: &Context, string: &Str, result: &mut Value) -> Result<bo
     Ok(string.first().is_some_and(|&first| first != 0))
 }
 
+/// Calls `change` on each string in `value`, in properties too, and stores what it gives.
+fn change_throughout(
+    cx: &Context,
+    value: &mut Value,
+    seen: &mut HashSet<i64>,
+    change: &mut dyn FnMut(&Str) -> Option<Str>,
+) -> Result<()> {
+    match value.clone().view() {
+        View::Str(text) => change(text).into_iter().for_each(|changed| *value = changed.into()),
+        View::Arr(array) => {
+            let mut changed = array.clone();
+            for (key, element) in array.iter().filter(|(_, element)| element.is_counted()) {
+                let mut element = element.clone();
+                cx.deeper(|| change_throughout(cx, &mut element, seen, change))?;
+                changed.insert(key, element);
+            }
+            *value = changed.into();
+        }
+        View::Obj(object) if !object.class().is(Class::ENUM) && seen.insert(object.id()) => {
+            for entry in object.properties(cx).into_iter().filter(|entry| entry.value.plain().is_counted()) {
+                let mut held = entry.value.into_plain();
+                cx.deeper(|| change_throughout(cx, &mut held, seen, change))?;
+                object.share(cx, &entry.name, entry.declared)?.inspect(|property| property.set(held));
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 /// @php mb_convert_variables(string $to_encoding, array|string $from_encoding, mixed &$var, mixed &...$vars): string|false
+/// @effects user writes_properties
 pub fn mb_convert_variables(
     cx: &Context,
     to: &Str,
@@ -288,20 +347,20 @@ pub fn mb_convert_variables(
 ) -> Result<Value> {
     let (to, from) = (chosen(cx, 1, Some(to))?, candidates(cx, 2, from)?);
     let (mut all, mut sample): (Vec<_>, _) = ([var].into_iter().chain(vars).collect(), Vec::new());
-    for variable in &all {
-        map_strings(cx, variable, false, &mut |text| {
-            sample.push(text.clone());
-            text.clone()
-        })?;
-    }
+    let mut visit = |change: &mut dyn FnMut(&Str) -> Option<Str>| {
+        let mut seen = HashSet::new();
+        all.iter_mut().try_for_each(|variable| change_throughout(cx, variable, &mut seen, change))
+    };
+    visit(&mut |text| {
+        sample.push(text.clone());
+        None
+    })?;
     let source = guess(&sample, &from, false).unwrap_or(UTF8);
-    for variable in &mut all {
-        **variable = map_strings(cx, variable, false, &mut |text| super::converted(cx, text, source, to))?;
-    }
+    visit(&mut |text| Some(super::converted(cx, text, source, to)))?;
     Ok(source.name.into())
 }
 
-/// @php __tine_mb_name(string $encoding): string
-pub fn canonical_name(cx: &Context, encoding: &Str) -> Result<Str> {
-    Ok(chosen(cx, 1, Some(encoding))?.name.into())
+/// @php __tine_mb_name(string $encoding, int $position = 1): string
+pub fn canonical_name(cx: &Context, encoding: &Str, position: i64) -> Result<Str> {
+    Ok(chosen(cx, position as usize, Some(encoding))?.name.into())
 }

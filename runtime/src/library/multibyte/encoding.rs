@@ -1,6 +1,7 @@
 //! Character encodings, and conversion between them through UTF-8.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use super::utf8;
 use crate::Str;
@@ -31,9 +32,10 @@ const fn units(name: &'static str, width: usize, little: Option<bool>) -> Encodi
 pub(crate) const UTF8: Encoding = Encoding { name: "UTF-8", form: Form::Utf8 };
 pub(crate) const ASCII: Encoding = Encoding { name: "ASCII", form: Form::Bytes(0x7f) };
 
-const OWN: [Encoding; 16] = [
+const OWN: [Encoding; 17] = [
     UTF8,
     ASCII,
+    Encoding { name: "7bit", form: Form::Bytes(0x7f) },
     Encoding { name: "8bit", form: Form::Bytes(0xff) },
     Encoding { name: "ISO-8859-1", form: Form::Bytes(0xff) },
     units("UTF-16", 2, None),
@@ -50,36 +52,63 @@ const OWN: [Encoding; 16] = [
     units("UCS-4LE", 4, Some(true)),
 ];
 
-/// PHP's names for the encodings that `encoding_rs` has under the same label.
+/// PHP's names for the encodings that `encoding_rs` has, with its label after `=` if that is another.
 const LEGACY: &str = "Windows-1251 Windows-1252 Windows-1254 CP866 KOI8-R KOI8-U ISO-8859-2 ISO-8859-3 ISO-8859-4 \
-    ISO-8859-5 ISO-8859-6 ISO-8859-7 ISO-8859-8 ISO-8859-10 ISO-8859-13 ISO-8859-14 ISO-8859-15 ISO-8859-16 SJIS EUC-JP \
-    EUC-KR GB18030 GBK Big5";
+    ISO-8859-5 ISO-8859-6 ISO-8859-7 ISO-8859-8 ISO-8859-9 ISO-8859-10 ISO-8859-13 ISO-8859-14 ISO-8859-15 ISO-8859-16 \
+    SJIS CP932=sjis SJIS-win=sjis EUC-JP CP51932=euc-jp EUC-KR UHC=euc-kr GB18030 CP936=gbk EUC-CN=gbk BIG-5=big5";
+
+/// Each line has an encoding and its other names, but for ISO 8859's `ISO8859-N`.
+const ALIASES: &str = "UTF-8 utf8
+ASCII ANSI_X3.4-1968 iso-ir-6 ANSI_X3.4-1986 ISO_646.irv:1991 US-ASCII ISO646-US us IBM367 IBM-367 cp367 csASCII
+8bit binary\nUTF-16 utf16\nUTF-32 utf32
+UCS-2 ISO-10646-UCS-2 UCS2 UNICODE\nUCS-2BE byte2be\nUCS-2LE byte2le
+UCS-4 ISO-10646-UCS-4 UCS4\nUCS-4BE byte4be\nUCS-4LE byte4le
+ISO-8859-1 latin1\nISO-8859-2 latin2\nISO-8859-3 latin3\nISO-8859-4 latin4\nISO-8859-5 cyrillic\nISO-8859-6 arabic
+ISO-8859-7 greek\nISO-8859-8 hebrew\nISO-8859-9 latin5\nISO-8859-10 latin6\nISO-8859-14 latin8
+Windows-1251 CP1251 CP-1251 WINDOWS-1251\nWindows-1252 cp1252\nWindows-1254 CP1254 CP-1254 WINDOWS-1254
+CP866 CP-866 IBM866 IBM-866\nKOI8-R KOI8R\nKOI8-U KOI8U
+SJIS x-sjis SHIFT-JIS\nCP932 MS932 Windows-31J MS_Kanji\nSJIS-win SJIS-ms SJIS-open
+EUC-JP EUC EUC_JP eucJP x-euc-jp\nCP51932 cp51932\nEUC-KR EUC_KR eucKR x-euc-kr\nUHC CP949
+GB18030 gb-18030 gb-18030-2000\nCP936 CP-936 GBK\nEUC-CN CN-GB EUC_CN eucCN x-euc-cn gb2312
+BIG-5 CN-BIG5 BIG-FIVE BIGFIVE";
+
+/// Where JIS X 0208 has another character than Microsoft and the web: theirs, and its own.
+const JIS: [(char, char); 6] = [('～', '〜'), ('∥', '‖'), ('－', '−'), ('￠', '¢'), ('￡', '£'), ('￢', '¬')];
+
+static ALL: LazyLock<Vec<Encoding>> = LazyLock::new(|| {
+    let legacy = |entry: &'static str| {
+        let (name, label) = entry.split_once('=').unwrap_or((entry, entry));
+        Some(Encoding { name, form: Form::Legacy(encoding_rs::Encoding::for_label(label.as_bytes())?) })
+    };
+    crate::alloc::lasting(|| OWN.into_iter().chain(LEGACY.split(' ').filter_map(legacy)).collect())
+});
 
 impl Encoding {
     pub(crate) fn all() -> impl Iterator<Item = Encoding> {
-        let legacy = |name: &'static str| {
-            Some(Encoding { name, form: Form::Legacy(encoding_rs::Encoding::for_label(name.as_bytes())?) })
-        };
-        OWN.into_iter().chain(LEGACY.split(' ').filter_map(legacy))
+        ALL.iter().copied()
     }
 
     pub(crate) fn named(name: &[u8]) -> Option<Encoding> {
-        const ALIASES: [(&str, &str); 7] = [
-            ("utf8", "UTF-8"),
-            ("us-ascii", "ASCII"),
-            ("binary", "8bit"),
-            ("latin1", "ISO-8859-1"),
-            ("iso8859-1", "ISO-8859-1"),
-            ("utf16", "UTF-16"),
-            ("utf32", "UTF-32"),
-        ];
-        let own = |name: &[u8]| OWN.into_iter().find(|encoding| name.eq_ignore_ascii_case(encoding.name.as_bytes()));
-        let alias = || own(ALIASES.iter().find(|(alias, _)| name.eq_ignore_ascii_case(alias.as_bytes()))?.1.as_bytes());
-        own(name).or_else(alias).or_else(|| {
-            // The web treats ISO-8859-9 as Windows-1254, which PHP does not.
-            let form = Form::Legacy(encoding_rs::Encoding::for_label(name).filter(|_| !name.ends_with(b"8859-9"))?);
-            Encoding::all().find(|encoding| encoding.form == form)
-        })
+        let is_it = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
+        let by_other_name =
+            |encoding: &Encoding| is_it(encoding.mime_name()) || encoding.aliases().any(|it| is_it(&it));
+        Encoding::all().find(|encoding| is_it(encoding.name)).or_else(|| Encoding::all().find(by_other_name))
+    }
+
+    pub(crate) fn aliases(self) -> impl Iterator<Item = Cow<'static, str>> {
+        let listed = ALIASES.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix(' '));
+        let short = self.name.strip_prefix("ISO-").map(|rest| format!("ISO{rest}").into());
+        short.into_iter().chain(listed.into_iter().flat_map(|names| names.split(' ').map(Cow::from)))
+    }
+
+    pub(crate) fn mime_name(self) -> &'static str {
+        match self.name {
+            "ASCII" => "US-ASCII",
+            "SJIS" | "CP932" | "SJIS-win" => "Shift_JIS",
+            "EUC-CN" => "CN-GB",
+            "BIG-5" => "BIG5",
+            name => name,
+        }
     }
 
     pub(crate) fn is_single_byte(self) -> bool {
@@ -111,10 +140,12 @@ impl Encoding {
         match self.form {
             Form::Utf8 => utf8::chars(text).for_each(push),
             Form::Bytes(last) => text.iter().for_each(|&byte| push((byte <= last).then_some(byte.into()))),
+            Form::Legacy(_) if self.name == "ISO-8859-9" => text.iter().for_each(|&byte| push(Some(turkish(byte)))),
             Form::Legacy(legacy) => {
                 let (decoded, _) = legacy.decode_without_bom_handling(text);
                 let is_real = |&character: &char| character != char::REPLACEMENT_CHARACTER && !self.lacks(character);
-                decoded.chars().for_each(|character| push(Some(character).filter(is_real)));
+                let own = |web: char| self.variants().iter().find(|pair| pair.0 == web).map_or(web, |pair| pair.1);
+                decoded.chars().for_each(|character| push(Some(character).filter(is_real).map(own)));
             }
             Form::Units { width, little } => {
                 let unit = |bytes: &[u8], little: bool| {
@@ -140,9 +171,29 @@ impl Encoding {
         out
     }
 
-    /// The web fills the gaps of these code pages with controls.
+    /// The web's characters, and those that this encoding has in their place.
+    fn variants(self) -> &'static [(char, char)] {
+        match self.name {
+            "SJIS" | "EUC-JP" => &JIS,
+            "KOI8-U" => &[('ў', '╝'), ('Ў', '╬')],
+            _ => &[],
+        }
+    }
+
+    /// The web fills the gaps of some code pages with controls, and takes national standards with vendors' additions.
     fn lacks(self, character: char) -> bool {
-        ('\u{80}'..'\u{a0}').contains(&character) && matches!(self.name, "Windows-1251" | "Windows-1254")
+        let Form::Legacy(legacy) = self.form else { return false };
+        let bytes = || legacy_bytes(legacy, character).0;
+        match self.name {
+            _ if character.is_ascii() => false,
+            "Windows-1251" | "Windows-1254" => ('\u{80}'..'\u{a0}').contains(&character),
+            "CP932" | "SJIS-win" => character == '\u{80}',
+            "SJIS" => matches!(bytes()[0], 0 | 0x80 | 0x87 | 0xed..),
+            "EUC-JP" => matches!(bytes()[0], 0xad | 0xf9..),
+            "EUC-KR" => bytes()[..2].iter().any(|&byte| byte < 0xa1),
+            "EUC-CN" => !matches!(bytes(), [0xa1..=0xf7, 0xa1..=0xff, ..]),
+            _ => false,
+        }
     }
 
     /// Appends a character; false if this encoding lacks it.
@@ -162,15 +213,37 @@ impl Encoding {
                     _ => push_unit(character.into()),
                 }
             }
-            Form::Legacy(_) if self.lacks(character) => return false,
+            Form::Legacy(_) if self.name == "ISO-8859-9" => {
+                let candidates = u8::try_from(character).into_iter().chain(TURKISH.map(|letter| letter.0));
+                return candidates
+                    .into_iter()
+                    .find(|&byte| turkish(byte) == character)
+                    .map(|byte| out.push(byte))
+                    .is_some();
+            }
+            Form::Legacy(_) if self.name == "KOI8-U" && matches!(character, 'ў' | 'Ў') => return false,
             Form::Legacy(legacy) => {
-                let (mut source, mut bytes) = ([0; 4], [0; 8]);
-                let source = character.encode_utf8(&mut source);
-                let (_, _, len) = legacy.new_encoder().encode_from_utf8_without_replacement(source, &mut bytes, true);
-                out.append(&bytes[..len]);
-                return len > 0;
+                let character =
+                    self.variants().iter().find(|pair| pair.1 == character).map_or(character, |pair| pair.0);
+                let (bytes, len) = legacy_bytes(legacy, character);
+                return (len > 0 && !self.lacks(character)).then(|| out.append(&bytes[..len])).is_some();
             }
         }
         true
     }
+}
+
+/// The bytes, and how many there are: none if it lacks the character.
+fn legacy_bytes(legacy: &'static encoding_rs::Encoding, character: char) -> ([u8; 8], usize) {
+    let (mut source, mut bytes) = ([0; 4], [0; 8]);
+    let source = character.encode_utf8(&mut source);
+    let (_, _, len) = legacy.new_encoder().encode_from_utf8_without_replacement(source, &mut bytes, true);
+    (bytes, len)
+}
+
+/// Where ISO 8859-9 differs from Latin-1. The web takes its name for Windows-1254.
+const TURKISH: [(u8, char); 6] = [(0xd0, 'Ğ'), (0xdd, 'İ'), (0xde, 'Ş'), (0xf0, 'ğ'), (0xfd, 'ı'), (0xfe, 'ş')];
+
+fn turkish(byte: u8) -> char {
+    TURKISH.iter().find(|letter| letter.0 == byte).map_or(byte.into(), |letter| letter.1)
 }

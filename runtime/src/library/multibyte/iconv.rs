@@ -6,13 +6,16 @@ use std::io::Error;
 use super::encoding::UTF8;
 use super::search::Search;
 use super::text::{mb_strlen, mb_substr};
-use crate::library::strings::before_nul;
+use crate::library::strings::{before_nul, occurrences};
 use crate::library::{failed, invalid, notice};
 use crate::{Arr, Context, Native, Resource, Result, Str, Value, php_str};
 
 constants! {
     ICONV_MIME_DECODE_STRICT = 1, ICONV_MIME_DECODE_CONTINUE_ON_ERROR = 2,
 }
+
+/// @php-const
+pub const ICONV_IMPL: &str = "glibc";
 
 struct Converter {
     handle: libc::iconv_t,
@@ -164,7 +167,11 @@ fn position(cx: &Context, texts: [&Str; 2], mut offset: i64, encoding: Option<&S
         let (fault, Ok((text, _)) | Err((text, _))) = (outcome.is_err(), outcome);
         let text = Str::new(&text);
         let len = mb_strlen(cx, &text, Some(utf8_name()))?;
-        let found = Search { last, fold: false }.position(cx, &text, &needle, offset.min(len), UTF8)?;
+        // The last match is the last of those that do not overlap.
+        let found = match last {
+            true => occurrences(&text, &needle).last().map(|at| super::count_starts(&text[..at])),
+            false => Search { last, fold: false }.position(cx, &text, &needle, offset.min(len), UTF8)?,
+        };
         let is_reached = last || found.is_none_or(|at| at + super::count_starts(&needle) == len as usize);
         if fault && !text.is_empty() && is_reached {
             return in_utf8(cx, [haystack], encoding, |_| Ok(Value::FALSE));

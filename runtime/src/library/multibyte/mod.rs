@@ -3,6 +3,7 @@
 pub mod case;
 pub mod conversion;
 mod encoding;
+mod entities;
 pub mod iconv;
 pub mod search;
 pub mod text;

@@ -30,8 +30,11 @@ impl Job<'_> {
             return Ok(None);
         }
         let Some(regex) = engine.regex(cx, pattern)? else { return Ok(None) };
+        if self.limit == 0 {
+            return Ok(Some(subject.clone()));
+        }
         let mut matcher = engine.matcher(&regex, subject, 0);
-        let Some(mut found) = (if self.limit == 0 { None } else { matcher.next_match(cx) }) else {
+        let Some(mut found) = matcher.next_match(cx) else {
             return Ok((!matcher.failed()).then(|| subject.clone()));
         };
         let is_plain =

@@ -155,7 +155,8 @@ impl<'a> Reader<'a> {
         let text = &self.rest()[skip..];
         let sign = usize::from(matches!(text.first(), Some(b'+' | b'-')));
         let (size, len) = leading_digits(&text[sign..], 10, usize::MAX);
-        if len == 0 || !text[sign + len..].starts_with(ending) {
+        // Only an int may have a sign, and not a length or a count.
+        if len == 0 || sign > 0 && !self.rest().starts_with(b"i") || !text[sign + len..].starts_with(ending) {
             return Err(None);
         }
         self.at += skip + sign + len + ending.len();
@@ -194,7 +195,7 @@ impl<'a> Reader<'a> {
         let start = self.at;
         let len = self.number(2, b":\"")?;
         let Some(text) = usize::try_from(len).ok().and_then(|len| self.rest().get(..len)) else {
-            self.at = start + if len < 0 { 0 } else { 2 };
+            self.at = start + 2;
             return Err(None);
         };
         self.at += text.len();
@@ -245,7 +246,7 @@ impl<'a> Reader<'a> {
             [b'i', b':', ..] => self.int().map(Value::int),
             [b's', b':', ..] => self.text(b';').map(Value::from),
             [b'a', b':', ..]
-                if let Some((count, rest)) = usual_number(self.rest(), b":{").filter(|it| it.0 <= it.1.len()) =>
+                if let Some((count, rest)) = usual_number(self.rest(), b":{").filter(|it| it.0 <= it.1.len() / 2) =>
             {
                 self.at = self.data.len() - rest.len();
                 self.members(count).map(Value::from)
@@ -302,7 +303,6 @@ impl<'a> Reader<'a> {
                 self.at += len + 3;
                 value.into()
             }
-            [b'a', b':', b'-', ..] => return Err(None),
             [b'a', b':', ..] => {
                 let count = self.number(2, b":{")? as usize;
                 if count > self.rest().len() / 2 { return Err(None) } else { self.members(count)?.into() }
@@ -430,7 +430,7 @@ impl<'a> Reader<'a> {
             return Err(self.cx.warn("Bad unserialize data").err());
         }
         let (room, count) = (self.rest().len() + 2, self.object_count()?);
-        if count > room {
+        if count > room / 2 {
             return Err(None);
         }
         self.expect(b":{")?;

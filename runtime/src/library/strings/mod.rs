@@ -112,7 +112,7 @@ pub(crate) fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
 
 /// The first occurrence of `needle`, in linear time, and without set-up when it is near.
 #[inline]
-pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     let [first, rest @ ..] = needle else { return Some(0) };
     let starts = &haystack[..haystack.len().checked_sub(rest.len())?];
     let mut at = 0;

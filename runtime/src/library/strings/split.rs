@@ -141,6 +141,8 @@ pub fn wordwrap(cx: &Context, text: &Str, width: i64, line_break: &Str, cut: boo
     let mut out = Str::with_capacity(text.len() + text.len() / 8);
     let (mut start, mut space, mut at) = (0usize, 0, 0);
     let (text, line_break) = (text.as_bytes(), line_break.as_bytes());
+    // PHP compares no further than a NUL.
+    let compared = line_break.split_inclusive(|&byte| byte == 0).next().unwrap_or_default();
     while at < text.len() {
         // Before the line is full, only a break matters, and where the last space is.
         let early = &text[at..text.len().min(start.saturating_add(width.max(0) as usize)).max(at)];
@@ -154,12 +156,12 @@ pub fn wordwrap(cx: &Context, text: &Str, width: i64, line_break: &Str, cut: boo
         // Where the line ends, and where the next one starts.
         let mut ended = None;
         if text[at] == line_break[0]
-            && text[at..].starts_with(line_break)
+            && text[at..].starts_with(compared)
             && (in_place || at + line_break.len() < text.len())
         {
-            ended = Some((at, at + line_break.len()));
             at += line_break.len() - 1;
-            space = at + 1;
+            out.append(&text[start..=at]);
+            (start, space) = (at + 1, at + 1);
         } else if text[at] == b' ' {
             ended = full.then_some((at, at + 1));
             space = at;

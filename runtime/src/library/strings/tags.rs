@@ -20,12 +20,15 @@ pub fn strip_tags(cx: &Context, string: &Str, allowed_tags: &Value) -> Result<St
 /// `allowed` is in lower case. If `spaces_open`, a `<` before a space starts a tag too.
 pub(crate) fn without_tags(text: &[u8], allowed: &[u8], spaces_open: bool) -> Str {
     let mut out = Builder::with_capacity(text.len());
-    let mut reader = Reader { text, at: 0, spaces_open, is_xml: false, kept: Vec::new(), keeps: !allowed.is_empty() };
+    let mut reader =
+        Reader { text, at: 0, spaces_open, is_xml: false, depth: 0, kept: Vec::new(), keeps: !allowed.is_empty() };
     while let rest @ [_, ..] = &text[reader.at..] {
-        let plain = len_before(rest, |byte| is_any(byte, b"<\0"));
+        let plain = if reader.depth == 0 { len_before(rest, |byte| is_any(byte, b"<\0")) } else { 0 };
         out.append(&rest[..plain]);
         reader.at += plain;
-        if let Some(len) = plain_tag_len(&rest[plain..]).filter(|_| !reader.keeps && !reader.is_xml) {
+        if let Some(len) =
+            plain_tag_len(&rest[plain..]).filter(|_| !reader.keeps && !reader.is_xml && reader.depth == 0)
+        {
             reader.at += len;
             continue;
         }
@@ -34,7 +37,9 @@ pub(crate) fn without_tags(text: &[u8], allowed: &[u8], spaces_open: bool) -> St
             Some(b'<') if reader.tag() == Some(true) && reader.keeps && is_among(&reader.kept, allowed) => {
                 out.append(&reader.kept)
             }
-            _ => {}
+            None | Some(b'<' | 0) => {}
+            Some(b'>') => reader.depth -= 1,
+            Some(byte) => out.push(byte),
         }
     }
     out.finish()
@@ -77,6 +82,8 @@ struct Reader<'a> {
     at: usize,
     spaces_open: bool,
     is_xml: bool,
+    /// How many `<` are open inside a tag. A comment ends with them still open.
+    depth: usize,
     /// The tag just read, if `keeps`.
     kept: Vec<u8>,
     keeps: bool,
@@ -105,7 +112,7 @@ impl Reader<'_> {
 
     /// Reads to the end of what a `<` has opened, and says whether it was an element's tag.
     fn tag(&mut self) -> Option<bool> {
-        let (mut inside, mut quote, mut depth) = (Inside::Element, None, 0);
+        let (mut inside, mut quote) = (Inside::Element, None);
         // In code: open parentheses, and the quote that hides them.
         let (mut parentheses, mut code_quote) = (0, None);
         self.kept.clear();
@@ -115,7 +122,7 @@ impl Reader<'_> {
             match (inside, byte) {
                 (Inside::Comment, b'>') if quote.is_none() && self.has_read(b"-->", 0) => return Some(false),
                 (Inside::Comment, _) | (_, 0) => {}
-                (_, b'>') if depth > 0 => depth -= 1,
+                (_, b'>') if self.depth > 0 => self.depth -= 1,
                 (_, b'<' | b'>') if quote.is_some() => {}
                 (Inside::Element, b'>') if self.is_xml && previous == b'-' => {}
                 (Inside::Element, b'>') => {
@@ -133,7 +140,7 @@ impl Reader<'_> {
                         _ => {}
                     }
                 }
-                (Inside::Element, b'<') if self.opens() => depth += 1,
+                (Inside::Element, b'<') if self.opens() => self.depth += 1,
                 (Inside::Element, b'!') if previous == b'<' => (inside, code_quote) = (Inside::Declaration, None),
                 (Inside::Element, b'?') if previous == b'<' => (inside, parentheses) = (Inside::Code, 0),
                 (Inside::Element, _) => self.keep(byte),
