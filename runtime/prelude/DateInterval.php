@@ -188,7 +188,7 @@ class DatePeriod implements IteratorAggregate {
     }
 
     public function __unserialize(array $data): void {
-        $isDate = static fn (string $name): bool => array_key_exists($name, $data) && ($data[$name] === null || $data[$name] instanceof DateTimeInterface);
+        $isDate = static fn (string $name, int $_): bool => array_key_exists($name, $data) && ($data[$name] === null || $data[$name] instanceof DateTimeInterface);
         $isValid = array_all(['start', 'current', 'end'], $isDate) && ($data['interval'] ?? null) instanceof DateInterval && is_int($data['recurrences'] ?? null)
             && is_bool($data['include_start_date'] ?? null) && is_bool($data['include_end_date'] ?? null);
         $isValid || throw new Error('Invalid serialization data for DatePeriod object');

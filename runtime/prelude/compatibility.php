@@ -22,20 +22,20 @@ function __tine_network_table(string $name): array {
 
 function getservbyname(string $service, string $protocol): int|false {
     $isIt = static fn (array $entry): bool => ($entry[2] ?? '') === $protocol && in_array($service, [$entry[0], ...array_slice($entry, 3)], true);
-    return (int)(array_find(__tine_network_table('services'), $isIt)[1] ?? 0) ?: false;
+    return (int)(array_first(array_filter(__tine_network_table('services'), $isIt))[1] ?? 0) ?: false;
 }
 
 function getservbyport(int $port, string $protocol): string|false {
-    return array_find(__tine_network_table('services'), static fn (array $entry): bool => (int)$entry[1] === ($port & 0xffff) && ($entry[2] ?? '') === $protocol)[0] ?? false;
+    return array_first(array_filter(__tine_network_table('services'), static fn (array $entry): bool => (int)$entry[1] === ($port & 0xffff) && ($entry[2] ?? '') === $protocol))[0] ?? false;
 }
 
 function getprotobyname(string $protocol): int|false {
-    $entry = array_find(__tine_network_table('protocols'), static fn (array $entry): bool => in_array($protocol, [$entry[0], ...array_slice($entry, 2)], true));
+    $entry = array_first(array_filter(__tine_network_table('protocols'), static fn (array $entry): bool => in_array($protocol, [$entry[0], ...array_slice($entry, 2)], true)));
     return $entry === null ? false : (int)$entry[1];
 }
 
 function getprotobynumber(int $protocol): string|false {
-    return array_find(__tine_network_table('protocols'), static fn (array $entry): bool => (int)$entry[1] === $protocol)[0] ?? false;
+    return array_first(array_filter(__tine_network_table('protocols'), static fn (array $entry): bool => (int)$entry[1] === $protocol))[0] ?? false;
 }
 
 function time_sleep_until(float $timestamp): bool {

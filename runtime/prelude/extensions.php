@@ -45,7 +45,7 @@ final class __TineExtension {
     public const int CLASS_NAME = 2;
 
     public static function of(int $kind, string $name): string {
-        $has = static fn (array $patterns): bool => $patterns[$kind] !== '' && preg_match("/^(?:$patterns[$kind])/", $name);
+        $has = static fn (array $patterns, string $_): bool => $patterns[$kind] !== '' && preg_match("/^(?:$patterns[$kind])/", $name);
         return array_find_key(self::MEMBERS, $has) ?? ($kind === self::CLASS_NAME ? 'Core' : 'standard');
     }
 

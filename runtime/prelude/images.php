@@ -12,7 +12,7 @@ final class __TineImage {
     ];
 
     public static function describe(string $bytes, string $function, string $name, ?array &$segments): array|false {
-        $starts = static fn (string ...$marks): bool => array_any($marks, static fn (string $mark): bool => str_starts_with($bytes, $mark));
+        $starts = static fn (string ...$marks): bool => array_any($marks, static fn (string $mark, int $_): bool => str_starts_with($bytes, $mark));
         $report = static function (int $level, string $problem) use ($function): array {
             __tine_report($level, "$function(): $problem");
             return [0, null];

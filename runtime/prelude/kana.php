@@ -49,7 +49,7 @@ function mb_convert_kana(string $string, string $mode = 'KV', ?string $encoding 
         $invalid = static fn (string $problem): Error => new ValueError("mb_convert_kana(): Argument #2 (\$mode) $problem");
         $known = strspn($mode, 'aAsSrRnNkKhHcCmMV');
         $known === strlen($mode) || throw $invalid("contains invalid flag: '$mode[$known]'");
-        $pair = array_find(__TineKana::RIVALS, static fn (string $pair): bool => str_contains($mode, $pair[0]) && str_contains($mode, $pair[1]));
+        $pair = array_first(array_filter(__TineKana::RIVALS, static fn (string $pair): bool => str_contains($mode, $pair[0]) && str_contains($mode, $pair[1])));
         $pair === null || throw $invalid("must not combine '$pair[0]' and '$pair[1]' flags");
         $tables[$mode] = array_replace([], ...array_map(static fn (string $flag): array => __TineKana::table($flag, str_contains($mode, 'V')), str_split($mode)));
     }

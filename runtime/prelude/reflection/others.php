@@ -43,7 +43,7 @@ class ReflectionExtension implements Reflector {
     public string $name;
 
     public function __construct(string $name) {
-        $this->name = array_find(get_loaded_extensions(), static fn (string $loaded): bool => strcasecmp($loaded, $name) === 0)
+        $this->name = array_first(array_filter(get_loaded_extensions(), static fn (string $loaded): bool => strcasecmp($loaded, $name) === 0))
             ?? throw new ReflectionException("Extension \"$name\" does not exist");
     }
 
