@@ -59,6 +59,8 @@ impl Function {
     pub const ANY_CONSTANT: u32 = 1 << 5;
     /// Its parameters by reference take plain values too.
     pub const PREFERS_REF: u32 = 1 << 6;
+    /// It makes references of the elements or properties of its first argument, and keeps no hold of that itself.
+    pub const SHARES_MEMBERS: u32 = 1 << 7;
     /// A special whose result is an `Option`: `None` leaves the call to the general function.
     pub const DECLINES: u32 = 1 << 15;
 

@@ -22,8 +22,8 @@ trait __TineThrowable {
     private mixed $__calls = null;
 
     /** What is not passed keeps a subclass's default. */
-    public function __construct(?string $message = null, int $code = 0, ?Throwable $previous = null) {
-        if ($message !== null) {
+    public function __construct(string $message = '', int $code = 0, ?Throwable $previous = null) {
+        if (!__tine_is_omitted($message) || !__tine_is_omitted($code) || !__tine_is_omitted($previous)) {
             $this->message = $message;
         }
         if ($code !== 0) {

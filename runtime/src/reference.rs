@@ -16,8 +16,18 @@ struct Block {
     count: Count,
     /// One more than its position in `WATCHED`, or 0.
     watched: Cell<u32>,
-    guard: Cell<Option<&'static Property>>,
+    guards: Link,
     value: UnsafeCell<Value>,
+}
+
+/// The start, or the rest, of a list whose nodes the block owns.
+type Link = Cell<Option<NonNull<Guard>>>;
+
+/// A typed property that shares a reference, in so many objects.
+struct Guard {
+    property: &'static Property,
+    holders: Cell<usize>,
+    next: Link,
 }
 
 /// A block, and the address of the object table of its context.
@@ -84,7 +94,7 @@ impl Ref {
             block.write(Block {
                 count: Count::one(),
                 watched: Cell::new(0),
-                guard: Cell::new(None),
+                guards: Cell::new(None),
                 value: UnsafeCell::new(value),
             })
         };
@@ -120,7 +130,7 @@ impl Ref {
         self.block().value.get()
     }
 
-    /// Stores `value` without consulting the guard, and returns the old one.
+    /// Stores `value` without consulting the guards, and returns the old one.
     #[inline(always)]
     pub fn replace(&self, value: Value) -> Value {
         debug_assert!(!value.is_reference());
@@ -128,26 +138,74 @@ impl Ref {
         unsafe { self.as_ptr().replace(value) }
     }
 
-    /// Stores `value` without consulting the guard.
+    /// Stores `value` without consulting the guards.
     #[inline(always)]
     pub fn set(&self, value: Value) {
         drop(self.replace(value));
     }
 
-    /// The typed property whose type writes must satisfy.
     #[inline(always)]
-    pub fn guard(&self) -> Option<&'static Property> {
-        self.block().guard.get()
+    pub fn is_guarded(&self) -> bool {
+        self.block().guards.get().is_some()
     }
 
-    #[inline(always)]
-    pub fn set_guard(&self, property: Option<&'static Property>) {
-        self.block().guard.set(property);
+    /// Each link of the list, with the node that it leads to. The borrows end before the list next changes.
+    fn links(&self) -> impl Iterator<Item = (&Link, Option<&Guard>)> {
+        fn followed(link: &Link) -> (&Link, Option<&Guard>) {
+            // SAFETY: a node lives until it is unlinked.
+            (link, link.get().map(|node| unsafe { node.as_ref() }))
+        }
+        std::iter::successors(Some(followed(&self.block().guards)), |&(_, node)| Some(followed(&node?.next)))
+    }
+
+    /// The link that leads to this property's node, or else the last.
+    fn link_to(&self, property: &Property) -> (&Link, Option<&Guard>) {
+        let found = self.links().find(|(_, node)| node.is_none_or(|node| std::ptr::eq(node.property, property)));
+        found.expect("the last link leads nowhere")
+    }
+
+    /// The typed properties whose types writes must satisfy. They may change meanwhile.
+    pub fn guards(&self) -> impl Iterator<Item = &'static Property> {
+        (0..).map_while(|index| Some(self.links().nth(index)?.1?.property))
+    }
+
+    /// One more slot of this property holds the reference.
+    pub fn add_guard(&self, property: &'static Property) {
+        match self.link_to(property) {
+            _ if !property.hint.is_declared() => {}
+            (_, Some(node)) => node.holders.update(|holders| holders + 1),
+            (link, None) => {
+                let node = alloc::allocate(size_of::<Guard>()).cast();
+                // SAFETY: the block is fresh and large enough.
+                unsafe { node.write(Guard { property, holders: Cell::new(1), next: Cell::new(None) }) };
+                link.set(Some(node));
+            }
+        }
+    }
+
+    /// One fewer does.
+    pub fn remove_guard(&self, property: &Property) {
+        match self.link_to(property) {
+            (_, Some(node)) if node.holders.get() > 1 => node.holders.update(|holders| holders - 1),
+            (link, _) => unlink(link),
+        }
     }
 
     #[inline(always)]
     pub fn same(&self, other: &Ref) -> bool {
         self.0 == other.0
+    }
+}
+
+/// Frees the node that `link` leads to, if any.
+#[cold]
+fn unlink(link: &Link) {
+    if let Some(node) = link.get() {
+        // SAFETY: only `link` leads to the node, which `add_guard` has made.
+        unsafe {
+            link.set(node.as_ref().next.get());
+            alloc::free(node.cast(), size_of::<Guard>());
+        }
     }
 }
 
@@ -159,6 +217,9 @@ pub(crate) unsafe fn free(block: NonNull<Count>, mut release: impl FnMut(Value))
         let contents = block.cast::<Block>().read();
         if contents.watched.get() != 0 {
             stop_watching(contents.watched.get());
+        }
+        while contents.guards.get().is_some() {
+            unlink(&contents.guards);
         }
         alloc::free(block.cast(), size_of::<Block>());
         release(contents.value.into_inner());

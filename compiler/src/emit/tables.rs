@@ -121,7 +121,7 @@ impl Tables<'_> {
         let statics = named.filter(|&property| world[property].modifiers.is_static);
         let all_methods = program.reaches(Reach::AnyMethodName);
         let methods = class.methods.iter().filter_map(|(name, &method)| {
-            let is_named = all_methods || program.reaches(Reach::MethodName(name.clone()));
+            let is_named = all_methods || &**name == "__call" || program.reaches(Reach::MethodName(name.clone()));
             Some(BodyKey::Function(method)).filter(|&method| is_named || program.reaches(Reach::Entry(method)))
         });
         let is_uncompiled = class.is_concrete() && !program.reaches(Reach::Instance(ClassKey::Declared(id)));

@@ -5,9 +5,10 @@ use tine_builtins::{Function as Builtin, Kind, Type as Declared};
 use super::{Fact, Program, Reach};
 use crate::ir::{BodyKey, ClassKey};
 use crate::types::{Range, Tags, Type};
+use crate::world::ClassId;
 
 /// These make objects of the class that their first argument names, if only to read the defaults.
-const SAMPLERS: [&str; 3] = ["get_class_vars", "__tine_reflect_defaults", "__tine_reflect_instance"];
+const SAMPLERS: [&str; 2] = ["get_class_vars", "__tine_reflect_defaults"];
 
 /// The built-in classes that serialised data may hold although the program never names them.
 const STORED_CLASSES: [&str; 5] = ["ArrayObject", "DateInterval", "DateTime", "DateTimeImmutable", "DateTimeZone"];
@@ -21,9 +22,9 @@ const HANDLER_SETTERS: [&str; 3] = ["set_error_handler", "ob_start", "header_reg
 /// Whether calling a built-in changes what the rest of the program can do. Where any function may be called by name,
 /// these count only if some string spells them.
 pub(super) fn is_far_reaching(name: &str) -> bool {
-    let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES) || builtin.extension().is_some();
+    let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES | Builtin::SHARES_MEMBERS) || builtin.extension().is_some();
     tine_builtins::function(name).is_some_and(is_costly)
-        || matches!(name, "class_alias" | "array_walk" | "array_walk_recursive")
+        || name == "class_alias"
         || super::codecs::is_codec(name)
         || HANDLER_SETTERS.contains(&name)
         || SAMPLERS.contains(&name)
@@ -137,15 +138,21 @@ impl Program<'_> {
     }
 
     /// Objects of the classes with these names, made without their constructors.
-    pub(super) fn made_unconstructed(&self, names: &Type) -> Type {
+    pub(super) fn made_by_reflection(&self, names: &Type) -> Type {
         let Some(classes) = self.name_classes(&names.read()).members().map(<[_]>::to_vec) else {
             self.reach(Reach::AnyInstance);
             self.world.classes().for_each(|(id, _)| _ = self.reach(Reach::Unconstructed(id)));
             return Type::OBJECT;
         };
-        let classes = classes.into_iter().map(|class| self.declared(class));
-        let concrete = classes.filter(|&id| self.world[id].error.is_none() && self.world[id].is_concrete());
-        concrete.inspect(|&id| _ = self.reach(Reach::Unconstructed(id))).map(|id| self.instantiate(id)).collect()
+        classes.into_iter().filter_map(|class| self.unconstructed(self.declared(class))).collect()
+    }
+
+    /// An object that is made without its constructor, if the class can have any.
+    pub(super) fn unconstructed(&self, class: ClassId) -> Option<Type> {
+        (self.world[class].error.is_none() && self.world[class].is_concrete()).then(|| {
+            self.reach(Reach::Unconstructed(class));
+            self.instantiate(class)
+        })
     }
 
     /// Records what a call with arguments of these types lets the runtime reach.
@@ -165,6 +172,7 @@ impl Program<'_> {
             self.reach(Reach::ErrorHandler);
         }
         match builtin.name {
+            "__tine_relative_callback" => _ = self.reach(Reach::OverriddenMethods),
             "class_alias" => _ = self.reach(Reach::ClassAliases),
             "__tine_lazy_make" => {
                 self.reach(Reach::LazyObjects);
@@ -178,10 +186,9 @@ impl Program<'_> {
                     self.reach(Reach::AnyStaticName);
                 }
             }
-            "__tine_reflect_instance" => drop(self.made_unconstructed(&types[0])),
             "pcntl_signal" => self.name_callables(&types[1]),
             "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
-            "array_walk" | "array_walk_recursive" => {
+            _ if builtin.is(Builtin::SHARES_MEMBERS) => {
                 self.change_cells(&types[0], |held| Type::of(held.tags & Tags::ARRAY).rarely());
                 self.store_in_any(&self.read(&types[0]), &Type::of(Tags::MIXED | Tags::REF));
             }
@@ -214,6 +221,10 @@ impl Program<'_> {
             names = Type::STRING;
         }
         if builtin.is(Builtin::ANY_FUNCTION) && builtin.is(Builtin::ANY_METHOD) {
+            // `array_udiff` and its like end in one callback, or in two if the name has two `_u`.
+            if builtin.parameters.last().is_some_and(|last| last.variadic) {
+                names = types.iter().rev().take(builtin.name.matches("_u").count()).cloned().collect();
+            }
             return self.name_callables(&names);
         }
         if builtin.is(Builtin::ANY_FUNCTION) {

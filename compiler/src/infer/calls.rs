@@ -4,9 +4,10 @@ use indexmap::IndexMap;
 
 use super::{Fact, Program, Reach};
 use crate::ir::*;
+use crate::lower::is_enum_method;
 use crate::syntax::{self, ClassKind, Name};
 use crate::types::{Cell, Classes, Tags, Type};
-use crate::world::{ClassId, FunctionId, folded};
+use crate::world::{ClassId, FunctionId, Origin, folded};
 
 /// Past this many bodies, a call goes through the runtime's method table instead of a `match`.
 const TARGET_LIMIT: usize = 16;
@@ -84,12 +85,16 @@ impl Program<'_> {
     pub fn dispatch(&self, body: &Body, call: &Call, types: &[Type]) -> Dispatch {
         let Meanings { direct, idle, fallback } = self.meanings(body, &call.callee, types);
         let mut dispatch = Dispatch { targets: Vec::new(), idle, fallback };
+        // Where there is no constructor, the runtime refuses a named argument.
+        if !dispatch.idle.is_empty() && matches!(&call.arguments, Arguments::Listed(names) if names.iter().any(Option::is_some)) {
+            (dispatch.idle, dispatch.fallback) = (Vec::new(), Fallback::Calls);
+        }
         let first = types.len() - call.arguments.operand_count();
         let is_small = direct.len() <= TARGET_LIMIT;
         for ((key, receiver), classes) in direct {
             let function = self.lowering.syntax(key).expect("only functions and closures are called");
             let bound = match &call.arguments {
-                Arguments::Listed(names) if is_small => {
+                Arguments::Listed(names) if is_small && !self.refuses_more(key, &function, names.len()) => {
                     bind(&function, self.lowering.takes_all_arguments(&function), names, first, types)
                 }
                 _ => None,
@@ -107,6 +112,14 @@ impl Program<'_> {
             }
         }
         dispatch
+    }
+
+    /// Whether it is one of PHP's own functions or methods, which take no more arguments than they declare.
+    fn refuses_more(&self, key: BodyKey, function: &syntax::Function, count: usize) -> bool {
+        let BodyKey::Function(id) = key else { return false };
+        count > function.parameters.len()
+            && !function.parameters.iter().any(|parameter| parameter.variadic)
+            && (self.world[self.world[id].file()].origin == Origin::Prelude || is_enum_method(self.world, id))
     }
 
     fn meanings(&self, body: &Body, callee: &Callee, types: &[Type]) -> Meanings {
@@ -230,6 +243,9 @@ impl Program<'_> {
         }
         if is_partial {
             self.look_up_by_name(classes);
+            if this.may_be(Tags::OBJECT) {
+                self.reach(Reach::OverriddenMethods);
+            }
             self.leave_to_runtime(&types[1], meanings);
         }
     }

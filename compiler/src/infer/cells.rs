@@ -16,7 +16,7 @@ const RUNTIME_GLOBALS: [&[u8]; 3] = [b"argc", b"argv", b"http_response_header"];
 pub(super) fn follows_references(op: &Op) -> bool {
     match op {
         Op::Write(Write { root: Root::Variable(_), keys, action: Action::Bind }) => keys.is_empty(),
-        Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => builtin.name.starts_with("array_walk"),
+        Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => builtin.is(tine_builtins::Function::SHARES_MEMBERS),
         Op::Call(_) => true,
         _ => matches!(
             op,

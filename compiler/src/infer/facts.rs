@@ -56,6 +56,8 @@ pub enum Reach {
     AnyInstance,
     AnyFunctionName,
     AnyMethodName,
+    /// A name may mean a method of an object's ancestor, and not the object's own.
+    OverriddenMethods,
     /// Looks class constants, static properties or global constants up by name.
     AnyStaticName,
     /// Writes variables whose names are computed.

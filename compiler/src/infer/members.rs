@@ -23,6 +23,7 @@ pub(super) struct Index {
     /// For each class, the set that was last searched for its instances, and those. Large sets come again and again.
     last_instances: RefCell<HashMap<ClassId, (Classes, Classes)>>,
     hooked: foldhash::HashSet<Name>,
+    statics: foldhash::HashSet<Name>,
     pub closure: Option<ClassId>,
 }
 
@@ -39,6 +40,8 @@ impl Index {
             .map(|lists| lists.into_iter().map(|(name, all)| (name, Classes::from_iter(all))).collect());
         let hooked = world.properties().filter(|(_, property)| property.get.or(property.set).is_some());
         index.hooked = hooked.map(|(_, property)| property.name.clone()).collect();
+        let statics = world.properties().filter(|(_, property)| property.modifiers.is_static);
+        index.statics = statics.map(|(_, property)| property.name.clone()).collect();
         index
     }
 }
@@ -173,6 +176,11 @@ impl Program<'_> {
             || self.reaches(Reach::LazyObjects)
     }
 
+    /// Whether some class has a static property of this name.
+    pub fn has_static(&self, name: &str) -> bool {
+        self.index.statics.contains(name)
+    }
+
     /// Whether a property has a value whenever code looks at it in an object of these classes, unless it is unset.
     pub fn is_initialized(&self, id: PropertyId, classes: &[ClassKey]) -> bool {
         let has = |class: ClassKey| self.initialized.get(&self.declared(class)).zip(self.world[id].slot);
@@ -296,7 +304,11 @@ impl Program<'_> {
         let writers = set_visibility.unwrap_or(if is_readonly { Visibility::Protected } else { visibility });
         let family = (writers != Visibility::Public).then(|| self.family(property.class));
         let by_anyone = if self.is_hidden(id) { Type::NEVER } else { self.fact(Fact::AnySlot) };
-        let unnamed = by_anyone.join(&self.fact(Fact::VisibleSlot(family)));
+        let mut unnamed = by_anyone.join(&self.fact(Fact::VisibleSlot(family)));
+        if set_visibility.is_some() && !is_readonly && visibility == Visibility::Public {
+            // `foreach` by reference gets past a limit on writing.
+            unnamed = unnamed.join(&self.fact(Fact::VisibleSlot(None)).only(Tags::REF));
+        }
         // Of all the properties that such a write may mean, it seldom means this one.
         let mut held = self.fact(Fact::Slot(self.topmost(id))).join(&self.stored(id, &unnamed).rarely());
         let is_left_alone = || property.syntax.attributes.iter().any(|attribute| &*attribute.class == "__TinePlain");

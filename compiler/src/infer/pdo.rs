@@ -1,6 +1,6 @@
 //! The objects that PDO makes of classes named at run time: it fills in their properties, then calls their constructor.
 
-use super::{Program, Reach};
+use super::Program;
 use crate::ir::BodyKey;
 use crate::types::{Tags, Type};
 
@@ -17,18 +17,13 @@ impl Program<'_> {
             }
         };
         let make = |class| {
-            self.reach(Reach::Unconstructed(class));
-            let object = self.instantiate(class);
+            let object = self.unconstructed(class)?;
             world[class].method("__construct").inspect(|&method| self.enter_dynamically(BodyKey::Function(method)));
             if !is_statement {
                 self.store_in_any(&object, &Type::of(Tags::SCALAR | Tags::RESOURCE));
             }
-            object
+            Some(object)
         };
-        let fits = |&class: &_| {
-            let model: &crate::world::Class = &world[class];
-            model.error.is_none() && model.is_concrete() && (!is_statement || is_a(class, "PDOStatement"))
-        };
-        classes.into_iter().filter(fits).map(make).collect()
+        classes.into_iter().filter(|&class| !is_statement || is_a(class, "PDOStatement")).filter_map(make).collect()
     }
 }

@@ -225,6 +225,9 @@ impl Program<'_> {
             Some(texts) => texts.iter().for_each(|text| {
                 let text = String::from_utf8_lossy(text);
                 let name = text.rsplit("::").next().unwrap_or_default();
+                if name != text {
+                    self.reach(Reach::OverriddenMethods);
+                }
                 self.reach(Reach::MethodName(folded(name).into()));
             }),
             None => _ = self.reach(Reach::AnyMethodName),
@@ -346,6 +349,13 @@ impl Program<'_> {
                 true if is_named => self.enter_dynamically(BodyKey::Function(method)),
                 true if any_method && is_meant => self.enter_perhaps(BodyKey::Function(method)),
                 _ => {}
+            }
+        }
+        // A callback can name a method that this class has overridden.
+        let named = world.ancestry(id).skip(1).filter(|_| is_instantiated && self.reaches(Reach::OverriddenMethods));
+        for (name, &method) in named.flat_map(|above| &world[above].methods) {
+            if class.methods.get(name) != Some(&method) && (any_method || self.reaches(Reach::MethodName(name.clone()))) {
+                self.enter_perhaps(BodyKey::Function(method));
             }
         }
         if self.reaches(Reach::AnyStaticName) {

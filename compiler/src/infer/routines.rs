@@ -2,7 +2,9 @@
 
 use super::{Program, Reach};
 use crate::ir::*;
+use crate::syntax::Name;
 use crate::types::{Classes, Range, Tags, Type};
+use crate::world::Declared as When;
 
 impl Program<'_> {
     pub(super) fn routine(&self, routine: &Routine, types: &[Type]) -> Type {
@@ -12,7 +14,7 @@ impl Program<'_> {
             None => Classes::Any,
         };
         match routine {
-            Exit | Throw | Fail | Fatal | NoMatch | Restore => Type::NEVER,
+            Exit | Throw | Fail | Fatal | NoMatch | Restore | RefuseArgument(_) => Type::NEVER,
             Echo
             | Report
             | ReportAtCall
@@ -26,6 +28,10 @@ impl Program<'_> {
             Pass(_) => Type::NULL,
             Passed(_, element) => element.clone(),
             BeginSilence => Type::INT,
+            Position => {
+                self.instantiate_named("ClosedGeneratorException");
+                Type::INT
+            }
             IsAsserting => Type::BOOL,
             IteratorId if types[0].may_be(Tags::OBJECT) && self.reaches(Reach::ObjectIds) => {
                 Type::of(Tags::OBJECT | Tags::NULL)
@@ -79,6 +85,9 @@ impl Program<'_> {
                 types[0].only(Tags::OBJECT)
             }
             MakeClosure => {
+                if types[1].may_be(Tags::OBJECT) && types[0].element().may_be(Tags::STRING) && !types[0].element().may_be(Tags::OBJECT) {
+                    self.reach(Reach::OverriddenMethods);
+                }
                 self.name_callables(&types[0]);
                 Type::OBJECT
             }
@@ -96,7 +105,16 @@ impl Program<'_> {
                 self.name_functions(&names);
                 names
             }
-            FindConstant(_) => Type::MIXED,
+            FindConstant(name) => {
+                let is_global = |name: &Name| {
+                    tine_builtins::constant(name).is_some()
+                        || self.world.global_constants_named(name).iter().any(|&id| self.world[id].declared == When::Always)
+                };
+                if name.fallback.as_ref().is_some_and(is_global) {
+                    self.reach(Reach::AnyStaticName);
+                }
+                Type::MIXED
+            }
             Include { .. } => {
                 for (id, _) in self.world.files().filter(|(_, file)| file.is_included) {
                     self.enter_dynamically(BodyKey::File(id));

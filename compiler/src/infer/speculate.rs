@@ -25,6 +25,13 @@ fn likely(ty: &Type) -> Option<Tags> {
     (is_single && ty.likely != ty.tags && !ty.may_be(Tags::UNDEF | Tags::REF)).then_some(ty.likely)
 }
 
+/// The test for a variable that enters a loop as `first`, if each later turn finds it to be one kind of number.
+fn settled(first: &Type, later: impl Iterator<Item = Type>) -> Option<Test> {
+    let later = later.reduce(|all, next| all.join(&next))?;
+    let is_number = [Tags::INT, Tags::FLOAT].contains(&later.likeliest()) && later.tags != first.tags;
+    (is_number && !first.may_be(Tags::UNDEF | Tags::REF)).then(|| Test::Tags(later.likeliest()))
+}
+
 /// The loops that hold no other and handle no exception, by header.
 pub(super) fn innermost_loops(analysis: &Analysis) -> BTreeMap<BlockId, BTreeSet<BlockId>> {
     let body = &analysis.body;
@@ -55,11 +62,7 @@ impl Program<'_> {
                 let repeats = analysis.body.blocks[id.index()].terminator.successors().any(|next| next == header);
                 repeating.extend(end.filter(|_| repeats));
             }
-            let settled = |var: Var, ty: &Type| {
-                let later = repeating.iter().map(|state| state.get(var)).reduce(|all, next| all.join(&next))?;
-                let is_number = [Tags::INT, Tags::FLOAT].contains(&later.likeliest()) && later.tags != ty.tags;
-                (is_number && !ty.may_be(Tags::UNDEF | Tags::REF)).then(|| Test::Tags(later.likeliest()))
-            };
+            let settled = |var: Var, ty: &Type| settled(ty, repeating.iter().map(|state| state.get(var)));
             let entry = analysis.entries[header.index()].iter().flat_map(State::iter);
             let live: Vec<_> = entry.filter(|(var, _)| analysis.flow.live_in(header).contains(*var)).collect();
             if guards.values().any(|guards| !guards.is_empty())

@@ -16,6 +16,7 @@ impl Program<'_> {
             types.iter_mut().filter(|ty| ty.may_be(Tags::REF)).for_each(|ty| *ty = self.let_out(ty));
         }
         let result = match &instruction.op {
+            Op::Probe(Probe::IsGuarded) if !self.may_convert(&state.raw(&operands[0])) => Type::boolean(Some(false)),
             Op::Probe(probe) => probe_result(*probe, &self.plain(&state.raw(&operands[0]))),
             Op::Write(write) => self.write(body, write, operands, &types, state),
             Op::Call(Call { callee: Callee::Builtin(builtin), .. }) => {
@@ -41,7 +42,7 @@ impl Program<'_> {
                     "pow" => self.overloaded(declared, &[&types[0].read(), &types[1].read()]),
                     "sprintf" => types[0].continued(),
                     "str_starts_with" if !types[0].may_start_with(&types[1]) => Type::boolean(Some(false)),
-                    "__tine_reflect_instance" => self.made_unconstructed(&types[0]),
+                    "__tine_reflect_instance" => self.made_by_reflection(&types[0]),
                     "__tine_pdo_new_row" => self.made_by_pdo(&types[0], false),
                     "__tine_pdo_new_statement" => self.made_by_pdo(&types[0], true),
                     _ => declared,
@@ -124,7 +125,7 @@ impl Program<'_> {
                 self.property(body, &types[0], name, *access)
             }
             Op::StaticProperty(access) => {
-                let found = self.static_properties(body, &types[0], name, false);
+                let found = self.static_properties(body, &types[0], name, *access == Access::Plain);
                 let held: Type = found.direct.iter().map(|(id, _)| self.slot(*id).read()).collect();
                 match access {
                     Access::Isset => Type::BOOL,
@@ -290,6 +291,6 @@ fn probe_result(probe: Probe, held: &Type) -> Type {
         Probe::Quiet if held.may_be(Tags::UNDEF) => held.read().join(&Type::NULL),
         Probe::Quiet => held.read(),
         Probe::Capture => held.clone(),
-        Probe::IsSet | Probe::IsUnset => Type::BOOL,
+        Probe::IsSet | Probe::IsUnset | Probe::IsGuarded => Type::BOOL,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Fact, Program, Reach, State, operators};
 use crate::ir::*;
-use crate::syntax::BinaryOp;
+use crate::syntax::{BinaryOp, Hint, Kinds};
 use crate::types::{Cell, Range, Tags, Type};
 use crate::world::PropertyId;
 
@@ -25,7 +25,7 @@ impl Program<'_> {
         if let Action::Update(update) = write.action {
             let root = match write.root {
                 Root::Variable(var) => self.read(&state.get(var)),
-                Root::Property => self.property(body, &types[0], name, Access::Read).or_rarely(Tags::NULL),
+                Root::Property => self.property(body, &types[0], name, Access::Plain),
                 Root::StaticProperty => self.result(body, &Op::StaticProperty(Access::Read), operands, types),
             };
             old = keys.iter().fold(root, |container, _| self.element(&container, Access::Destructure));
@@ -37,6 +37,9 @@ impl Program<'_> {
                 Update::Step { increment, .. } => self.overloaded(operators::step(&old, increment), &[&old]),
             }
             .or_rarely(if is_left_null { Tags::NULL } else { Tags::empty() });
+        }
+        if let (Action::Update(Update::Binary(_)), true) = (write.action, keys.is_empty()) {
+            self.note_reset(body, write.root, &types[0], name);
         }
         let action = match write.action {
             Action::Take(Taken::Array | Taken::Nothing) if !keys.is_empty() => Action::Create { warns: false },
@@ -114,6 +117,19 @@ impl Program<'_> {
                 let may_be_overloaded = taken != Taken::String && !is_variable && found.tags.contains(Tags::MIXED);
                 if may_be_overloaded { found.join(&Type::REF) } else { found }
             }
+        }
+    }
+
+    /// An operator that throws leaves a zero in a property whose type has one.
+    fn note_reset(&self, body: &Body, root: Root, holder: &Type, name: Option<&str>) {
+        let properties = match root {
+            Root::Variable(_) => Vec::new(),
+            Root::Property => self.written_properties(holder, name).unwrap_or_default(),
+            Root::StaticProperty => self.static_properties(body, holder, name, true).direct.iter().map(|it| it.0).collect(),
+        };
+        let has_zero = |hint: &Hint| hint.kinds.intersects(Kinds::INT | Kinds::FLOAT | Kinds::MIXED);
+        for id in properties.into_iter().filter(|&id| self.world[id].syntax.hint.as_ref().is_some_and(has_zero)) {
+            self.store(id, &Type::literal(&Literal::Int(0)).rarely());
         }
     }
 

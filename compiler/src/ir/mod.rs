@@ -154,6 +154,7 @@ pub enum Suspension {
     Start,
     Value,
     Pair,
+    /// `[position, source]`
     From,
 }
 

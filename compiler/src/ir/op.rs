@@ -119,6 +119,8 @@ pub enum Probe {
     IsSet,
     /// Whether it has no value at all, not even null.
     IsUnset,
+    /// Whether it is a reference that a typed property shares.
+    IsGuarded,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -277,6 +279,9 @@ pub enum Routine {
     /// `[level]`
     EndSilence,
 
+    /// The position of the instruction, as an integer.
+    Position,
+
     /// `[value]`
     Throw,
     /// `[message]`: throws an `Error`.
@@ -295,6 +300,8 @@ pub enum Routine {
     RefuseOverflow {
         increment: bool,
     },
+    /// `[value]`: throws, since it is not of the type of the parameter at this position.
+    RefuseArgument(u32),
     /// Takes the pending exception. One that cannot be caught goes on.
     Catch,
     /// Sets aside what is pending, for `finally`. What does not run `finally` goes on.

@@ -54,6 +54,15 @@ pub(super) fn is_instruction(builtin: &Builtin, arguments: &[Argument]) -> bool 
     counts.contains(&arguments.len()) && arguments.iter().all(|argument| argument.name.is_none() && !argument.spread)
 }
 
+/// Whether PHP, if it knows that the name means the built-in, makes no call that a trace would show.
+pub(super) fn has_no_frame(builtin: &Builtin, arguments: &[Argument]) -> bool {
+    match builtin.name {
+        "strlen" | "count" | "sizeof" | "get_class" | "array_key_exists" => is_instruction(builtin, arguments),
+        "call_user_func" | "call_user_func_array" => arguments.iter().all(|it| it.name.is_none()),
+        _ => false,
+    }
+}
+
 /// Whether a later argument names the variable that this place starts at, and so could tell that PHP has already
 /// made a reference of the place.
 fn is_seen_by(place: &Expr, later: &[Argument]) -> bool {
@@ -128,6 +137,13 @@ impl Builder<'_, '_> {
                     let place =
                         Place::Element(Box::new(Place::Variable(packed)), argument.name.as_deref().map(Operand::name));
                     let value = pass(self, position);
+                    if let Some(name) = &argument.name {
+                        let taken = vec![Operand::name(name), packed.into()];
+                        let is_taken = self.call_builtin("array_key_exists", taken);
+                        self.when(true, Op::Copy, vec![is_taken], |builder| {
+                            builder.fail(&format!("Named parameter ${name} overwrites previous argument"));
+                        });
+                    }
                     self.write(&place, Action::Bind, Some(value));
                 }
             }
@@ -200,10 +216,16 @@ impl Builder<'_, '_> {
 
     /// What follows `...`. The elements that the callee takes by reference become references in a variable's array.
     fn spread_argument(&mut self, callee: &Callee, own: &[Operand], earlier: Var, source: &Expr) -> Operand {
-        if !matches!(source.kind, ExprKind::Variable(_)) || !self.may_want_reference(callee, own) {
+        if !self.may_want_reference(callee, own) {
             return self.operand(source);
         }
-        let place = self.place(source);
+        let place = match source.kind {
+            ExprKind::Variable(_) => self.place(source),
+            _ => {
+                let value = self.operand(source);
+                Place::Variable(self.compute(Op::Copy, vec![value]))
+            }
+        };
         let operands = own.iter().cloned().chain([earlier.into(), self.read(&place, Access::Quiet)]).collect();
         let shared = self.routine(Routine::ShareElements(callee.clone()), operands);
         self.when(true, Op::Is(Tags::ARRAY), vec![shared.clone()], |builder| {
@@ -231,7 +253,9 @@ impl Builder<'_, '_> {
             } else if parameter.form.mode == Mode::Mutable {
                 changed.push((self.changed_place(&argument.value, &arguments[index + 1..]), position));
                 Operand::NULL
-            } else if parameter.form.kind == Kind::Callable {
+            } else if parameter.form.kind == Kind::Callable
+                || position == 0 && (builtin.name == "ob_start" || builtin.name == "is_callable" && arguments.len() == 1)
+            {
                 self.callback(&argument.value)
             } else if is_instruction(builtin, arguments) {
                 self.operand(&argument.value)

@@ -11,7 +11,7 @@ use super::{Closure, Lowering};
 use crate::ir::*;
 use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
 use crate::types::Tags;
-use crate::world::{ClassId, ConstantId, FunctionId, World};
+use crate::world::{ClassId, ConstantId, FunctionId, Origin, World};
 
 const ARGUMENTS: &str = "\0arguments";
 
@@ -85,6 +85,9 @@ pub(super) fn closure(lowering: &mut Lowering, id: ClosureId) -> Body {
     for (slot, capture) in (Closure::FIXED_SLOTS..).zip(&syntax.captures) {
         let value = builder.value(Op::Captured(slot), vec![receiver.into()]);
         builder.bind_input(&capture.name, value);
+        if !capture.by_reference {
+            builder.locals.get(&capture.name).inspect(|var| _ = builder.shared.remove(var));
+        }
     }
     builder.function_body(&syntax);
     builder.body
@@ -341,6 +344,7 @@ impl<'l, 'w> Builder<'l, 'w> {
                 passed
             });
             self.body.parameters.push(var);
+            self.shared.extend(parameter.by_reference.then_some(var));
         }
         if self.lowering.takes_all_arguments(function) {
             let passed = Var(self.body.names.iter().position(|name| &**name == ARGUMENTS).unwrap_or_default() as u32);
@@ -376,6 +380,10 @@ impl<'l, 'w> Builder<'l, 'w> {
     fn receive(&mut self, index: usize, parameter: &syntax::Parameter) {
         let place = self.variable(&parameter.name);
         if let Some(default) = &parameter.default {
+            if self.world[self.file()].origin == Origin::Prelude {
+                let is_omitted = self.value(Op::Probe(Probe::IsUnset), vec![self.body.parameters[index].into()]);
+                self.omitted.insert(parameter.name.clone(), is_omitted);
+            }
             let (omitted, given) = (self.new_block(), self.new_block());
             self.branch(Op::Probe(Probe::IsUnset), vec![self.body.parameters[index].into()], omitted, given);
             self.start(omitted);
@@ -391,7 +399,13 @@ impl<'l, 'w> Builder<'l, 'w> {
             if !parameter.by_reference || parameter.variadic {
                 store(self);
             } else if hint.kinds.intersects(Kinds::BOOL | Kinds::INT | Kinds::FLOAT | Kinds::STRING) {
-                self.when(false, Op::Binary(BinaryOp::Identical), vec![passed, checked.clone()], store);
+                self.when(false, Op::Binary(BinaryOp::Identical), vec![passed.clone(), checked.clone()], |builder| {
+                    let held = vec![builder.body.parameters[index].into()];
+                    builder.when(true, Op::Probe(Probe::IsGuarded), held, |builder| {
+                        builder.perform(Routine::RefuseArgument(index as u32), vec![passed]);
+                    });
+                    store(builder);
+                });
             }
         }
     }

@@ -26,6 +26,8 @@ pub(super) struct Builder<'l, 'w> {
     pub storage: Storage,
     /// The locals that always hold the reference that the table has under their name.
     pub mirrored: HashSet<Name>,
+    /// The locals that the code so far may have made references.
+    pub shared: HashSet<Var>,
     pub enclosing: Vec<Enclosing>,
     pub labels: HashMap<Name, BlockId>,
     /// Where a `?->` on null goes.
@@ -34,6 +36,8 @@ pub(super) struct Builder<'l, 'w> {
     pub passed_arguments: Option<Var>,
     /// For a method that PHP has in C: a place in the prelude, so that its errors are reported at the call.
     pub internal_span: Option<Span>,
+    /// In the prelude: whether each optional parameter was omitted.
+    pub omitted: HashMap<Name, Operand>,
     /// The latest expression whose value is dropped.
     pub discarded: Option<Span>,
 }
@@ -65,11 +69,13 @@ impl<'l, 'w> Builder<'l, 'w> {
             locals,
             storage: Storage::Locals,
             mirrored: HashSet::default(),
+            shared: HashSet::default(),
             enclosing: Vec::new(),
             labels: HashMap::new(),
             short_circuit: None,
             passed_arguments: None,
             internal_span: None,
+            omitted: HashMap::new(),
             discarded: None,
         }
     }

@@ -2,8 +2,9 @@
 
 use tine_builtins::{Effects, Function as Builtin};
 
-use super::arguments::{is_instruction, parameter_order};
+use super::arguments::{has_no_frame, is_instruction, parameter_order};
 use super::builder::{Builder, This};
+use super::classes::only_class;
 use super::place::Place;
 use crate::ir::*;
 use crate::syntax::{
@@ -48,6 +49,16 @@ impl Builder<'_, '_> {
                 (BodyKey::Closure(_), Some(closure)) => closure.into(),
                 _ => self.fail("Current function is not a closure"),
             };
+        }
+        if let (syntax::Callee::Static { class: ClassRef::Name(ClassName::Named(class), _), name: Member::Name(name) }, [only]) =
+            (callee, arguments)
+            && class.eq_ignore_ascii_case("Closure")
+            && name.eq_ignore_ascii_case("fromCallable")
+            && !only.spread
+        {
+            let mut prepared = self.prepare(callee, &[]);
+            prepared.operands.push(self.callback(&only.value));
+            return self.finish_call(Prepared { arguments: Arguments::Listed(vec![None]), ..prepared }, false);
         }
         if let Some(result) = self.kphp_call(callee, arguments) {
             return result;
@@ -177,6 +188,9 @@ impl Builder<'_, '_> {
                 Found::Function(function) => (Callee::Function(function), Vec::new()),
                 Found::Builtin(builtin) if let Some(order) = parameter_order(builtin, arguments) => {
                     let mut prepared = self.prepare_builtin(builtin, arguments, &order);
+                    if name.fallback.is_none() && has_no_frame(builtin, arguments) {
+                        self.lowering.frameless.insert(self.span);
+                    }
                     if is_instruction(builtin, arguments) {
                         self.refuse_as_instruction(name, &mut prepared);
                     }
@@ -235,58 +249,50 @@ impl Builder<'_, '_> {
         })
     }
 
-    /// A callback for a built-in. The runtime does not know the caller's `$this` and called class, so one that is
-    /// written out, and depends on them, becomes a closure here.
+    /// A callback for a built-in. The runtime does not know the caller's `$this` and called class, so one that may
+    /// depend on them becomes a closure here.
     pub fn callback(&mut self, callback: &Expr) -> Operand {
-        let text = |literal: &Literal| Operand::Literal(literal.clone()).as_name().map(Name::from);
-        let pair = match self.fold(callback) {
-            Some(Literal::Array(ref pair)) if let [(_, class), (_, method)] = &**pair => text(class).zip(text(method)),
-            Some(whole) => {
-                text(&whole).and_then(|it| it.split_once("::").map(|(class, name)| (class.into(), name.into())))
-            }
-            None => None,
-        };
-        let Some(scope) = self.body.scope else { return self.expr(callback) };
-        let Some((class, name)) = pair else {
-            let may_be_relative = self.world.facts.relative_callbacks.contains(&self.file());
-            return if may_be_relative { self.relative_callback(callback) } else { self.expr(callback) };
-        };
-        let keyword = folded(&class);
-        let named = match &*keyword {
-            "self" => ClassName::SelfClass,
-            "static" => ClassName::Static,
-            "parent" => ClassName::Parent,
-            _ => ClassName::Named(class.clone()),
-        };
-        if let ClassName::Named(_) = named {
-            let class = self.known_class(&named).filter(|&class| self.world.is_subclass(scope, class));
-            let method = class.and_then(|class| self.world[class].method(&name));
-            if matches!(self.this, This::Absent) || method.is_none() {
-                return self.expr(callback);
-            }
-            if method.is_some_and(|method| self.world[method].modifiers.is_static) {
-                return self.relative_callback(callback);
-            }
-        } else {
-            self.deprecated(&format!("Use of \"{keyword}\" in callables is deprecated"));
-        }
-        self.first_class_callable(&syntax::Callee::Static {
-            class: ClassRef::Name(named, callback.span),
-            name: Member::Name(name),
-        })
-    }
-
-    fn relative_callback(&mut self, callback: &Expr) -> Operand {
         let value = self.expr(callback);
+        if !self.may_be_relative(callback) {
+            return value;
+        }
         self.choose(
             |builder, yes, no| builder.branch(Op::Is(Tags::STRING | Tags::ARRAY), vec![value.clone()], yes, no),
             |builder| {
-                let called = builder.called_class_or_null();
-                let operands =
-                    vec![value.clone(), builder.this_or_null(), builder.routine(Routine::ClassName, vec![called])];
+                let operands = vec![value.clone(), builder.this_or_null(), builder.called_name()];
                 builder.call_builtin("__tine_relative_callback", operands)
             },
             |_| value.clone(),
+        )
+    }
+
+    /// Whether a callback may name its class by a keyword, or name one of which `$this` is an instance.
+    fn may_be_relative(&mut self, callback: &Expr) -> bool {
+        let Some(scope) = self.body.scope else { return false };
+        let has_this = !matches!(self.this, This::Absent);
+        let class = match &callback.kind {
+            ExprKind::Array(pair) if let [first, _] = &pair[..] => &first.value,
+            _ => callback,
+        };
+        match (self.fold(class).map(Operand::Literal).as_ref().map(Operand::as_name), &class.kind) {
+            (Some(text), _) => text.is_some_and(|text| {
+                let name = text.split("::").next().unwrap_or_default().trim_start_matches('\\');
+                let is_above = only_class(self.world, name).is_some_and(|class| self.world.is_subclass(scope, class));
+                ["self", "static", "parent"].contains(&&*folded(name)) || has_this && is_above
+            }),
+            (_, ExprKind::This | ExprKind::Closure(_) | ExprKind::FirstClassCallable(_) | ExprKind::New { .. }) => false,
+            (_, ExprKind::ClassNameOf(_) | ExprKind::Interpolation(_) | ExprKind::Binary(..)) if has_this => true,
+            _ if ["get_class", "get_parent_class", "get_called_class"].iter().any(|it| class.as_call_of(it).is_some()) => has_this,
+            _ => self.world.facts.relative_callbacks.contains(&self.file()),
+        }
+    }
+
+    pub fn called_name(&mut self) -> Operand {
+        let called = self.called_class_or_null();
+        self.choose(
+            |builder, yes, no| builder.branch(Op::Is(Tags::NULL), vec![called.clone()], yes, no),
+            |_| Operand::name(""),
+            |builder| builder.routine(Routine::ClassName, vec![called.clone()]),
         )
     }
 

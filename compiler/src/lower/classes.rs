@@ -152,6 +152,10 @@ impl Builder<'_, '_> {
     pub fn class_name(&mut self, class: &ClassRef) -> Operand {
         let class = match class {
             ClassRef::Dynamic(object) => self.operand(object),
+            ClassRef::Name(ClassName::Static, _) => {
+                let called = self.called_class_or_null();
+                self.required(called, "Cannot use \"static\" in the global scope")
+            }
             ClassRef::Name(..) => self.class(class),
         };
         self.routine(Routine::ClassName, vec![class])

@@ -212,7 +212,8 @@ impl Builder<'_, '_> {
                     });
                 });
                 let id = self.delegation_id(&source);
-                let result = self.suspend(Suspension::From, vec![source]);
+                let position = self.routine(Routine::Position, Vec::new());
+                let result = self.suspend(Suspension::From, vec![position, source]);
                 self.keep_alive(id);
                 result
             }
@@ -426,7 +427,10 @@ impl Builder<'_, '_> {
 
     fn match_expression(&mut self, subject: &Expr, arms: &[MatchArm]) -> Operand {
         let tests_conditions = matches!(subject.kind, ExprKind::Bool(true));
-        let subject = if is_place(subject) { self.operand(subject) } else { self.expr(subject) };
+        // For these PHP has a table, and reads the subject once.
+        let is_key = |condition: &Expr| matches!(condition.kind, ExprKind::Int(_) | ExprKind::String(_));
+        let is_table = arms.iter().flat_map(|arm| &arm.conditions).all(is_key);
+        let subject = if is_place(subject) && !is_table { self.operand(subject) } else { self.expr(subject) };
         let blocks: Vec<BlockId> = arms.iter().map(|_| self.new_block()).collect();
         for (arm, &block) in arms.iter().zip(&blocks) {
             for condition in &arm.conditions {

@@ -34,19 +34,10 @@ impl Builder<'_, '_> {
         });
     }
 
-    /// Reads the old value for a compound assignment, `++` or `--`.
-    pub fn read_to_update(
-        &mut self,
-        place: &Place,
-        then: Then,
-        from_null: impl FnOnce(&mut Self) -> Operand,
-    ) -> Operand {
-        let read = |builder: &mut Self| builder.read(place, Access::Change { then, is_read: true });
+    /// Reads the old value of a variable for a compound assignment, `++` or `--`.
+    pub fn read_to_update(&mut self, place: &Place, from_null: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        let read = |builder: &mut Self| builder.read(place, Access::Read);
         match place {
-            Place::Property(..) if self.can_tell_interruption() => self.guarded(read, |builder| {
-                let was_interrupted = builder.call_builtin("__tine_was_interrupted", Vec::new());
-                builder.when(true, Op::Copy, vec![was_interrupted], |builder| builder.finish_update(place, from_null));
-            }),
             Place::Entry { .. } if self.can_tell_interruption() => {
                 self.guarded(read, |builder| builder.finish_update(place, from_null))
             }

@@ -34,6 +34,9 @@ impl Builder<'_, '_> {
         match (&*folded(name.global()), arguments) {
             ("assert", [first, ..]) if !first.spread => return Some(self.assertion(name, arguments)),
             ("compact", _) => return Some(self.compact(arguments)),
+            ("forward_static_call", _) if self.body.scope.is_none() && !self.body.is_rebindable => {
+                return Some(self.fail("Cannot call forward_static_call() when no class scope is active"));
+            }
             ("forward_static_call", [callable, rest @ ..]) if !callable.spread => {
                 return Some(self.forward(&callable.value, rest));
             }
@@ -68,7 +71,7 @@ impl Builder<'_, '_> {
             ("__tine_builtin_functions", []) => self.builtin_functions(),
             ("__tine_extension_constants", []) => extension_constants(),
             ("constant", [name]) => {
-                let name = self.expr(name);
+                let name = self.constant_name(name);
                 self.warn_of_constant_named(&name);
                 self.call_builtin("constant", vec![name])
             }
@@ -86,7 +89,14 @@ impl Builder<'_, '_> {
                 self.call_builtin("__tine_passed_argument", vec![passed, position])
             }
             ("function_exists", [name]) => Operand::boolean(self.function_exists(name.as_literal_text()?)?),
-            ("defined", [name]) => Operand::boolean(self.is_defined(name.as_literal_text()?.trim_start_matches('\\'))?),
+            ("defined", [name]) => match name.as_literal_text().and_then(|it| self.is_defined(it.trim_start_matches('\\'))) {
+                Some(answer) => Operand::boolean(answer),
+                None => {
+                    let name = self.constant_name(name);
+                    self.call_builtin("defined", vec![name])
+                }
+            },
+            ("__tine_is_omitted", [Expr { kind: ExprKind::Variable(name), .. }]) => self.omitted.get(name)?.clone(),
             ("get_defined_vars", []) => {
                 let table = self.table();
                 self.routine(Routine::TableToArray, vec![table])
@@ -103,6 +113,17 @@ impl Builder<'_, '_> {
         let names: Vec<&str> =
             native.chain(in_prelude.map(|it| &*it.name)).filter(|it| !it.starts_with("__")).collect();
         Operand::name(&names.join(" "))
+    }
+
+    /// The argument of `constant` or `defined`, for which the runtime does not know what `static` means.
+    fn constant_name(&mut self, name: &Expr) -> Operand {
+        let name = self.expr(name);
+        let is_known = name.as_name().is_some_and(|name| !folded(name).starts_with("static::"));
+        if is_known || self.body.scope.is_none() && !self.body.is_rebindable {
+            return name;
+        }
+        let called = self.called_name();
+        self.call_builtin("__tine_late_constant", vec![name, called])
     }
 
     /// The answer, if it never changes. Code for a missing extension is then not compiled.

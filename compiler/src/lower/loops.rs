@@ -5,7 +5,7 @@ use tine_builtins::Effects;
 use super::builder::Builder;
 use super::call::Found;
 use super::exceptions::Enclosing;
-use super::place::is_place;
+use super::place::{Place, is_place};
 use crate::ir::*;
 use crate::syntax::{self, BinaryOp, Expr, ExprKind, Foreach, Node, Stmt, StmtKind, SwitchCase};
 use crate::types::Tags;
@@ -89,6 +89,14 @@ impl Builder<'_, '_> {
         }
         let place = self.pinned(place, false, Then::Property);
         let place = self.with_keys(&place, Self::snapshot);
+        // A getter must run only once, and what a property holds has the same type before and after.
+        let place = match place.root() {
+            Place::Property(..) => {
+                let reference = self.reference(&place);
+                Place::Variable(self.compute(Op::Copy, vec![reference]))
+            }
+            _ => place,
+        };
         let value = self.read(&place, Access::Quiet);
         let object = self.choose(
             |builder, yes, no| builder.branch(Op::Is(Tags::OBJECT), vec![value.clone()], yes, no),

@@ -56,6 +56,8 @@ pub struct Lowering<'w> {
     deprecated_constants: Vec<(ClassId, ConstantId)>,
     /// The positions at which something that the program may call by a computed name takes a reference.
     reference_positions: foldhash::HashSet<usize>,
+    /// The calls of built-ins that PHP shows in no trace.
+    pub frameless: foldhash::HashSet<syntax::Span>,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,7 @@ impl<'w> Lowering<'w> {
             .filter(|(_, function)| function.class.is_some())
             .filter(|(_, function)| function.syntax.parameters.iter().any(|parameter| parameter.by_reference))
             .map(|(_, function)| crate::world::folded(&function.name).into())
+            .chain(["__invoke".into()])
             .collect();
         let written = written_functions(world);
         let builtins = world.facts.spelled_builtins.iter().filter_map(|name| tine_builtins::function(name));
@@ -105,6 +108,7 @@ impl<'w> Lowering<'w> {
             traced,
             deprecated_constants,
             reference_positions,
+            frameless: Default::default(),
             world,
             closures: Vec::new(),
             closure_ids: HashMap::new(),

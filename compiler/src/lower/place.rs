@@ -134,7 +134,6 @@ impl Builder<'_, '_> {
                 self.value(Op::Property(access), vec![object, name.clone()])
             }
             Place::StaticProperty { class, name } => {
-                let access = if access == Access::Plain { Access::Read } else { access };
                 self.value(Op::StaticProperty(access), vec![class.clone(), name.clone()])
             }
         }
@@ -169,7 +168,12 @@ impl Builder<'_, '_> {
                 self.mirror(*var);
                 return Operand::NULL;
             }
-            Place::Variable(var) => (Root::Variable(*var), vec![]),
+            Place::Variable(var) => {
+                if path.is_empty() && matches!(action, Action::Bind | Action::Reference) {
+                    self.shared.insert(*var);
+                }
+                (Root::Variable(*var), vec![])
+            }
             Place::Value(value) => (Root::Variable(self.compute(Op::Copy, vec![value.clone()])), vec![]),
             Place::Property(object, name) => {
                 let is_assigned = path.is_empty() && action == Action::Assign;

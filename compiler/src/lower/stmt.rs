@@ -49,6 +49,7 @@ impl Builder<'_, '_> {
             StmtKind::Try { body, catches, finally } => {
                 self.try_statement(statement, body, catches, finally.as_deref())
             }
+            StmtKind::Tick(period) => drop(self.call_builtin("__tine_tick", vec![Operand::int(*period)])),
             StmtKind::Goto(label) => self.goto(label),
             StmtKind::Label(label) => {
                 let block = self.label(label);

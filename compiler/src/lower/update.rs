@@ -1,7 +1,8 @@
 //! Compound assignment, `++` and `--`.
 //!
-//! A value that is there, inside plain arrays, is read, computed and assigned by separate instructions, whose types
-//! are known. Any other element is left to one [`Action::Update`], which warns, calls and throws in PHP's order.
+//! A value that is there, in a variable, a plain property or plain arrays, is read, computed and assigned by separate
+//! instructions, whose types are known. Anything else is left to one [`Action::Update`], which warns, calls and throws
+//! in PHP's order.
 
 use super::builder::Builder;
 use super::place::Place;
@@ -18,41 +19,101 @@ impl Builder<'_, '_> {
         }
         let value = self.operand(value);
         let place = self.pinned(place, true, Then::Compute);
-        let value = match place {
-            Place::Element(..) => {
-                return self.update_element(&place, Update::Binary(op), value.clone(), is_used, |builder, old| {
-                    builder.binary(op, old, value)
-                });
+        let update = Update::Binary(op);
+        if let Place::Element(..) = place {
+            return self.update_element(&place, update, value.clone(), is_used, |it, old| it.binary(op, old, value));
+        }
+        // The variable on the right is read first.
+        let value = self.snapshot(value);
+        let operand = |_: &mut Self| value.clone();
+        if let Place::Property(..) | Place::StaticProperty { .. } = place {
+            return self.usually(&place, update, is_used, operand, |builder, unusual| {
+                let old = builder.read(&place, Access::Plain);
+                builder.expect_no_failure(op, &old, &value, unusual);
+                let new = builder.binary(op, old, value.clone());
+                builder.write(&place, Action::Assign, Some(new))
+            });
+        }
+        self.unless_guarded(&place, update, is_used, operand, |builder| {
+            let from_null = |builder: &mut Self| builder.binary(op, Operand::NULL, value.clone());
+            builder.create_to_update(&place, from_null);
+            if let Place::Variable(_) = place {
+                builder.write(&place, Action::Create { warns: true }, None);
             }
-            // The variable on the right is read first.
-            Place::Variable(var) if value != var.into() => {
-                let value = self.snapshot(value);
-                self.create_to_update(&place, |builder| builder.binary(op, Operand::NULL, value.clone()));
-                self.write(&place, Action::Create { warns: true }, None);
-                value
-            }
-            _ => self.snapshot(value),
-        };
-        let old =
-            self.read_to_update(&place, Then::Compute, |builder| builder.binary(op, Operand::NULL, value.clone()));
-        let new = self.binary(op, old, value);
-        self.write(&place, Action::Assign, Some(new))
+            let old = builder.read_to_update(&place, from_null);
+            let new = builder.binary(op, old, value.clone());
+            builder.write(&place, Action::Assign, Some(new))
+        })
     }
 
     pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool, is_used: bool) -> Operand {
         let place = self.place(target);
         let place = self.pinned(place, true, Then::Step);
+        let update = Update::Step { increment, prefix };
         let step = |builder: &mut Self, old| builder.value(Op::Step { increment }, vec![old]);
-        if let Place::Element(..) = place {
-            return self.update_element(&place, Update::Step { increment, prefix }, Operand::NULL, is_used, step);
+        let finish = |builder: &mut Self, old: Operand| {
+            let new = step(builder, old.clone());
+            builder.refuse_overflow(&place, old.clone(), new.clone(), increment);
+            let stored = builder.write(&place, Action::Assign, Some(new));
+            if prefix { stored } else { old }
+        };
+        let nothing = |_: &mut Self| Operand::NULL;
+        match place {
+            Place::Element(..) => self.update_element(&place, update, Operand::NULL, is_used, step),
+            Place::Property(..) | Place::StaticProperty { .. } => {
+                self.usually(&place, update, is_used, nothing, |builder, unusual| {
+                    let old = builder.read(&place, Access::Plain);
+                    builder.expect(old.clone(), Tags::NUMBER, unusual);
+                    finish(builder, old)
+                })
+            }
+            _ => self.unless_guarded(&place, update, is_used, nothing, |builder| {
+                builder.create_to_update(&place, |builder| step(builder, Operand::NULL));
+                let old = builder.read_to_update(&place, |builder| step(builder, Operand::NULL));
+                let old = builder.snapshot(old);
+                finish(builder, old)
+            }),
         }
-        self.create_to_update(&place, |builder| step(builder, Operand::NULL));
-        let old = self.read_to_update(&place, Then::Step, |builder| step(builder, Operand::NULL));
-        let old = self.snapshot(old);
-        let new = step(self, old.clone());
-        self.refuse_overflow(&place, old.clone(), new.clone(), increment);
-        let stored = self.write(&place, Action::Assign, Some(new));
-        if prefix { stored } else { old }
+    }
+
+    /// Leaves for `unusual` if the operator may throw, which PHP lets change a typed property.
+    fn expect_no_failure(&mut self, op: BinaryOp, old: &Operand, value: &Operand, unusual: BlockId) {
+        use BinaryOp::*;
+        let numbers = if matches!(op, Add | Sub | Mul | Div | Pow) { Tags::NUMBER } else { Tags::INT };
+        self.expect(old.clone(), numbers, unusual);
+        self.expect(value.clone(), numbers | Tags::NULL | Tags::BOOL, unusual);
+        let is_safe = match value.literal() {
+            Some(&Literal::Int(number)) => number > 0,
+            Some(&Literal::Float(number)) => number > 0.0,
+            _ => false,
+        };
+        if !is_safe && matches!(op, Div | Mod | ShiftLeft | ShiftRight) {
+            let (next, test) = (self.new_block(), if matches!(op, Div | Mod) { Equal } else { Less });
+            self.branch(Op::Binary(test), vec![value.clone(), Operand::int(0)], unusual, next);
+            self.start(next);
+        }
+    }
+
+    /// Lowers `usual` for a variable, unless that turns out to be a reference which a typed property shares.
+    fn unless_guarded(
+        &mut self,
+        place: &Place,
+        update: Update,
+        is_used: bool,
+        operand: impl FnOnce(&mut Self) -> Operand,
+        usual: impl FnOnce(&mut Self) -> Operand,
+    ) -> Operand {
+        match *place {
+            Place::Variable(var) if self.shared.contains(&var) => {
+                self.usually(place, update, is_used, operand, |builder, unusual| {
+                    let next = builder.new_block();
+                    builder.branch(Op::Probe(Probe::IsGuarded), vec![var.into()], unusual, next);
+                    builder.start(next);
+                    usual(builder)
+                })
+            }
+            _ => usual(self),
+        }
     }
 
     fn update_element(
@@ -111,11 +172,15 @@ impl Builder<'_, '_> {
                 builder.expect(parts[0].clone(), Tags::KEY, unusual);
                 parts[0] = builder.value(Op::Stringify, vec![parts[0].clone()]);
             }
+            if let Place::Property(..) | Place::StaticProperty { .. } = place {
+                let old = builder.read(&place, Access::Plain);
+                builder.expect(old, Tags::STRING, unusual);
+            }
             let from_null = |builder: &mut Self| builder.value(Op::Concat, parts.clone());
             builder.create_to_update(&place, from_null);
             if let Place::Entry { .. } = place {
                 // Only for the warning that it is unset.
-                let held = builder.read_to_update(&place, Then::Compute, from_null);
+                let held = builder.read_to_update(&place, from_null);
                 builder.keep_alive(held);
             }
             let plain = builder.with_keys(&place, Self::quietly);

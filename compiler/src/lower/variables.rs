@@ -29,6 +29,7 @@ impl Builder<'_, '_> {
 
     /// Gives a mirrored local the reference that the table has now.
     pub fn mirror(&mut self, var: Var) {
+        self.shared.insert(var);
         let entry = vec![self.table(), Operand::name(&self.body.names[var.index()])];
         let reference = self.routine(Routine::TableSlot, entry);
         let write = Write { root: Root::Variable(var), keys: Vec::new(), action: Action::Bind };

@@ -102,12 +102,12 @@ impl Selector<'_, '_> {
                 self.give(format!("{apart}element_or_null::<{tags}, _, _>({held}, {key}).is_set()"), Repr::Bool)
             }
             (Access::Isset, false) => self.give(format!("{apart}has_element(cx, {at}, {held}, {key})"), Repr::Bool),
-            (_, true) => self.lend_from(
-                format!("{apart}element_or_null::<{tags}, _, _>({held}, {key})"),
-                Repr::Value,
-                container,
-                through_references(&slot),
-            ),
+            (_, true) => {
+                let may_be_guarded = access == Access::Plain && self.program.may_convert(&slot);
+                let function = if may_be_guarded { "unguarded_element".into() } else { format!("{apart}element_or_null") };
+                let code = format!("{function}::<{tags}, _, _>({held}, {key})");
+                self.lend_from(code, Repr::Value, container, through_references(&slot))
+            }
             (_, false) => {
                 let code = format!("{apart}element::<{tags}, _, _>(cx, {at}, {access}, {held}, {key})");
                 self.lend_from(code, Repr::Value, container, through_references(&slot))

@@ -78,7 +78,8 @@ impl Selector<'_, '_> {
     /// The name, if it is a plain word that means no declared property.
     pub fn undeclared<'v>(&self, name: &'v Value, found: &Found<PropertyId>) -> Option<&'v Literal> {
         let is_word = name.operand.as_name()?.starts_with(|first: char| first.is_alphabetic() || first == '_');
-        name.operand.literal().filter(|_| is_word && found.direct.is_empty() && found.is_partial)
+        let is_static = self.program.has_static(name.operand.as_name()?);
+        name.operand.literal().filter(|_| is_word && !is_static && found.direct.is_empty() && found.is_partial)
     }
 
     pub fn property(&mut self, access: Access, object: &Value, name: &Value) -> Value {
@@ -104,7 +105,7 @@ impl Selector<'_, '_> {
         let is_initialized = found.direct.iter().all(|(id, classes)| self.program.is_initialized(*id, classes));
         let is_certain =
             object.repr() == Repr::Obj && !found.is_partial && !held.may_be(Tags::UNDEF) && !found.direct.is_empty();
-        if is_certain && (access.is_quiet() || is_initialized) {
+        if is_certain && (access.is_quiet() || is_initialized) && !(access == Access::Plain && held.may_be(Tags::REF)) {
             let slot = format!("{slot}.unwrap_unchecked().peek()");
             return match access {
                 Access::Isset => self.give(format!("{slot}.plain().is_set()"), Repr::Bool),
@@ -160,9 +161,11 @@ impl Selector<'_, '_> {
 
     pub fn static_property(&mut self, access: Access, class: &Value, name: &Value) -> Value {
         let apart = self.apart;
-        let found = self.program.static_properties(self.body, &class.ty, name.operand.as_name(), false);
+        let found = self.program.static_properties(self.body, &class.ty, name.operand.as_name(), access == Access::Plain);
         let is_quiet = access.is_quiet();
-        let value = if found.is_partial {
+        let value = if found.is_partial && access == Access::Plain {
+            self.give("Value::NULL".to_owned(), Repr::Value)
+        } else if found.is_partial {
             let function = if is_quiet { "read_static_property_quietly" } else { "read_static_property" };
             let (class, name) = (self.read(class, Repr::Class), self.read(name, Repr::Str));
             self.runs_php();
@@ -170,8 +173,8 @@ impl Selector<'_, '_> {
         } else {
             let (held, property) = (self.slots_type(&found), self.static_descriptor(class, &found));
             self.may_throw();
-            let code =
-                format!("{apart}static_property::<{}>(cx, {}, {is_quiet}, {property})", mask(held.tags), self.at);
+            let (tags, access) = (mask(held.tags), if is_quiet { Access::Quiet } else { access });
+            let code = format!("{apart}static_property::<{tags}>(cx, {}, {access}, {property})", self.at);
             let heap = name.operand.as_name().map_or(Heap::ALL, Heap::property);
             self.lend_static(code, Repr::Value, heap.and(through_references(&held)))
         };

@@ -110,20 +110,17 @@ impl Selector<'_, '_> {
         }
         let (at, Target { code: target, held }) = (self.at.clone(), target);
         let is_fast = write.keys.len() <= FAST_DEPTH && write.keys.iter().rev().skip(1).all(|&has_key| has_key);
-        if is_fast && (is_plain_result || matches!(write.action, Action::Take(Taken::String | Taken::Array))) {
+        if is_fast && let Action::Take(taken @ (Taken::String | Taken::Array)) = write.action {
             let path = self.path(&held, &write.keys, keys);
-            let Action::Take(taken) = write.action else {
-                let function = if may_be_unset { "assign_operand" } else { "assign_element" };
-                let code =
-                    format!("{apart}{function}(cx, {at}, {target}, {path}, {})", self.take(&value[0], Repr::Value));
-                let nothing = self.perform(code);
-                return stored.unwrap_or(nothing);
-            };
             return self.give(format!("{apart}take(cx, {at}, {target}, {path}, {})", what_to_take(taken)), Repr::Value);
         }
-        if is_fast && write.action == Action::Assign && !may_be_unset && !write.keys.is_empty() {
+        if is_fast && write.action == Action::Assign {
             let (path, value) = (self.path(&held, &write.keys, keys), self.take(&value[0], Repr::Value));
-            return self.give(format!("{apart}assign_and_give(cx, {at}, {target}, {path}, {value})"), Repr::Value);
+            let function = if may_be_unset { "assign_operand" } else { "assign_element" };
+            let given = if is_plain_result { "()" } else { "Value" };
+            let code = format!("{apart}{function}::<{given}, _>(cx, {at}, {target}, {path}, {value})");
+            let result = if is_plain_result { self.perform(code) } else { self.give(code, Repr::Value) };
+            return stored.unwrap_or(result);
         }
         if let ([key], Action::Unset, [true]) = (keys, write.action, write.keys.as_slice()) {
             let key = self.key(key);

@@ -38,6 +38,7 @@ impl Selector<'_, '_> {
                 let repr = Repr::of(&self.result_type);
                 (super::Held::new(format!("passed_result(cx, {index})"), Any).moved(repr), repr)
             }
+            Position => (format!("({at}.0 as i64)"), Int),
             BeginSilence => ("cx.begin_silence()".to_owned(), Int),
             EndSilence => (format!("cx.end_silence({})", read(self, 0, Int)), Null),
 
@@ -54,6 +55,10 @@ impl Selector<'_, '_> {
                     self.affects(HANDLES);
                 }
                 return self.throw(code);
+            }
+            RefuseArgument(index) => {
+                let (value, function) = (read(self, 0, Any), self.symbols.descriptor(self.body.key));
+                return self.throw(format!("refuse_argument({cx}, {value}, &{function}, {index}, caller)"));
             }
             RefuseOverflow { increment } => {
                 self.may_throw();

@@ -74,6 +74,9 @@ impl<'a, 'w> Selector<'a, 'w> {
         result: Option<Var>,
     ) -> Vec<Step> {
         self.at = self.symbols.position(instruction.span);
+        if matches!(instruction.op, Op::Call(_)) && self.program.lowering.frameless.contains(&instruction.span) {
+            self.at += ".of_instruction()";
+        }
         (self.result_type, self.is_wanted) = (ty, result.is_some());
         self.next_scratch = self.body.variable_count;
         let raw = |operand: &Operand| Value { operand: operand.clone(), ty: state.raw(operand) };
@@ -196,13 +199,15 @@ impl<'a, 'w> Selector<'a, 'w> {
             return value;
         }
         let held = self.read(&value, Repr::Value);
-        let plain = if value.ty.may_be(Tags::REF) { format!("{held}.plain()") } else { held };
+        let plain = if value.ty.may_be(Tags::REF) { format!("{held}.plain()") } else { held.clone() };
         match probe {
             Probe::Quiet => {
                 self.lend_from(format!("or_null({plain})"), Repr::Value, &value, through_references(&value.ty))
             }
             Probe::Capture => self.lend_from(format!("lend_value({plain})"), Repr::Value, &value, Heap::REFERENCES),
             Probe::IsSet => self.give(format!("{plain}.is_set()"), Repr::Bool),
+            Probe::IsGuarded if !self.program.may_convert(&value.ty) => Value::literal(Literal::Bool(false)),
+            Probe::IsGuarded => self.give(format!("{held}.as_reference().is_some_and(Ref::is_guarded)"), Repr::Bool),
             Probe::IsUnset => self.give(format!("{plain}.is_undef()"), Repr::Bool),
         }
     }

@@ -406,6 +406,8 @@ pub enum StmtKind {
         catches: Vec<Catch>,
         finally: Option<Block>,
     },
+    /// Follows each statement under `declare(ticks)`, and has its period.
+    Tick(i64),
     Goto(Name),
     Label(Name),
     /// One operand.

@@ -168,7 +168,7 @@ impl<'t> Children<'_, 't> {
     fn of_statement(&mut self, statement: &'t Stmt) {
         use StmtKind::*;
         match &statement.kind {
-            Break(_) | Continue(_) | Goto(_) | Label(_) => {}
+            Break(_) | Continue(_) | Tick(_) | Goto(_) | Label(_) => {}
             Expr(only) | Echo(only) | Unset(only) | Global(only) | Const { value: only, .. } => self.expr(only),
             Return(value) | Static { initial: value, .. } => self.exprs(value),
             If { condition, then, otherwise } => {

@@ -157,7 +157,7 @@ impl Linker<'_> {
         self.check_signature(own, contract)?;
         self.check_tentative_type(own, contract);
         if self.world[own].class == Some(self.id) {
-            self.world.functions[own.0 as usize].prototype.get_or_insert(prototype);
+            self.world.functions[own.0 as usize].prototype = Some(prototype);
         }
         Ok(())
     }

@@ -19,7 +19,10 @@ impl Linker<'_> {
         let syntax = self.syntax.clone();
         let mut rules = Vec::new();
         for rule in &syntax.trait_rules {
-            rules.extend(self.subjects(rule)?.into_iter().map(|subject| (subject, rule)));
+            for subject in self.subjects(rule)? {
+                self.check_exclusion(subject, rule, &rules)?;
+                rules.push((subject, rule));
+            }
         }
         for used in self.class().traits.clone() {
             for (name, method) in self.world[used].methods.clone() {
@@ -31,6 +34,27 @@ impl Linker<'_> {
             self.import_properties(used)?;
         }
         Ok(())
+    }
+
+    fn check_exclusion(&self, subject: ClassId, rule: &TraitRule, earlier: &[(ClassId, &TraitRule)]) -> Linked {
+        let (method, name) = (&rule.method, self.name_of(subject));
+        let excludes = |rule: &TraitRule| matches!(rule.action, TraitAction::InsteadOf(_)) && rule.method.eq_ignore_ascii_case(method);
+        let message = if !excludes(rule) {
+            return Ok(());
+        } else if earlier.iter().any(|(other, rule)| *other == subject && excludes(rule)) {
+            format!(
+                "Failed to evaluate a trait precedence ({method}). Method of trait {name} was defined to be excluded \
+                 multiple times"
+            )
+        } else if rule.trait_name.as_ref().is_some_and(|chosen| chosen.eq_ignore_ascii_case(name)) {
+            format!(
+                "Inconsistent insteadof definition. The method {method} is to be used from {name}, but {name} is also on \
+                 the exclude list"
+            )
+        } else {
+            return Ok(());
+        };
+        refuse(rule.span, message)
     }
 
     fn used_trait(&self, name: &str, span: Span) -> Linked<ClassId> {

@@ -1,7 +1,7 @@
 //! The larger fast paths as real functions. In a large program, all but short loops call these, which takes a
 //! fraction of the time to compile.
 
-use super::{Access, ArrayKey, Container, Member, Path, Start, Target};
+use super::{Access, ArrayKey, Container, Given, Member, Path, Start, Target};
 use crate::compiled as inline;
 use crate::{At, Context, Lent, Part, Property, Result, Slot, Str, Take, Value};
 
@@ -20,16 +20,15 @@ apart! {
     element_or_null [const TAGS: u32, C: Container, K: ArrayKey] [TAGS, C, K] (container: C, key: K) -> Lent<Value>;
     owned_element [] [] (cx: &Context, at: At, access: Access, container: &Value, key: impl ArrayKey) -> Result<Value>;
     has_element [] [] (cx: &Context, at: At, container: impl Container, key: impl ArrayKey) -> Result<bool>;
-    assign_element [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()>;
-    assign_and_give [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<Value>;
-    assign_operand [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()>;
+    assign_element [T: Given, P: Path] [T, P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<T>;
+    assign_operand [T: Given, P: Path] [T, P] (cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<T>;
     take [P: Path] [P] (cx: &Context, at: At, target: impl Target, path: P, take: Take) -> Result<Value>;
     unset_element [] [] (cx: &Context, at: At, target: impl Target, key: impl ArrayKey) -> Result<()>;
     owned_property [] [] (cx: &Context, at: At, access: Access, slot: Option<&Slot>, member: Member) -> Result<Value>;
     assign_property [const TAGS: u32, const READONLY: bool, const WANTED: bool] [TAGS, READONLY, WANTED]
         (cx: &Context, at: At, slot: Option<&Slot>, fits: bool, member: Member, value: Value) -> Result<Value>;
     static_property [const TAGS: u32] [TAGS]
-        (cx: &Context, at: At, is_quiet: bool, property: &'static Property) -> Result<Lent<Value>>;
+        (cx: &Context, at: At, access: Access, property: &'static Property) -> Result<Lent<Value>>;
     assign_static [const TAGS: u32, const WANTED: bool] [TAGS, WANTED]
         (cx: &Context, at: At, property: &'static Property, fits: bool, value: Value) -> Result<Value>;
     assign_variable [] [] (cx: &Context, at: At, variable: &mut Value, value: Value) -> Result<()>;

@@ -153,7 +153,7 @@ fn find<'a>(container: &'a impl Container, key: &impl ArrayKey) -> Option<&'a Va
 fn read(cx: &Context, at: At, access: Access, container: Lent<Value>, key: Lent<Value>) -> Result<Value> {
     match access {
         Access::Read => read_element(cx.at(at), &container, &key),
-        Access::Quiet => read_element_quietly(cx.at(at), &container, &key),
+        Access::Quiet | Access::Plain => read_element_quietly(cx.at(at), &container, &key),
         Access::Destructure => read_list_element(cx.at(at), &container, &key),
         Access::Change(then, is_read) => read_to_change(cx.at(at), &container, &key, then, is_read),
     }
@@ -162,7 +162,10 @@ fn read(cx: &Context, at: At, access: Access, container: Lent<Value>, key: Lent<
 /// Null and false are about to become arrays; no other scalar can.
 fn read_to_change(cx: &Context, container: &Value, key: &Value, then: Then, is_read: bool) -> Result<Value> {
     let array = match container.view() {
-        View::Obj(_) => return read_element(cx, container, key),
+        View::Obj(object) => {
+            let found = read_element(cx, container, key)?;
+            return crate::engine::walk::notice_if_copy(cx, object, &found).map(|()| found);
+        }
         View::Arr(array) => array.clone(),
         View::Null => Arr::new(),
         View::Bool(false) => crate::deprecate_false(cx).map(|()| Arr::new())?,
@@ -222,6 +225,18 @@ pub unsafe fn element<const TAGS: u32, C: Container, K: ArrayKey>(
 #[inline(always)]
 pub unsafe fn element_or_null<const TAGS: u32, C: Container, K: ArrayKey>(container: C, key: K) -> Lent<Value> {
     find(&container, &key).map_or(NOTHING, |slot| known::<TAGS>(slot))
+}
+
+/// As [`element_or_null`], and null too where [`is_guarded_number`].
+#[inline(always)]
+pub unsafe fn unguarded_element<const TAGS: u32, C: Container, K: ArrayKey>(container: C, key: K) -> Lent<Value> {
+    find(&container, &key).filter(|slot| !is_guarded_number(slot)).map_or(NOTHING, |slot| known::<TAGS>(slot))
+}
+
+/// Whether it is a number, a boolean or null in a reference that a typed property shares. Only the engine updates those.
+#[inline(always)]
+pub fn is_guarded_number(slot: &Value) -> bool {
+    slot.as_reference().is_some_and(|it| it.is_guarded() && it.peek().tag() < crate::Tag::Str)
 }
 
 #[inline(always)]

@@ -59,6 +59,8 @@ pub enum Access {
     Read,
     Quiet,
     Destructure,
+    /// On the way to an update that compiled code makes itself.
+    Plain,
     /// On the way to a write; with whether what is written is read first.
     Change(Then, bool),
 }

@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use super::{Access, NOTHING, Name, Then, is, known, still_held, tag};
+use super::{Access, NOTHING, Name, Then, is, is_guarded_number, known, still_held, tag};
 use crate::{
     At, Class, Context, Lent, Obj, Property, Result, Scope, Site, Slot, Str, Value, isset_property, no_object,
     property_overflow, read_property, read_property_quietly, static_property_slot, store_property,
@@ -103,7 +103,7 @@ pub unsafe fn property<const TAGS: u32>(
     }
 }
 
-/// Null for a property that has no plain slot, or was unset.
+/// Null for a property that has no plain slot or was unset, and where [`is_guarded_number`].
 #[inline(always)]
 pub unsafe fn plain_property<const TAGS: u32>(
     cx: &Context,
@@ -112,6 +112,7 @@ pub unsafe fn plain_property<const TAGS: u32>(
     member: Member,
 ) -> Result<Lent<Value>> {
     match slot.filter(|slot| !slot.peek().is_undef() || slot.peek().bits() == 0) {
+        Some(slot) if const { TAGS & tag::REF != 0 } && is_guarded_number(slot.peek()) => Ok(NOTHING),
         Some(slot) => property::<TAGS>(cx, at, Access::Read, Some(slot), member),
         None => Ok(NOTHING),
     }
@@ -133,7 +134,7 @@ pub unsafe fn guarded_property<const TAGS: u32>(
     }
 }
 
-/// A reference keeps one guard, so properties of different types that share it can put a wrong value in each other.
+/// Built-ins can write to a reference past its guards.
 #[cold]
 #[inline(never)]
 unsafe fn read_guarded(cx: &Context, at: At, held: &Value, object: Lent<Value>) -> Result<Lent<Value>> {
@@ -208,12 +209,13 @@ pub unsafe fn assign_property<const TAGS: u32, const READONLY: bool, const WANTE
 pub unsafe fn static_property<const TAGS: u32>(
     cx: &Context,
     at: At,
-    is_quiet: bool,
+    access: Access,
     property: &'static Property,
 ) -> Result<Lent<Value>> {
     match initialized(Some(static_property_slot(cx, property)?)) {
+        Some(value) if const { TAGS & tag::REF != 0 } && access == Access::Plain && is_guarded_number(value) => Ok(NOTHING),
         Some(value) => Ok(known::<TAGS>(value)),
-        None if is_quiet => Ok(NOTHING),
+        None if access == Access::Quiet => Ok(NOTHING),
         None => Err(uninitialized_property(cx.at(at), property)),
     }
 }
@@ -247,5 +249,5 @@ pub fn refuse_overflow(cx: &Context, holder: Lent<Value>, name: &Str, increment:
     };
     property
         .filter(|property| !property.hint.has(tag::FLOAT))
-        .map_or(Ok(()), |it| Err(property_overflow(cx, it, increment)))
+        .map_or(Ok(()), |it| Err(property_overflow(cx, it, false, increment)))
 }

@@ -41,7 +41,7 @@ pub fn define(variable: &mut Value) {
 /// Overwrites a reference that no typed property shares, and whose value has `TAGS`.
 #[inline(always)]
 pub unsafe fn store_shared<const TAGS: u32>(reference: &Ref, value: Value) {
-    debug_assert!(reference.guard().is_none());
+    debug_assert!(!reference.is_guarded());
     if const { TAGS & tag::COUNTED == 0 } { reference.as_ptr().write(value) } else { reference.set(value) }
 }
 

@@ -195,53 +195,66 @@ fn at_place<T>(root: Root<'_>, keys: &[Lent<Value>], write: impl FnOnce(Place<'_
     write(Place::new(root, &optional[..keys.len()]))
 }
 
+/// What an assignment gives: nothing, or what was stored, which a string or a typed reference may have converted.
+pub trait Given: Sized {
+    const NOTHING: Option<Self>;
+
+    fn of(stored: &Value) -> Self;
+}
+
+impl Given for () {
+    const NOTHING: Option<()> = Some(());
+
+    #[inline(always)]
+    fn of(_: &Value) {}
+}
+
+impl Given for Value {
+    const NOTHING: Option<Value> = None;
+
+    #[inline(always)]
+    fn of(stored: &Value) -> Value {
+        stored.clone()
+    }
+}
+
 #[cold]
 #[inline(never)]
-fn assign_by_place(cx: &Context, at: At, mut root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<()> {
-    assign_inside(cx.at(at), &mut root, keys, value)
-        .unwrap_or_else(|value| at_place(root, keys, |place| place.assign(cx, value)).map(drop))
+fn assign_by_place<T: Given>(cx: &Context, at: At, mut root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<T> {
+    cx.at(at);
+    let assigned = match T::NOTHING {
+        Some(nothing) => assign_inside(cx, &mut root, keys, value).map(|outcome| outcome.map(|()| nothing)),
+        None => Err(value),
+    };
+    assigned.unwrap_or_else(|value| at_place(root, keys, |place| place.assign(cx, value)).map(|it| T::of(&it)))
 }
 
 #[inline(always)]
-pub unsafe fn assign_element<P: Path>(
+pub unsafe fn assign_element<T: Given, P: Path>(
     cx: &Context,
     at: At,
     mut target: impl Target,
     path: P,
     value: Value,
-) -> Result<()> {
+) -> Result<T> {
+    let given = T::of(&value);
     match target.array().and_then(|array| path.descend::<true>(array)) {
         Some(slot) if !slot.is_counted() => std::ptr::write(slot, value),
         Some(slot) if !slot.is_reference() => drop(std::mem::replace(slot, value)),
         _ => return target.with_root(|root| assign_by_place(cx, at, root, &listed(path)[..P::DEPTH], value)),
     }
-    Ok(())
-}
-
-/// As [`assign_element`], giving what was stored, which a string or a typed reference may have converted.
-#[inline(always)]
-pub unsafe fn assign_and_give<P: Path>(
-    cx: &Context,
-    at: At,
-    mut target: impl Target,
-    path: P,
-    value: Value,
-) -> Result<Value> {
-    #[cold]
-    #[inline(never)]
-    fn by_place(cx: &Context, root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<Value> {
-        at_place(root, keys, |place| place.assign(cx, value))
-    }
-    match target.array().and_then(|array| path.descend::<true>(array)) {
-        Some(slot) if !slot.is_reference() => drop(std::mem::replace(slot, value.clone())),
-        _ => return target.with_root(|root| by_place(cx.at(at), root, &listed(path)[..P::DEPTH], value)),
-    }
-    Ok(value)
+    Ok(given)
 }
 
 /// As [`assign_element`], where the value may be an [`unset_operand`](crate::unset_operand).
 #[inline(always)]
-pub unsafe fn assign_operand<P: Path>(cx: &Context, at: At, target: impl Target, path: P, value: Value) -> Result<()> {
+pub unsafe fn assign_operand<T: Given, P: Path>(
+    cx: &Context,
+    at: At,
+    target: impl Target,
+    path: P,
+    value: Value,
+) -> Result<T> {
     if value.is_undef() {
         return target.with_root(|root| assign_by_place(cx, at, root, &listed(path)[..P::DEPTH], value));
     }

@@ -21,20 +21,21 @@ impl Function {
 }
 
 /// `$callee(arguments)` at `at`, for plain arguments that are not variables, or a callee known to take them by value.
+/// The result is a `Ref` if the callee returns by reference.
 #[inline]
 pub fn call_value(cx: &Context, at: At, callee: &Value, scope: Scope, arguments: &mut [Value]) -> Result<Value> {
     if let Some(body) = callee.as_obj().and_then(|object| object.class().closure)
         && let Some(entry) = body.entry
         && body.plain_arity() == arguments.len()
     {
-        return entry(cx, at, callee, arguments).map(Value::into_plain);
+        return entry(cx, at, callee, arguments);
     }
     resolve_and_call(cx, at, callee, scope, arguments)
 }
 
 #[inline(never)]
 fn resolve_and_call(cx: &Context, at: At, callee: &Value, scope: Scope, arguments: &mut [Value]) -> Result<Value> {
-    Callable::from_value(cx.at(at), callee, scope)?.invoke(cx, at, arguments).map(Value::into_plain)
+    Callable::from_value(cx.at(at), callee, scope)?.invoke(cx, at, arguments)
 }
 
 impl Callable {
@@ -53,7 +54,12 @@ impl Callable {
 
     /// [`Callable::call`] with any number of arguments; string keys name them.
     pub fn call_with(&self, cx: &Context, arguments: Arr) -> Result<Value> {
-        let result = cx.keeping_position(|| self.invoke_with(cx, At::INTERNAL, arguments));
+        self.call_from(cx, At::INTERNAL, arguments)
+    }
+
+    /// [`Callable::call_with`], as if the code at `caller` made the call.
+    pub fn call_from(&self, cx: &Context, caller: At, arguments: Arr) -> Result<Value> {
+        let result = cx.keeping_position(|| self.invoke_with(cx, caller, arguments));
         cx.settle().and(result).map(Value::into_plain)
     }
 
@@ -180,7 +186,8 @@ fn bind(
     let given = bound[..fixed].iter().rposition(|value| !value.is_undef()).map_or(0, |last| last + 1);
     match bound[..function.required_count()].iter().position(Value::is_undef) {
         Some(index) if index < given => {
-            return Err(cx.throw("ArgumentCountError", format_args!("{} not passed", argument_name(function, index))));
+            let message = format!("{} not passed", argument_name(function, index));
+            return Err(cx.in_frame(caller, function, || cx.at(function.at).throw("ArgumentCountError", message)));
         }
         Some(_) => return Err(wrong_argument_count(cx, function, given, caller)),
         None => {}

@@ -3,6 +3,7 @@
 use super::class::{is_visible, scope_name, visibility_name};
 use super::closure;
 use super::exception::argument_name;
+use super::incomplete::incomplete;
 use crate::convert::type_name;
 use crate::{Arr, At, Class, Context, Function, Hint, Obj, Parameter, Result, Scope, Str, Throw, Value, View};
 
@@ -22,6 +23,9 @@ pub struct Callable {
 pub enum NotCallable {
     NoFunction(Str),
     NoClass(Str),
+    NoScope(Str),
+    NoParent,
+    Unrelated(&'static Class, &'static Class),
     NoMethod(&'static Class, Str),
     Invisible(&'static Function, &'static Class, Scope),
     NotStatic(&'static Function),
@@ -33,7 +37,8 @@ pub enum NotCallable {
     Kind(String, bool),
 }
 
-type Resolved = std::result::Result<Callable, NotCallable>;
+type Found<T> = std::result::Result<T, NotCallable>;
+type Resolved = Found<Callable>;
 
 impl NotCallable {
     /// The wording after "must be a valid callback, ".
@@ -44,6 +49,9 @@ impl NotCallable {
                 format!("function \"{name}\" not found or invalid function name")
             }
             Self::NoClass(name) => format!("class \"{name}\" not found"),
+            Self::NoScope(keyword) => format!("cannot access \"{keyword}\" when no class scope is active"),
+            Self::NoParent => "cannot access \"parent\" when current class scope has no parent".into(),
+            Self::Unrelated(class, other) => format!("class {class} is not a subclass of {other}"),
             Self::NoMethod(class, name) => format!("class {class} does not have a method \"{name}\""),
             Self::Invisible(method, class, _) => {
                 format!("cannot access {} method {class}::{}()", visibility_name(method.flags), method.name)
@@ -65,17 +73,18 @@ impl NotCallable {
             Self::NoClass(name) => format!("Class \"{name}\" not found"),
             Self::NoMethod(class, name) => format!("Call to undefined method {class}::{name}()"),
             Self::Invisible(method, _, scope) => {
-                let kind = if method.name.eq_ignore_ascii_case("__construct") { "" } else { " method" };
-                format!("Call to {}{kind} {method}() from {}", visibility_name(method.flags), scope_name(scope))
+                format!("Call to {} method {method}() from {}", visibility_name(method.flags), scope_name(scope))
             }
             Self::ArrayLength => "Array callback must have exactly two elements".into(),
             Self::Kind(name, true) => format!("Object of type {name} is not callable"),
             Self::Kind(name, false) => format!("Value of type {name} is not callable"),
-            other => {
-                let reason = other.reason();
-                reason[..1].to_ascii_uppercase() + &reason[1..]
-            }
+            other => other.capitalized(),
         })
+    }
+
+    pub(super) fn capitalized(&self) -> String {
+        let reason = self.reason();
+        reason[..1].to_ascii_uppercase() + &reason[1..]
     }
 }
 
@@ -100,7 +109,7 @@ impl Callable {
     }
 
     fn from_rare_value(cx: &Context, value: &Value, scope: Scope) -> Result<Callable> {
-        Callable::resolve(cx, value, scope)?.map_err(|why| why.throw(cx))
+        Callable::search(cx, value, scope, Use::Call)?.map_err(|why| why.throw(cx))
     }
 
     /// The argument at `index` (from 0) of a built-in.
@@ -148,6 +157,7 @@ impl Callable {
 
     fn rare_method(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Callable> {
         match object.as_obj() {
+            Some(object) if object.class().is_incomplete() => Err(incomplete(cx, object, "call a method")),
             Some(object) => on_object(object, name, scope).map_err(|why| why.throw(cx)),
             None => Err(
                 cx.error(format_args!("Call to a member function {name}() on {}", crate::convert::value_name(object)))
@@ -169,6 +179,9 @@ impl Callable {
             NotCallable::NoMethod(..) if name.eq_ignore_ascii_case(b"__construct") => {
                 cx.error("Cannot call constructor")
             }
+            NotCallable::Invisible(..) if this.is_some() && name.eq_ignore_ascii_case(b"__construct") => {
+                cx.error(format_args!("Cannot call private {class}::__construct()"))
+            }
             why => why.throw(cx),
         })
     }
@@ -178,28 +191,33 @@ impl Callable {
         let Some(method) = object.class().tables().construct else { return Ok(None) };
         if !can_call(method, scope) {
             object.cancel_destructor();
-            return Err(NotCallable::Invisible(method, object.class(), scope).throw(cx));
+            let visibility = visibility_name(method.flags);
+            return Err(cx.error(format_args!("Call to {visibility} {method}() from {}", scope_name(scope))));
         }
         Ok(Some(Callable::new(method, object.into())))
     }
 
-    /// What `value` calls, or why it is not callable. Only an autoloader can make it throw.
+    /// What the callback `value` calls, or why it is not callable. Only an autoloader or an error handler can throw.
     pub fn resolve(cx: &Context, value: &Value, scope: Scope) -> Result<Resolved> {
-        if let Some((function, receiver)) = common_target(cx, value, scope) {
-            return Ok(Ok(Callable::new(function, receiver.clone())));
+        match common_target(cx, value, scope) {
+            Some((function, receiver)) => Ok(Ok(Callable::new(function, receiver.clone()))),
+            None => Callable::search(cx, value, scope, Use::Callback { this: None, called: None }),
         }
+    }
+
+    fn search(cx: &Context, value: &Value, scope: Scope, using: Use) -> Result<Resolved> {
         match value.view() {
             View::Obj(object) => {
                 Ok(invocation(object).ok_or_else(|| NotCallable::Kind(object.class().to_string(), true)))
             }
             View::Str(name) => match split_method(name) {
-                Some((class, method)) => on_class_name(cx, &class, &method, scope, None),
+                Some((class, method)) => on_member(cx, &class.into(), &method, scope, using),
                 None => {
                     let function = cx.find_function(name).ok_or_else(|| NotCallable::NoFunction(name.clone()));
                     Ok(function.map(|function| Callable::new(function, Value::NULL)))
                 }
             },
-            View::Arr(pair) => on_pair(cx, &pair.clone(), scope),
+            View::Arr(pair) => on_pair(cx, &pair.clone(), scope, using),
             _ => Ok(Err(NotCallable::Kind(type_name(value).into(), false))),
         }
     }
@@ -301,45 +319,77 @@ fn invocation(object: &Obj) -> Option<Callable> {
     }
 }
 
-fn on_pair(cx: &Context, pair: &Arr, scope: Scope) -> Result<Resolved> {
+/// How a value is called.
+#[derive(Clone, Copy)]
+enum Use<'a> {
+    /// As `$value()`, which takes every name as it is.
+    Call,
+    /// By a built-in, for which names can be relative to the calling code's `$this` and called class.
+    Callback { this: Option<&'a Obj>, called: Scope },
+}
+
+fn on_pair(cx: &Context, pair: &Arr, scope: Scope, using: Use) -> Result<Resolved> {
     let (2, Some(first), Some(second)) = (pair.len(), pair.get_int(0), pair.get_int(1)) else {
         return Ok(Err(if pair.len() == 2 { NotCallable::ArrayKeys } else { NotCallable::ArrayLength }));
     };
-    match (Value::from(first).view(), Value::from(second).as_str()) {
-        (View::Obj(object), Some(name)) => match split_method(name) {
-            Some((class, method)) => {
-                cx.deprecated(format_args!(
-                    "Callables of the form [\"{}\", \"{name}\"] are deprecated",
-                    object.class()
-                ))?;
-                let found = match &class.to_ascii_lowercase()[..] {
-                    b"self" | b"static" => Some(object.class()),
-                    b"parent" => object.class().parent,
-                    _ => cx.load_class(&class)?,
-                };
-                Ok(found
-                    .ok_or(NotCallable::NoClass(class))
-                    .and_then(|it| on_class(it, &method, scope, Some(object), None)))
-            }
-            None => Ok(on_object(object, name, scope)),
-        },
-        (View::Str(class), Some(name)) => on_class_name(cx, class, name, scope, None),
-        (View::Obj(_) | View::Str(_), None) => Ok(Err(NotCallable::SecondMember)),
-        _ => Ok(Err(NotCallable::FirstMember)),
+    match (Value::from(first), Value::from(second).as_str()) {
+        (first, _) if !first.is_obj() && !first.is_str() => Ok(Err(NotCallable::FirstMember)),
+        (first, Some(name)) => on_member(cx, &first, name, scope, using),
+        _ => Ok(Err(NotCallable::SecondMember)),
     }
 }
 
-fn on_class_name(cx: &Context, class: &Str, name: &Str, scope: Scope, this: Option<&Obj>) -> Result<Resolved> {
-    let found = match &class.to_ascii_lowercase()[..] {
-        keyword @ (b"self" | b"static" | b"parent") if scope.is_some() => {
-            cx.deprecated(format_args!("Use of \"{class}\" in callables is deprecated"))?;
-            if keyword == b"parent" { scope.and_then(|scope| scope.parent) } else { scope }
+/// What `self`, `parent` or `static` means.
+pub(super) fn relative_class(keyword: &[u8], scope: Scope, called: Scope) -> Found<&'static Class> {
+    let scope = scope.ok_or_else(|| NotCallable::NoScope(Str::new(keyword)))?;
+    match keyword {
+        b"parent" => scope.parent.ok_or(NotCallable::NoParent),
+        b"static" => Ok(called.unwrap_or(scope)),
+        _ => Ok(scope),
+    }
+}
+
+/// The class that a callback names, and whether it does so by a keyword.
+fn callback_class(cx: &Context, name: &Str, scope: Scope, called: Scope) -> Result<Found<(&'static Class, bool)>> {
+    Ok(match &name.to_ascii_lowercase()[..] {
+        keyword @ (b"self" | b"static" | b"parent") => relative_class(keyword, scope, called).map(|it| (it, true)),
+        _ => cx.load_class(name)?.map(|class| (class, false)).ok_or_else(|| NotCallable::NoClass(name.clone())),
+    })
+}
+
+/// `owner` is an object or the name of a class.
+fn on_member(cx: &Context, owner: &Value, name: &Str, scope: Scope, using: Use) -> Result<Resolved> {
+    let written = || owner.as_str().cloned().unwrap_or_default();
+    let (class, this, called) = match (owner.as_obj(), using) {
+        (Some(object), Use::Callback { .. }) if split_method(name).is_some() => {
+            (object.class(), Some(object), Some(object.class()))
         }
-        _ => cx.load_class(class)?,
+        (Some(object), _) => return Ok(on_object(object, name, scope)),
+        (None, Use::Call) => {
+            let class = cx.load_class(&written())?.ok_or_else(|| NotCallable::NoClass(written()));
+            return Ok(class.and_then(|class| on_class(class, name, scope, None, None)));
+        }
+        (None, Use::Callback { this, called }) => match callback_class(cx, &written(), scope, called)? {
+            Ok((class, true)) => {
+                let keyword = Str::new(&written().to_ascii_lowercase());
+                cx.deprecated(format_args!("Use of \"{keyword}\" in callables is deprecated"))?;
+                (class, this, called)
+            }
+            Ok((class, false)) => {
+                let this = this.filter(|_| scope.is_some_and(|scope| scope.is_a(class)));
+                (class, this, this.map(Obj::class).or(Some(class)))
+            }
+            Err(why) => return Ok(Err(why)),
+        },
     };
-    Ok(found
-        .ok_or_else(|| NotCallable::NoClass(class.clone()))
-        .and_then(|class| on_class(class, name, scope, this, None)))
+    let Some((inner, method)) = split_method(name) else { return Ok(on_class(class, name, scope, this, called)) };
+    match callback_class(cx, &inner, Some(class), called)? {
+        Ok((inner, _)) if class.is_a(inner) => {
+            cx.deprecated(format_args!("Callables of the form [\"{class}\", \"{name}\"] are deprecated"))?;
+            Ok(on_class(inner, &method, scope, this, called))
+        }
+        other => Ok(other.and_then(|(inner, _)| Err(NotCallable::Unrelated(class, inner)))),
+    }
 }
 
 /// The closure for a callback that depends on the `$this` or the called class of the caller; any other as it is.
@@ -348,24 +398,21 @@ fn on_class_name(cx: &Context, class: &Str, name: &Str, scope: Scope, this: Opti
 /// @returns $callback|Closure
 /// @effects user any_function any_method
 pub fn relative_callback(cx: &Context, scope: Scope, callback: &Value, this: &Value, called: &Str) -> Result<Value> {
-    let part = |index: i64| callback.as_arr().filter(|pair| pair.len() == 2)?.get_int(index)?.as_str().cloned();
-    let Some((written, name)) = part(0).zip(part(1)).or_else(|| split_method(callback.as_str()?)) else {
+    let first = callback.as_arr().and_then(|pair| pair.get_int(0)?.plain().as_str().cloned());
+    let Some(written) = first.or_else(|| Some(split_method(callback.as_str()?)?.0)) else {
         return Ok(callback.clone());
     };
-    let called = this.as_obj().map(Obj::class).or_else(|| cx.find_class(called));
-    let (class, is_keyword) = match &written.to_ascii_lowercase()[..] {
-        b"self" => (scope, true),
-        b"parent" => (scope.and_then(|scope| scope.parent), true),
-        b"static" => (called, true),
-        _ => (cx.find_class(&written).filter(|class| this.as_obj().is_some_and(|it| it.class().is_a(class))), false),
-    };
-    let Some(Ok(found)) = class.map(|class| on_class(class, &name, scope, this.as_obj(), called)) else {
+    let (this, called) = (this.as_obj(), this.as_obj().map(Obj::class).or_else(|| cx.find_class(called)));
+    let is_keyword = [&b"self"[..], b"static", b"parent"].iter().any(|keyword| written.eq_ignore_ascii_case(keyword));
+    if !is_keyword && !cx.find_class(&written).zip(this).is_some_and(|(class, this)| this.class().is_a(class)) {
         return Ok(callback.clone());
-    };
-    if is_keyword {
-        cx.deprecated(format_args!("Use of \"{written}\" in callables is deprecated"))?;
     }
-    found.to_closure(cx).map(Value::from)
+    match Callable::search(cx, callback, scope, Use::Callback { this, called })? {
+        Ok(found) => found.to_closure(cx).map(Value::from),
+        // It is about to fail again, which must not repeat the deprecation.
+        Err(NotCallable::NoMethod(class, name)) => Ok(Arr::list([class.name.into(), name.into()]).into()),
+        Err(_) => Ok(callback.clone()),
+    }
 }
 
 /// A protected method is visible to all relatives of the class that first declared it.

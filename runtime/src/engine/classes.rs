@@ -65,7 +65,7 @@ pub fn enum_exists(cx: &Context, name: &Str, autoload: bool) -> Result<bool> {
 }
 
 fn declared(cx: &Context, test: fn(&Class) -> bool) -> Arr {
-    let is_listed = |class: &Class| cx.is_declared(class) && test(class) && !class.name.starts_with(b"__Tine");
+    let is_listed = |class: &Class| cx.is_declared(class) && test(class) && !class.name.lossy().contains("__Tine");
     let files = cx.state::<Included>().paths.borrow();
     let ranks: HashMap<&[u8], usize> = files.iter().map(|path| path.as_bytes()).zip(1..).collect();
     // PHP lists classes in the order in which it compiled them.
@@ -111,8 +111,9 @@ pub fn class_alias(cx: &Context, name: &Str, alias: &Str, autoload: bool) -> Res
     let Some(class) = subject(cx, &name.into(), autoload)? else {
         return cx.warn(format_args!("Class \"{name}\" not found")).map(|()| false);
     };
-    if cx.find_class(alias).is_some() {
-        return cx.warn(format_args!("Cannot redeclare {} {alias}", class.kind_name())).map(|()| false);
+    if let Some(earlier) = cx.find_class(alias) {
+        let (kind, place) = (earlier.kind_name(), cx.earlier_place(earlier.at));
+        return cx.warn(format_args!("Cannot redeclare {kind} {alias}{place}")).map(|()| false);
     }
     cx.state::<Declarations>().aliases.borrow_mut().insert(folded(alias), class);
     Ok(true)
@@ -273,8 +274,10 @@ pub(super) fn default_properties(
 /// @effects user any_class
 pub fn get_class_vars(cx: &Context, scope: Scope, name: &Str) -> Result<Arr> {
     let invalid = || cx.argument_error("TypeError", 1, format_args!("must be a valid class name, {name} given"));
-    default_properties(cx, cx.load_class(name)?.ok_or_else(invalid)?, &Value::NULL, &|property| {
-        is_visible(property.flags, property.class, scope)
+    let class = cx.load_class(name)?.ok_or_else(invalid)?;
+    let is_shadowed = |property: &Property| class.property(property.name).is_some_and(|it| !std::ptr::eq(it, property));
+    default_properties(cx, class, &Value::NULL, &|property| {
+        is_visible(property.flags, property.class, scope) && !is_shadowed(property)
     })
 }
 
@@ -294,7 +297,14 @@ pub fn spl_object_hash(object: &Obj) -> Str {
 
 /// @php spl_autoload_register(?callable $callback = null, bool $throw = true, bool $prepend = false): bool
 /// @effects user
-pub fn spl_autoload_register(cx: &Context, callback: Option<&Callable>, _throw: bool, prepend: bool) -> Result<bool> {
+pub fn spl_autoload_register(cx: &Context, callback: Option<&Callable>, throw: bool, prepend: bool) -> Result<bool> {
+    if !throw {
+        let ignored = "Argument #2 ($do_throw) has been ignored, spl_autoload_register() will always throw";
+        cx.report_in_function(super::diagnostics::E_NOTICE, &ignored)?;
+    }
+    if callback.is_some_and(|it| it.target().is_internal() && it.target().name == "spl_autoload_call") {
+        return Err(cx.argument_error("ValueError", 1, "must not be the spl_autoload_call() function"));
+    }
     let callback = callback
         .ok_or_else(|| cx.argument_error("ValueError", 1, "cannot be null: spl_autoload() is not supported"))?;
     let mut autoloaders = cx.state::<Declarations>().autoloaders.borrow_mut();

@@ -108,6 +108,8 @@ fn rebound(cx: &Context, closure: &Obj, this: Option<&Obj>, scope: Scope) -> Res
         }
         return callable.to_closure(cx).map(Some);
     }
+    // An object needs a scope, if only one that can see nothing.
+    let scope = if this.is_some() { scope.or(Some(closure.class().reported())) } else { scope };
     let copy = closure.shallow_copy(cx);
     copy.slot(Class::CLOSURE_THIS).set(this.into());
     copy.slot(Class::CLOSURE_CALLED).set(class_value(this.map(Obj::class).or(scope)));
@@ -133,10 +135,16 @@ pub fn closure_bind(cx: &Context, closure: &Obj, this: Option<&Obj>, scope: &Val
 /// @php __tine_closure_call(Closure $closure, object $this, array $arguments): mixed
 /// @effects user
 pub fn closure_call(cx: &Context, closure: &Obj, this: &Obj, arguments: &Arr) -> Result<Value> {
-    match rebound(cx, closure, Some(this), Some(this.class().reported()))? {
-        Some(bound) => Callable::from_value(cx, &bound.into(), None)?.call_with(cx, arguments.clone()),
-        None => Ok(Value::NULL),
-    }
+    let Some(bound) = rebound(cx, closure, Some(this), Some(this.class().reported()))? else { return Ok(Value::NULL) };
+    // The call has the closure's own static variables, which it may be the first to make.
+    let share = |from: &Obj, to: &Obj| {
+        let slots = from.slots().iter().zip(to.slots()).skip(Class::CLOSURE_SLOTS);
+        slots.filter(|(from, _)| from.peek().is_reference()).for_each(|(from, to)| to.set(from.peek().clone()));
+    };
+    share(closure, &bound);
+    let result = Callable::from_value(cx, &(&bound).into(), None)?.call_with(cx, arguments.clone());
+    share(&bound, closure);
+    result
 }
 
 /// The captured and static variables of a closure, by name.
@@ -152,15 +160,17 @@ pub(super) fn variables(closure: &Obj) -> Arr {
 
 /// What `var_dump` shows of a closure.
 pub(super) fn debug_properties(cx: &Context, closure: &Obj, function: &'static Function) -> Arr {
-    let mut shown = Arr::new();
+    let (mut shown, magic) = (Arr::new(), wrapped(closure).and_then(|callable| callable.magic.as_ref()));
     if function.is(Function::CLOSURE) {
         shown.put("name", function.name);
         shown.put("file", cx.file_name(function.at));
         shown.put("line", i64::from(function.at.line()));
+    } else if let Some(name) = magic {
+        shown.put("function", format!("{}::{name}", function.class.unwrap_or(closure.class())));
     } else {
         shown.put("function", function.to_string());
     }
-    let mut parameters = Arr::new();
+    let (function, mut parameters) = (if magic.is_some() { &WRAPPER } else { function }, Arr::new());
     for (index, parameter) in function.parameters.iter().enumerate() {
         let name = format!("{}${}", if parameter.is(Parameter::BY_REF) { "&" } else { "" }, parameter.name);
         parameters.put(&name, Str::from(if index < function.required_count() { "<required>" } else { "<optional>" }));

@@ -255,8 +255,12 @@ pub fn gc_enabled(cx: &Context) -> bool {
 /// @effects sees_lifetimes
 pub fn gc_status(cx: &Context) -> Arr {
     let (pacing, mut status) = (&cx.objects.get().collector, Arr::new());
+    ["running", "protected", "full"].into_iter().for_each(|name| status.put(name, false));
     status.put("runs", pacing.runs.get());
     status.put("collected", pacing.collected.get());
     status.put("threshold", pacing.threshold.get());
+    // This collector keeps no buffer of roots, and reads no clock.
+    ["buffer_size", "roots"].into_iter().for_each(|name| status.put(name, 0i64));
+    ["application_time", "collector_time", "destructor_time", "free_time"].into_iter().for_each(|name| status.put(name, 0.0));
     status
 }

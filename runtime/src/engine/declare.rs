@@ -153,7 +153,7 @@ impl Context {
         Ok(())
     }
 
-    fn earlier_place(&self, at: At) -> String {
+    pub(super) fn earlier_place(&self, at: At) -> String {
         if at.is_internal() {
             String::new()
         } else {

@@ -54,8 +54,6 @@ pub(super) struct Handlers {
     /// The frame that drops the result of the call that it is making.
     discarding: Cell<Option<usize>>,
     used_classes: RefCell<HashSet<i64>>,
-    /// The handler threw at a property that a compound assignment had just created.
-    pub was_interrupted: Cell<bool>,
 }
 
 impl Context {
@@ -109,7 +107,7 @@ impl Context {
             return Ok(());
         }
         let at = self.user_position();
-        let (file, line) = (self.file_name(at), i64::from(at.line()));
+        let (file, line) = (if at.is_internal() { "Unknown".into() } else { self.file_name(at) }, i64::from(at.line()));
         let handlers = &self.state::<Handlers>().errors;
         let handler = handlers
             .borrow_mut()
@@ -302,12 +300,6 @@ pub fn is_discarded(cx: &Context) -> bool {
     cx.state::<Handlers>().discarding.take() == Some(cx.frames.address(2))
 }
 
-/// @php __tine_was_interrupted(): bool
-/// @effects user
-pub fn was_interrupted(cx: &Context) -> bool {
-    cx.state::<Handlers>().was_interrupted.take()
-}
-
 /// @php __tine_is_first_use(int $class): bool
 pub fn is_first_use(cx: &Context, class: i64) -> bool {
     cx.state::<Handlers>().used_classes.borrow_mut().insert(class)
@@ -376,7 +368,7 @@ pub fn assert(cx: &Context, assertion: &Value, description: &Value) -> Result<bo
     Err(match description.as_obj() {
         Some(exception) => cx.throw_object(exception.clone()),
         None => {
-            cx.throw_with_code("AssertionError", description.as_str().cloned().unwrap_or("assert(false)".into()), 1)
+            cx.throw_with_code("AssertionError", description.as_str().cloned().unwrap_or_default(), 1)
         }
     })
 }

@@ -129,10 +129,15 @@ impl Context {
     }
 
     pub(crate) fn is_throwing(&self) -> bool {
+        self.thrown().is_some()
+    }
+
+    /// The exception that is pending.
+    pub(super) fn thrown(&self) -> Option<Obj> {
         let pending = self.pending.take();
-        let is_exception = matches!(pending, Pending::Exception(_) | Pending::Fresh(_));
+        let exception = if let Pending::Exception(it) | Pending::Fresh(it) = &pending { Some(it.clone()) } else { None };
         self.pending.set(pending);
-        is_exception
+        exception
     }
 
     /// Runs user code while something may be pending. If something is, the caller is unwinding already: what

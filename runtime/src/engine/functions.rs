@@ -2,9 +2,10 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use super::callable::relative_class;
 use super::include::Included;
 use crate::{
-    Arr, Callable, Context, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each, iter_next,
+    Arr, At, Callable, Context, Function, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each, iter_next,
     iter_start,
 };
 
@@ -19,7 +20,9 @@ pub fn call_user_func(cx: &Context, callback: &Callable, arguments: &Arr) -> Res
 /// @returns result($callback)
 /// @effects user
 pub fn call_user_func_array(cx: &Context, callback: &Callable, arguments: &Arr) -> Result<Value> {
-    cx.deeper(|| callback.call_with(cx, arguments.clone()))
+    let site = cx.position();
+    let caller = if site.is_instruction() { site.of_call() } else { At::INTERNAL };
+    cx.deeper(|| callback.call_from(cx, caller, arguments.clone()))
 }
 
 /// @php function_exists(string $function): bool
@@ -45,7 +48,9 @@ pub fn is_callable(
         *name = match (value.view(), method) {
             (_, Some((owner, method))) => Str::new(&[&owner[..], b"::", method].concat()),
             (View::Arr(_), None) => "Array".into(),
-            (View::Obj(object), _) if let Some(body) = super::closure::body(object) => body.name.into(),
+            (View::Obj(object), _) if let Some(body) = super::closure::body(object) => {
+                if body.is(Function::CLOSURE) { body.name.into() } else { body.to_string().into() }
+            }
             (View::Obj(object), _) => Str::from_slices(&[object.class().name, b"::__invoke"]),
             _ => convert::to_str(cx, value)?,
         }
@@ -78,9 +83,21 @@ fn split_constant(name: &[u8]) -> Option<(&[u8], &[u8])> {
 
 fn owner(cx: &Context, class: &[u8], scope: Scope) -> Result<Scope> {
     match &class.to_ascii_lowercase()[..] {
-        b"self" | b"static" => Ok(scope),
-        b"parent" => Ok(scope.and_then(|scope| scope.parent)),
+        keyword @ (b"self" | b"static" | b"parent") => {
+            relative_class(keyword, scope, None).map(Some).map_err(|why| cx.error(why.capitalized()))
+        }
         _ => cx.load_class(class),
+    }
+}
+
+/// The name of a constant, with the called class in place of `static`.
+///
+/// @php __tine_late_constant(mixed $name, string $called): mixed
+/// @returns $name|string
+pub fn late_constant(name: &Value, called: &Str) -> Value {
+    match name.as_str().and_then(|name| split_constant(name)) {
+        Some((class, rest)) if class.eq_ignore_ascii_case(b"static") => Str::from_slices(&[called, b"::", rest]).into(),
+        _ => name.clone(),
     }
 }
 

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell, UnsafeCell};
 
 use super::exception::Pending;
 use super::object::{DESTRUCTOR, GENERATOR};
+use super::trace;
 use crate::{
-    Arr, Class, Context, Function, Lent, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next,
-    iter_start,
+    Arr, At, Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
 };
 
 /// The body of a generator function, with its variables.
@@ -56,6 +56,7 @@ pub struct State {
     /// Under `yield from`: the inner generator, or an iterator and its position.
     delegate: Slot,
     delegate_position: Cell<i64>,
+    delegated_at: Cell<At>,
     /// The chain of inner generators as last seen from here, so that a step costs the same at any depth.
     path: RefCell<Vec<Value>>,
     /// The state of the last in `path`, which keeps it alive, or else this one.
@@ -97,6 +98,7 @@ pub fn new_generator(
         value: Slot::default(),
         delegate: Slot::default(),
         delegate_position: Cell::new(0),
+        delegated_at: Cell::new(At::INTERNAL),
         path: RefCell::default(),
         last_leaf: Cell::new(std::ptr::null()),
         function,
@@ -156,7 +158,8 @@ impl State {
         value
     }
 
-    pub fn yields_from(&self, source: Value) -> Value {
+    pub fn yields_from(&self, (at, source): (Value, Value)) -> Value {
+        self.delegated_at.set(At(at.bits()));
         self.delegate.set(source);
         self.status.set(Status::Delegating);
         Value::UNDEF
@@ -301,6 +304,9 @@ impl State {
                 continue;
             }
             if leaf.delegate.peek().is_set() {
+                if let Some((inner, exception)) = leaf.inner().map(state).zip(sent.is_err().then(|| cx.thrown()).flatten()) {
+                    trace::insert_delegator(cx, &exception, inner.function, leaf.function, leaf.delegated_at.get());
+                }
                 sent = match sent.and_then(|_| leaf.advance_delegate(cx)).transpose() {
                     None => return Ok(()),
                     Some(result) => result,
@@ -327,7 +333,7 @@ impl State {
         let leads_here =
             |inner: &State| std::ptr::eq::<State>(&raw const *inner.leaf().as_ref().map_or(inner, state), self);
         if status == Some(Status::Running) || inner.is_some_and(leads_here) {
-            return Err(cx.at(self.function.at).error("Impossible to yield from the Generator being currently run"));
+            return Err(cx.at(self.delegated_at.get()).error("Impossible to yield from the Generator being currently run"));
         }
         if status == Some(Status::Aborted) {
             return Err(
@@ -347,7 +353,10 @@ impl State {
                 self.value.set(inner.last_value.get());
                 return Ok(Some(inner.value.get()));
             }
-            Some(_) => return Err(cx.throw("Exception", "Generator yielded from aborted, no return value available")),
+            Some(_) => {
+                let problem = "Generator yielded from aborted, no return value available";
+                return Err(cx.at(self.delegated_at.get()).throw("ClosedGeneratorException", problem));
+            }
             None => {}
         }
         let (iterator, mut position) = (self.delegate.get(), self.delegate_position.get());
@@ -386,9 +395,10 @@ impl State {
         let inner = self.leaf();
         let leaf = inner.as_ref().map_or(self, state);
         // Somebody else may have run the inner generator to its end.
-        if leaf.inner().is_some() {
-            self.resume_chain(cx, Ok(Value::NULL), None)?;
-            return self.current(cx, part);
+        match leaf.inner().map(state) {
+            Some(inner) if inner.status.get() == Status::Returned => leaf.value.set(inner.last_value.get()),
+            Some(_) => return self.resume_chain(cx, Ok(Value::NULL), None).and_then(|()| self.current(cx, part)),
+            None => {}
         }
         Ok(part(leaf).peek().clone())
     }
@@ -432,29 +442,17 @@ pub(super) fn following(cx: &Context, generator: &Obj) -> Result<Value> {
 pub fn next_of_generator(cx: &Context, iterator: &Value, position: &mut i64) -> Result<Value> {
     match iterator.as_obj().and_then(try_state) {
         Some(state) if *position != 0 => state.advance(cx, Ok(Value::NULL)).map(Value::into_plain),
-        _ => {
-            #[cold]
-            #[inline(never)]
-            fn other(cx: &Context, iterator: Lent<Value>, position: &mut i64) -> Result<Value> {
-                iter_next(cx, &iterator, position)
-            }
-            let mut moved = *position;
-            // SAFETY: `iterator` outlives the call.
-            other(cx, unsafe { crate::lend(iterator) }, &mut moved).inspect(|_| *position = moved)
-        }
+        _ => iter_next(cx, iterator, position),
     }
 }
 
 /// [`iter_key`], inline for a generator.
 #[inline(always)]
 pub fn key_of_generator(cx: &Context, iterator: &Value, position: i64) -> Result<Value> {
-    let leaf = iterator.as_obj().and_then(try_state).and_then(State::ready_leaf);
-    let Some(leaf) = leaf else {
-        std::hint::cold_path();
-        // SAFETY: `iterator` outlives the call, and the copy keeps the caller's variable out of memory.
-        return iter_key(cx, &*unsafe { crate::lend(iterator) }, position);
-    };
-    Ok(leaf.key.peek().into())
+    match iterator.as_obj().and_then(try_state).and_then(State::ready_leaf) {
+        Some(leaf) => Ok(leaf.key.peek().into()),
+        None => iter_key(cx, iterator, position),
+    }
 }
 
 /// Runs the `finally` blocks of a generator that is going away.
@@ -465,7 +463,10 @@ pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
     let outcome = state.run(cx, Err(cx.raise(Pending::Destroy)));
     if !state.is_finished() {
         state.finish(Status::Aborted, Value::NULL);
-        return Err(cx.at(state.function.at).error("Cannot yield from finally in a force-closed generator"));
+        return Err(match outcome {
+            Ok(Some(_)) => cx.at(state.delegated_at.get()).error("Cannot use \"yield from\" in a force-closed generator"),
+            _ => cx.at(state.function.at).error("Cannot yield from finally in a force-closed generator"),
+        });
     }
     if outcome.is_err() && !cx.end_destroy() { Err(Throw) } else { Ok(()) }
 }

@@ -2,7 +2,7 @@
 
 use super::exception::argument_name;
 use crate::convert::{self, Number, value_name};
-use crate::{At, Callable, Class, Context, Function, Property, Ref, Result, Scope, Tag, Throw, Value, View};
+use crate::{At, Callable, Class, Context, Function, Property, Result, Scope, Tag, Throw, Value, View};
 
 /// Written as `Hint::new(Hint::INT | Hint::NULL, "?int")` or `Hint { classes: &[..], ..Hint::new(0, "A") }`.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ impl Hint {
     }
 
     /// The value as this type, if PHP lets it be.
-    fn coerce(&self, cx: &Context, value: &Value, strict: bool, scope: Scope) -> Result<Option<Value>> {
+    pub(super) fn coerce(&self, cx: &Context, value: &Value, strict: bool, scope: Scope) -> Result<Option<Value>> {
         if self.accepts(value) || (self.has(Hint::CALLABLE) && Callable::resolve(cx, value, scope)?.is_ok()) {
             return Ok(Some(value.clone()));
         }
@@ -170,6 +170,13 @@ fn convert_argument(
         ))?;
         return Ok(hint.coerce_scalar(cx, &Value::FALSE)?.unwrap_or(Value::FALSE));
     }
+    Err(refuse_argument(cx, &value, function, index, caller))
+}
+
+/// The error for an argument that is not of its parameter's type.
+#[cold]
+pub fn refuse_argument(cx: &Context, value: &Value, function: &'static Function, index: usize, caller: At) -> Throw {
+    let (hint, internal) = (function.parameter_at(index).map_or(&Hint::NONE, |it| &it.hint), function.is_internal());
     // PHP words these by what its built-ins parse, and not by what they declare.
     let expected = match hint.text {
         "array|object" if internal => "array",
@@ -177,11 +184,11 @@ fn convert_argument(
         text => text,
     };
     let mut message =
-        format!("{} must be of type {expected}, {} given", argument_name(function, index), value_name(&value));
+        format!("{} must be of type {expected}, {} given", argument_name(function, index), value_name(value));
     if !internal && !caller.is_internal() {
         message += &format!(", called in {} on line {}", cx.file_name(caller), caller.line());
     }
-    Err(cx.type_error(message))
+    cx.type_error(message)
 }
 
 /// Checks and converts the plain value of a `return` at `at`. `called` is the class that `static` means.
@@ -220,46 +227,21 @@ pub fn missing_return(cx: &Context, function: &'static Function) -> Throw {
 /// Checks and converts a plain value that code at `at` assigns to `property`.
 #[inline(always)]
 pub fn coerce_property(cx: &Context, value: Value, property: &'static Property, at: At) -> Result<Value> {
-    if property.hint.has_tag(&value) { Ok(value) } else { convert_property(cx.at(at), value, property, "") }
+    if property.hint.has_tag(&value) { Ok(value) } else { convert_property(cx.at(at), value, property) }
 }
 
 #[inline(never)]
-fn convert_property(cx: &Context, value: Value, property: &'static Property, holder: &str) -> Result<Value> {
+fn convert_property(cx: &Context, value: Value, property: &'static Property) -> Result<Value> {
     property.hint.coerce(cx, &value, cx.position().is_strict(), None)?.ok_or_else(|| {
         let (given, text) = (value_name(&value), property.hint.text);
-        cx.type_error(format_args!("Cannot assign {given} to {holder}property {property} of type {text}"))
+        cx.type_error(format_args!("Cannot assign {given} to property {property} of type {text}"))
     })
 }
 
-/// Assigns a plain value through a reference, which a typed property may guard.
-#[inline(always)]
-pub fn assign_reference(cx: &Context, at: At, reference: &Ref, value: Value) -> Result<()> {
-    let value = match reference.guard() {
-        Some(property) => coerce_guarded(cx.at(at), value, property)?,
-        None => value,
-    };
-    reference.set(value);
-    Ok(())
-}
-
-impl Ref {
-    /// [`assign_reference`] at the current position.
-    pub fn assign(&self, cx: &Context, value: Value) -> Result<()> {
-        assign_reference(cx, cx.position(), self, value)
-    }
-}
-
+/// `++` or `--` (`increment` false) has overflowed an int, and the property's type does not allow a float.
 #[cold]
-pub(super) fn coerce_guarded(cx: &Context, value: Value, guard: &'static Property) -> Result<Value> {
-    convert_property(cx, value, guard, "reference held by ")
-}
-
-/// `++` or `--` (`increment` false) on an int property overflowed, and its type does not allow a float.
-#[cold]
-pub fn property_overflow(cx: &Context, property: &'static Property, increment: bool) -> Throw {
+pub fn property_overflow(cx: &Context, property: &Property, is_shared: bool, increment: bool) -> Throw {
     let (verb, limit) = if increment { ("increment", "maximal") } else { ("decrement", "minimal") };
-    cx.type_error(format_args!(
-        "Cannot {verb} property {property} of type {} past its {limit} value",
-        property.hint.text
-    ))
+    let (holder, text) = (if is_shared { "a reference held by " } else { "" }, property.hint.text);
+    cx.type_error(format_args!("Cannot {verb} {holder}property {property} of type {text} past its {limit} value"))
 }

@@ -106,6 +106,9 @@ pub fn clone_object(cx: &Context, value: &Value, scope: Scope) -> Result<Obj> {
 
 /// `clone($value, $properties)`.
 pub fn clone_with(cx: &Context, value: &Value, properties: &Arr, scope: Scope) -> Result<Obj> {
+    if properties.slots().any(|(_, slot)| slot.copy_slot().is_reference()) {
+        return Err(cx.error("Cannot assign by reference when cloning with updated properties"));
+    }
     let copy = clone_object(cx, value, scope)?;
     let write = |(key, value): (crate::Key<'_>, &Value)| {
         crate::write_property(cx, &(&copy).into(), &key.to_str(), scope, value.clone()).map(drop)
@@ -175,10 +178,27 @@ impl Obj {
     /// `clone`, without the checks and `__clone`.
     pub fn shallow_copy(&self, cx: &Context) -> Obj {
         let copy = Obj::blank(cx, self.class());
-        copy.slots().iter().zip(self.slots()).for_each(|(to, from)| to.set(from.peek().copy_slot()));
+        for (index, (to, from)) in copy.slots().iter().zip(self.slots()).enumerate() {
+            if from.peek().is_reference() {
+                copy.copy_reference(index, from.peek());
+            } else {
+                to.set(from.peek().clone());
+            }
+        }
         if let Some(dynamic) = self.dynamic() {
             copy.change_dynamic(|own| *own = dynamic.clone());
         }
         copy
+    }
+
+    #[cold]
+    fn copy_reference(&self, index: usize, original: &Value) {
+        let mut copy = original.copy_slot();
+        match self.class().property_at(index) {
+            Some(property) => _ = copy.as_reference().inspect(|shared| shared.add_guard(property)),
+            // A closure's variable stays a reference, if only one of its own.
+            None => drop(copy.make_reference()),
+        }
+        self.slot(index).set(copy);
     }
 }

@@ -16,7 +16,7 @@ use super::generator;
 use super::object::GENERATOR;
 use crate::convert::{self, value_name};
 use crate::{
-    Arr, Class, Context, Function, Key, Native, Obj, Place, Ref, Resource, Result, Root, Scope, Slot, Value, View,
+    Arr, Class, Context, Function, Key, Native, Obj, Place, Property, Ref, Resource, Result, Root, Scope, Slot, Value, View,
     next_key_occupied, php_str, read_property,
 };
 
@@ -261,6 +261,12 @@ impl Cursor {
                 continue;
             }
             self.key.set(property.name.into());
+            if self.by_ref && property.is(Property::READONLY) {
+                return Err(cx.error(format_args!("Cannot acquire reference to readonly property {property}")));
+            }
+            if self.by_ref && property.get.or(property.set).is_none() {
+                return object.share(cx, property.name, Some(property)).map(Value::from);
+            }
             if self.by_ref {
                 return Place::new(Root::Property(&self.subject, property.name, self.scope), &[])
                     .make_ref(cx)
@@ -279,6 +285,11 @@ impl Cursor {
         match self.key.peek().as_int() {
             Some(index) if self.subject.as_obj().is_some_and(|object| !object.has_flag(GENERATOR)) => {
                 crate::Str::from(index).into()
+            }
+            _ if let Some(name) = self.key.peek().as_str().filter(|name| name.starts_with(b"\0"))
+                && self.subject.as_obj().is_some_and(|object| !object.has_flag(GENERATOR)) =>
+            {
+                name.splitn(3, |byte| *byte == 0).nth(2).unwrap_or(name).into()
             }
             _ => self.key.get(),
         }

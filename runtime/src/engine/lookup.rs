@@ -192,6 +192,11 @@ impl Class {
         Some(self.reported().properties[index(self.tables().properties.get_name(name))?])
     }
 
+    /// The instance property that has this slot.
+    pub fn property_at(&self, slot: usize) -> Option<&'static Property> {
+        self.properties.iter().copied().find(|it| it.slot as usize == slot && !it.is(Property::VIRTUAL))
+    }
+
     pub fn static_property(&self, name: &[u8]) -> Option<&'static Property> {
         self.static_properties.iter().copied().find(|property| property.name.as_bytes() == name)
     }

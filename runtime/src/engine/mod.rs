@@ -20,8 +20,10 @@ mod function;
 pub mod functions;
 mod futures;
 pub mod generator;
+mod guards;
 mod hint;
 mod include;
+mod incomplete;
 pub mod ini;
 mod instance;
 pub mod isolate;
@@ -47,10 +49,11 @@ mod statics;
 mod surroundings;
 mod switch;
 mod symbols;
+pub mod ticks;
 pub mod trace;
 mod update;
 pub mod wait_queue;
-mod walk;
+pub(crate) mod walk;
 pub mod weak;
 
 /// What generated code and the library use, flat at the crate's root.
@@ -68,6 +71,7 @@ pub(crate) mod exports {
     pub use super::generator::{
         GeneratorBody, State as GeneratorState, key_of_generator, new_generator, next_of_generator,
     };
+    pub use super::guards::assign_reference;
     pub use super::hint::*;
     pub use super::include::Include;
     pub use super::instance::*;

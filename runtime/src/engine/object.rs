@@ -7,9 +7,11 @@
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 
+use super::callable::can_call;
+use super::class::{scope_name, visibility_name};
 use super::{collector, generator, weak};
 use crate::counted::{self, Count};
-use crate::{Arr, Class, Context, Result, Slot, Tag, Value, alloc};
+use crate::{Arr, Class, Context, Function, Result, Slot, Tag, Value, alloc};
 
 /// A counted handle of an object. Dropping one never runs user code: see [`Context::settle`].
 #[repr(transparent)]
@@ -195,13 +197,11 @@ impl Obj {
         }
     }
 
-    /// The reference in this slot is about to leave it, so its property's type no longer binds it.
+    /// The reference in this slot, if any, is about to leave it, so its property's type no longer binds it.
     #[cold]
-    pub(super) fn release_guard(&self, index: usize) {
-        if let Some(reference) = self.slot(index).peek().as_reference()
-            && reference.guard().is_some_and(|guard| guard.slot as usize == index && self.class().is_a(guard.class))
-        {
-            reference.set_guard(None);
+    pub(crate) fn release_guard(&self, index: usize) {
+        if let Some(reference) = self.slot(index).peek().as_reference().filter(|it| it.is_guarded()) {
+            self.class().property_at(index).inspect(|property| reference.remove_guard(property));
         }
     }
 
@@ -488,8 +488,20 @@ impl Context {
 
     pub(super) fn run_destructor(&self, object: &Obj) -> Result<()> {
         self.aside_from_pending(|| match object.class().tables().destruct {
+            Some(method) if method.is(Function::PRIVATE | Function::PROTECTED) => self.destroy_if_allowed(object, method),
             Some(method) => object.call_method(self, method, []).map(drop),
             None => generator::destroy(self, object),
         })
+    }
+
+    #[cold]
+    fn destroy_if_allowed(&self, object: &Obj, method: &'static Function) -> Result<()> {
+        let (scope, class) = (self.calling_scope(), object.class());
+        let call = format!("Call to {} {class}::__destruct() from {}", visibility_name(method.flags), scope_name(scope));
+        match scope {
+            _ if self.user_position().is_internal() => self.warn(format_args!("{call} during shutdown ignored")),
+            _ if can_call(method, scope) => object.call_method(self, method, []).map(drop),
+            _ => Err(self.error(call)),
+        }
     }
 }

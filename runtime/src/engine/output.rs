@@ -3,10 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 
-use super::diagnostics::E_NOTICE;
+use super::diagnostics::{E_DEPRECATED, E_NOTICE};
 use super::exception::Pending;
 use crate::library::response::before_sending;
-use crate::{Arr, At, Callable, Context, Result, Str, Value, convert};
+use crate::{Arr, At, Callable, Context, Result, Scope, Str, Value, convert};
 
 /// @php-const
 pub const PHP_OUTPUT_HANDLER_WRITE: i64 = 0;
@@ -45,6 +45,8 @@ pub(super) struct Output {
     /// The length at which the buffer is passed on.
     limit: Cell<usize>,
     levels: RefCell<Vec<Level>>,
+    /// A handler is running.
+    is_handling: Cell<bool>,
     /// Where the first byte passed all `ob_start` buffers.
     start: Cell<Option<At>>,
 }
@@ -53,7 +55,6 @@ struct Level {
     handler: Option<Callable>,
     chunk_size: usize,
     flags: i64,
-    started: bool,
     outer_buffer: Vec<u8>,
     outer_limit: usize,
 }
@@ -101,7 +102,8 @@ impl Output {
             false if io::stdout().is_terminal() => 1,
             false => BLOCK,
         });
-        Output { buffer: RefCell::default(), limit, levels: RefCell::default(), start: Cell::new(None) }
+        let (buffer, levels, is_handling, start) = Default::default();
+        Output { buffer, limit, levels, is_handling, start }
     }
 }
 
@@ -193,44 +195,73 @@ impl Context {
 
     fn push_level(&self, mut level: Level) {
         level.outer_buffer = self.output.buffer.take();
-        level.outer_limit = self.output.limit.replace(if level.chunk_size > 0 { level.chunk_size } else { usize::MAX });
+        level.outer_limit = self.output.limit.replace(match level.chunk_size {
+            _ if level.flags & PHP_OUTPUT_HANDLER_DISABLED != 0 => 1,
+            0 => usize::MAX,
+            size => size,
+        });
         self.output.levels.borrow_mut().push(level);
     }
 
     /// Takes the innermost buffer through its handler to the level below, as the `phase` flags say.
     fn pass_down(&self, phase: i64) -> Result<()> {
         let output = &self.output;
-        let Some((handler, started)) = output
-            .levels
-            .borrow_mut()
-            .last_mut()
-            .map(|level| (level.handler.take(), std::mem::replace(&mut level.started, true)))
-        else {
-            return Ok(());
-        };
-        let mut text = Str::new(&output.buffer.take());
-        let mut result = Ok(());
-        if let Some(handler) = &handler {
-            // What the handler prints is thrown away.
-            output.limit.set(usize::MAX);
-            let phase = if started { phase } else { phase | PHP_OUTPUT_HANDLER_START };
-            result = handler.call(self, [(&text).into(), phase.into()]).and_then(|answer| {
-                if !answer.is_false() {
-                    text = if answer.is_true() { Str::empty() } else { convert::to_str(self, &answer)? };
-                }
-                Ok(())
-            });
+        let innermost = output.levels.borrow().last().map(|level| (level.handler.clone(), level.flags));
+        let Some((handler, flags)) = innermost else { return Ok(()) };
+        let mut text = Str::new(&output.buffer.borrow());
+        let (mut result, mut status) = (Ok(()), PHP_OUTPUT_HANDLER_PROCESSED);
+        let mut has_printed = false;
+        if let Some(handler) = handler.filter(|_| flags & PHP_OUTPUT_HANDLER_DISABLED == 0) {
+            let first = if flags & PHP_OUTPUT_HANDLER_STARTED == 0 { PHP_OUTPUT_HANDLER_START } else { 0 };
+            let answer = self.ask_handler(&handler, &text, phase | first);
+            has_printed = output.buffer.borrow().len() > text.len();
+            match answer {
+                Ok(answer) if answer.is_true() => text = Str::empty(),
+                Ok(answer) if !answer.is_false() => result = convert::to_str(self, &answer).map(|it| text = it),
+                declined => (result, status) = (declined.map(drop), PHP_OUTPUT_HANDLER_DISABLED),
+            }
+        } else if flags & PHP_OUTPUT_HANDLER_DISABLED != 0 {
+            status = 0;
         }
         let Some(mut level) = output.levels.borrow_mut().pop() else { return result };
+        level.flags |= PHP_OUTPUT_HANDLER_STARTED | status;
         output.buffer.replace(std::mem::take(&mut level.outer_buffer));
         output.limit.set(level.outer_limit);
+        if has_printed && result.is_ok() {
+            let problem = format!("Producing output from user output handler {} is deprecated", level.name());
+            result = self.report_in_function(E_DEPRECATED, &problem);
+        }
         if phase & PHP_OUTPUT_HANDLER_CLEAN == 0 {
             result = self.aside_from_pending(|| self.echo(&text)).and(result);
         }
         if phase & PHP_OUTPUT_HANDLER_FINAL == 0 {
-            self.push_level(Level { handler, ..level });
+            self.push_level(level);
         }
         result
+    }
+
+    /// What the handler prints stays in its buffer, which is about to be thrown away.
+    fn ask_handler(&self, handler: &Callable, text: &Str, phase: i64) -> Result<Value> {
+        self.output.limit.set(usize::MAX);
+        self.output.is_handling.set(true);
+        // PHP makes the call from the `echo` that has filled the buffer.
+        let caller = if self.frames.calls().next().is_some_and(|it| it.function.is_internal()) { At::INTERNAL } else { self.position() };
+        let answer = handler.call_from(self, caller, Arr::list([text.into(), phase.into()]));
+        self.output.is_handling.set(false);
+        answer
+    }
+
+    fn refuse_inside_handler(&self) -> Result<()> {
+        if !self.output.is_handling.take() {
+            return Ok(());
+        }
+        // Nothing that the buffers hold is printed.
+        if let Some(outermost) = self.output.levels.take().into_iter().next() {
+            self.output.buffer.replace(outermost.outer_buffer);
+            self.output.limit.set(outermost.outer_limit);
+        }
+        let function = self.function_name();
+        Err(self.fatal(format_args!("{function}(): Cannot use output buffering in output buffering display handlers")))
     }
 
     pub(super) fn end_output_buffers(&self) -> Result<()> {
@@ -242,6 +273,7 @@ impl Context {
 
     /// One of the `ob_` operations, which needs `ability`. `verb` and `missing` word PHP's notices.
     fn operate(&self, phase: i64, ability: i64, verb: &str, missing: &str) -> Result<bool> {
+        self.refuse_inside_handler()?;
         let levels = self.output.levels.borrow();
         let problem = match levels.last() {
             Some(level) if level.flags & ability != 0 => None,
@@ -256,12 +288,20 @@ impl Context {
     }
 }
 
-/// @php ob_start(?callable $callback = null, int $chunk_size = 0, int $flags = PHP_OUTPUT_HANDLER_STDFLAGS): bool
-/// @effects user
-pub fn ob_start(cx: &Context, callback: Option<&Callable>, chunk_size: i64, flags: i64) -> bool {
-    let (handler, chunk_size) = (callback.cloned(), chunk_size.max(0) as usize);
-    cx.push_level(Level { handler, chunk_size, flags, started: false, outer_buffer: Vec::new(), outer_limit: 0 });
-    true
+/// @php ob_start($callback = null, int $chunk_size = 0, int $flags = PHP_OUTPUT_HANDLER_STDFLAGS): bool
+/// @effects user any_function any_method
+pub fn ob_start(cx: &Context, scope: Scope, callback: &Value, chunk_size: i64, flags: i64) -> Result<bool> {
+    let handler = match callback.is_set().then(|| Callable::resolve(cx, callback, scope)).transpose()?.transpose() {
+        Ok(handler) => handler,
+        Err(why) => {
+            cx.warn_in_function(why.reason())?;
+            return cx.report_in_function(E_NOTICE, &"Failed to create buffer").map(|()| false);
+        }
+    };
+    cx.refuse_inside_handler()?;
+    let (chunk_size, flags) = (chunk_size.max(0) as usize, flags & PHP_OUTPUT_HANDLER_STDFLAGS);
+    cx.push_level(Level { handler, chunk_size, flags, outer_buffer: Vec::new(), outer_limit: 0 });
+    Ok(true)
 }
 
 /// @php ob_flush(): bool
@@ -297,17 +337,25 @@ pub fn ob_get_contents(cx: &Context) -> Value {
 /// @effects user
 pub fn ob_get_clean(cx: &Context) -> Result<Value> {
     let contents = ob_get_contents(cx);
-    if contents.is_str() {
-        ob_end_clean(cx)?;
+    if contents.is_str() && !ob_end_clean(cx)? {
+        notice_of_staying(cx)?;
     }
     Ok(contents)
+}
+
+fn notice_of_staying(cx: &Context) -> Result<()> {
+    let name = cx.output.levels.borrow().last().map(Level::name).unwrap_or_default();
+    cx.report_in_function(E_NOTICE, &format_args!("Failed to delete buffer of {name} ({})", ob_get_level(cx) - 1))
 }
 
 /// @php ob_get_flush(): string|false
 /// @effects user
 pub fn ob_get_flush(cx: &Context) -> Result<Value> {
     let contents = ob_get_contents(cx);
-    ob_end_flush(cx).map(|_| contents)
+    if !ob_end_flush(cx)? && contents.is_str() {
+        notice_of_staying(cx)?;
+    }
+    Ok(contents)
 }
 
 /// @php ob_get_length(): int|false
@@ -335,13 +383,11 @@ pub fn ob_get_status(cx: &Context, full: bool) -> Arr {
         let mut status = Arr::new();
         status.put("name", level.name());
         status.put("type", is_user);
-        status.put("flags", level.flags | is_user | i64::from(level.started) << 12);
+        status.put("flags", level.flags | is_user);
         status.put("level", index);
         status.put("chunk_size", level.chunk_size);
-        status.put(
-            "buffer_size",
-            if level.chunk_size > 1 { level.chunk_size } else { 16384 }.max(used).next_multiple_of(4096),
-        );
+        let size = if level.chunk_size > 1 { level.chunk_size } else { 16384 }.max(used).next_multiple_of(4096);
+        status.put("buffer_size", if level.flags & PHP_OUTPUT_HANDLER_DISABLED == 0 { size } else { 0 });
         status.put("buffer_used", used);
         status
     });

@@ -4,7 +4,7 @@ use super::property::{Purpose, check_set_visibility, check_sharable, read_proper
 use super::statics::{find_static_property, static_property_slot};
 use super::walk::{End, Walk, through_ref};
 use crate::{
-    Arr, Class, Context, Key, Ref, Result, Scope, Str, Tag, Value, coerce_property, read_static_property,
+    Arr, Class, Context, Key, Ref, Result, Scope, Str, Tag, Value, read_static_property,
     store_property, undefined_variable, unset_property, write_property,
 };
 
@@ -139,7 +139,8 @@ impl<'a> Place<'a> {
         let mut walk = Walk::new(cx, self.root, self.keys, purpose);
         match walk.follow()? {
             End::StringOffset(key) => return Err(walk.refuse_string_offset(key, NO_STRING_REFERENCES)),
-            End::Offset(..) => {
+            end @ End::Offset(..) => {
+                walk.enter(end)?;
                 return Err(cx.error("Cannot assign by reference to an array dimension of an object"));
             }
             End::Slot if walk.is_at_temporary() => {
@@ -149,11 +150,9 @@ impl<'a> Place<'a> {
         }
         // A declared property's slot stays where it is, whatever the coercion runs.
         if let Some(property) = walk.property.filter(|property| property.hint.is_declared()) {
-            reference.set(coerce_property(cx, reference.get(), property, cx.position())?);
-            if let Some(old) = walk.slot().as_reference() {
-                old.set_guard(None);
-            }
-            reference.set_guard(Some(property));
+            reference.fit(cx, property)?;
+            walk.slot().as_reference().inspect(|old| old.remove_guard(property));
+            reference.add_guard(property);
         }
         *walk.slot() = reference.into();
         Ok(())

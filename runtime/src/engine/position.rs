@@ -6,7 +6,8 @@ use std::ptr;
 
 use crate::{Context, Function, Scope};
 
-/// A source position as one immediate: the file's key (bits 33-63), its `strict_types` (bit 32) and the line.
+/// A source position as one immediate: the file's key (bits 33-63), its `strict_types` (bit 32), whether it
+/// [`At::is_instruction`] (bit 31), and the line.
 ///
 /// File key 0 is code that PHP itself would have written in C: built-ins and the prelude.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -31,7 +32,22 @@ impl At {
     }
 
     pub const fn line(self) -> u32 {
-        self.0 as u32
+        self.of_call().0 as u32
+    }
+
+    const INSTRUCTION: u64 = 1 << 31;
+
+    pub const fn of_instruction(self) -> At {
+        At(self.0 | At::INSTRUCTION)
+    }
+
+    pub const fn of_call(self) -> At {
+        At(self.0 & !At::INSTRUCTION)
+    }
+
+    /// Whether it is that of a call of a built-in which PHP compiles to an instruction, and so shows in no trace.
+    pub const fn is_instruction(self) -> bool {
+        self.0 & At::INSTRUCTION != 0
     }
 
     pub const fn is_internal(self) -> bool {

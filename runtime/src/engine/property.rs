@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use super::class::{is_visible, scope_name, visibility_name};
-use super::diagnostics::Handlers;
-use super::hint::coerce_guarded;
+use super::guards::coerce_guarded;
+use super::incomplete::{incomplete, warn_incomplete};
 use super::lookup::Method;
 use crate::convert::{self, value_name};
 use crate::{
@@ -149,14 +149,29 @@ pub fn uninitialized_property(cx: &Context, property: &Property) -> Throw {
     cx.error(format_args!("Typed {kind}property {property} must not be accessed before initialization"))
 }
 
-fn check_dynamic_name(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
-    if name.first() == Some(&0) {
-        return Err(cx.error("Cannot access property starting with \"\\0\""));
+fn check_dynamic_name(cx: &Context, name: &Str) -> Result<()> {
+    if name.first() == Some(&0) { Err(cx.error("Cannot access property starting with \"\\0\"")) } else { Ok(()) }
+}
+
+/// [`find`], with PHP's complaints about a static property, which it keeps to itself if `magic` may answer.
+fn find_to_use(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> Result<Found> {
+    let class = object.class();
+    if class.is_incomplete() {
+        return Err(incomplete(cx, object, if using == Use::Unset { "delete property" } else { "modify a property" }));
     }
-    match object.class().static_property(name).filter(|property| !property.is(Property::PRIVATE)) {
-        Some(_) => cx.notice(format_args!("Accessing static property {}::${name} as non static", object.class())),
-        None => Ok(()),
+    let found = find(class, name, scope);
+    let is_meant = |it: &&Property| magic(class, using).is_none() && (!it.is(Property::PRIVATE) || it.class == class);
+    match matches!(found, Found::Dynamic).then(|| class.static_property(name).filter(is_meant)).flatten() {
+        Some(property) if !can_see(property, property.flags, scope) => return Err(invisible(cx, object, property)),
+        Some(_) => cx.notice(format_args!("Accessing static property {class}::${name} as non static"))?,
+        None => {}
     }
+    Ok(found)
+}
+
+fn magic(class: &'static Class, using: Use) -> Method {
+    let tables = class.tables();
+    [tables.get, tables.set, tables.isset, tables.unset][using as usize]
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -175,7 +190,6 @@ fn behind_proxy(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use
 
 #[cold]
 fn awaken(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> Result<Option<Value>> {
-    let tables = object.class().tables();
     let is_needed = match find(object.class(), name, scope) {
         Found::Declared(property) => {
             let hook = if using == Use::Set { property.set } else { property.get };
@@ -186,7 +200,7 @@ fn awaken(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> R
         }
         Found::Invisible(_) => false,
         Found::Dynamic => {
-            let magic = [tables.get, tables.set, tables.isset, tables.unset][using as usize];
+            let magic = magic(object.class(), using);
             crate::integer_key(name).is_some() || magic.is_none_or(|it| cx.state::<MagicCalls>().has(object, name, it))
         }
     };
@@ -202,22 +216,50 @@ pub fn read_property(cx: &Context, object: &Value, name: &Str, scope: Scope) -> 
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
         return read_property(cx, &real, name, scope);
     }
-    let found = find(object.class(), name, scope);
+    if object.class().is_incomplete() {
+        return warn_incomplete(cx, object).map(Value::from);
+    }
+    let found = find_to_use(cx, object, name, scope, Use::Get)?;
     if let Some(value) = stored_value(cx, object, name, &found)? {
         return Ok(value);
     }
     if !matches!(found, Found::Declared(property) if is_uninitialized(property, object.slot(property.slot as usize)))
         && let Some(value) = magic_get(cx, object, name)?
     {
-        return Ok(value.into_plain());
+        return match found {
+            Found::Declared(property) if property.hint.is_declared() => fit_to_unset(cx, object, property, value),
+            _ => Ok(value.into_plain()),
+        };
     }
     match found {
         Found::Invisible(property) => return Err(invisible(cx, object, property)),
         Found::Declared(property) if property.hint.is_declared() => return Err(uninitialized_property(cx, property)),
         Found::Declared(_) => {}
-        Found::Dynamic => check_dynamic_name(cx, object, name)?,
+        Found::Dynamic => check_dynamic_name(cx, name)?,
     }
     cx.warn(format_args!("Undefined property: {}::${name}", object.class())).map(Value::from)
+}
+
+/// What `__get` gave for a typed property that was unset, as that type.
+fn fit_to_unset(cx: &Context, object: &Obj, property: &Property, value: Value) -> Result<Value> {
+    let is_strict = object.class().tables().get.is_some_and(|getter| getter.at.is_strict());
+    let fitted = property.hint.coerce(cx, value.plain(), is_strict, None)?.ok_or_else(|| {
+        cx.type_error(format_args!(
+            "Value of type {} returned from {}::__get() must be compatible with unset property {property} of type {}",
+            convert::type_name(&value),
+            object.class(),
+            property.hint.text
+        ))
+    })?;
+    value.as_reference().map_or(Ok(()), |shared| shared.assign(cx, fitted.clone())).map(|()| fitted)
+}
+
+/// For what `__get` gave to a write.
+fn notice_if_copy(cx: &Context, object: &Obj, name: &Str, value: &Value) -> Result<()> {
+    if value.is_reference() || value.is_obj() {
+        return Ok(());
+    }
+    cx.notice(format_args!("Indirect modification of overloaded property {}::${name} has no effect", object.class()))
 }
 
 /// The value without `__get`.
@@ -244,6 +286,9 @@ fn stored_value(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Result
 fn probe(cx: &Context, object: &Obj, name: &Str, scope: Scope) -> Result<std::result::Result<Value, Option<bool>>> {
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Isset)?.and_then(|it| it.into_obj().ok()) {
         return probe(cx, &real, name, scope);
+    }
+    if object.class().is_incomplete() {
+        return warn_incomplete(cx, object).map(|()| Err(Some(false)));
     }
     let found = find(object.class(), name, scope);
     if let Some(value) = stored_value(cx, object, name, &found)? {
@@ -287,16 +332,17 @@ impl Obj {
 #[derive(Default)]
 pub(super) struct Reinitializable(pub RefCell<Vec<(i64, u32)>>);
 
-fn may_reinitialize(cx: &Context, object: &Obj, property: &Property) -> bool {
-    let mut open = cx.state::<Reinitializable>().0.borrow_mut();
-    open.iter().position(|entry| *entry == (object.id(), property.slot)).map(|index| open.swap_remove(index)).is_some()
+impl Reinitializable {
+    fn has(&self, object: &Obj, property: &Property) -> bool {
+        self.0.borrow().contains(&(object.id(), property.slot))
+    }
 }
 
 /// `verb` is `modify`, `indirectly modify` or `unset`.
 fn check_writable(cx: &Context, object: &Obj, property: &'static Property, scope: Scope, verb: &str) -> Result<()> {
     if property.is(Property::READONLY)
         && !object.slot(property.slot as usize).peek().is_undef()
-        && !may_reinitialize(cx, object, property)
+        && !cx.state::<Reinitializable>().has(object, property)
     {
         return Err(cx.error(format_args!("Cannot {verb} readonly property {property}")));
     }
@@ -336,8 +382,8 @@ pub fn store_property(cx: &Context, slot: &Slot, property: &'static Property, va
 
 /// `value`, coerced for the typed property that shares the `Ref` in `slot`, if any.
 fn through_guard(cx: &Context, slot: &Value, value: Value) -> Result<Value> {
-    match slot.as_reference().and_then(Ref::guard) {
-        Some(guard) => coerce_guarded(cx, value, guard),
+    match slot.as_reference().filter(|it| it.is_guarded()) {
+        Some(reference) => coerce_guarded(cx, value, &reference.clone()),
         None => Ok(value),
     }
 }
@@ -361,7 +407,8 @@ pub fn read_property_to_enter(cx: &Context, value: &Value, name: &Str, scope: Sc
     match stored_value(cx, object, name, &found)? {
         Some(held) => Ok(held),
         None if matches!(found, Found::Invisible(_)) || object.class().tables().get.is_some() => {
-            read_property(cx, value, name, scope)
+            let found = read_property(cx, value, name, scope)?;
+            notice_if_copy(cx, object, name, &found).map(|()| found)
         }
         None => create_property(cx, object, name, &found).map(|_| Value::NULL),
     }
@@ -387,29 +434,28 @@ fn create_property(cx: &Context, object: &Obj, name: &Str, found: &Found) -> Res
     }
 }
 
-/// What a compound assignment does first to a property that is missing, unless the class has `__get`.
-pub(super) fn define_property(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<()> {
-    let Some(object) = value.as_obj().filter(|object| object.class().tables().get.is_none()) else { return Ok(()) };
+/// What a compound assignment does first to a property that is missing, unless the class has `__get`. The inner
+/// error is one that an error handler has thrown, after which PHP still finishes the assignment.
+pub(super) fn define_property(cx: &Context, value: &Value, name: &Str, scope: Scope) -> Result<Result<()>> {
+    let Some(object) = value.as_obj().filter(|it| it.class().tables().get.is_none()) else { return Ok(Ok(())) };
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
         return define_property(cx, &real, name, scope);
     }
     match find(object.class(), name, scope) {
         Found::Declared(property) if property.hint.is_declared() && property.get.or(property.set).is_none() => {
             let is_missing = object.slot(property.slot as usize).peek().is_undef();
-            if is_missing { Err(uninitialized_property(cx, property)) } else { Ok(()) }
+            if is_missing { Err(uninitialized_property(cx, property)) } else { Ok(Ok(())) }
         }
         found if create_property(cx, object, name, &found)? => {
-            let warned = cx.warn(format_args!("Undefined property: {}::${name}", object.class()));
-            cx.state::<Handlers>().was_interrupted.set(warned.is_err());
-            warned
+            Ok(cx.warn(format_args!("Undefined property: {}::${name}", object.class())))
         }
-        _ => Ok(()),
+        _ => Ok(Ok(())),
     }
 }
 
 /// `$object->name` on the left of a compound assignment.
 pub fn read_property_to_update(cx: &Context, object: &Value, name: &Str, scope: Scope) -> Result<Value> {
-    define_property(cx, object, name, scope)?;
+    define_property(cx, object, name, scope)??;
     read_property(cx, object, name, scope)
 }
 
@@ -419,7 +465,7 @@ pub fn write_property(cx: &Context, object: &Value, name: &Str, scope: Scope, va
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Set)? {
         return write_property(cx, &real, name, scope, value);
     }
-    let found = find(object.class(), name, scope);
+    let found = find_to_use(cx, object, name, scope, Use::Set)?;
     let existing = match found {
         Found::Declared(property)
             if let Some(hook) = property.set
@@ -467,7 +513,11 @@ pub(super) fn write_slot(
     value: Value,
 ) -> Result<Value> {
     check_writable(cx, object, property, scope, "modify")?;
-    store_property(cx, object.slot(property.slot as usize), property, value)
+    let stored = store_property(cx, object.slot(property.slot as usize), property, value)?;
+    if let Some(open) = cx.existing_state::<Reinitializable>().filter(|_| property.is(Property::READONLY)) {
+        open.0.borrow_mut().retain(|entry| *entry != (object.id(), property.slot));
+    }
+    Ok(stored)
 }
 
 fn allow_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
@@ -483,7 +533,7 @@ fn deprecate_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
 }
 
 fn refuse_dynamic(cx: &Context, object: &Obj, name: &Str) -> Result<()> {
-    check_dynamic_name(cx, object, name)?;
+    check_dynamic_name(cx, name)?;
     let class = object.class();
     let is_sealed = class.is(Class::PRELUDE) && class.is(Class::FINAL);
     let is_closed = is_sealed || class.is(Class::ENUM | Class::READONLY) || class.closure.is_some();
@@ -499,7 +549,7 @@ pub fn unset_property(cx: &Context, object: &Value, name: &Str, scope: Scope) ->
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Unset)? {
         return unset_property(cx, &real, name, scope);
     }
-    let found = find(object.class(), name, scope);
+    let found = find_to_use(cx, object, name, scope, Use::Unset)?;
     match found {
         Found::Declared(property) if property.get.or(property.set).is_some() => {
             return Err(cx.error(format_args!("Cannot unset hooked property {property}")));
@@ -555,7 +605,7 @@ pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, pur
     if let Some(real) = behind_proxy(cx, object, name, scope, Use::Get)? {
         return locate(cx, &real, name, scope, purpose);
     }
-    let found = find(object.class(), name, scope);
+    let found = find_to_use(cx, object, name, scope, Use::Get)?;
     let exists = match found {
         Found::Declared(property)
             if property.get.or(property.set).is_some() && !is_in_own_hook(cx, object, property) =>
@@ -570,17 +620,16 @@ pub(super) fn locate(cx: &Context, object: &Value, name: &Str, scope: Scope, pur
         Found::Invisible(_) => false,
     };
     if !exists && let Some(value) = magic_get(cx, object, name)? {
-        if !value.is_reference() && !value.is_obj() {
-            let class = object.class();
-            cx.notice(format_args!("Indirect modification of overloaded property {class}::${name} has no effect"))?;
-        }
-        return Ok(Location::Temporary(value));
+        return notice_if_copy(cx, object, name, &value).map(|()| Location::Temporary(value));
     }
     match found {
         Found::Invisible(property) => Err(invisible(cx, object, property)),
         Found::Declared(property) => {
             let slot = object.slot(property.slot as usize);
             if property.is(Property::READONLY | Property::PRIVATE_SET | Property::PROTECTED_SET) {
+                if slot.peek().is_undef() && purpose == Purpose::Unset {
+                    return Ok(Location::Temporary(Value::NULL));
+                }
                 if slot.peek().is_obj() && purpose != Purpose::Rebind {
                     return Ok(Location::Temporary(slot.get()));
                 }
@@ -623,14 +672,12 @@ pub(super) fn check_sharable(cx: &Context, slot: &Value, property: Option<&'stat
 /// Makes `slot` a reference, guarded by the type of the property that it belongs to.
 pub(super) fn share_slot(cx: &Context, slot: &mut Value, property: Option<&'static Property>) -> Result<Ref> {
     check_sharable(cx, slot, property)?;
-    let typed = property.filter(|property| property.hint.is_declared());
+    let joining = property.filter(|_| !slot.is_reference());
     let reference = slot.make_reference();
     if reference.peek().is_undef() {
         reference.set(Value::NULL);
     }
-    if typed.is_some() {
-        reference.set_guard(typed);
-    }
+    joining.inspect(|property| reference.add_guard(property));
     Ok(reference)
 }
 
@@ -654,6 +701,14 @@ pub(super) fn plain_slot(object: &Obj, name: &Str, scope: Scope) -> Option<*mut 
         Found::Dynamic if object.listed_dynamic().is_some() => {
             object.change_dynamic(|dynamic| dynamic.get_mut(name.into()).map(std::ptr::from_mut))
         }
+        _ => None,
+    }
+}
+
+/// The declared property that `$object->name` means, if it [`Property::is_plainly_writable`].
+pub(super) fn plain_property(object: &Obj, name: &Str, scope: Scope) -> Option<&'static Property> {
+    match find(object.class(), name, scope) {
+        Found::Declared(property) if property.is_plainly_writable(scope) => Some(property),
         _ => None,
     }
 }

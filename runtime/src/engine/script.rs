@@ -24,6 +24,15 @@ struct Shutdown {
     status: Cell<u8>,
 }
 
+/// How a piece of top-level code has ended.
+#[derive(PartialEq)]
+enum Outcome {
+    Finished,
+    /// In an exception, after which the program's handler has returned.
+    Handled,
+    Stopped,
+}
+
 /// Runs a command-line program from start to end.
 pub fn run_main(program: &'static Program) -> ExitCode {
     run_with_settings(program, program.ini)
@@ -164,8 +173,9 @@ impl Context {
             None => tine_fibers::abandon_forks(),
         }
         self.conclude(self.at(At::INTERNAL).report_lost_exceptions());
-        self.conclude(self.call_shutdown_functions());
-        self.conclude(self.destroy_objects());
+        // Both go on after an exception that the program's handler has dealt with.
+        while self.outcome(self.call_shutdown_functions()) == Outcome::Handled {}
+        while self.outcome(self.destroy_objects()) == Outcome::Handled {}
         self.objects.get().cancel_all_destructors();
         for hook in self.existing_state::<Shutdown>().map(|shutdown| shutdown.hooks.take()).unwrap_or_default() {
             self.conclude(hook(self));
@@ -216,32 +226,38 @@ impl Context {
 
     /// Deals with what a piece of top-level code left pending. False if that ends the script.
     pub fn conclude(&self, result: Result<()>) -> bool {
+        self.outcome(result) == Outcome::Finished
+    }
+
+    fn outcome(&self, result: Result<()>) -> Outcome {
         if self.settle().and(result).is_ok() {
-            return true;
+            return Outcome::Finished;
         }
         self.at(At::INTERNAL);
         loop {
             let next = match self.pending.take() {
-                Pending::Nothing | Pending::Destroy => return false,
+                Pending::Nothing | Pending::Destroy => return Outcome::Stopped,
                 Pending::Exit(status) => {
                     self.state::<Shutdown>().status.set(status);
-                    return false;
+                    return Outcome::Stopped;
                 }
                 Pending::Unlinked(text) => Err(self.fatal(format_args!("Uncaught {text}"))),
                 Pending::Exception(exception) | Pending::Fresh(exception) => self.handle_uncaught(exception),
             };
             if next.is_ok() {
-                return false;
+                return Outcome::Handled;
             }
         }
     }
 
     fn handle_uncaught(&self, exception: Obj) -> Result<()> {
-        let handler = self.state::<Handlers>().exceptions.borrow_mut().last_mut().and_then(Option::take);
-        match handler {
-            Some(handler) => handler.call(self, [exception.into()]).map(drop),
-            None => Err(self.report_uncaught(&exception)),
-        }
+        let handlers = &self.state::<Handlers>().exceptions;
+        let Some(handler) = handlers.borrow_mut().last_mut().and_then(Option::take) else {
+            return Err(self.report_uncaught(&exception));
+        };
+        handler.call(self, [exception.into()])?;
+        handlers.borrow_mut().last_mut().map(|last| last.get_or_insert(handler));
+        Ok(())
     }
 
     fn report_uncaught(&self, exception: &Obj) -> Throw {

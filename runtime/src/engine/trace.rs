@@ -89,6 +89,21 @@ pub(super) fn insert_call(cx: &Context, exception: &Obj, call: Call) {
     }
 }
 
+/// Adds the generator `outer` to the trace of an exception that `inner`, to which it delegates at `at`, has just thrown.
+pub(super) fn insert_delegator(cx: &Context, exception: &Obj, inner: &Function, outer: &'static Function, at: At) {
+    let raw = exception.slot(CALLS).get();
+    let Some(RawTrace { calls, arguments }) = raw.as_resource().and_then(Resource::downcast) else { return };
+    let mut calls = calls.borrow_mut();
+    let index = calls.len().checked_sub(cx.frames.calls().count() + 1).filter(|_| calls.len() < MAX_CALLS);
+    if let Some(index) = index.filter(|&index| std::ptr::eq(calls[index].function, inner)) {
+        let caller = std::mem::replace(&mut calls[index].caller, at);
+        calls.insert(index + 1, Call { caller, function: outer });
+        if index < arguments.borrow().len() {
+            arguments.borrow_mut().insert(index + 1, Value::NULL);
+        }
+    }
+}
+
 /// Puts `earlier` at the end of the chain of `exception`, unless that would make a cycle.
 pub(super) fn set_previous(exception: &Obj, earlier: Obj) {
     let earlier_chain: Vec<Obj> = chain(&earlier).collect();
@@ -116,7 +131,8 @@ pub(super) fn to_array(cx: &Context, calls: &[Call], objects: &[Value], argument
         let from_prelude = calls.get(index + 1).is_some_and(|outer| outer.function.is(Function::PRELUDE));
         // PHP's own classes have no destructors to show.
         let is_hidden = function.name.starts_with("__tine_") || function.is_internal() && function.name == "__destruct";
-        if is_hidden || (function.is_internal() && caller.is_internal() && from_prelude) {
+        let is_instruction = caller.is_instruction() && function.is(Function::BUILTIN);
+        if is_hidden || is_instruction || (function.is_internal() && caller.is_internal() && from_prelude) {
             continue;
         }
         let mut entry = Arr::new();

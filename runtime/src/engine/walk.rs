@@ -4,7 +4,7 @@
 //! object restarts the walk from a temporary, and after a warning the walk goes down its keys again.
 
 use super::element::{array_access, deprecate_false, string_offset};
-use super::hint::coerce_guarded;
+use super::guards::coerce_guarded;
 use super::place::{Root, read_operand};
 use super::property::{Location, Purpose, check_set_visibility, locate};
 use super::statics::{find_static_property, static_property_slot};
@@ -183,10 +183,7 @@ impl<'a> Walk<'a> {
                 let get = array_access(cx, &object)?.get;
                 let by_ref = object.class().method("__offsetRef").filter(|_| get.is_internal());
                 let value = object.call_raw(cx, by_ref.unwrap_or(get), [key.into()])?;
-                if !value.is_reference() && !value.is_obj() {
-                    let class = object.class();
-                    cx.notice(format_args!("Indirect modification of overloaded element of {class} has no effect"))?;
-                }
+                notice_if_copy(cx, &object, &value)?;
                 self.depth += 1;
                 self.go_on_from(value);
             }
@@ -226,10 +223,10 @@ impl<'a> Walk<'a> {
     }
 
     fn create_array(&mut self) -> Result<()> {
-        let guard = self.slot().as_reference().and_then(Ref::guard);
         let refuses = |property: &&Property| !property.hint.has(Hint::ARRAY | Hint::ITERABLE);
-        if let Some(property) = self.property.or(guard).filter(refuses) {
-            let holder = if self.property.is_some() { "" } else { "a reference held by " };
+        let guard = self.slot().as_reference().and_then(|reference| reference.guards().find(refuses));
+        if let Some(property) = guard.or(self.property.filter(refuses)) {
+            let holder = if guard.is_some() { "a reference held by " } else { "" };
             let text = property.hint.text;
             let message = format!("Cannot auto-initialize an array inside {holder}property {property} of type {text}");
             return Err(self.cx.type_error(message));
@@ -286,10 +283,7 @@ impl<'a> Walk<'a> {
                     self.slot().assign(value.clone());
                     return Ok(value);
                 };
-                let value = match reference.guard() {
-                    Some(guard) => coerce_guarded(cx, value, guard)?,
-                    None => value,
-                };
+                let value = if reference.is_guarded() { coerce_guarded(cx, value, &reference)? } else { value };
                 reference.set(value.clone());
                 Ok(value)
             }
@@ -360,6 +354,14 @@ impl<'a> Walk<'a> {
         }
         read_operand(cx, key).and_then(|key| string_offset(cx, key)).err().unwrap_or_else(|| cx.error(message))
     }
+}
+
+/// For what `offsetGet` gave to a write.
+pub(crate) fn notice_if_copy(cx: &Context, object: &Obj, value: &Value) -> Result<()> {
+    if value.is_reference() || value.is_obj() {
+        return Ok(());
+    }
+    cx.notice(format_args!("Indirect modification of overloaded element of {} has no effect", object.class()))
 }
 
 /// The key that a value stands for, without the warning.

@@ -60,6 +60,8 @@ struct Converter<'t> {
     /// The class whose members are being converted.
     class: Option<Name>,
     strict_types: bool,
+    /// The period of the `declare(ticks)` in force, or 0.
+    ticks: i64,
     halt_offset: Option<usize>,
     declarations: u32,
     anonymous_classes: u32,
@@ -87,6 +89,7 @@ impl<'t> Converter<'t> {
             body: functions::Body::default(),
             class: None,
             strict_types: false,
+            ticks: 0,
             halt_offset: None,
             declarations: 0,
             anonymous_classes: 0,

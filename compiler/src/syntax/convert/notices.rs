@@ -86,7 +86,7 @@ impl Converter<'_> {
             _ => return,
         };
         let class = self.qualified(name);
-        let or_import = if self.imports.namespace.name.is_empty() { "" } else { " or import it with \"use\"" };
+        let or_import = if self.imports.namespace.name.is_empty() { "" } else { " or import the class with \"use\"" };
         let problem = match meant {
             Some(meant) => format!("will be interpreted as a class name. Did you mean \"{meant}\"?"),
             None => "is not a supported builtin type and will be interpreted as a class name.".to_owned(),

@@ -23,6 +23,10 @@ impl Converter<'_> {
     fn append(&mut self, block: &mut Block, parsed: &[ast::Stmt]) {
         for statement in parsed {
             self.nested(1, statement.span, |this| this.expand(block, statement));
+            let is_ticked = !matches!(statement.kind, Parsed::Block(_) | Parsed::Label(_) | Parsed::Nop | Parsed::HaltCompiler(_) | Parsed::Use(_) | Parsed::Namespace(_));
+            if is_ticked && self.ticks > 0 && !ends_in_tick(block) {
+                block.push(Stmt { kind: StmtKind::Tick(self.ticks), span: self.span(statement.span) });
+            }
         }
     }
 
@@ -45,14 +49,21 @@ impl Converter<'_> {
                 }
             }
             Parsed::Declare(declare) => {
+                let outer_ticks = self.ticks;
                 for (name, value) in declare.directives.iter() {
                     if !["strict_types", "ticks", "encoding"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
                         self.notice(Level::CompileWarning, format!("Unsupported declare '{}'", &**name), parsed.span);
+                    }
+                    if let (true, ast::ExprKind::Int(period)) = (name.eq_ignore_ascii_case("ticks"), &value.kind) {
+                        self.ticks = *period;
                     }
                     self.strict_types |=
                         name.eq_ignore_ascii_case("strict_types") && matches!(value.kind, ast::ExprKind::Int(1));
                 }
                 self.append(block, declare.body.map_or(&[], std::slice::from_ref));
+                if declare.body.is_some() {
+                    self.ticks = outer_ticks;
+                }
             }
             Parsed::Echo(operands) => block.extend(each(self.exprs(operands), StmtKind::Echo)),
             Parsed::Unset(operands) => block.extend(each(self.exprs(operands), StmtKind::Unset)),
@@ -222,4 +233,12 @@ fn has_label(block: &[Stmt]) -> bool {
         matches!(node, Node::Stmt(_))
     });
     found
+}
+
+/// PHP never has two ticks in a row, even where the first can be jumped over.
+fn ends_in_tick(block: &[Stmt]) -> bool {
+    block.last().is_some_and(|last| match &last.kind {
+        StmtKind::If { then, otherwise, .. } => ends_in_tick(if otherwise.is_empty() { then } else { otherwise }),
+        kind => matches!(kind, StmtKind::Tick(_)),
+    })
 }

@@ -4,11 +4,13 @@ use crate::library::mistyped;
 use crate::{Callable, Context, Obj, Ref, Result, Value};
 
 /// @php array_walk(array|object &$array, callable $callback, mixed $arg = UNKNOWN): true
+/// @effects shares_members
 pub fn array_walk(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
     Walk { cx, callback, extra: arg, is_recursive: false }.over(&array).map(|()| true)
 }
 
 /// @php array_walk_recursive(array|object &$array, callable $callback, mixed $arg = UNKNOWN): true
+/// @effects shares_members
 pub fn array_walk_recursive(cx: &Context, array: Ref, callback: &Callable, arg: Option<&Value>) -> Result<bool> {
     Walk { cx, callback, extra: arg, is_recursive: true }.over(&array).map(|()| true)
 }

@@ -137,10 +137,6 @@ pub fn preg_match(
 /// @returns int<0,1>|false
 /// @after $matches $matches|array<int|string,string>
 pub fn preg_match_texts(cx: &Context, pattern: &Str, subject: &Str, matches: Option<&mut Value>) -> Result<Value> {
-    if cx.state::<Engine>().rules_out(pattern, subject) {
-        output(matches, Arr::new());
-        return Ok(Value::int(0));
-    }
     preg_match(cx, pattern, subject, matches, 0, 0)
 }
 

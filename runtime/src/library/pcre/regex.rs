@@ -14,7 +14,6 @@ use super::{PREG_JIT_STACKLIMIT_ERROR, PREG_RECURSION_LIMIT_ERROR};
 use crate::convert::{is_space, str_to_int};
 use crate::library::multibyte::utf8::announced_len;
 use crate::library::strings::{ByteSet, trim_start_by};
-use crate::string::{WINDOW, word_of};
 use crate::{Arr, Context, Key, Result, Str, Value};
 
 /// More cached patterns than this empty the cache.
@@ -117,20 +116,6 @@ impl Engine {
     #[inline(always)]
     fn place_of(&self, pattern: &Str) -> &[Recent; 2] {
         &self.recent[pattern.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 57]
-    }
-
-    /// Whether the subject's start shows, with no error, that a pattern in recent use does not match it.
-    /// Routers and parsers try many anchored patterns, of which nearly all fail so.
-    #[inline(always)]
-    pub(super) fn rules_out(&self, pattern: &Str, subject: &Str) -> bool {
-        let is_ruled_out = self.place_of(pattern).iter().any(|recent| match &*recent.borrow() {
-            Some((text, regex)) => text.address() == pattern.address() && !regex.utf && !regex.may_start(subject),
-            None => false,
-        });
-        if is_ruled_out {
-            self.last_error.set(0);
-        }
-        is_ruled_out
     }
 
     pub(super) fn knows(&self, pattern: &Str) -> bool {
@@ -242,22 +227,12 @@ pub(super) struct Compiled {
     lookbehind: usize,
     /// What every subject that matches starts with.
     prefix: Vec<u8>,
-    /// Up to a window of that as a word, and the mask of those bytes.
-    prefix_word: (u128, u128),
     /// For an anchored pattern: the bytes that a match can start with, if it cannot be empty and PCRE2 knows them.
     starts: Option<Box<ByteSet>>,
     run: Option<Box<Run>>,
 }
 
 impl Compiled {
-    /// False only if a search from the start cannot match.
-    #[inline(always)]
-    fn may_start(&self, subject: &Str) -> bool {
-        let (word, mask) = self.prefix_word;
-        let can_be_first = |starts: &ByteSet| subject.first().is_some_and(|&byte| starts.has(byte));
-        u128::from_le_bytes(subject.first_window()) & mask == word && self.starts.as_deref().is_none_or(can_be_first)
-    }
-
     fn new(pattern: &[u8]) -> std::result::Result<Compiled, String> {
         let (body, modifiers) = split_delimiters(pattern)?;
         let (mut options, mut extra) = (0, 0);
@@ -311,7 +286,6 @@ impl Compiled {
             }
             let is_literal = options & (PCRE2_CASELESS | PCRE2_MULTILINE | PCRE2_EXTENDED) == 0;
             let prefix = if is_literal { anchored_prefix(body) } else { Vec::new() };
-            let window = &prefix[..prefix.len().min(WINDOW)];
             let mut regex = Compiled {
                 starts: first_bytes(code),
                 run: None,
@@ -322,7 +296,6 @@ impl Compiled {
                 utf: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0,
                 group_count,
                 group_names: names,
-                prefix_word: (word_of(window), word_of(&[0xff; WINDOW][..window.len()])),
                 prefix,
                 lookbehind: info::<u32>(code, PCRE2_INFO_MAXLOOKBEHIND) as usize,
                 anchored: info::<u32>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED != 0,

@@ -477,10 +477,12 @@ fn restore_property(cx: &Context, object: &Obj, mangled: &Str, slot: &Value) -> 
         return Ok(());
     };
     let target = object.slot(property.slot as usize);
-    let stored = store_property(cx, target, property, slot.into())?;
-    if let Some(reference) = slot.as_reference().filter(|reference| reference.peek().tag() == stored.tag()) {
-        reference.set_guard(Some(*property).filter(|property| !property.hint.text.is_empty()).or(reference.guard()));
-        target.set(reference.into());
-    }
+    let Some(reference) = slot.as_reference() else {
+        return store_property(cx, target, property, slot.clone()).map(drop);
+    };
+    reference.fit(cx, property)?;
+    object.release_guard(property.slot as usize);
+    reference.add_guard(property);
+    target.set(reference.into());
     Ok(())
 }
