@@ -35,6 +35,17 @@ fn may_take_callback(option: &Type) -> bool {
     !option.is(Tags::INT) || !option.range.meet(Range::new(20_000, 29_999)).is_empty()
 }
 
+/// The values that a built-in may call, if it does not take them as arguments of their own.
+fn callbacks_among(builtin: &Builtin, types: &[Type]) -> Option<Type> {
+    // `array_udiff` and its like end in one callback, or in two if the name has two `_u`.
+    if builtin.parameters.last()?.variadic {
+        return Some(types.iter().rev().take(builtin.name.matches("_u").count()).cloned().collect());
+    }
+    let holder = builtin.parameters.iter().position(|it| matches!(it.name, "pattern" | "options"))?;
+    let elements = types.get(holder)?.element();
+    Some(elements.join(&elements.element()))
+}
+
 /// The tags of the values that a hint takes without looking further.
 pub fn accepted_tags(declared: &Declared) -> Tags {
     match declared {
@@ -221,10 +232,7 @@ impl Program<'_> {
             names = Type::STRING;
         }
         if builtin.is(Builtin::ANY_FUNCTION) && builtin.is(Builtin::ANY_METHOD) {
-            // `array_udiff` and its like end in one callback, or in two if the name has two `_u`.
-            if builtin.parameters.last().is_some_and(|last| last.variadic) {
-                names = types.iter().rev().take(builtin.name.matches("_u").count()).cloned().collect();
-            }
+            names = callbacks_among(builtin, types).unwrap_or(names);
             return self.name_callables(&names);
         }
         if builtin.is(Builtin::ANY_FUNCTION) {

@@ -32,7 +32,7 @@ impl Program<'_> {
                 self.instantiate_named("ClosedGeneratorException");
                 Type::INT
             }
-            IsAsserting => Type::BOOL,
+            IsAsserting | IsDeclared => Type::BOOL,
             IteratorId if types[0].may_be(Tags::OBJECT) && self.reaches(Reach::ObjectIds) => {
                 Type::of(Tags::OBJECT | Tags::NULL)
             }

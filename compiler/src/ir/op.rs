@@ -345,6 +345,8 @@ pub enum Routine {
     /// `[class]`: runs the autoloaders unless it is declared.
     EnsureClass,
     /// `[class]`
+    IsDeclared,
+    /// `[class]`
     DeclareClass,
     DeclareFunction(FunctionId),
     /// The name of the function that this means now.

@@ -76,7 +76,11 @@ impl Builder<'_, '_> {
 
     /// The class, declared by the autoloaders if need be.
     pub fn class(&mut self, class: &ClassRef) -> Operand {
-        let no_scope = |word: &str| format!("Cannot access \"{word}\" when no class scope is active");
+        self.class_or(class, |word| format!("Cannot access \"{word}\" when no class scope is active"))
+    }
+
+    /// `no_scope` words the error for a keyword that means nothing here.
+    pub fn class_or(&mut self, class: &ClassRef, no_scope: fn(&str) -> String) -> Operand {
         match class {
             ClassRef::Dynamic(value) => {
                 let value = self.operand(value);
@@ -152,16 +156,43 @@ impl Builder<'_, '_> {
     pub fn class_name(&mut self, class: &ClassRef) -> Operand {
         let class = match class {
             ClassRef::Dynamic(object) => self.operand(object),
-            ClassRef::Name(ClassName::Static, _) => {
-                let called = self.called_class_or_null();
-                self.required(called, "Cannot use \"static\" in the global scope")
-            }
-            ClassRef::Name(..) => self.class(class),
+            ClassRef::Name(..) => self.class_or(class, |word| format!("Cannot use \"{word}\" in the global scope")),
         };
         self.routine(Routine::ClassName, vec![class])
     }
 
-    pub fn declare_class(&mut self, id: ClassId) {
+    /// Runs a declaration. Gives the class that it has made.
+    pub fn declare_class(&mut self, id: ClassId) -> Operand {
+        let world = self.world;
+        if world[id].twins.is_empty() {
+            self.declare_as_linked(id);
+            return Operand::class(id);
+        }
+        let (declared, done) = (self.temporary(), self.new_block());
+        let is_open = |needed: &ClassId| world[*needed].declared != When::Always;
+        for needed in world[id].dependencies().filter(is_open) {
+            let name = Operand::name(&world[needed].name);
+            self.call_builtin("class_exists", vec![name, Operand::boolean(true)]);
+        }
+        for &twin in &world[id].twins {
+            let other = self.new_block();
+            for needed in world[twin].dependencies().filter(is_open) {
+                let next = self.new_block();
+                self.branch(Op::Runtime(Routine::IsDeclared), vec![Operand::class(needed)], next, other);
+                self.start(next);
+            }
+            self.declare_as_linked(twin);
+            self.set(declared, Operand::class(twin));
+            self.jump(done);
+            self.start(other);
+        }
+        self.declare_as_linked(id);
+        self.set(declared, Operand::class(id));
+        self.fall_into(done);
+        declared.into()
+    }
+
+    fn declare_as_linked(&mut self, id: ClassId) {
         let class = &self.world[id];
         match &class.error {
             Some(error) if error.missing.is_some() => {

@@ -64,9 +64,9 @@ impl Builder<'_, '_> {
             }
             E::NewAnonymous { class, arguments } => {
                 let class = self.world.class_declared(class.id);
-                self.declare_class(class);
+                let declared = self.declare_class(class);
                 self.report_linking(class);
-                self.construct(Operand::class(class), arguments)
+                self.construct(declared, arguments)
             }
             E::Closure(function) => self.closure(function),
             E::Clone { object, properties } => {

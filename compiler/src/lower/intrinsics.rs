@@ -77,7 +77,11 @@ impl Builder<'_, '_> {
             }
             ("fork", _) => self.fork(&arguments),
             ("define", [_, _]) if self.is_folded_definition(self.span) => Operand::boolean(true),
-            ("get_called_class", []) => self.class_name(&ClassRef::Name(ClassName::Static, self.span)),
+            ("get_called_class", []) => {
+                let outside = |_: &str| "get_called_class() must be called from within a class".to_owned();
+                let called = self.class_or(&ClassRef::Name(ClassName::Static, self.span), outside);
+                self.routine(Routine::ClassName, vec![called])
+            }
             ("func_get_args", []) => self.current_arguments(),
             ("func_num_args", []) => {
                 let passed = self.current_arguments();

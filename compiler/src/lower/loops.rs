@@ -108,7 +108,8 @@ impl Builder<'_, '_> {
 
     pub fn switch(&mut self, subject: &Expr, cases: &[SwitchCase]) {
         let tests_conditions = matches!(subject.kind, ExprKind::Bool(true));
-        let subject = if is_place(subject) { self.operand(subject) } else { self.expr(subject) };
+        let is_made = !is_place(subject);
+        let subject = if is_made { self.expr(subject) } else { self.operand(subject) };
         let blocks: Vec<BlockId> = cases.iter().map(|_| self.new_block()).collect();
         let exit = self.new_block();
         for (case, &block) in cases.iter().zip(&blocks) {
@@ -128,6 +129,9 @@ impl Builder<'_, '_> {
             self.loop_body(&case.body, exit, exit);
         }
         self.fall_into(exit);
+        if is_made {
+            self.keep_alive(subject);
+        }
     }
 
     /// Runs the handlers of asynchronous signals between two turns. A counted loop that only computes is left fast.

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::place::Place;
 use crate::ir::*;
-use crate::syntax::{Expr, ExprKind, Name, Stmt, StmtKind};
+use crate::syntax::{BinaryOp, Expr, ExprKind, Hint, Kinds, Name, Stmt, StmtKind};
 use crate::world::Declared as When;
 
 const NOT_RETURNABLE: &str = "Only variable references should be returned by reference";
@@ -105,7 +105,13 @@ impl Builder<'_, '_> {
             Some(value) if by_reference => {
                 let reference = self.reference_to(value, NOT_RETURNABLE);
                 let held = self.value(Op::Probe(Probe::Quiet), vec![reference.clone()]);
-                self.checked_result(held);
+                let checked = self.checked_result(held.clone());
+                let converts = |hint: &Hint| hint.kinds.intersects(Kinds::BOOL | Kinds::INT | Kinds::FLOAT | Kinds::STRING);
+                if self.function.as_ref().and_then(|function| function.return_hint.as_ref()).is_some_and(converts) {
+                    self.when(false, Op::Binary(BinaryOp::Identical), vec![held, checked.clone()], |builder| {
+                        builder.write(&Place::Value(reference.clone()), Action::Assign, Some(checked));
+                    });
+                }
                 reference
             }
             Some(value) => {

@@ -135,6 +135,10 @@ impl Selector<'_, '_> {
                 self.runs_php();
                 (format!("cx.ensure_class({at}, {})", read(self, 0, Class)), Null)
             }
+            IsDeclared => {
+                self.runs_php();
+                (format!("Ok::<_, Throw>(cx.is_declared({}))", read(self, 0, Class)), Repr::Bool)
+            }
             DeclareClass => {
                 self.runs_php();
                 (format!("{cx}.declare_class({})", read(self, 0, Class)), Null)

@@ -10,6 +10,9 @@ use crate::syntax::{self, Visibility, shown};
 /// The longest chain of parents, interfaces and traits.
 const MAX_INHERITANCE_DEPTH: usize = 1000;
 
+/// The most ways in which one declaration is linked.
+const MAX_TWINS: usize = 16;
+
 pub(super) type Linked<T = ()> = Result<T, Box<LinkError>>;
 
 pub(super) fn refuse<T>(span: Span, message: impl Into<String>) -> Linked<T> {
@@ -30,6 +33,7 @@ impl Class {
             modifiers: syntax.modifiers,
             declared,
             error: None,
+            twins: Vec::new(),
             parent: None,
             interfaces: Vec::new(),
             traits: Vec::new(),
@@ -64,6 +68,13 @@ impl Function {
 }
 
 impl World {
+    fn keep_twin(&mut self, class: ClassId, twin: ClassId) {
+        self.classes[class.0 as usize].twins.push(twin);
+        if let Some(named) = self.classes_by_name.get_mut(&*folded(&self[class].name.clone())) {
+            named.push(twin);
+        }
+    }
+
     pub(super) fn push_function(&mut self, function: Function) -> FunctionId {
         self.functions.push(function);
         FunctionId(self.functions.len() as u32 - 1)
@@ -106,48 +117,91 @@ impl Order {
         }
         let syntax = world[class].syntax.clone();
         self.active.push(class);
-        let mut depth = 0;
-        let outcome = self.dependencies(world, &syntax).and_then(|dependencies| {
-            let all = dependencies.parent.iter().chain(&dependencies.traits).chain(&dependencies.interfaces);
-            depth = all.filter_map(|(above, _)| Some(self.depths[above.0 as usize]? + 1)).max().unwrap_or(0);
-            check_depth(depth, &syntax)?;
-            let counts = (world.functions.len(), world.properties.len(), world.constants.len());
-            Linker { world, id: class, syntax: syntax.clone() }.link(dependencies).inspect_err(|_| {
-                world.functions.truncate(counts.0);
-                world.properties.truncate(counts.1);
-                world.constants.truncate(counts.2);
-            })
-        });
+        let mut outcome = Ok(());
+        match self.dependencies(world, &syntax) {
+            Ok(choices) => {
+                for dependencies in choices {
+                    let is_first = self.depths[index].is_none();
+                    let id = if is_first { class } else { self.add_twin(world, class) };
+                    match self.link_against(world, id, dependencies) {
+                        Ok(()) if is_first => outcome = Ok(()),
+                        Ok(()) => world.keep_twin(class, id),
+                        Err(error) if is_first => outcome = outcome.and(Err(error)),
+                        Err(_) => _ = (world.classes.pop(), self.depths.pop()),
+                    }
+                }
+            }
+            Err(error) => outcome = Err(error),
+        }
         if let Err(error) = outcome {
             world.classes[index] = Class { error: Some(*error), ..Class::unlinked(&syntax, Declared::ByStatement) };
+            self.depths[index] = Some(0);
         }
         self.active.pop();
-        self.depths[index] = Some(depth);
     }
 
-    fn dependencies(&mut self, world: &mut World, class: &syntax::Class) -> Linked<Dependencies> {
+    fn add_twin(&mut self, world: &mut World, class: ClassId) -> ClassId {
+        world.classes.push(Class::unlinked(&world[class].syntax, Declared::ByStatement));
+        self.depths.push(None);
+        ClassId(world.classes.len() as u32 - 1)
+    }
+
+    /// If this fails, the class is as it was.
+    fn link_against(&mut self, world: &mut World, id: ClassId, dependencies: Dependencies) -> Linked {
+        let (syntax, declared) = (world[id].syntax.clone(), world[id].declared);
+        let all = dependencies.parent.iter().chain(&dependencies.traits).chain(&dependencies.interfaces);
+        let depth = all.filter_map(|(above, _)| Some(self.depths[above.0 as usize]? + 1)).max().unwrap_or(0);
+        check_depth(depth, &syntax)?;
+        let counts = (world.functions.len(), world.properties.len(), world.constants.len());
+        Linker { world, id, syntax: syntax.clone() }.link(dependencies).inspect_err(|_| {
+            world.functions.truncate(counts.0);
+            world.properties.truncate(counts.1);
+            world.constants.truncate(counts.2);
+            world.classes[id.0 as usize] = Class::unlinked(&syntax, declared);
+        })?;
+        self.depths[id.0 as usize] = Some(depth);
+        Ok(())
+    }
+
+    /// Each choice among the declarations of what the class names.
+    fn dependencies(&mut self, world: &mut World, class: &syntax::Class) -> Linked<Vec<Dependencies>> {
         // Where children come first, the chain is as long as the recursion.
         check_depth(self.active.len() - 1, class)?;
-        let mut all = |kind, names: &[(Name, Span)]| -> Linked<Vec<_>> {
-            names.iter().map(|(name, span)| Ok((self.dependency(world, kind, name, *span)?, *span))).collect()
-        };
-        let parent = all("Class", class.parent.as_slice())?.pop();
-        let (traits, interfaces) = (all("Trait", &class.traits)?, all("Interface", &class.interfaces)?);
+        type Add = fn(&mut Dependencies, (ClassId, Span));
+        let kinds: [(&str, &[(Name, Span)], Add); 3] = [
+            ("Class", class.parent.as_slice(), |all, it| all.parent = Some(it)),
+            ("Trait", &class.traits, |all, it| all.traits.push(it)),
+            ("Interface", &class.interfaces, |all, it| all.interfaces.push(it)),
+        ];
+        let mut choices = vec![Dependencies::default()];
+        for (kind, names, add) in kinds {
+            for (name, span) in names {
+                let found = self.declarations(world, kind, name, *span)?;
+                let with = |mut choice: Dependencies, id: ClassId| {
+                    add(&mut choice, (id, *span));
+                    choice
+                };
+                let longer = choices.iter().flat_map(|choice| found.iter().map(|&id| with(choice.clone(), id)));
+                choices = longer.take(MAX_TWINS).collect();
+            }
+        }
         for name in ["Stringable"].into_iter().chain(implicit_interfaces(class)) {
             if let Some(interface) = world.builtin_class(name).filter(|interface| !self.active.contains(interface)) {
                 self.link(world, interface);
             }
         }
-        Ok(Dependencies { parent, traits, interfaces })
+        Ok(choices)
     }
 
-    /// Of several declarations, prefers one in the same file. If another is the one declared at run time, declaring
-    /// the class fails there.
-    fn dependency(&mut self, world: &mut World, kind: &str, name: &Name, span: Span) -> Linked<ClassId> {
+    /// Those that can be linked, of which there is at least one. If the same file has any, they are all that count.
+    fn declarations(&mut self, world: &mut World, kind: &str, name: &Name, span: Span) -> Linked<Vec<ClassId>> {
         let aliased = world.class_aliases.get(&*folded(name)).map_or(&[][..], |original| world.classes_named(original));
-        let candidates =
-            world.classes_named(name).iter().chain(aliased).copied().filter(|class| !self.active.contains(class));
-        let Some(found) = candidates.min_by_key(|&class| world[class].file() != span.file) else {
+        let mut found: Vec<ClassId> = world.classes_named(name).iter().chain(aliased).copied().collect();
+        found.retain(|class| !self.active.contains(class));
+        if found.iter().any(|&class| world[class].file() == span.file) {
+            found.retain(|&class| world[class].file() == span.file);
+        }
+        let Some(&first) = found.first() else {
             let diagnostic = match crate::kphp::out_of_scope(name) {
                 Some((message, help)) => Diagnostic::error(crate::kphp::OUT_OF_SCOPE, message).help(help),
                 None => Diagnostic::error("unknown-class", format!("{kind} \"{name}\" not found")),
@@ -155,8 +209,10 @@ impl Order {
             let diagnostic = diagnostic.at(span.into());
             return Err(Box::new(LinkError { diagnostic, missing: Some(name.clone()) }));
         };
-        self.link(world, found);
-        world[found].error.clone().map_or(Ok(found), |error| Err(Box::new(error)))
+        found.iter().for_each(|&class| self.link(world, class));
+        let twins = found.iter().flat_map(|&class| &world[class].twins).filter(|twin| !found.contains(twin));
+        let linked: Vec<ClassId> = found.iter().chain(twins).copied().filter(|&it| world[it].error.is_none()).collect();
+        world[first].error.clone().filter(|_| linked.is_empty()).map_or(Ok(linked), |error| Err(Box::new(error)))
     }
 }
 
@@ -167,6 +223,7 @@ fn check_depth(depth: usize, class: &syntax::Class) -> Linked {
     Ok(())
 }
 
+#[derive(Clone, Default)]
 struct Dependencies {
     parent: Option<(ClassId, Span)>,
     traits: Vec<(ClassId, Span)>,

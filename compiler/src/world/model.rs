@@ -110,6 +110,8 @@ pub struct Class {
     pub declared: Declared,
     /// Why it cannot be linked. Its tables are then empty, and declaring it must fail.
     pub error: Option<LinkError>,
+    /// The same declaration, linked against other declarations of what it inherits from.
+    pub twins: Vec<ClassId>,
     pub parent: Option<ClassId>,
     /// All of them, with inherited ones and the implicit `Stringable`, `UnitEnum` and `BackedEnum`.
     pub interfaces: Vec<ClassId>,

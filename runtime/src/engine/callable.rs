@@ -175,10 +175,10 @@ impl Callable {
         this: Option<&Obj>,
         forwarded: Scope,
     ) -> Result<Callable> {
+        if name.eq_ignore_ascii_case(b"__construct") && class.tables().construct.is_none() {
+            return Err(cx.error("Cannot call constructor"));
+        }
         on_class(class, name, scope, this, forwarded).map_err(|why| match why {
-            NotCallable::NoMethod(..) if name.eq_ignore_ascii_case(b"__construct") => {
-                cx.error("Cannot call constructor")
-            }
             NotCallable::Invisible(..) if this.is_some() && name.eq_ignore_ascii_case(b"__construct") => {
                 cx.error(format_args!("Cannot call private {class}::__construct()"))
             }
