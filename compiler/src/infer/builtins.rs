@@ -22,7 +22,9 @@ const HANDLER_SETTERS: [&str; 3] = ["set_error_handler", "ob_start", "header_reg
 /// Whether calling a built-in changes what the rest of the program can do. Where any function may be called by name,
 /// these count only if some string spells them.
 pub(super) fn is_far_reaching(name: &str) -> bool {
-    let is_costly = |builtin: &Builtin| builtin.is(Builtin::WRITES_PROPERTIES | Builtin::SHARES_MEMBERS) || builtin.extension().is_some();
+    let is_costly = |builtin: &Builtin| {
+        builtin.is(Builtin::WRITES_PROPERTIES | Builtin::SHARES_MEMBERS) || builtin.extension().is_some()
+    };
     tine_builtins::function(name).is_some_and(is_costly)
         || name == "class_alias"
         || super::codecs::is_codec(name)

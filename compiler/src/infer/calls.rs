@@ -86,7 +86,9 @@ impl Program<'_> {
         let Meanings { direct, idle, fallback } = self.meanings(body, &call.callee, types);
         let mut dispatch = Dispatch { targets: Vec::new(), idle, fallback };
         // Where there is no constructor, the runtime refuses a named argument.
-        if !dispatch.idle.is_empty() && matches!(&call.arguments, Arguments::Listed(names) if names.iter().any(Option::is_some)) {
+        if !dispatch.idle.is_empty()
+            && matches!(&call.arguments, Arguments::Listed(names) if names.iter().any(Option::is_some))
+        {
             (dispatch.idle, dispatch.fallback) = (Vec::new(), Fallback::Calls);
         }
         let first = types.len() - call.arguments.operand_count();

@@ -354,7 +354,8 @@ impl Program<'_> {
         // A callback can name a method that this class has overridden.
         let named = world.ancestry(id).skip(1).filter(|_| is_instantiated && self.reaches(Reach::OverriddenMethods));
         for (name, &method) in named.flat_map(|above| &world[above].methods) {
-            if class.methods.get(name) != Some(&method) && (any_method || self.reaches(Reach::MethodName(name.clone()))) {
+            if class.methods.get(name) != Some(&method) && (any_method || self.reaches(Reach::MethodName(name.clone())))
+            {
                 self.enter_perhaps(BodyKey::Function(method));
             }
         }

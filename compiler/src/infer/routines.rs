@@ -85,7 +85,10 @@ impl Program<'_> {
                 types[0].only(Tags::OBJECT)
             }
             MakeClosure => {
-                if types[1].may_be(Tags::OBJECT) && types[0].element().may_be(Tags::STRING) && !types[0].element().may_be(Tags::OBJECT) {
+                if types[1].may_be(Tags::OBJECT)
+                    && types[0].element().may_be(Tags::STRING)
+                    && !types[0].element().may_be(Tags::OBJECT)
+                {
                     self.reach(Reach::OverriddenMethods);
                 }
                 self.name_callables(&types[0]);
@@ -108,7 +111,11 @@ impl Program<'_> {
             FindConstant(name) => {
                 let is_global = |name: &Name| {
                     tine_builtins::constant(name).is_some()
-                        || self.world.global_constants_named(name).iter().any(|&id| self.world[id].declared == When::Always)
+                        || self
+                            .world
+                            .global_constants_named(name)
+                            .iter()
+                            .any(|&id| self.world[id].declared == When::Always)
                 };
                 if name.fallback.as_ref().is_some_and(is_global) {
                     self.reach(Reach::AnyStaticName);

@@ -125,7 +125,9 @@ impl Program<'_> {
         let properties = match root {
             Root::Variable(_) => Vec::new(),
             Root::Property => self.written_properties(holder, name).unwrap_or_default(),
-            Root::StaticProperty => self.static_properties(body, holder, name, true).direct.iter().map(|it| it.0).collect(),
+            Root::StaticProperty => {
+                self.static_properties(body, holder, name, true).direct.iter().map(|it| it.0).collect()
+            }
         };
         let has_zero = |hint: &Hint| hint.kinds.intersects(Kinds::INT | Kinds::FLOAT | Kinds::MIXED);
         for id in properties.into_iter().filter(|&id| self.world[id].syntax.hint.as_ref().is_some_and(has_zero)) {

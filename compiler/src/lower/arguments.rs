@@ -254,7 +254,8 @@ impl Builder<'_, '_> {
                 changed.push((self.changed_place(&argument.value, &arguments[index + 1..]), position));
                 Operand::NULL
             } else if parameter.form.kind == Kind::Callable
-                || position == 0 && (builtin.name == "ob_start" || builtin.name == "is_callable" && arguments.len() == 1)
+                || position == 0
+                    && (builtin.name == "ob_start" || builtin.name == "is_callable" && arguments.len() == 1)
             {
                 self.callback(&argument.value)
             } else if is_instruction(builtin, arguments) {

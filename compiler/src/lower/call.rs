@@ -50,8 +50,10 @@ impl Builder<'_, '_> {
                 _ => self.fail("Current function is not a closure"),
             };
         }
-        if let (syntax::Callee::Static { class: ClassRef::Name(ClassName::Named(class), _), name: Member::Name(name) }, [only]) =
-            (callee, arguments)
+        if let (
+            syntax::Callee::Static { class: ClassRef::Name(ClassName::Named(class), _), name: Member::Name(name) },
+            [only],
+        ) = (callee, arguments)
             && class.eq_ignore_ascii_case("Closure")
             && name.eq_ignore_ascii_case("fromCallable")
             && !only.spread
@@ -280,9 +282,16 @@ impl Builder<'_, '_> {
                 let is_above = only_class(self.world, name).is_some_and(|class| self.world.is_subclass(scope, class));
                 ["self", "static", "parent"].contains(&&*folded(name)) || has_this && is_above
             }),
-            (_, ExprKind::This | ExprKind::Closure(_) | ExprKind::FirstClassCallable(_) | ExprKind::New { .. }) => false,
+            (_, ExprKind::This | ExprKind::Closure(_) | ExprKind::FirstClassCallable(_) | ExprKind::New { .. }) => {
+                false
+            }
             (_, ExprKind::ClassNameOf(_) | ExprKind::Interpolation(_) | ExprKind::Binary(..)) if has_this => true,
-            _ if ["get_class", "get_parent_class", "get_called_class"].iter().any(|it| class.as_call_of(it).is_some()) => has_this,
+            _ if ["get_class", "get_parent_class", "get_called_class"]
+                .iter()
+                .any(|it| class.as_call_of(it).is_some()) =>
+            {
+                has_this
+            }
             _ => self.world.facts.relative_callbacks.contains(&self.file()),
         }
     }

@@ -93,13 +93,15 @@ impl Builder<'_, '_> {
                 self.call_builtin("__tine_passed_argument", vec![passed, position])
             }
             ("function_exists", [name]) => Operand::boolean(self.function_exists(name.as_literal_text()?)?),
-            ("defined", [name]) => match name.as_literal_text().and_then(|it| self.is_defined(it.trim_start_matches('\\'))) {
-                Some(answer) => Operand::boolean(answer),
-                None => {
-                    let name = self.constant_name(name);
-                    self.call_builtin("defined", vec![name])
+            ("defined", [name]) => {
+                match name.as_literal_text().and_then(|it| self.is_defined(it.trim_start_matches('\\'))) {
+                    Some(answer) => Operand::boolean(answer),
+                    None => {
+                        let name = self.constant_name(name);
+                        self.call_builtin("defined", vec![name])
+                    }
                 }
-            },
+            }
             ("__tine_is_omitted", [Expr { kind: ExprKind::Variable(name), .. }]) => self.omitted.get(name)?.clone(),
             ("get_defined_vars", []) => {
                 let table = self.table();

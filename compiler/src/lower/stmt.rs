@@ -106,7 +106,8 @@ impl Builder<'_, '_> {
                 let reference = self.reference_to(value, NOT_RETURNABLE);
                 let held = self.value(Op::Probe(Probe::Quiet), vec![reference.clone()]);
                 let checked = self.checked_result(held.clone());
-                let converts = |hint: &Hint| hint.kinds.intersects(Kinds::BOOL | Kinds::INT | Kinds::FLOAT | Kinds::STRING);
+                let converts =
+                    |hint: &Hint| hint.kinds.intersects(Kinds::BOOL | Kinds::INT | Kinds::FLOAT | Kinds::STRING);
                 if self.function.as_ref().and_then(|function| function.return_hint.as_ref()).is_some_and(converts) {
                     self.when(false, Op::Binary(BinaryOp::Identical), vec![held, checked.clone()], |builder| {
                         builder.write(&Place::Value(reference.clone()), Action::Assign, Some(checked));

@@ -104,7 +104,8 @@ impl Selector<'_, '_> {
             (Access::Isset, false) => self.give(format!("{apart}has_element(cx, {at}, {held}, {key})"), Repr::Bool),
             (_, true) => {
                 let may_be_guarded = access == Access::Plain && self.program.may_convert(&slot);
-                let function = if may_be_guarded { "unguarded_element".into() } else { format!("{apart}element_or_null") };
+                let function =
+                    if may_be_guarded { "unguarded_element".into() } else { format!("{apart}element_or_null") };
                 let code = format!("{function}::<{tags}, _, _>({held}, {key})");
                 self.lend_from(code, Repr::Value, container, through_references(&slot))
             }

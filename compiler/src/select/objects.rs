@@ -161,7 +161,8 @@ impl Selector<'_, '_> {
 
     pub fn static_property(&mut self, access: Access, class: &Value, name: &Value) -> Value {
         let apart = self.apart;
-        let found = self.program.static_properties(self.body, &class.ty, name.operand.as_name(), access == Access::Plain);
+        let found =
+            self.program.static_properties(self.body, &class.ty, name.operand.as_name(), access == Access::Plain);
         let is_quiet = access.is_quiet();
         let value = if found.is_partial && access == Access::Plain {
             self.give("Value::NULL".to_owned(), Repr::Value)

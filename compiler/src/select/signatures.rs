@@ -67,7 +67,8 @@ impl Signature {
         let input = |(position, var): (u32, Var)| {
             let repr = Repr::of(&program.fact(Fact::Input(body.key, position)));
             // Where lifetimes show, a parameter goes when the callee's other variables do.
-            let is_held = repr.may_hold_objects() && (program.reaches(Reach::Destructors) || program.reaches(Reach::ObjectIds));
+            let is_held =
+                repr.may_hold_objects() && (program.reaches(Reach::Destructors) || program.reaches(Reach::ObjectIds));
             let is_owned = Some(var) != body.receiver && (is_held || is_kept(body, var));
             (repr, repr.is_counted() && (is_owned || matches!(body.key, BodyKey::Fork(_))))
         };

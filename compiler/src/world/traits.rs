@@ -38,7 +38,9 @@ impl Linker<'_> {
 
     fn check_exclusion(&self, subject: ClassId, rule: &TraitRule, earlier: &[(ClassId, &TraitRule)]) -> Linked {
         let (method, name) = (&rule.method, self.name_of(subject));
-        let excludes = |rule: &TraitRule| matches!(rule.action, TraitAction::InsteadOf(_)) && rule.method.eq_ignore_ascii_case(method);
+        let excludes = |rule: &TraitRule| {
+            matches!(rule.action, TraitAction::InsteadOf(_)) && rule.method.eq_ignore_ascii_case(method)
+        };
         let message = if !excludes(rule) {
             return Ok(());
         } else if earlier.iter().any(|(other, rule)| *other == subject && excludes(rule)) {

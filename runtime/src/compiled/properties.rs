@@ -213,7 +213,9 @@ pub unsafe fn static_property<const TAGS: u32>(
     property: &'static Property,
 ) -> Result<Lent<Value>> {
     match initialized(Some(static_property_slot(cx, property)?)) {
-        Some(value) if const { TAGS & tag::REF != 0 } && access == Access::Plain && is_guarded_number(value) => Ok(NOTHING),
+        Some(value) if const { TAGS & tag::REF != 0 } && access == Access::Plain && is_guarded_number(value) => {
+            Ok(NOTHING)
+        }
         Some(value) => Ok(known::<TAGS>(value)),
         None if access == Access::Quiet => Ok(NOTHING),
         None => Err(uninitialized_property(cx.at(at), property)),

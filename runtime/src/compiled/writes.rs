@@ -220,7 +220,13 @@ impl Given for Value {
 
 #[cold]
 #[inline(never)]
-fn assign_by_place<T: Given>(cx: &Context, at: At, mut root: Root<'_>, keys: &[Lent<Value>], value: Value) -> Result<T> {
+fn assign_by_place<T: Given>(
+    cx: &Context,
+    at: At,
+    mut root: Root<'_>,
+    keys: &[Lent<Value>],
+    value: Value,
+) -> Result<T> {
     cx.at(at);
     let assigned = match T::NOTHING {
         Some(nothing) => assign_inside(cx, &mut root, keys, value).map(|outcome| outcome.map(|()| nothing)),

@@ -261,6 +261,8 @@ pub fn gc_status(cx: &Context) -> Arr {
     status.put("threshold", pacing.threshold.get());
     // This collector keeps no buffer of roots, and reads no clock.
     ["buffer_size", "roots"].into_iter().for_each(|name| status.put(name, 0i64));
-    ["application_time", "collector_time", "destructor_time", "free_time"].into_iter().for_each(|name| status.put(name, 0.0));
+    ["application_time", "collector_time", "destructor_time", "free_time"]
+        .into_iter()
+        .for_each(|name| status.put(name, 0.0));
     status
 }

@@ -367,8 +367,6 @@ pub fn assert(cx: &Context, assertion: &Value, description: &Value) -> Result<bo
     }
     Err(match description.as_obj() {
         Some(exception) => cx.throw_object(exception.clone()),
-        None => {
-            cx.throw_with_code("AssertionError", description.as_str().cloned().unwrap_or_default(), 1)
-        }
+        None => cx.throw_with_code("AssertionError", description.as_str().cloned().unwrap_or_default(), 1),
     })
 }

@@ -135,7 +135,8 @@ impl Context {
     /// The exception that is pending.
     pub(super) fn thrown(&self) -> Option<Obj> {
         let pending = self.pending.take();
-        let exception = if let Pending::Exception(it) | Pending::Fresh(it) = &pending { Some(it.clone()) } else { None };
+        let exception =
+            if let Pending::Exception(it) | Pending::Fresh(it) = &pending { Some(it.clone()) } else { None };
         self.pending.set(pending);
         exception
     }

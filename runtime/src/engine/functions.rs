@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use super::callable::relative_class;
 use super::include::Included;
 use crate::{
-    Arr, At, Callable, Context, Function, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each, iter_next,
-    iter_start,
+    Arr, At, Callable, Context, Function, Obj, Result, Scope, Str, Value, View, class_constant, convert, for_each,
+    iter_next, iter_start,
 };
 
 /// @php call_user_func(callable $callback, mixed ...$args): mixed
@@ -45,16 +45,17 @@ pub fn is_callable(
     let owner = member(0).and_then(|first| first.as_str().or(first.as_obj().map(|object| object.class().name)));
     let method = owner.zip(member(1).and_then(Value::as_str));
     if let Some(name) = name {
-        *name = match (value.view(), method) {
-            (_, Some((owner, method))) => Str::new(&[&owner[..], b"::", method].concat()),
-            (View::Arr(_), None) => "Array".into(),
-            (View::Obj(object), _) if let Some(body) = super::closure::body(object) => {
-                if body.is(Function::CLOSURE) { body.name.into() } else { body.to_string().into() }
+        *name =
+            match (value.view(), method) {
+                (_, Some((owner, method))) => Str::new(&[&owner[..], b"::", method].concat()),
+                (View::Arr(_), None) => "Array".into(),
+                (View::Obj(object), _) if let Some(body) = super::closure::body(object) => {
+                    if body.is(Function::CLOSURE) { body.name.into() } else { body.to_string().into() }
+                }
+                (View::Obj(object), _) => Str::from_slices(&[object.class().name, b"::__invoke"]),
+                _ => convert::to_str(cx, value)?,
             }
-            (View::Obj(object), _) => Str::from_slices(&[object.class().name, b"::__invoke"]),
-            _ => convert::to_str(cx, value)?,
-        }
-        .into();
+            .into();
     }
     if syntax_only && !value.is_obj() {
         return Ok(value.is_str() || method.is_some());

@@ -6,7 +6,8 @@ use super::exception::Pending;
 use super::object::{DESTRUCTOR, GENERATOR};
 use super::trace;
 use crate::{
-    Arr, At, Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next, iter_start,
+    Arr, At, Class, Context, Function, Native, Obj, Resource, Result, Slot, Throw, Value, iter_key, iter_next,
+    iter_start,
 };
 
 /// The body of a generator function, with its variables.
@@ -304,7 +305,9 @@ impl State {
                 continue;
             }
             if leaf.delegate.peek().is_set() {
-                if let Some((inner, exception)) = leaf.inner().map(state).zip(sent.is_err().then(|| cx.thrown()).flatten()) {
+                if let Some((inner, exception)) =
+                    leaf.inner().map(state).zip(sent.is_err().then(|| cx.thrown()).flatten())
+                {
                     trace::insert_delegator(cx, &exception, inner.function, leaf.function, leaf.delegated_at.get());
                 }
                 sent = match sent.and_then(|_| leaf.advance_delegate(cx)).transpose() {
@@ -333,7 +336,9 @@ impl State {
         let leads_here =
             |inner: &State| std::ptr::eq::<State>(&raw const *inner.leaf().as_ref().map_or(inner, state), self);
         if status == Some(Status::Running) || inner.is_some_and(leads_here) {
-            return Err(cx.at(self.delegated_at.get()).error("Impossible to yield from the Generator being currently run"));
+            return Err(cx
+                .at(self.delegated_at.get())
+                .error("Impossible to yield from the Generator being currently run"));
         }
         if status == Some(Status::Aborted) {
             return Err(
@@ -464,7 +469,9 @@ pub(super) fn destroy(cx: &Context, object: &Obj) -> Result<()> {
     if !state.is_finished() {
         state.finish(Status::Aborted, Value::NULL);
         return Err(match outcome {
-            Ok(Some(_)) => cx.at(state.delegated_at.get()).error("Cannot use \"yield from\" in a force-closed generator"),
+            Ok(Some(_)) => {
+                cx.at(state.delegated_at.get()).error("Cannot use \"yield from\" in a force-closed generator")
+            }
             _ => cx.at(state.function.at).error("Cannot yield from finally in a force-closed generator"),
         });
     }

@@ -16,8 +16,8 @@ use super::generator;
 use super::object::GENERATOR;
 use crate::convert::{self, value_name};
 use crate::{
-    Arr, Class, Context, Function, Key, Native, Obj, Place, Property, Ref, Resource, Result, Root, Scope, Slot, Value, View,
-    next_key_occupied, php_str, read_property,
+    Arr, Class, Context, Function, Key, Native, Obj, Place, Property, Ref, Resource, Result, Root, Scope, Slot, Value,
+    View, next_key_occupied, php_str, read_property,
 };
 
 /// The iterator for `subject`: an array, a generator or an `Iterator` is its own.

@@ -488,7 +488,9 @@ impl Context {
 
     pub(super) fn run_destructor(&self, object: &Obj) -> Result<()> {
         self.aside_from_pending(|| match object.class().tables().destruct {
-            Some(method) if method.is(Function::PRIVATE | Function::PROTECTED) => self.destroy_if_allowed(object, method),
+            Some(method) if method.is(Function::PRIVATE | Function::PROTECTED) => {
+                self.destroy_if_allowed(object, method)
+            }
             Some(method) => object.call_method(self, method, []).map(drop),
             None => generator::destroy(self, object),
         })
@@ -497,7 +499,8 @@ impl Context {
     #[cold]
     fn destroy_if_allowed(&self, object: &Obj, method: &'static Function) -> Result<()> {
         let (scope, class) = (self.calling_scope(), object.class());
-        let call = format!("Call to {} {class}::__destruct() from {}", visibility_name(method.flags), scope_name(scope));
+        let call =
+            format!("Call to {} {class}::__destruct() from {}", visibility_name(method.flags), scope_name(scope));
         match scope {
             _ if self.user_position().is_internal() => self.warn(format_args!("{call} during shutdown ignored")),
             _ if can_call(method, scope) => object.call_method(self, method, []).map(drop),

@@ -245,7 +245,11 @@ impl Context {
         self.output.limit.set(usize::MAX);
         self.output.is_handling.set(true);
         // PHP makes the call from the `echo` that has filled the buffer.
-        let caller = if self.frames.calls().next().is_some_and(|it| it.function.is_internal()) { At::INTERNAL } else { self.position() };
+        let caller = if self.frames.calls().next().is_some_and(|it| it.function.is_internal()) {
+            At::INTERNAL
+        } else {
+            self.position()
+        };
         let answer = handler.call_from(self, caller, Arr::list([text.into(), phase.into()]));
         self.output.is_handling.set(false);
         answer

@@ -4,8 +4,8 @@ use super::property::{Purpose, check_set_visibility, check_sharable, read_proper
 use super::statics::{find_static_property, static_property_slot};
 use super::walk::{End, Walk, through_ref};
 use crate::{
-    Arr, Class, Context, Key, Ref, Result, Scope, Str, Tag, Value, read_static_property,
-    store_property, undefined_variable, unset_property, write_property,
+    Arr, Class, Context, Key, Ref, Result, Scope, Str, Tag, Value, read_static_property, store_property,
+    undefined_variable, unset_property, write_property,
 };
 
 const NO_STRING_REFERENCES: &str = "Cannot create references to/from string offsets";

@@ -118,7 +118,9 @@ impl<'a> Bound<'a> {
             Bound::Property(property, slot) => zero(property).into_iter().for_each(|zero| slot.assign(zero)),
             Bound::Shared(reference) => match reference.guards().find(|guard| zero(guard).is_none()) {
                 Some(guard) => drop(misfit(cx, &Value::NULL, guard)),
-                None => reference.guards().next().and_then(zero).into_iter().for_each(|it| _ = reference.assign(cx, it)),
+                None => {
+                    reference.guards().next().and_then(zero).into_iter().for_each(|it| _ = reference.assign(cx, it))
+                }
             },
         }
     }
@@ -127,7 +129,11 @@ impl<'a> Bound<'a> {
 impl<'a> Place<'a> {
     /// Gives the value of the expression. An unset root variable gets no warning here.
     pub fn update(self, cx: &'a Context, update: Update, operand: &Value) -> Result<Value> {
-        if self.keys.is_empty() { self.update_root(cx, update, operand) } else { self.update_element(cx, update, operand) }
+        if self.keys.is_empty() {
+            self.update_root(cx, update, operand)
+        } else {
+            self.update_element(cx, update, operand)
+        }
     }
 
     fn update_root(mut self, cx: &'a Context, update: Update, operand: &Value) -> Result<Value> {

@@ -165,7 +165,11 @@ impl Converter<'_> {
             anchor: parsed.name.span,
         };
         if header.name.eq_ignore_ascii_case("__autoload") {
-            self.fail("reserved-function", "__autoload() is no longer supported, use spl_autoload_register() instead", span);
+            self.fail(
+                "reserved-function",
+                "__autoload() is no longer supported, use spl_autoload_register() instead",
+                span,
+            );
         } else if parsed.name.or_error().eq_ignore_ascii_case("assert") {
             let problem = "Defining a custom assert() function is not allowed, as the function has special semantics";
             self.fail("reserved-function", problem, span);

@@ -23,7 +23,15 @@ impl Converter<'_> {
     fn append(&mut self, block: &mut Block, parsed: &[ast::Stmt]) {
         for statement in parsed {
             self.nested(1, statement.span, |this| this.expand(block, statement));
-            let is_ticked = !matches!(statement.kind, Parsed::Block(_) | Parsed::Label(_) | Parsed::Nop | Parsed::HaltCompiler(_) | Parsed::Use(_) | Parsed::Namespace(_));
+            let is_ticked = !matches!(
+                statement.kind,
+                Parsed::Block(_)
+                    | Parsed::Label(_)
+                    | Parsed::Nop
+                    | Parsed::HaltCompiler(_)
+                    | Parsed::Use(_)
+                    | Parsed::Namespace(_)
+            );
             if is_ticked && self.ticks > 0 && !ends_in_tick(block) {
                 block.push(Stmt { kind: StmtKind::Tick(self.ticks), span: self.span(statement.span) });
             }
