@@ -119,7 +119,7 @@ fn counted(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<Option<Bi
     let what = if symbol == "**" { "Exponent" } else { "Shift" };
     let count = u64::try_from(count);
     let count = count.map_err(|_| cx.value_error(format_args!("{what} must be greater than or equal to 0")))?;
-    if !(of_scalar(a, 0).is_some() || of_object(a).is_some()) {
+    if !(of_scalar(a, 0).is_some() || of_object(a).is_some() || a.is_float() || a.as_bool().is_some()) {
         return Ok(None);
     }
     let number = &*operand(cx, a)?;

@@ -15,4 +15,5 @@ pub const EXTENSIONS: &[&str] = &[
     "secure-sockets",
     "server",
     "sockets",
+    "urls",
 ];

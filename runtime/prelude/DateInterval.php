@@ -13,8 +13,11 @@ class DateInterval {
     public $from_string = false;
     /** The relative string that it was made from. */
     private ?string $__text = null;
+    /** Only the hours of a duration like `PT1H` are time that passes. Others count on the wall clock. */
+    private bool $__isElapsed = false;
 
     public function __construct(string $duration) {
+        $this->__isElapsed = true;
         if (preg_match('~^(\d{4}-?\d\d-?\d\dT\d\d:?\d\d:?\d\dZ)/((?1))$~D', $duration, $ends)) {
             $between = new DateTime($ends[1])->diff(new DateTime($ends[2]));
             $this->__fill([$between->y, $between->m, $between->d, $between->h, $between->i, $between->s, 0]);
@@ -35,7 +38,7 @@ class DateInterval {
     }
 
     public static function __of(array $amounts): DateInterval {
-        $interval = new DateInterval('P0D');
+        $interval = __tine_reflect_instance(self::class);
         $interval->__fill($amounts);
         return $interval;
     }
@@ -51,7 +54,7 @@ class DateInterval {
     }
 
     public static function __set_state(array $array): DateInterval {
-        $interval = new DateInterval('P0D');
+        $interval = __tine_reflect_instance(self::class);
         $interval->__unserialize($array);
         return $interval;
     }
@@ -64,10 +67,7 @@ class DateInterval {
         if ($isReplayed && $amounts === __tine_date_amounts($this->__text)) {
             return __tine_date_move($moment, $this->__text)[0];
         }
-        if ($this->days !== false) {
-            [$amounts[0], $amounts[1], $amounts[2]] = [0, 0, $this->days];
-        }
-        return __tine_date_add($moment, $amounts, $this->invert ? -$sign : $sign);
+        return __tine_date_add($moment, $amounts, $this->invert ? -$sign : $sign, $this->__isElapsed);
     }
 
     public function format(string $format): string {
@@ -102,6 +102,7 @@ class DateInterval {
     public function __unserialize(array $data): void {
         $this->__text = $data['date_string'] ?? null;
         unset($data['date_string']);
+        $data += $this->__text === null ? array_fill_keys(['y', 'm', 'd', 'h', 'i', 's', 'days'], -1) : [];
         __tine_restore_properties($this, $data);
         if ($this->__text !== null) {
             $this->__fill(__tine_date_amounts($this->__text) ?? throw new Error('Invalid serialization data for DateInterval object'));
@@ -140,7 +141,7 @@ class DatePeriod implements IteratorAggregate {
 
     private function __fillFromIso(string $text, int $options, string $class, string $method): void {
         [$dates, $interval, $recurrences] = [[], null, null];
-        foreach (explode('/', $text) as $part) {
+        foreach ($text === '' ? [''] : array_diff(explode('/', $text), ['']) as $part) {
             if (preg_match('/^R\d+$/D', $part)) {
                 $recurrences = (int)substr($part, 1);
             } elseif (preg_match('/^(\d{8}T\d{6}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)Z$/D', $part, $found)) {

@@ -9,6 +9,7 @@ interface DateTimeInterface {
     public const string RFC850 = DATE_RFC850;
     public const string RFC1036 = DATE_RFC1036;
     public const string RFC1123 = DATE_RFC1123;
+    #[Deprecated(since: '8.5', message: 'as this format ignores the associated timezone and always uses GMT')]
     public const string RFC7231 = DATE_RFC7231;
     public const string RFC2822 = DATE_RFC2822;
     public const string RFC3339 = DATE_RFC3339;
@@ -41,7 +42,7 @@ trait __TineDate {
 
     public function __moment(): array {
         return $this->__moment ?? throw new DateObjectError(
-            'Object of type ' . static::class . ' has not been correctly initialized by calling parent::__construct() in its constructor'
+            'Object of type ' . static::class . (static::class === self::class ? '' : ' (inheriting ' . self::class . ')') . ' has not been correctly initialized by calling parent::__construct() in its constructor'
         );
     }
 
@@ -163,7 +164,7 @@ trait __TineDate {
     }
 
     public function __unserialize(array $data): void {
-        $zone = is_string($data['date'] ?? null) && is_string($data['timezone'] ?? null) ? __tine_date_zone($data['timezone']) : null;
+        $zone = is_string($data['date'] ?? null) ? __TineDates::storedZone($data) : null;
         $this->__moment = ($zone === null ? null : __tine_date_parse([0, 0, $zone[0]], $data['date'], false)[0])
             ?? throw new Error('Invalid serialization data for ' . self::class . ' object');
         unset($data['date'], $data['timezone_type'], $data['timezone']);
@@ -222,6 +223,10 @@ final class __TineDates {
         );
     }
 
+    public static function storedZone(array $data): ?array {
+        return in_array($data['timezone_type'] ?? null, [1, 2, 3], true) && is_string($data['timezone'] ?? null) ? __tine_date_zone($data['timezone']) : null;
+    }
+
     public static function zoneFields(string $name): array {
         return ['timezone_type' => __tine_date_zone($name)[1], 'timezone' => $name];
     }
@@ -246,6 +251,7 @@ class DateTimeZone {
     private string $__name;
 
     public function __construct(string $timezone) {
+        str_contains($timezone, "\0") && throw new ValueError('DateTimeZone::__construct(): Argument #1 ($timezone) must not contain any null bytes');
         $this->__name = __tine_date_zone($timezone)[0]
             ?? throw new DateInvalidTimeZoneException("DateTimeZone::__construct(): Unknown or bad timezone ($timezone)");
     }
@@ -295,7 +301,7 @@ class DateTimeZone {
     }
 
     public function __unserialize(array $data): void {
-        $this->__name = __tine_date_zone((string)($data['timezone'] ?? ''))[0]
+        $this->__name = __TineDates::storedZone($data)[0]
             ?? throw new Error('Invalid serialization data for DateTimeZone object');
         unset($data['timezone_type'], $data['timezone']);
         __tine_restore_properties($this, $data);

@@ -72,8 +72,8 @@ namespace Uri\Rfc3986 {
                 $isMerged = $parts['path'][0] !== '/';
                 $path = ($isMerged ? $folder : '') . $parts['path'];
                 $parts = array_replace($base, ['path' => $path, 'query' => $parts['query'], 'fragment' => $parts['fragment']]);
-                if ($isMerged && str_starts_with($path = self::withoutDots($parts, false), '//')) {
-                    return array_replace($parts, ['path' => "/.$path"]);
+                if ($isMerged && preg_match($base['host'] === null ? '~^/(/|$)~D' : '~^//(/|$)~D', $dotless = self::withoutDots($parts, false))) {
+                    return array_replace($parts, ['path' => ($path[0] === '/' ? '/.' : './') . $dotless]);
                 }
             }
             return array_replace($parts, ['scheme' => $parts['scheme'] ?? $base['scheme'], 'path' => self::withoutDots($parts, false)]);

@@ -192,8 +192,13 @@ final class __TineSession {
         return true;
     }
 
+    private static function isPlain(): bool {
+        $handler = self::setting('serialize_handler');
+        return $handler === 'php' ? false : $handler === 'php_serialize' || throw new Error("Tine does not support session.serialize_handler=$handler");
+    }
+
     public static function encode(string $function): string|false {
-        if (self::setting('serialize_handler') === 'php_serialize') {
+        if (self::isPlain()) {
             return serialize($_SESSION);
         }
         $variables = $_SESSION;
@@ -209,7 +214,7 @@ final class __TineSession {
     }
 
     public static function decode(string $function, string $data): bool {
-        $isPlain = self::setting('serialize_handler') === 'php_serialize' && $data !== '';
+        $isPlain = self::isPlain() && $data !== '';
         $variables = @unserialize($isPlain ? $data : __tine_session_to_array($data) ?? '');
         if (!is_array($variables)) {
             session_destroy();

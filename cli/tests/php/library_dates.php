@@ -71,3 +71,11 @@ echo new DateTimeImmutable('2024-05-15 10:00')->add(DateInterval::createFromDate
 foreach ([['z', '45'], ['z', 'x'], ['%z', '3 weekdays ago'], ['Y z', '2024 59']] as [$format, $text]) {
     echo json_encode(date_parse_from_format($format, $text)), "\n";
 }
+
+// Text counts hours on the wall clock, and a duration counts those that pass.
+date_default_timezone_set('America/New_York');
+foreach (['2010-03-14 01:30', '2010-11-07 00:30', '2010-11-08 01:30'] as $text) {
+    $date = new DateTimeImmutable($text);
+    $moved = [$date->modify('+2 hours'), $date->add(new DateInterval('PT2H')), $date->modify('-1 day'), $date->setTimestamp(strtotime('-1 day', $date->getTimestamp()))];
+    echo implode(' ', array_map(fn (DateTimeImmutable $it): string => $it->format('d H:i T'), $moved)), $date->modify('-1 day')->diff($moved[0])->format(' %d %h'), "\n";
+}

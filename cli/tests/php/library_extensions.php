@@ -98,3 +98,12 @@ $mirror = new ReflectionFiber($fiber);
 show(fn () => [$mirror->getExecutingLine(), $mirror->getTrace()[0]['function'], $fiber->resume(4), $fiber->getReturn()], $mirror->getTrace(...));
 $mirror = new ReflectionGenerator($generator);
 show(fn () => [$mirror->getFunction()->name, $mirror->getExecutingGenerator() === $generator, $generator->next(), $mirror->isClosed()], $mirror->getExecutingFile(...));
+
+$tree = new RecursiveIteratorIterator(new RecursiveArrayIterator([[1, 2], [3]]));
+$tree->rewind();
+$url = new Uri\WhatWg\Url("../b c?d'#e", new Uri\WhatWg\Url('HTTPS://u@Bücher.example:443/x/y/z'), $errors);
+show(
+    fn () => [$tree->getArrayCopy(), new LimitIterator(new ArrayIterator([4]))->count()], fn () => $tree->nothing(),
+    fn () => [$url->toAsciiString(), $url->getUnicodeHost(), $errors[0]->type->name, $url->withPort(8)->withHost('[0:0::1.2.3.4]')->withPath('..\\é')->toAsciiString(), Uri\WhatWg\Url::parse('http://0x7f.1')->getAsciiHost()],
+    fn () => new Uri\WhatWg\Url('http://a:99999'), fn () => random_int(2, 1), fn () => file_get_contents('FILE://localhost' . __FILE__, length: 5),
+);

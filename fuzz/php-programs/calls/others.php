@@ -44,3 +44,76 @@ function parse_uri(string $uri, ?string $base): ?array {
     $parsed = Uri\Rfc3986\Uri::parse($uri, $base === null ? null : Uri\Rfc3986\Uri::parse("s:$base"));
     return $parsed ? [$parsed->toRawString(), $parsed->toString(), $parsed->getPath(), $parsed->getHost()] : null;
 }
+
+/** Arithmetic on dates around the start or the end of summer time. */
+function shift_date(int $change, int $half_hours, string $step, int $amount, int $days): array {
+    [$zone, $when] = [
+        ['America/New_York', 1268550000], ['America/New_York', 1289109600], ['Europe/Berlin', 1711846800], ['Europe/Berlin', 1729990800],
+        ['Australia/Sydney', 1712419200], ['Australia/Sydney', 1728144000], ['America/Sao_Paulo', 1541300400], ['America/Sao_Paulo', 1550368800],
+    ][$change & 7];
+    [$amount, $days, $other] = [$amount % 50, $days % 3, $when + $amount % 9 * 1800];
+    date_default_timezone_set($zone);
+    $date = new DateTimeImmutable()->setTimestamp($when + $half_hours % 9 * 1800 - $days * 86400);
+    $text = "$days days $amount hours";
+    $duration = new DateInterval('P' . abs($days) . 'DT' . abs($amount) . 'H');
+    $result = match ($step) {
+        'modify' => $date->modify($text), 'strtotime' => $date->setTimestamp(strtotime($text, $date->getTimestamp())), 'new' => new DateTimeImmutable($date->format('Y-m-d H:i ') . $text),
+        'add' => $date->add($duration), 'sub' => $date->sub($duration), 'set' => $date->setTime(abs($amount), 30), 'text' => $date->sub(DateInterval::createFromDateString($text)),
+        'back' => $date->add($date->diff($date->setTimestamp($other))), default => $date->diff($date->setTimestamp($other))->format('%R %m %d %h %i %a'),
+    };
+    return [$date->format('c'), date('c', $other), is_string($result) ? $result : $result->format('c')];
+}
+
+function use_dates(): string {
+    $zone = fn (): DateTimeZone => new DateTimeZone(oneOf(['UTC', 'UTC', '+05:30', 'EST', 'Europe/London', 'America/Los_Angeles', 'Asia/Tokyo']));
+    $moment = fn (): DateTimeImmutable => new DateTimeImmutable(sprintf('%d-%d-%d %d:%d:00.%d', between(2019, 2021), between(1, 12), oneOf([1, 15, 28, 29, 30, 31]), between(0, 23), oneOf([0, 30]), oneOf([0, 0, 5])), $zone());
+    $interval = fn (): DateInterval => match (between(0, 2)) {
+        0 => new DateInterval(oneOf(['P1M', 'P1Y2M3DT4H5M6S', 'P2W', 'PT36H', 'P1W2D'])),
+        1 => DateInterval::createFromDateString(oneOf(['1 month ago', '3 days 2 hours', 'last day of next month', 'next monday', '2 weekdays', 'first day of', 'yesterday', '1500 msec'])),
+        2 => $moment()->diff($moment(), between(0, 3) === 0),
+    };
+    date_default_timezone_set('UTC');
+    [$date, $other, $span, $text] = [$moment(), $moment(), $interval(), oneOf(SAMPLES['date'])];
+    $shown = fn (DateTimeInterface $date): string => $date->format('Y-m-d H:i:s.u e');
+    [$name, $run] = oneOf([
+        ['diff ' . $shown($other), fn () => $date->diff($other)->format('%R %y %m %d %h %i %s %f %a')], ['add ' . serialize($span), fn () => $shown($date->add($span))],
+        ['sub ' . serialize($span), fn () => $shown($date->sub($span))], ["modify $text", fn () => $shown($date->modify($text))],
+        ["new $text", fn () => $shown(new DateTime("2020-05-05 $text", $other->getTimezone()))], ['stored ' . serialize($span), fn () => $shown($date->add(unserialize(serialize($span))))],
+        ['period ' . serialize($span), fn () => array_map($shown, iterator_to_array(new DatePeriod($date, $span, 2, between(0, 3))))],
+        ['format', fn () => $date->format('D jS z t L N o-W y a g B I O p T Z U v')], ['week', fn () => $shown($date->setISODate(2020, between(-1, 54), between(0, 8)))],
+    ]);
+    try {
+        return $shown($date) . " $name: " . json_encode($run());
+    } catch (Throwable $e) {
+        return $shown($date) . " $name: " . $e::class . $e->getMessage();
+    }
+}
+
+function use_container(): string {
+    $walk = 'rewind valid current key next next';
+    $offsets = 'offsetGet:k offsetSet:k:v offsetExists:k offsetUnset:k count';
+    $list = "$walk $offsets prev push:v push:v unshift:v pop shift top bottom add:k:v isEmpty toArray setIteratorMode:d getIteratorMode";
+    [$container, $methods] = oneOf([
+        [new SplDoublyLinkedList(), $list], [new SplQueue(), "$list enqueue:v dequeue"], [new SplStack(), $list],
+        [new ArrayIterator([3, 'a' => 1, 2]), "$walk $offsets append:v seek:d asort ksort getArrayCopy"],
+        [new ArrayObject([3, 'a' => 1, 2]), "$offsets append:v asort ksort natsort getArrayCopy"],
+        [new SplFixedArray(3), "$offsets setSize:d getSize toArray"],
+        [new SplMinHeap(), "$walk insert:d insert:d extract top count isEmpty"], [new SplPriorityQueue(), "$walk insert:v:d insert:v:d extract top count setExtractFlags:d"],
+        [new SplObjectStorage(), "$walk offsetSet:o:v offsetSet:o:v offsetGet:o offsetExists:o offsetUnset:o count getInfo setInfo:v seek:d"],
+        [new LimitIterator(new ArrayIterator([1, 2, 3, 4]), 1, 2), "$walk seek:d getPosition"], [new InfiniteIterator(new ArrayIterator([1, 2])), $walk],
+        [new CachingIterator(new ArrayIterator([1, 'a' => 2, 3]), 256), "$walk hasNext getCache count __toString getFlags setFlags:d"], [new NoRewindIterator(new ArrayIterator([1, 2])), $walk],
+        [new RecursiveIteratorIterator(new RecursiveArrayIterator([1, [2, [3]], [], 4]), between(0, 2)), "$walk next getDepth callHasChildren setMaxDepth:d getMaxDepth"],
+    ]);
+    static $objects = [new stdClass(), new Text(), new ArrayObject()];
+    for ($log = $container::class, $left = between(1, 10); $left > 0; $left--) {
+        $kinds = explode(':', oneOf(explode(' ', $methods)));
+        $method = array_shift($kinds);
+        $arguments = array_map(fn (string $kind): mixed => match ($kind) { 'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', null]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects) }, $kinds);
+        try {
+            $log .= " $method" . json_encode($arguments) . json_encode($container->$method(...$arguments));
+        } catch (Throwable $e) {
+            $log .= " $method" . json_encode($arguments) . $e::class . ':' . $e->getMessage();
+        }
+    }
+    return strtr($log, ['"' => '', '[]' => '=']);
+}

@@ -25,6 +25,11 @@ trait __TineAnnotated {
 class ReflectionAttribute implements Reflector {
     public const int IS_INSTANCEOF = 2;
     private const array TARGETS = [1 => 'class', 2 => 'function', 4 => 'method', 8 => 'property', 16 => 'class constant', 32 => 'parameter', 64 => 'constant'];
+    /** The targets of PHP's own attributes. */
+    private const array OWN = [
+        'Attribute' => 1, 'AllowDynamicProperties' => 1, 'ReturnTypeWillChange' => 4, 'SensitiveParameter' => 32, 'Override' => 12, 'Deprecated' => 87,
+        'NoDiscard' => 6, 'DelayedTargetValidation' => 127,
+    ];
 
     public string $name;
     private ?Closure $__arguments;
@@ -55,16 +60,17 @@ class ReflectionAttribute implements Reflector {
             throw new Error("Attribute class \"$this->name\" not found");
         }
         $class = new ReflectionClass($this->name);
-        if (!$class->isInternal()) {
+        $flags = self::OWN[$class->name] ?? null;
+        if ($flags === null) {
             $marker = $class->getAttributes(Attribute::class)[0] ?? throw new Error("Attempting to use non-attribute class \"$class->name\" as attribute");
             $flags = new Attribute(...$marker->getArguments())->flags;
-            if (!($flags & $this->__target)) {
-                $allowed = implode(', ', array_filter(self::TARGETS, fn(int $bit): bool => (bool)($flags & $bit), ARRAY_FILTER_USE_KEY));
-                throw new Error("Attribute \"$this->name\" cannot target " . self::TARGETS[$this->__target] . " (allowed targets: $allowed)");
-            }
-            if ($this->__isRepeated && !($flags & Attribute::IS_REPEATABLE)) {
-                throw new Error("Attribute \"$this->name\" must not be repeated");
-            }
+        }
+        if (!($flags & $this->__target)) {
+            $allowed = implode(', ', array_filter(self::TARGETS, fn(int $bit): bool => (bool)($flags & $bit), ARRAY_FILTER_USE_KEY));
+            throw new Error("Attribute \"$this->name\" cannot target " . self::TARGETS[$this->__target] . " (allowed targets: $allowed)");
+        }
+        if ($this->__isRepeated && !($flags & Attribute::IS_REPEATABLE)) {
+            throw new Error("Attribute \"$this->name\" must not be repeated");
         }
         return new $this->name(...$this->getArguments());
     }

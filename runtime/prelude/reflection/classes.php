@@ -182,6 +182,7 @@ class ReflectionClass implements Reflector {
 
     public function getDefaultProperties(): array {
         $defaults = __tine_reflect_defaults($this->name);
+        $defaults = array_replace(array_intersect_key($this->__info['properties'], $defaults), $defaults);
         return array_intersect_key($defaults, $this->getStaticProperties()) + $defaults;
     }
 
@@ -460,7 +461,7 @@ class ReflectionProperty implements Reflector {
     }
 
     public function setAccessible(bool $accessible): void {
-        __tine_report(E_DEPRECATED, 'Method ReflectionProperty::setAccessible() is deprecated since 8.5, as it has no effect');
+        __tine_report(E_DEPRECATED, 'Method ReflectionProperty::setAccessible() is deprecated since 8.5, as it has no effect since PHP 8.1');
     }
 
     public function isAbstract(): bool {

@@ -282,7 +282,7 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
     }
 
     public function setAccessible(bool $accessible): void {
-        __tine_report(E_DEPRECATED, 'Method ReflectionMethod::setAccessible() is deprecated since 8.5, as it has no effect');
+        __tine_report(E_DEPRECATED, 'Method ReflectionMethod::setAccessible() is deprecated since 8.5, as it has no effect since PHP 8.1');
     }
 
     /** The declaration that it overrides or implements, furthest up. */
@@ -290,7 +290,7 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
         $class = new ReflectionClass($this->__tineSubject()[0]);
         $owners = $class->getInterfaces();
         $parent = new ReflectionClass($this->class)->getParentClass();
-        foreach ($parent === false ? $owners : [$parent, ...$owners] as $owner) {
+        foreach ($parent === false ? $owners : [...$owners, $parent] as $owner) {
             $method = $owner->hasMethod($this->name) ? $owner->getMethod($this->name) : null;
             if ($method !== null && $method->class !== $this->class && !$method->isPrivate()) {
                 $method = $method->__prototype() ?? $method;

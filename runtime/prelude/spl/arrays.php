@@ -29,6 +29,7 @@ trait __TineArrayStorage {
         if (is_object($array)) {
             $class = self::class;
             __tine_report(E_DEPRECATED, "$class::$method(): Using an object as a backing array for $class is deprecated, as it allows violating class constraints and invariants");
+            $array instanceof UnitEnum && throw new InvalidArgumentException("Enums are not compatible with $class");
         }
         $this->adopt($array);
     }

@@ -51,6 +51,10 @@ class IteratorIterator implements OuterIterator {
         return $inner->valid() && $this->__tineKeep(true, $inner->current(), $inner->key());
     }
 
+    public function __call(string $name, array $arguments): mixed {
+        return __tine_forward($this, $this->__tineInner(), $name, $arguments);
+    }
+
     public function getInnerIterator(): ?Iterator {
         return $this->__inner;
     }
@@ -150,7 +154,7 @@ class RegexIterator extends FilterIterator {
         if ($this->__mode === self::GET_MATCH) {
             $isMatch = preg_match($this->__pattern, $subject, $current, $this->__pregFlags) > 0;
         } elseif ($this->__mode === self::ALL_MATCHES) {
-            preg_match_all($this->__pattern, $subject, $current, $this->__pregFlags);
+            $isMatch = preg_match_all($this->__pattern, $subject, $current, $this->__pregFlags) > 0;
         } elseif ($this->__mode === self::SPLIT) {
             $current = preg_split($this->__pattern, $subject, -1, $this->__pregFlags);
             $isMatch = count($current) > 1;

@@ -190,7 +190,7 @@ class RecursiveIteratorIterator implements OuterIterator {
 
     /** PHP passes unknown methods on to the current level. */
     public function __call(string $name, array $arguments): mixed {
-        return self::getInnerIterator()->$name(...$arguments);
+        return __tine_forward($this, self::getInnerIterator(), $name, $arguments);
     }
 
     public function beginIteration(): void {

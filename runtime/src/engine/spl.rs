@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Arr, Callable, Context, Key, Obj, Result, Value, convert, ops};
+use crate::{Arr, Callable, Context, Key, Obj, Result, Str, Value, convert, ops};
 
 // An `ArrayIterator`'s slots.
 const POSITION: usize = 0;
@@ -196,4 +196,16 @@ pub fn heap_direction(heap: &Obj) -> i64 {
         _ if class.lineage().any(|class| class.name.as_bytes() == b"SplMinHeap") => -1,
         _ => 1,
     }
+}
+
+/// An iterator hands the methods that it lacks to its inner one. Where the program names them they are compiled for
+/// calls by name, so this need not reach every method.
+///
+/// @php __tine_forward(object $outer, object $inner, string $name, array $arguments): mixed
+/// @effects user
+pub fn forward(cx: &Context, outer: &Obj, inner: &Obj, name: &Str, arguments: Arr) -> Result<Value> {
+    if [&*name.lossy(), "__call"].iter().all(|name| inner.class().method(name).is_none()) {
+        return Err(cx.error(format_args!("Call to undefined method {}::{name}()", outer.class())));
+    }
+    Callable::method(cx, &inner.into(), name, None)?.call_with(cx, arguments)
 }

@@ -24,6 +24,11 @@ impl Default for Locales {
     }
 }
 
+/// Whether `LC_CTYPE` is `C.UTF-8`.
+pub(super) fn is_unicode(cx: &Context) -> bool {
+    cx.state::<Locales>().0.borrow()[0] != "C"
+}
+
 /// An empty name means the one in the environment.
 fn locale_named(cx: &Context, category: &str, name: &Str) -> Option<&'static str> {
     let variables = ["LC_ALL", &format!("LC_{category}"), "LANG"].map(|it| getenv(cx, Some(&it.into()), false));

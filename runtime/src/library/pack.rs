@@ -1,5 +1,7 @@
 //! Binary records: `pack` and `unpack`.
 
+use std::cell::RefCell;
+
 use super::strings::encode::hex;
 use super::strings::{before_nul, leading_digits, trim_end_by};
 use super::{failed, invalid};
@@ -199,7 +201,59 @@ fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) ->
 pub fn unpack(cx: &Context, format: &Str, string: &Str, offset: i64) -> Result<Value> {
     let data = usize::try_from(offset).ok().and_then(|offset| string.get(offset..));
     let data = data.ok_or_else(|| invalid(cx, 3, "must be contained in argument #2 ($data)"))?;
-    let (mut format, mut fields, mut at) = (format.as_bytes(), Arr::hash_with_capacity(4), 0usize);
+    let known = &cx.state::<Records>().0[format.hash_code() as usize % RECORDS];
+    let read = known.borrow().as_ref().filter(|record| record.format == *format).map(|record| record.read(data));
+    match read {
+        Some(Some(fields)) => Ok(fields.into()),
+        Some(None) => unpack_any(cx, format, data),
+        None => {
+            let fields = unpack_any(cx, format, data)?;
+            // A format that is put together for one call is seldom met again.
+            known.replace(fields.as_arr().filter(|_| format.count().is_immortal()).map(|it| Record::new(format, it)));
+            Ok(fields)
+        }
+    }
+}
+
+const RECORDS: usize = 16;
+
+/// The latest formats, by their hashes.
+#[derive(Default)]
+struct Records([RefCell<Option<Record>>; RECORDS]);
+
+/// A format of a few numbers, which need not be parsed again and whose results share their keys.
+struct Record {
+    format: Str,
+    /// Empty for another kind of format.
+    layouts: Vec<Layout>,
+    size: usize,
+    keys: Arr,
+}
+
+impl Record {
+    fn new(format: &Str, sample: &Arr) -> Record {
+        let fields = |mut field: &[u8]| {
+            let (code, count) = next_code(&mut field)?;
+            Some(std::iter::repeat_n(Layout::of(code)?, count.filter(|&count| count <= 64)?))
+        };
+        let parts: Option<Vec<_>> = format.split(|&byte| byte == b'/').map(fields).collect();
+        let layouts: Vec<Layout> = parts.into_iter().flatten().flatten().collect();
+        // A name that is given twice has one element.
+        let (layouts, keys) =
+            if layouts.len() == sample.len() { (layouts, sample.clone()) } else { Default::default() };
+        Record { format: format.clone(), size: layouts.iter().map(|layout| layout.size).sum(), layouts, keys }
+    }
+
+    #[inline]
+    fn read(&self, data: &[u8]) -> Option<Arr> {
+        let mut rest = data.get(..self.size).filter(|_| self.size > 0)?;
+        let number = |layout: &Layout| layout.read(rest.split_off(..layout.size).unwrap_or_default());
+        Some(self.layouts.iter().map(number).collect::<Arr>().keyed_like(&self.keys))
+    }
+}
+
+fn unpack_any(cx: &Context, mut format: &[u8], data: &[u8]) -> Result<Value> {
+    let (mut fields, mut at) = (Arr::hash_with_capacity(4), 0usize);
     while let Some((code, count)) = next_code(&mut format) {
         let name = &format[..format.iter().position(|&byte| byte == b'/').unwrap_or(format.len())];
         format = format.get(name.len() + 1..).unwrap_or_default();

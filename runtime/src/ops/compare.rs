@@ -24,7 +24,8 @@ pub fn compare(cx: &Context, a: &Value, b: &Value) -> Result<Ordering> {
         (Int(_) | Float(_), Str(b)) => compare_number_with_string(cx, a.plain(), b)?,
         (Str(a), Int(_) | Float(_)) => compare_number_with_string(cx, b.plain(), a)?.reverse(),
         (Arr(a), Arr(b)) => compare_arrays(cx, a, b)?,
-        (Obj(object), _) | (_, Obj(object)) if let Some(number) = super::overloaded::numeric(object) => {
+        // Of two objects, the left one decides.
+        _ if let Some(number) = a.plain().as_obj().or(b.plain().as_obj()).and_then(super::overloaded::numeric) => {
             number.compare(cx, a, b)?.unwrap_or(Ordering::Greater)
         }
         (Obj(a), Obj(b)) => compare_objects(cx, a, b)?.unwrap_or(Ordering::Greater),

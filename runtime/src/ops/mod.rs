@@ -57,6 +57,7 @@ pub fn try_integer(cx: &Context, value: &Value) -> Result<Option<i64>> {
             let Some(text) = value.as_str() else { return convert::implicit_int(cx, float) };
             let capped = convert::str_to_int(text);
             if capped as f64 != float {
+                let text = crate::Shown(crate::library::strings::before_nul(text));
                 cx.deprecated(format_args!("Implicit conversion from float-string \"{text}\" to int loses precision"))?;
             }
             Ok(capped)

@@ -40,17 +40,14 @@ pub(super) fn attempt(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Resul
 #[cold]
 fn operate(cx: &Context, a: &Value, symbol: &str, b: &Value) -> Result<Option<Value>> {
     // The operators of ints convert their left side, with its warnings, before they look at the right.
-    let is_of_ints = ["%", "&", "|", "^", "<<", ">>"].contains(&symbol);
-    if is_of_ints
-        && a.as_obj().and_then(numeric).is_none()
-        && b.as_obj().and_then(numeric).is_some()
-        && super::try_integer(cx, a)?.is_none()
-    {
-        return Ok(None);
+    let [left, right] = [a, b].map(|side| side.as_obj().and_then(numeric));
+    let Some(number) = left.or(right) else { return Ok(None) };
+    let is_refused =
+        left.is_none() && ["%", "&", "|", "^", "<<", ">>"].contains(&symbol) && super::try_integer(cx, a)?.is_none();
+    match if is_refused { None } else { number.operate(cx, a, symbol, b)? } {
+        None if symbol != "~" => Err(super::unsupported(cx, a, symbol, b)),
+        result => Ok(result),
     }
-    let mut numbers = [a, b].into_iter().filter_map(Value::as_obj).filter_map(numeric);
-    // A number that refuses its partner leaves the error to the ordinary operator.
-    numbers.next().map_or(Ok(None), |number| number.operate(cx, a, symbol, b))
 }
 
 macro_rules! otherwise_integer {

@@ -36,7 +36,10 @@ pub fn map_one(cx: &Context, callback: &impl Callback<1>, array: &Arr) -> Result
     {
         *result = callback.ask(cx, [Argument::Borrowed(slot)])?;
     }
-    results.forget_removed_keys();
+    // PHP gives an empty array back as it is.
+    if !array.is_empty() {
+        results.forget_removed_keys();
+    }
     Ok(results)
 }
 

@@ -25,7 +25,7 @@ fn unchanged_half(arrays: &[Value]) -> Option<&Arr> {
 #[inline]
 fn unchanged_of<'a>(first: &'a Arr, second: &'a Arr) -> Option<&'a Arr> {
     let other = if first.is_empty() { second } else { second.is_empty().then_some(first)? };
-    (other.is_packed() || other.slots().all(|(key, _)| matches!(key, Key::Str(_)))).then_some(other)
+    (other.is_packed() || other.is_list() || other.slots().all(|(key, _)| matches!(key, Key::Str(_)))).then_some(other)
 }
 
 /// In place if the caller gives up its only reference to `first`.

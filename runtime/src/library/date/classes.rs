@@ -1,7 +1,7 @@
 //! What the prelude's date classes call. A moment is the list `[seconds, microseconds, zone name]`.
 
-use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january};
-use super::parsed::{DATE, MICRO, MONTH, Parsed};
+use super::calendar::{DAY, MICROS, days_in_month, fields_of, iso_day_of_january, seconds_of};
+use super::parsed::{DATE, HOUR, MICRO, MONTH, Parsed};
 use super::report::Report;
 use super::zone::Zone;
 use super::{Moment, by_format, format, free_text};
@@ -55,7 +55,10 @@ fn outcome(report: &Report, moment: &Arr) -> Arr {
 pub fn parse(moment: &Arr, text: &Str, modifying: bool) -> Arr {
     let mut report = Report::of_free_text(text);
     let zone = report.parsed.zone.filter(|_| text.contains(&b'@'));
-    report.parsed = if modifying { Parsed { zone, ..report.parsed } } else { report.parsed.standing_alone() };
+    // The present is as it is, even in a repeated hour.
+    report.parsed.keeps_season = text.is_empty() || text.eq_ignore_ascii_case(b"now");
+    report.parsed =
+        if modifying { Parsed { zone, keeps_season: true, ..report.parsed } } else { report.parsed.standing_alone() };
     outcome(&report, moment)
 }
 
@@ -69,7 +72,7 @@ pub fn from_format(moment: &Arr, format: &Str, text: &Str) -> Arr {
 /// @php __tine_date_move(array $moment, string $text): array
 pub fn moved(moment: &Arr, text: &Str) -> Arr {
     let mut report = Report::of_free_text(text);
-    report.parsed = Parsed { fields: [None; 7], zone: None, ..report.parsed };
+    report.parsed = Parsed { fields: [None; 7], zone: None, keeps_season: true, ..report.parsed };
     outcome(&report, moment)
 }
 
@@ -86,16 +89,25 @@ pub fn amounts(text: &Str) -> Option<Arr> {
 pub fn set(moment: &Arr, fields: &Arr) -> Arr {
     let moment = Moment::read(moment);
     let mut parsed = Parsed { fields: std::array::from_fn(|unit| int_at(fields, unit)), ..Parsed::default() };
+    parsed.keeps_season = true;
     parsed.fields[MICRO].get_or_insert(moment.micros);
     parsed.resolve(moment).list()
 }
 
-/// Adds amounts, from years to microseconds, times `sign`.
+/// Adds amounts, from years to microseconds, times `sign`. Hours and less count on the wall clock unless `are_elapsed`.
 ///
-/// @php __tine_date_add(array $moment, array $amounts, int $sign): array
-pub fn add(moment: &Arr, amounts: &Arr, sign: i64) -> Arr {
-    let relative = std::array::from_fn(|unit| int_at(amounts, unit).unwrap_or(0).wrapping_mul(sign));
-    Parsed { relative, ..Parsed::default() }.resolve(Moment::read(moment)).list()
+/// @php __tine_date_add(array $moment, array $amounts, int $sign, bool $are_elapsed): array
+pub fn add(moment: &Arr, amounts: &Arr, sign: i64, are_elapsed: bool) -> Arr {
+    let mut relative = std::array::from_fn(|unit| int_at(amounts, unit).unwrap_or(0).wrapping_mul(sign));
+    let [.., hours, minutes, seconds, micros] = if are_elapsed { relative } else { [0; 7] };
+    relative[if are_elapsed { HOUR } else { MICRO + 1 }..].fill(0);
+    let mut moved = Moment::read(moment);
+    if relative != [0; 7] {
+        moved = Parsed { relative, keeps_season: true, ..Parsed::default() }.resolve(moved);
+    }
+    let micros = moved.micros.wrapping_add(micros);
+    let elapsed = seconds_of(hours, minutes, seconds).wrapping_add(micros.div_euclid(MICROS));
+    Moment { seconds: moved.seconds.wrapping_add(elapsed), micros: micros.rem_euclid(MICROS), ..moved }.list()
 }
 
 /// @php __tine_date_iso_day(int $year, int $week, int $day): int
@@ -126,14 +138,13 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
     let (first, last) = (fields_of(start), fields_of(last_wall));
     let clock = last_wall.rem_euclid(DAY) - start.rem_euclid(DAY) + end.wrapping_sub(last_wall);
     let (mut days, mut time) = (last[DATE] - first[DATE] + clock.div_euclid(DAY), clock.rem_euclid(DAY));
-    let next_day_exists =
-        early.zone.wall_seconds(early.zone.timestamp(start.wrapping_add(DAY))) == start.wrapping_add(DAY);
-    if by_wall_clock && next_day_exists && !early.zone.at(early.seconds).summer {
-        // An hour skipped within the last, partial day did not pass.
-        time -= (late.zone.at(late.seconds).offset - late.zone.at(late.seconds.wrapping_sub(time + 1)).offset)
-            .clamp(0, time);
-    }
-    if end.wrapping_sub(start) < DAY {
+    let (before, now) = (early.zone.at(early.seconds), late.zone.at(late.seconds));
+    let is_summer_after = |seconds: i64| early.zone.at(early.seconds.wrapping_add(seconds)).summer;
+    let ends_day_at_jump = is_summer_after(DAY - 1) && !is_summer_after(DAY - 1 - (now.offset - before.offset));
+    // An hour skipped within the last, partial day did not pass. PHP takes it off the hours alone, even below zero.
+    let skipped = (now.offset - late.zone.at(late.seconds.wrapping_sub(time)).offset).max(0);
+    let skipped = if by_wall_clock && !before.summer && !ends_day_at_jump { skipped } else { 0 };
+    if end.wrapping_sub(start) < DAY && skipped == 0 {
         // In less than a day on the wall clock, an hour that was repeated counts twice.
         time = time.max(late.seconds.saturating_sub(early.seconds) - i64::from(late.micros < early.micros));
     }
@@ -149,13 +160,19 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
         };
         months -= 1;
     }
+    let set_back = before.offset - late.zone.at(late.seconds.wrapping_sub(now.offset)).offset;
+    let is_to_repeat = set_back > 0 && late.zone.at(late.seconds.wrapping_add(set_back)).offset != now.offset;
+    if by_wall_clock && before.summer == now.summer && is_to_repeat && end.wrapping_sub(start) >= DAY {
+        // The last day is not over before its repeated hour is.
+        (days, time) = (days - 1, DAY + time % 3600);
+    }
     let micros = (late.micros - early.micros).rem_euclid(MICROS);
     [
         months / 12,
         months % 12,
         days,
-        time / 3600,
-        time / 60 % 60,
+        time / 3600 - skipped / 3600,
+        time / 60 % 60 - skipped / 60 % 60,
         time % 60,
         micros,
         inverted.into(),

@@ -120,7 +120,8 @@ pub fn checkdate(month: i64, day: i64, year: i64) -> bool {
 fn made(zone: Zone, mut given: [Option<i64>; 6]) -> Value {
     given[0] = given[0].map(|year| if year == 100 { 2000 } else { parsed::widen_year(year) });
     let present = if given.contains(&None) { Moment::new(None, zone).fields() } else { [0; 6] };
-    zone.timestamp(wall_seconds(std::array::from_fn(|unit| given[unit].unwrap_or(present[unit])))).into()
+    let wall = wall_seconds(std::array::from_fn(|unit| given[unit].unwrap_or(present[unit])));
+    zone.timestamp_like(wall, crate::library::clock::time()).into()
 }
 
 /// @php mktime(int $hour, ?int $minute = null, ?int $second = null, ?int $month = null, ?int $day = null, ?int $year = null): int|false

@@ -34,6 +34,8 @@ pub(super) struct Parsed {
     /// From 0 for Sunday. After "ago" it is negative, and Sunday is -7.
     pub(super) weekday: Option<i64>,
     pub(super) weekday_rule: WeekdayRule,
+    /// Of a repeated hour it means the one that is in summer time if the base is.
+    pub(super) keeps_season: bool,
     pub(super) has_date: bool,
     pub(super) is_relative: bool,
     /// Whether it was found or not.
@@ -96,11 +98,11 @@ impl Parsed {
             fields = fields_of(wall_seconds(fields));
         }
         [fields[YEAR], fields[MONTH], fields[DATE]] = date_of(self.day(fields));
-        // In a repeated hour, an unchanged wall clock stays on its side of the change.
-        let start =
-            if fields == present && self.zone.is_none() { base.seconds } else { zone.timestamp(wall_seconds(fields)) };
+        // Hours count on the wall clock too.
         let [.., hours, minutes, seconds, _] = self.relative;
-        let seconds = start.wrapping_add(seconds_of(hours, minutes, seconds)).wrapping_add(micros.div_euclid(MICROS));
+        let change = seconds_of(hours, minutes, seconds).wrapping_add(micros.div_euclid(MICROS));
+        let wall = wall_seconds(fields).wrapping_add(change);
+        let seconds = if self.keeps_season { zone.timestamp_like(wall, base.seconds) } else { zone.timestamp(wall) };
         Moment { seconds, micros: micros.rem_euclid(MICROS), zone }
     }
 

@@ -146,14 +146,37 @@ impl Zone {
         timestamp.wrapping_add(self.at(timestamp).offset)
     }
 
-    /// The first moment at which the wall clock shows this; a skipped time counts on from before the jump.
+    /// The moments at which the wall clock shows this: two if it is repeated, and else twice the same. A skipped time
+    /// counts on from before the jump.
+    fn moments(self, wall_seconds: i64) -> [i64; 2] {
+        let both = [-DAY, DAY].map(|shift| wall_seconds.wrapping_sub(self.at(wall_seconds.wrapping_add(shift)).offset));
+        match both {
+            [early, late] if early == late || self.wall_seconds(late) != wall_seconds => [early; 2],
+            [early, late] if self.wall_seconds(early) != wall_seconds => [late; 2],
+            _ => both,
+        }
+    }
+
+    /// Of a repeated hour PHP takes the first west of Greenwich, and the second east of it.
     pub(super) fn timestamp(self, wall_seconds: i64) -> i64 {
-        let [early, late] =
-            [-DAY, DAY].map(|shift| wall_seconds.wrapping_sub(self.at(wall_seconds.wrapping_add(shift)).offset));
-        if early != late && self.wall_seconds(early) != wall_seconds && self.wall_seconds(late) == wall_seconds {
-            late
-        } else {
-            early
+        match self.moments(wall_seconds) {
+            [early, late] if early == late => early,
+            _ => wall_seconds.wrapping_sub(self.at(wall_seconds.wrapping_sub(self.at(wall_seconds).offset)).offset),
+        }
+    }
+
+    /// The same, but of a repeated hour the one that is in summer time if `model` is.
+    pub(super) fn timestamp_like(self, wall_seconds: i64, model: i64) -> i64 {
+        match self.moments(wall_seconds) {
+            [early, late] if early == late => early,
+            [early, late] if self.at(early).summer == self.at(late).summer => self.timestamp(wall_seconds),
+            [early, late] => {
+                if self.at(early).summer == self.at(model).summer {
+                    early
+                } else {
+                    late
+                }
+            }
         }
     }
 }

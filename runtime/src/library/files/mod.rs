@@ -27,7 +27,9 @@ use super::invalid;
 use crate::{Context, Result, Str, Throw, Value};
 
 pub fn as_path(name: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(name.strip_prefix(b"file://").unwrap_or(name)))
+    let after = |start: &[u8]| name.get(..start.len()).filter(|it| it.eq_ignore_ascii_case(start)).map(<[u8]>::len);
+    let skipped = after(b"file://localhost/").map(|len| len - 1).or_else(|| after(b"file://")).unwrap_or(0);
+    Path::new(OsStr::from_bytes(&name[skipped..]))
 }
 
 fn path_text(path: &Path) -> Str {

@@ -1,8 +1,9 @@
 //! The hash algorithms behind one interface.
 
-use md5::digest::Digest;
+use digest::Digest;
 use xxhash_rust::{xxh3, xxh32, xxh64};
 
+use super::md5::Md5;
 use super::murmur::Blocks;
 use crate::Str;
 
@@ -84,7 +85,7 @@ const fn algorithm(name: &'static str, block_size: usize, start: fn(u64) -> Box<
 pub(super) static ALGORITHMS: &[Algorithm] = &[
     algorithm("md2", 16, digest::<md2::Md2>),
     algorithm("md4", 64, digest::<md4::Md4>),
-    algorithm("md5", 64, digest::<md5::Md5>),
+    algorithm("md5", 64, |_| running(Md5::EMPTY, Md5::update, |state| Str::new(state.finish().as_flattened()))),
     algorithm("sha1", 64, digest::<sha1::Sha1>),
     algorithm("sha224", 64, digest::<sha2::Sha224>),
     algorithm("sha256", 64, digest::<sha2::Sha256>),

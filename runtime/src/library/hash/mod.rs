@@ -1,12 +1,13 @@
 //! Digests, checksums and key derivation.
 
 mod algorithms;
+mod md5;
 mod murmur;
 
 use std::cell::RefCell;
 
 use algorithms::{ALGORITHMS, Algorithm, Hasher, Keyed, fed};
-use md5::Digest;
+use digest::Digest;
 
 use super::strings::encode::hex;
 use super::{invalid, non_empty, non_negative, positive};
@@ -29,7 +30,9 @@ pub fn crc32(string: &Str) -> i64 {
 
 /// @php md5(string $string, bool $binary = false): string
 pub fn md5(string: &Str, binary: bool) -> Str {
-    shown(&md5::Md5::digest(string), binary)
+    let mut state = md5::Md5::EMPTY;
+    state.update(string);
+    shown(state.finish().as_flattened(), binary)
 }
 
 /// @php sha1(string $string, bool $binary = false): string

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::io::Error;
+use std::sync::LazyLock;
 
 use super::encoding::UTF8;
 use super::search::Search;
@@ -20,7 +21,25 @@ pub const ICONV_IMPL: &str = "glibc";
 struct Converter {
     handle: libc::iconv_t,
     ignore: bool,
+    /// `//TRANSLIT` takes its tables from the thread's locale, which in PHP starts as `C.UTF-8`.
+    is_unicode_locale: bool,
 }
+
+/// Runs `body` with this thread's `LC_CTYPE` set to `C.UTF-8`, if the system has that.
+fn in_unicode_locale<T>(body: impl FnOnce() -> T) -> T {
+    // SAFETY: the name is a C string. The locale is never freed or changed, so any thread may use it.
+    static LOCALE: LazyLock<usize> = LazyLock::new(|| unsafe {
+        libc::newlocale(libc::LC_CTYPE_MASK, c"C.UTF-8".as_ptr(), std::ptr::null_mut()).expose_provenance()
+    });
+    // SAFETY: each is a live locale, or null, which changes nothing.
+    let switch = |locale: libc::locale_t| unsafe { libc::uselocale(locale) };
+    let earlier = switch(std::ptr::with_exposed_provenance_mut(*LOCALE));
+    let result = body();
+    switch(earlier);
+    result
+}
+
+type Converted = std::result::Result<(Vec<u8>, usize), (Vec<u8>, i32)>;
 
 impl Native for Converter {}
 
@@ -32,17 +51,22 @@ impl Drop for Converter {
 }
 
 impl Converter {
-    fn new(from: &[u8], to: &[u8]) -> Option<Converter> {
+    fn new(cx: &Context, from: &[u8], to: &[u8]) -> Option<Converter> {
         let name =
             |name: &[u8]| CString::new(if name.is_empty() { b"UTF-8" } else { before_nul(name) }).unwrap_or_default();
         let ignore = to.ends_with(b"//IGNORE") || to.ends_with(b"//IGNORE//TRANSLIT");
         // SAFETY: the names are C strings.
         let handle = unsafe { libc::iconv_open(name(to).as_ptr(), name(from).as_ptr()) };
-        (handle as isize != -1).then(|| Converter { handle, ignore })
+        let is_unicode_locale = to.contains(&b'/') && crate::library::locale::is_unicode(cx);
+        (handle as isize != -1).then(|| Converter { handle, ignore, is_unicode_locale })
     }
 
     /// The converted text and, unless `is_last`, the length of the unfinished character at its end; or the text so far and the `errno`.
-    fn convert(&self, text: &[u8], is_last: bool) -> std::result::Result<(Vec<u8>, usize), (Vec<u8>, i32)> {
+    fn convert(&self, text: &[u8], is_last: bool) -> Converted {
+        if self.is_unicode_locale { in_unicode_locale(|| self.run(text, is_last)) } else { self.run(text, is_last) }
+    }
+
+    fn run(&self, text: &[u8], is_last: bool) -> Converted {
         let (mut input, mut input_left) = (text.as_ptr().cast_mut().cast::<libc::c_char>(), text.len());
         let mut out = Vec::<u8>::new();
         while input_left > 0 || is_last {
@@ -70,8 +94,8 @@ impl Converter {
 }
 
 /// @php __tine_iconv_start(string $from, string $to): mixed
-pub fn start(from: &Str, to: &Str) -> Value {
-    Converter::new(from, to).map(Resource::new).into()
+pub fn start(cx: &Context, from: &Str, to: &Str) -> Value {
+    Converter::new(cx, from, to).map(Resource::new).into()
 }
 
 /// The converted text or false, and the bytes to give again with the next piece.
@@ -87,7 +111,7 @@ pub fn add(converter: &Value, bytes: &Str, is_last: bool) -> Arr {
 
 /// @php iconv(string $from_encoding, string $to_encoding, string $string): string|false
 pub fn iconv(cx: &Context, from: &Str, to: &Str, string: &Str) -> Result<Value> {
-    let Some(converter) = Converter::new(from, to) else {
+    let Some(converter) = Converter::new(cx, from, to) else {
         return failed(cx, format_args!("Wrong encoding, conversion from \"{from}\" to \"{to}\" is not allowed"));
     };
     match converter.convert(string, true) {
@@ -160,7 +184,7 @@ fn position(cx: &Context, texts: [&Str; 2], mut offset: i64, encoding: Option<&S
     }
     in_utf8(cx, [needle], encoding, |[needle]| {
         // The haystack is converted only as far as the search goes, and a fault right at its start goes unreported.
-        let Some(converter) = Converter::new(encoding.unwrap_or(utf8_name()), b"UTF-8") else {
+        let Some(converter) = Converter::new(cx, encoding.unwrap_or(utf8_name()), b"UTF-8") else {
             return Ok(Value::FALSE);
         };
         let outcome = converter.convert(haystack, true);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::case::simply_folded;
 use super::utf8::announced_len;
-use super::{Encoding, chosen, count_starts, is_start, marked, part};
+use super::{Encoding, Form, chosen, count_starts, is_start, marked, part};
 use crate::library::strings::search::find_last;
 use crate::library::strings::{find, occurrences};
 use crate::library::{invalid, non_empty};
@@ -78,9 +78,11 @@ pub fn mb_substr_count(cx: &Context, haystack: &Str, needle: &Str, encoding: Opt
 /// @php mb_strpos(string $haystack, string $needle, int $offset = 0, ?string $encoding = null): int|false
 /// @returns size|false
 pub fn mb_strpos(cx: &Context, haystack: &Str, needle: &Str, offset: i64, encoding: Option<&Str>) -> Result<Value> {
-    Search { last: false, fold: false }
-        .position(cx, haystack, needle, offset, chosen(cx, 4, encoding)?)
-        .map(Value::or_false)
+    let encoding = chosen(cx, 4, encoding)?;
+    if offset == 0 && matches!(encoding.form, Form::Utf8) {
+        return Ok(Value::or_false(find(haystack, needle).map(|found| count_starts(&haystack[..found]))));
+    }
+    Search { last: false, fold: false }.position(cx, haystack, needle, offset, encoding).map(Value::or_false)
 }
 
 /// @php mb_strstr(string $haystack, string $needle, bool $before_needle = false, ?string $encoding = null): string|false

@@ -178,7 +178,7 @@ pub fn rand(cx: &Context, min: Option<&Value>, max: Option<&Value>) -> Result<i6
 /// @php random_int(int $min, int $max): int
 pub fn random_int(cx: &Context, min: i64, max: i64) -> Result<i64> {
     if max < min {
-        return Err(cx.argument_error("Error", 1, "must be less than or equal to argument #2 ($max)"));
+        return Err(cx.argument_error("ValueError", 1, "must be less than or equal to argument #2 ($max)"));
     }
     Ok(min.wrapping_add(uniform(max.abs_diff(min), u64::MAX, secure_number) as i64))
 }

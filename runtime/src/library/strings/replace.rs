@@ -210,6 +210,10 @@ fn translate_pairs(cx: &Context, string: &Str, pairs: &Arr) -> Result<Str> {
     for (index, (key, replacement)) in pairs.iter().enumerate() {
         let key = key.to_str();
         let Some(&first) = key.first() else {
+            // PHP converts a lone replacement before it looks at the key.
+            if pairs.len() == 1 {
+                crate::convert::to_str(cx, replacement)?;
+            }
             cx.warn_in_function("Ignoring replacement of empty string")?;
             continue;
         };

@@ -40,7 +40,8 @@ pub fn sscanf(cx: &Context, string: &Str, format: &Str, vars: &mut [Value]) -> R
                     convert(letter, &set, field)
                 };
                 let Some((value, len)) = found else {
-                    ran_out = matches!(rest, [b'+' | b'-' | b'.']) && letter != b'[';
+                    ran_out =
+                        matches!(rest, [b'+' | b'-']) && letter != b'[' || rest == b"." && b"feEg".contains(&letter);
                     break;
                 };
                 rest = &rest[len..];
