@@ -59,15 +59,31 @@ class DateInterval {
         return $interval;
     }
 
+    private function __amounts(): array {
+        return [(int)$this->y, (int)$this->m, (int)$this->d, (int)$this->h, (int)$this->i, (int)$this->s, (int)round($this->f * 1e6)];
+    }
+
+    /** Weekdays cannot be told in amounts, so its text is applied, unless it has been changed since. */
+    private function __hasText(): bool {
+        return $this->__text !== null && !$this->invert && $this->__amounts() === __tine_date_amounts($this->__text);
+    }
+
     /** The moment moved forwards (1) or backwards (-1) by this. */
     public function __shift(array $moment, int $sign): array {
-        $amounts = [(int)$this->y, (int)$this->m, (int)$this->d, (int)$this->h, (int)$this->i, (int)$this->s, (int)round($this->f * 1e6)];
-        // Weekdays cannot be told in amounts.
-        $isReplayed = $this->__text !== null && $sign > 0 && !$this->invert && stripos($this->__text, ' day of') === false;
-        if ($isReplayed && $amounts === __tine_date_amounts($this->__text)) {
+        if ($sign > 0 && $this->__hasText() && stripos($this->__text, ' day of') === false) {
             return __tine_date_move($moment, $this->__text)[0];
         }
-        return __tine_date_add($moment, $amounts, $this->invert ? -$sign : $sign, $this->__isElapsed);
+        return __tine_date_add($moment, $this->__amounts(), $this->invert ? -$sign : $sign, $this->__isElapsed);
+    }
+
+    /** A period's step, which has no sign and counts on the wall clock. */
+    public function __step(array $moment): array {
+        return $this->__hasText() ? __tine_date_move($moment, $this->__text)[0] : __tine_date_add($moment, $this->__amounts(), 1, false);
+    }
+
+    /** Whether it names a weekday or counts working days. */
+    public function __isSpecial(): bool {
+        return $this->__text !== null && __tine_date_is_special($this->__text);
     }
 
     public function format(string $format): string {
@@ -221,7 +237,7 @@ class DatePeriod implements IteratorAggregate {
             if ($index > 0 || $this->include_start_date) {
                 yield $this->start instanceof DateTime ? DateTime::createFromInterface($date) : __tine_copy($date);
             }
-            $date = $date->add($this->interval);
+            $date = $date->__stepped($this->interval);
         }
     }
 }

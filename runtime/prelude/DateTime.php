@@ -108,7 +108,12 @@ trait __TineDate {
     }
 
     public function sub(DateInterval $interval): static {
+        $interval->__isSpecial() && throw new DateInvalidOperationException(self::class . '::sub(): Only non-special relative time specifications are supported for subtraction');
         return $this->__with($interval->__shift($this->__moment(), -1));
+    }
+
+    public function __stepped(DateInterval $interval): static {
+        return $this->__with($interval->__step($this->__moment()));
     }
 
     public function setDate(int $year, int $month, int $day): static {

@@ -49,7 +49,8 @@ function date_add(DateTime $object, DateInterval $interval): DateTime {
 }
 
 function date_sub(DateTime $object, DateInterval $interval): DateTime {
-    return $object->sub($interval);
+    $interval->__isSpecial() && __tine_report(E_WARNING, 'date_sub(): Only non-special relative time specifications are supported for subtraction');
+    return $interval->__isSpecial() ? $object : $object->sub($interval);
 }
 
 function date_timezone_set(DateTime $object, DateTimeZone $timezone): DateTime {

@@ -79,3 +79,6 @@ foreach (['2010-03-14 01:30', '2010-11-07 00:30', '2010-11-08 01:30'] as $text) 
     $moved = [$date->modify('+2 hours'), $date->add(new DateInterval('PT2H')), $date->modify('-1 day'), $date->setTimestamp(strtotime('-1 day', $date->getTimestamp()))];
     echo implode(' ', array_map(fn (DateTimeImmutable $it): string => $it->format('d H:i T'), $moved)), $date->modify('-1 day')->diff($moved[0])->format(' %d %h'), "\n";
 }
+$gap = date_create('2021-03-02')->diff(date_create('2021-01-01'));
+$ends = new DatePeriod(date_create('2020-01-31'), DateInterval::createFromDateString('last day of next month'), 2, DatePeriod::EXCLUDE_START_DATE);
+echo date_create('2021-06-01')->add($gap)->format('m-d '), implode(' ', array_map(fn (DateTime $it): string => $it->format('m-d'), [...$ends])), "\n";

@@ -6,7 +6,7 @@ require __DIR__ . '/others.php';
 
 function describe(mixed $value, int $depth = 5): string {
     if (is_string($value)) {
-        return '"' . addcslashes(strlen($value) > 300 ? substr($value, 0, 200) . '...' . md5($value) : $value, "\0..\37\"\\\177..\377") . '"';
+        return '"' . addcslashes(strlen($value) > 700 ? substr($value, 0, 200) . '...' . md5($value) : $value, "\0..\37\"\\\177..\377") . '"';
     }
     if ($value instanceof Closure || (!is_array($value) && !is_object($value))) {
         return $value instanceof Closure ? 'fn' . array_search($value, callbacks(), true) : var_export($value, true);

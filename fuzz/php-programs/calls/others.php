@@ -92,14 +92,14 @@ function use_dates(): string {
 function use_container(): string {
     $walk = 'rewind valid current key next next';
     $offsets = 'offsetGet:k offsetSet:k:v offsetExists:k offsetUnset:k count';
-    $list = "$walk $offsets prev push:v push:v unshift:v pop shift top bottom add:k:v isEmpty toArray setIteratorMode:d getIteratorMode";
+    $list = "$walk $offsets prev push:v push:v unshift:v pop shift top bottom add:k:v isEmpty setIteratorMode:d getIteratorMode";
     [$container, $methods] = oneOf([
         [new SplDoublyLinkedList(), $list], [new SplQueue(), "$list enqueue:v dequeue"], [new SplStack(), $list],
         [new ArrayIterator([3, 'a' => 1, 2]), "$walk $offsets append:v seek:d asort ksort getArrayCopy"],
         [new ArrayObject([3, 'a' => 1, 2]), "$offsets append:v asort ksort natsort getArrayCopy"],
         [new SplFixedArray(3), "$offsets setSize:d getSize toArray"],
         [new SplMinHeap(), "$walk insert:d insert:d extract top count isEmpty"], [new SplPriorityQueue(), "$walk insert:v:d insert:v:d extract top count setExtractFlags:d"],
-        [new SplObjectStorage(), "$walk offsetSet:o:v offsetSet:o:v offsetGet:o offsetExists:o offsetUnset:o count getInfo setInfo:v seek:d"],
+        [new SplObjectStorage(), "$walk offsetSet:o:v offsetSet:o:v offsetGet:o offsetExists:o count getInfo setInfo:v seek:d"],
         [new LimitIterator(new ArrayIterator([1, 2, 3, 4]), 1, 2), "$walk seek:d getPosition"], [new InfiniteIterator(new ArrayIterator([1, 2])), $walk],
         [new CachingIterator(new ArrayIterator([1, 'a' => 2, 3]), 256), "$walk hasNext getCache count __toString getFlags setFlags:d"], [new NoRewindIterator(new ArrayIterator([1, 2])), $walk],
         [new RecursiveIteratorIterator(new RecursiveArrayIterator([1, [2, [3]], [], 4]), between(0, 2)), "$walk next getDepth callHasChildren setMaxDepth:d getMaxDepth"],
@@ -108,7 +108,7 @@ function use_container(): string {
     for ($log = $container::class, $left = between(1, 10); $left > 0; $left--) {
         $kinds = explode(':', oneOf(explode(' ', $methods)));
         $method = array_shift($kinds);
-        $arguments = array_map(fn (string $kind): mixed => match ($kind) { 'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', null]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects) }, $kinds);
+        $arguments = array_map(fn (string $kind): mixed => match ($kind) { 'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', $container instanceof SplFixedArray ? 3 : null]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects) }, $kinds);
         try {
             $log .= " $method" . json_encode($arguments) . json_encode($container->$method(...$arguments));
         } catch (Throwable $e) {

@@ -35,7 +35,7 @@ trait __TineArrayStorage {
     }
 
     public function offsetExists(mixed $key): bool {
-        return array_key_exists($key, $this->__storage);
+        return isset($this->__storage[$key]) || array_key_exists($key ?? '', $this->__storage);
     }
 
     public function offsetGet(mixed $key): mixed {
@@ -62,6 +62,7 @@ trait __TineArrayStorage {
     }
 
     public function offsetUnset(mixed $key): void {
+        $key === null && __tine_report(E_DEPRECATED, 'Using null as an array offset is deprecated, use an empty string instead');
         unset($this->__storage[$key]);
         if ($this->__object !== null) {
             unset($this->__object->$key);
@@ -102,28 +103,36 @@ trait __TineArrayStorage {
         $this->__flags = $flags;
     }
 
+    /** An iterator keeps its position, and not its element. */
+    private function sorted(true $done): true {
+        if ($this instanceof ArrayIterator) {
+            $this->__key = null;
+        }
+        return $done;
+    }
+
     public function asort(int $flags = SORT_REGULAR): true {
-        return asort($this->__storage, $flags);
+        return $this->sorted(asort($this->__storage, $flags));
     }
 
     public function ksort(int $flags = SORT_REGULAR): true {
-        return ksort($this->__storage, $flags);
+        return $this->sorted(ksort($this->__storage, $flags));
     }
 
     public function uasort(callable $callback): true {
-        return uasort($this->__storage, $callback);
+        return $this->sorted(uasort($this->__storage, $callback));
     }
 
     public function uksort(callable $callback): true {
-        return uksort($this->__storage, $callback);
+        return $this->sorted(uksort($this->__storage, $callback));
     }
 
     public function natsort(): true {
-        return natsort($this->__storage);
+        return $this->sorted(natsort($this->__storage));
     }
 
     public function natcasesort(): true {
-        return natcasesort($this->__storage);
+        return $this->sorted(natcasesort($this->__storage));
     }
 
     public function __debugInfo(): array {
@@ -252,13 +261,13 @@ class ArrayIterator implements SeekableIterator, ArrayAccess, Countable {
     }
 
     public function seek(int $offset): void {
-        if ($offset < 0 || $offset >= count($this->__storage)) {
-            throw new OutOfBoundsException("Seek position $offset is out of range");
+        if ($offset >= 0) {
+            self::rewind();
+            for ($step = min($offset, count($this->__storage)); $step > 0; $step--) {
+                self::next();
+            }
         }
-        self::rewind();
-        for ($step = 0; $step < $offset; $step++) {
-            self::next();
-        }
+        $offset >= 0 && self::valid() || throw new OutOfBoundsException("Seek position $offset is out of range");
     }
 
     public function __serialize(): array {

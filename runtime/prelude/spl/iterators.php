@@ -238,6 +238,7 @@ class LimitIterator extends IteratorIterator {
     }
 
     public function seek(int $offset): int {
+        $this->__tineKeep(false);
         if ($offset < $this->__offset) {
             throw new OutOfBoundsException("Cannot seek to $offset which is below the offset $this->__offset");
         }
@@ -369,7 +370,12 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
 
     public function __construct(Iterator $iterator, int $flags = self::CALL_TOSTRING) {
         parent::__construct($iterator);
-        $this->__flags = $flags;
+        $this->__flags = self::checked($flags, '__construct(): Argument #2');
+    }
+
+    private static function checked(int $flags, string $argument): int {
+        $names = 'CachingIterator::CALL_TOSTRING, CachingIterator::TOSTRING_USE_KEY, CachingIterator::TOSTRING_USE_CURRENT, or CachingIterator::TOSTRING_USE_INNER';
+        return $flags & 15 & ($flags & 15) - 1 ? throw new ValueError("CachingIterator::$argument (\$flags) must contain only one of $names") : $flags & 0xffff;
     }
 
     private function needCache(): void {
@@ -417,10 +423,16 @@ class CachingIterator extends IteratorIterator implements ArrayAccess, Countable
     }
 
     public function getFlags(): int {
-        return $this->__flags;
+        // PHP shows a flag of its own while there is an element.
+        return $this->__flags | (parent::valid() ? 0x10000 : 0);
     }
 
     public function setFlags(int $flags): void {
+        $flags = self::checked($flags, 'setFlags(): Argument #1');
+        foreach ([self::CALL_TOSTRING => 'CALL_TO_STRING', self::TOSTRING_USE_INNER => 'USE_INNER'] as $flag => $name) {
+            $this->__flags & ~$flags & $flag && throw new InvalidArgumentException("Unsetting flag $name is not possible");
+        }
+        $this->__cache = $flags & ~$this->__flags & self::FULL_CACHE ? [] : $this->__cache;
         $this->__flags = $flags;
     }
 

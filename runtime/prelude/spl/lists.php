@@ -19,12 +19,19 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
         return $this->__mode ??= $this instanceof SplStack ? 6 : ($this instanceof SplQueue ? 4 : 0);
     }
 
+    private static function integer(string $method, mixed $index): int {
+        if ($index === null) {
+            __tine_report(E_DEPRECATED, "SplDoublyLinkedList::$method(): Passing null to parameter #1 (\$index) of type int is deprecated");
+        } elseif (!is_numeric($index) && !is_bool($index)) {
+            $type = $method === 'offsetSet' ? '?int' : 'int';
+            throw new TypeError("SplDoublyLinkedList::$method(): Argument #1 (\$index) must be of type $type, " . get_debug_type($index) . ' given');
+        }
+        return (int)$index;
+    }
+
     /** The place in the list of the element that $index names; a stack counts from its top. */
     private function place(string $method, mixed $index, int $spare = 0): int {
-        if (!is_int($index) && !is_numeric($index) && !is_bool($index)) {
-            throw new TypeError("SplDoublyLinkedList::$method(): Argument #1 (\$index) must be of type int, " . get_debug_type($index) . ' given');
-        }
-        $index = (int)$index;
+        $index = is_int($index) ? $index : self::integer($method, $index);
         if ($index < 0 || $index >= count($this->__items) + $spare) {
             throw new OutOfRangeException("SplDoublyLinkedList::$method(): Argument #1 (\$index) is out of range");
         }
@@ -85,7 +92,8 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     }
 
     public function offsetExists($index): bool {
-        return is_numeric($index) && $index >= 0 && $index < count($this->__items);
+        $index = self::integer('offsetExists', $index);
+        return $index >= 0 && $index < count($this->__items);
     }
 
     public function offsetGet($index): mixed {
@@ -101,7 +109,8 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
     }
 
     public function offsetUnset($index): void {
-        array_splice($this->__items, $this->place('offsetUnset', $index), 1);
+        array_splice($this->__items, $place = $this->place('offsetUnset', $index), 1);
+        $this->__isRewound = $this->__isRewound && $place !== $this->__index;
     }
 
     /** Each foreach has its own place, and ends if its element is taken off an end. */
@@ -122,7 +131,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
 
     public function rewind(): void {
         $this->__index = $this->mode() & self::IT_MODE_LIFO ? count($this->__items) - 1 : 0;
-        $this->__isRewound = true;
+        $this->__isRewound = (bool)$this->__items;
     }
 
     public function valid(): bool {
@@ -159,6 +168,7 @@ class SplDoublyLinkedList implements Iterator, Countable, ArrayAccess {
         } else {
             $this->__index++;
         }
+        $this->__isRewound = self::valid();
     }
 
     public function __debugInfo(): array {

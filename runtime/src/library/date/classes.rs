@@ -59,6 +59,9 @@ pub fn parse(moment: &Arr, text: &Str, modifying: bool) -> Arr {
     report.parsed.keeps_season = text.is_empty() || text.eq_ignore_ascii_case(b"now");
     report.parsed =
         if modifying { Parsed { zone, keeps_season: true, ..report.parsed } } else { report.parsed.standing_alone() };
+    if modifying {
+        report.parsed.fields[MICRO].get_or_insert(Moment::read(moment).micros);
+    }
     outcome(&report, moment)
 }
 
@@ -81,6 +84,11 @@ pub fn moved(moment: &Arr, text: &Str) -> Arr {
 /// @php __tine_date_amounts(string $text): ?array
 pub fn amounts(text: &Str) -> Option<Arr> {
     Some(free_text::parse(text).ok()?.relative.into_iter().collect())
+}
+
+/// @php __tine_date_is_special(string $text): bool
+pub fn is_special(text: &Str) -> bool {
+    free_text::parse(text).is_ok_and(|parsed| parsed.business_days.or(parsed.weekday).is_some())
 }
 
 /// Sets the fields, from year to microsecond, that are not null.
@@ -176,7 +184,9 @@ pub fn diff(from: &Arr, to: &Arr) -> Arr {
         time % 60,
         micros,
         inverted.into(),
-        end.wrapping_sub(start) / DAY,
+        // Between two zones, PHP counts the days by whole seconds.
+        (end.wrapping_sub(start) + i64::from(late.micros < early.micros && early.zone.name() != late.zone.name()))
+            / DAY,
     ]
     .into_iter()
     .collect()
