@@ -63,7 +63,7 @@ final class Fiber {
 }
 
 final class FiberError extends Error {
-    public function __construct() {
+    public function __construct(mixed ...$ignored) {
         throw new Error('The "FiberError" class is reserved for internal use and cannot be manually instantiated');
     }
 }

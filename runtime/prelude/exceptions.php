@@ -4,14 +4,16 @@ class ErrorException extends Exception {
     protected int $severity = E_ERROR;
 
     public function __construct(
-        ?string $message = null,
+        string $message = '',
         int $code = 0,
         int $severity = E_ERROR,
         ?string $filename = null,
         ?int $line = null,
         ?Throwable $previous = null,
     ) {
-        parent::__construct($message, $code, $previous);
+        if (!__tine_is_omitted($message) || $code !== 0 || $previous !== null) {
+            parent::__construct($message, $code, $previous);
+        }
         $this->severity = $severity;
         if ($filename !== null) {
             $this->file = $filename;

@@ -148,7 +148,7 @@ impl Straight<'_, '_> {
                 Op::Write(Write { root: Root::Variable(var), keys, action }) if keys.is_empty() => {
                     let old = self.state.raw(&side.operand(&(*var).into()));
                     match action {
-                        Action::Create { .. } if old.is(Tags::NUMERIC) => continue,
+                        Action::Create(_) if old.is(Tags::NUMERIC) => continue,
                         Action::Assign if old.is(Tags::UNCOUNTED) && all_are(Tags::NUMERIC) => {
                             let value = self.compute(Op::Copy, operands, it.span);
                             side.written

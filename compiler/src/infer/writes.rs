@@ -42,7 +42,7 @@ impl Program<'_> {
             self.note_reset(body, write.root, &types[0], name);
         }
         let action = match write.action {
-            Action::Take(Taken::Array | Taken::Nothing) if !keys.is_empty() => Action::Create { warns: false },
+            Action::Take(Taken::Array | Taken::Nothing) if !keys.is_empty() => Action::Create(Creation::Quiet),
             action => action,
         };
         let change = |held: &Type| changed(held, &keys, &write.keys, action, &value);
@@ -103,7 +103,7 @@ impl Program<'_> {
                 Type::MIXED
             }
             Action::Assign | Action::Update(_) => value,
-            Action::Bind | Action::Unset | Action::Create { .. } => Type::NULL,
+            Action::Bind | Action::Unset | Action::Create(_) => Type::NULL,
             Action::Reference => Type::REF,
             Action::Take(taken) => {
                 let root = if taken == Taken::String || matches!(write.root, Root::Variable(_)) {
@@ -185,8 +185,8 @@ fn changed(held: &Type, keys: &[Type], has_key: &[bool], action: Action, value: 
     let Some((key, deeper)) = keys.split_first() else {
         return match action {
             Action::Assign | Action::Update(_) if held.is(Tags::REF) => held.clone(),
-            Action::Create { .. } if held.may_be(Tags::UNDEF) => held.without(Tags::UNDEF).or_rarely(Tags::NULL),
-            Action::Create { .. } => held.clone(),
+            Action::Create(_) if held.may_be(Tags::UNDEF) => held.without(Tags::UNDEF).or_rarely(Tags::NULL),
+            Action::Create(_) => held.clone(),
             Action::Assign | Action::Update(_) => held.only(Tags::REF).join(value),
             Action::Bind => value.clone(),
             Action::Unset => Type::UNDEF,

@@ -192,10 +192,17 @@ pub enum Action {
     Take(Taken),
     /// A whole compound assignment, `++` or `--`, for when the place is missing or in any way unusual.
     Update(Update),
-    /// Gives the place null if it is missing, with or without the warning for an unset variable or a missing key.
-    Create {
-        warns: bool,
-    },
+    /// Gives the place null if it is missing.
+    Create(Creation),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Creation {
+    /// With the warning for an unset variable or a missing key.
+    Warned,
+    Quiet,
+    /// After reading it has thrown: quietly, and only if a key was at fault, up to that key.
+    UpToFailure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -108,7 +108,7 @@ impl Builder<'_, '_> {
         let place = self.referable(argument, NOT_A_VARIABLE);
         let place = self.pinned(place, false, Then::Property);
         match place {
-            Place::Variable(_) => drop(self.write(&place, Action::Create { warns: false }, None)),
+            Place::Variable(_) => drop(self.write(&place, Action::Create(Creation::Quiet), None)),
             Place::Element(..) if is_seen_by(argument, later) => {
                 let reference = self.reference(&place);
                 return Place::Variable(self.compute(Op::Copy, vec![reference]));
@@ -265,7 +265,7 @@ impl Builder<'_, '_> {
                 && self.fold(&argument.value).is_none()
             {
                 // PHP has made the element by now, which shows if this argument throws.
-                let create = |builder: &mut Self| drop(builder.write(place, Action::Create { warns: false }, None));
+                let create = |builder: &mut Self| drop(builder.write(place, Action::Create(Creation::Quiet), None));
                 self.guarded(|builder| builder.expr(&argument.value), create)
             } else {
                 self.expr(&argument.value)

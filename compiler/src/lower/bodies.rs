@@ -288,6 +288,7 @@ impl<'l, 'w> Builder<'l, 'w> {
     fn refuse_file(&mut self, error: &Diagnostic) {
         let line = error.span().map(|span| self.world.sources[span.source].line(span.start as usize) as u32);
         self.span.line = line.unwrap_or(1);
+        self.line = self.span.line;
         match self.world.builtin_class("ParseError").filter(|_| error.code == syntax::SYNTAX_ERROR) {
             Some(class) => {
                 let value =
@@ -371,7 +372,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             self.suspend(Suspension::Start, Vec::new());
         }
         self.statements(function.body.as_deref().unwrap_or_default());
-        self.span.line = function.end_line;
+        self.line = function.end_line;
         self.return_statement(None);
         checked.into_iter().for_each(|blocks| self.record_call(function, blocks, true));
         unchecked.into_iter().for_each(|blocks| self.record_call(function, blocks, false));

@@ -19,6 +19,8 @@ pub(super) struct Builder<'l, 'w> {
     pub handler: Option<BlockId>,
     /// Given to each instruction that is added.
     pub span: Span,
+    /// Their line. As in PHP it is that of the expression entered last, and does not go back when that ends.
+    pub line: u32,
     pub function: Option<Rc<syntax::Function>>,
     pub from_trait: Option<ClassId>,
     pub this: This,
@@ -28,6 +30,8 @@ pub(super) struct Builder<'l, 'w> {
     pub mirrored: HashSet<Name>,
     /// The locals that the code so far may have made references.
     pub shared: HashSet<Var>,
+    /// The reads of variables in the table that wait for their first use, or for the end of the block.
+    waiting: Vec<Instruction>,
     pub enclosing: Vec<Enclosing>,
     pub labels: HashMap<Name, BlockId>,
     /// Where a `?->` on null goes.
@@ -63,6 +67,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             current: BlockId(0),
             handler: None,
             span,
+            line: span.line,
             function: None,
             from_trait: None,
             this: This::Absent,
@@ -70,6 +75,7 @@ impl<'l, 'w> Builder<'l, 'w> {
             storage: Storage::Locals,
             mirrored: HashSet::default(),
             shared: HashSet::default(),
+            waiting: Vec::new(),
             enclosing: Vec::new(),
             labels: HashMap::new(),
             short_circuit: None,
@@ -95,8 +101,23 @@ impl<'l, 'w> Builder<'l, 'w> {
         receiver
     }
 
+    /// A temporary that is computed as late as PHP reads a variable: when it is used.
+    pub fn late(&mut self, op: Op, operands: Vec<Operand>) -> Operand {
+        let result = self.compute(op, operands);
+        self.waiting.extend(self.body.blocks[self.current.index()].instructions.pop());
+        result.into()
+    }
+
+    /// Adds the waiting instructions that `is_due` picks by their result.
+    pub fn catch_up(&mut self, is_due: impl Fn(Var) -> bool) {
+        let due = self.waiting.extract_if(.., |instruction| instruction.result.is_some_and(&is_due));
+        self.body.blocks[self.current.index()].instructions.extend(due.map(|it| Instruction { span: Span { line: self.line, ..it.span }, ..it }));
+    }
+
     pub fn push(&mut self, result: Option<Var>, op: Op, operands: Vec<Operand>) {
-        let instruction = Instruction { result, op, operands, span: self.internal_span.unwrap_or(self.span) };
+        operands.iter().filter_map(Operand::var).for_each(|used| self.catch_up(|var| var == used));
+        let span = self.internal_span.unwrap_or(Span { line: self.line, ..self.span });
+        let instruction = Instruction { result, op, operands, span };
         self.body.blocks[self.current.index()].instructions.push(instruction);
     }
 
@@ -131,7 +152,10 @@ impl<'l, 'w> Builder<'l, 'w> {
     pub fn snapshot(&mut self, operand: Operand) -> Operand {
         match operand {
             Operand::Var(var) if self.body.is_local(var) => self.value(Op::Copy, vec![operand]),
-            stable => stable,
+            other => {
+                self.catch_up(|var| other.var() == Some(var));
+                other
+            }
         }
     }
 
@@ -172,6 +196,7 @@ impl<'l, 'w> Builder<'l, 'w> {
 
     /// Ends the current block. Whatever is added before the next `start` is unreachable.
     pub fn end(&mut self, terminator: Terminator) {
+        self.catch_up(|_| true);
         self.body.blocks[self.current.index()].terminator = terminator;
         let unreachable = self.new_block();
         self.start(unreachable);
@@ -187,6 +212,7 @@ impl<'l, 'w> Builder<'l, 'w> {
     }
 
     pub fn branch(&mut self, test: Op, operands: Vec<Operand>, then: BlockId, otherwise: BlockId) {
+        self.catch_up(|_| true);
         let condition = self.compute(test, operands);
         self.end(Terminator::Branch { condition, then, otherwise });
     }
@@ -213,8 +239,17 @@ impl<'l, 'w> Builder<'l, 'w> {
 
     pub fn at<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.span, span);
+        self.line = span.line;
         let result = lower(self);
         self.span = outer;
+        result
+    }
+
+    /// Goes back to an earlier line, for `lower` alone.
+    pub fn on_line<T>(&mut self, line: u32, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let latest = std::mem::replace(&mut self.line, line);
+        let result = lower(self);
+        self.line = latest;
         result
     }
 }

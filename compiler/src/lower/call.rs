@@ -114,7 +114,9 @@ impl Builder<'_, '_> {
         let runs_php = matches!(callee, Callee::Builtin(builtin) if builtin.effects == Effects::User);
         let call = |builder: &mut Self, operands: Vec<Operand>| {
             let record = builder.record_builtin(&callee, &operands, given);
-            let result = builder.value(Op::Call(Call { callee, arguments, keeps_reference }), operands);
+            let line = if builder.lowering.frameless.contains(&builder.span.origin()) { builder.line } else { builder.span.line };
+            let call = Op::Call(Call { callee, arguments, keeps_reference });
+            let result = builder.on_line(line, |builder| builder.value(call, operands));
             record.into_iter().for_each(|record| builder.keep_alive(record));
             result
         };
@@ -191,7 +193,7 @@ impl Builder<'_, '_> {
                 Found::Builtin(builtin) if let Some(order) = parameter_order(builtin, arguments) => {
                     let mut prepared = self.prepare_builtin(builtin, arguments, &order);
                     if name.fallback.is_none() && has_no_frame(builtin, arguments) {
-                        self.lowering.frameless.insert(self.span);
+                        self.lowering.frameless.insert(self.span.origin());
                     }
                     if is_instruction(builtin, arguments) {
                         self.refuse_as_instruction(name, &mut prepared);
@@ -206,6 +208,7 @@ impl Builder<'_, '_> {
                 if *nullsafe {
                     self.skip_chain_if_null(object.clone());
                 }
+                self.line = self.span.line;
                 (Callee::Method, vec![self.snapshot(object), self.method_name(name)])
             }
             syntax::Callee::Static { class, name } => {
@@ -224,6 +227,7 @@ impl Builder<'_, '_> {
                 None => (Callee::Value, vec![self.fail("The parent's property has no such hook")]),
             },
         };
+        self.line = self.span.line;
         self.with_arguments(callee, operands, arguments)
     }
 

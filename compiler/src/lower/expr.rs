@@ -14,7 +14,11 @@ impl Builder<'_, '_> {
     /// The value, which nothing later can change.
     pub fn expr(&mut self, expr: &Expr) -> Operand {
         let operand = self.operand(expr);
-        self.at(expr.span, |builder| builder.snapshot(operand))
+        let line = self.line;
+        self.at(expr.span, |builder| {
+            builder.line = line;
+            builder.snapshot(operand)
+        })
     }
 
     /// The value, or a PHP variable to be read by the instruction that uses it, as PHP does for operators.
@@ -50,6 +54,9 @@ impl Builder<'_, '_> {
             | E::Property { .. }
             | E::StaticProperty { .. } => {
                 let place = self.place_for(expr, Access::Read);
+                if let E::Property { .. } = expr.kind {
+                    self.line = expr.span.line;
+                }
                 self.read(&place, Access::Read)
             }
             E::NullsafeChain(chain) => self.chain(Operand::NULL, |builder| builder.operand(chain)),
@@ -89,6 +96,7 @@ impl Builder<'_, '_> {
                 let place = self.place(target);
                 self.coalesce(&place, |builder| {
                     let value = builder.operand(value);
+                    builder.line = target.span.line;
                     builder.write(&place, Action::Assign, Some(value))
                 })
             }
@@ -431,6 +439,7 @@ impl Builder<'_, '_> {
         let is_key = |condition: &Expr| matches!(condition.kind, ExprKind::Int(_) | ExprKind::String(_));
         let is_table = arms.iter().flat_map(|arm| &arm.conditions).all(is_key);
         let subject = if is_place(subject) && !is_table { self.operand(subject) } else { self.expr(subject) };
+        let first_line = self.line;
         let blocks: Vec<BlockId> = arms.iter().map(|_| self.new_block()).collect();
         for (arm, &block) in arms.iter().zip(&blocks) {
             for condition in &arm.conditions {
@@ -447,7 +456,8 @@ impl Builder<'_, '_> {
         match arms.iter().position(|arm| arm.conditions.is_empty()) {
             Some(default) => self.jump(blocks[default]),
             None => {
-                self.perform(Routine::NoMatch, vec![subject]);
+                let line = if is_table { first_line } else { self.line };
+                self.on_line(line, |builder| builder.perform(Routine::NoMatch, vec![subject]));
                 self.end(Terminator::Unwind);
             }
         }
@@ -490,6 +500,7 @@ impl Builder<'_, '_> {
             };
             operands.push(self.snapshot(captured));
         }
+        self.line = function.end_line;
         self.value(Op::Closure(id), operands)
     }
 }

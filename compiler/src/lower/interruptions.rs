@@ -28,7 +28,7 @@ impl Builder<'_, '_> {
         let (&Place::Variable(var), true) = (place, self.can_tell_interruption()) else { return };
         self.when(true, Op::Probe(Probe::IsUnset), vec![var.into()], |builder| {
             builder.guarded(
-                |builder| drop(builder.write(place, Action::Create { warns: true }, None)),
+                |builder| drop(builder.write(place, Action::Create(Creation::Warned), None)),
                 |builder| builder.finish_update(place, from_null),
             )
         });
@@ -46,7 +46,7 @@ impl Builder<'_, '_> {
     }
 
     fn finish_update(&mut self, place: &Place, from_null: impl FnOnce(&mut Self) -> Operand) {
-        self.write(place, Action::Create { warns: false }, None);
+        self.write(place, Action::Create(Creation::Quiet), None);
         let new = from_null(self);
         self.write(place, Action::Assign, Some(new));
     }

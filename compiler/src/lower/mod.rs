@@ -57,7 +57,7 @@ pub struct Lowering<'w> {
     /// The positions at which something that the program may call by a computed name takes a reference.
     reference_positions: foldhash::HashSet<usize>,
     /// The calls of built-ins that PHP shows in no trace.
-    pub frameless: foldhash::HashSet<syntax::Span>,
+    pub frameless: foldhash::HashSet<(syntax::FileId, u32, u32)>,
 }
 
 #[derive(Clone)]

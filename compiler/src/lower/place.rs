@@ -59,7 +59,10 @@ impl Builder<'_, '_> {
     /// `access` matters only for a link before `?->`, which has to be fetched at once.
     pub fn place_for(&mut self, expr: &Expr, access: Access) -> Place {
         match &expr.kind {
-            ExprKind::Variable(name) => self.variable(name),
+            ExprKind::Variable(name) => {
+                self.line = expr.span.line;
+                self.variable(name)
+            }
             ExprKind::DynamicVariable(name) => {
                 let name = self.string(name);
                 Place::Entry { table: self.table(), name }
@@ -115,8 +118,9 @@ impl Builder<'_, '_> {
             }
             Place::Entry { table, name } => {
                 let is_global = !matches!(self.storage, Storage::Table(own) if table.var() == Some(own));
-                let value =
-                    self.routine(Routine::TableRead { quiet: is_quiet, is_global }, vec![table.clone(), name.clone()]);
+                let op = Op::Runtime(Routine::TableRead { quiet: is_quiet, is_global });
+                let is_plain = access == Access::Read && !is_global && name.literal().is_some();
+                let value = (if is_plain { Self::late } else { Self::value })(self, op, vec![table.clone(), name.clone()]);
                 self.read(&Place::Value(value), access)
             }
             Place::Value(value) if access == Access::Isset => self.value(Op::Is(!Tags::NULL), vec![value.clone()]),
@@ -247,19 +251,28 @@ impl Builder<'_, '_> {
                 }
                 builder.write(
                     place,
-                    if is_read { Action::Create { warns: true } } else { Action::Take(Taken::Nothing) },
+                    if is_read { Action::Create(Creation::Warned) } else { Action::Take(Taken::Nothing) },
                     None,
                 );
                 builder.value(Op::Property(Access::Change { then, is_read }), vec![Operand::NULL, name.clone()]);
                 builder.end(Terminator::Unwind);
             });
         }
-        let object = self.read(place, Access::Change { then: Then::Property, is_read });
+        let read = |builder: &mut Self| builder.read(place, Access::Change { then: Then::Property, is_read });
+        let object = match place {
+            Place::Element(base, _) if matches!(**base, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) => {
+                self.guarded(read, |builder| {
+                    let place = builder.with_keys(place, Self::quietly);
+                    builder.write(&place, Action::Create(Creation::UpToFailure), None);
+                })
+            }
+            _ => read(self),
+        };
         // If it is a missing element, PHP has added that by the time it throws.
         if matches!(place, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) {
             self.when(false, Op::Expect(!Tags::NULL), vec![object.clone()], |builder| {
                 let place = builder.with_keys(place, |builder, key| builder.quietly(key));
-                builder.write(&place, Action::Create { warns: false }, None);
+                builder.write(&place, Action::Create(Creation::Quiet), None);
                 builder.value(Op::Property(Access::Change { then, is_read }), vec![Operand::NULL, name.clone()]);
                 builder.end(Terminator::Unwind);
             });
@@ -312,6 +325,7 @@ impl Builder<'_, '_> {
         }
         let place = self.place(target);
         let mut value = self.operand(value);
+        self.line = target.span.line;
         if let Place::Variable(_) | Place::Entry { .. } = place {
             value =
                 self.warn_if_unset(&value, |builder| drop(builder.write(&place, Action::Assign, Some(Operand::NULL))));

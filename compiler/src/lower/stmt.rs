@@ -12,6 +12,7 @@ impl Builder<'_, '_> {
     pub fn statements(&mut self, statements: &[Stmt]) {
         for statement in statements {
             self.at(statement.span, |builder| builder.statement(statement));
+            self.catch_up(|_| true);
         }
     }
 
@@ -139,7 +140,11 @@ impl Builder<'_, '_> {
         self.branch(Op::Probe(Probe::IsUnset), vec![reference.into()], first_time, ready);
         self.start(first_time);
         let value = initial.map_or(Operand::NULL, |initial| self.operand(initial));
-        self.write(&Place::Variable(reference), Action::Assign, Some(value));
+        let value = self.snapshot(value);
+        // Computing it may have run this statement too, and then that value stays.
+        self.when(true, Op::Probe(Probe::IsUnset), vec![reference.into()], |builder| {
+            builder.write(&Place::Variable(reference), Action::Assign, Some(value));
+        });
         self.fall_into(ready);
         let variable = self.variable(name);
         self.write(&variable, Action::Bind, Some(reference.into()));

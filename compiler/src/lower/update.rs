@@ -15,10 +15,10 @@ impl Builder<'_, '_> {
     pub fn compound_assign(&mut self, op: BinaryOp, target: &Expr, value: &Expr, is_used: bool) -> Operand {
         let place = self.place(target);
         if op == BinaryOp::Concat {
-            return self.append(place, value, is_used);
+            return self.append(place, target, value, is_used);
         }
         let value = self.operand(value);
-        let place = self.pinned(place, true, Then::Compute);
+        let place = self.pinned_to_compute(place, target);
         let update = Update::Binary(op);
         if let Place::Element(..) = place {
             return self.update_element(&place, update, value.clone(), is_used, |it, old| it.binary(op, old, value));
@@ -38,9 +38,14 @@ impl Builder<'_, '_> {
             let from_null = |builder: &mut Self| builder.binary(op, Operand::NULL, value.clone());
             builder.create_to_update(&place, from_null);
             if let Place::Variable(_) = place {
-                builder.write(&place, Action::Create { warns: true }, None);
+                builder.write(&place, Action::Create(Creation::Warned), None);
             }
             let old = builder.read_to_update(&place, from_null);
+            if let Place::Entry { .. } = place {
+                builder.when(false, Op::Expect(!Tags::NULL), vec![old.clone()], |builder| {
+                    builder.write(&place, Action::Create(Creation::Quiet), None);
+                });
+            }
             let new = builder.binary(op, old, value.clone());
             builder.write(&place, Action::Assign, Some(new))
         })
@@ -48,6 +53,7 @@ impl Builder<'_, '_> {
 
     pub fn step(&mut self, target: &Expr, increment: bool, prefix: bool, is_used: bool) -> Operand {
         let place = self.place(target);
+        self.line = target.span.line;
         let place = self.pinned(place, true, Then::Step);
         let update = Update::Step { increment, prefix };
         let step = |builder: &mut Self, old| builder.value(Op::Step { increment }, vec![old]);
@@ -74,6 +80,13 @@ impl Builder<'_, '_> {
                 finish(builder, old)
             }),
         }
+    }
+
+    fn pinned_to_compute(&mut self, place: Place, target: &Expr) -> Place {
+        if !matches!(target.kind, ExprKind::Variable(_)) {
+            self.line = target.span.line;
+        }
+        self.pinned(place, true, Then::Compute)
     }
 
     /// Leaves for `unusual` if the operator may throw, which PHP lets change a typed property.
@@ -150,7 +163,7 @@ impl Builder<'_, '_> {
     }
 
     /// `.=`, which moves the string out of its place, so that it grows without a copy.
-    fn append(&mut self, place: Place, value: &Expr, is_used: bool) -> Operand {
+    fn append(&mut self, place: Place, target: &Expr, value: &Expr, is_used: bool) -> Operand {
         let is_joined = matches!(value.kind, ExprKind::Interpolation(_) | ExprKind::Binary(BinaryOp::Concat, ..));
         let parts = if is_joined { self.parts(value) } else { vec![self.operand(value)] };
         if let Place::Variable(var) = place
@@ -162,7 +175,7 @@ impl Builder<'_, '_> {
             let twice = self.value(Op::Concat, vec![text.clone(), text]);
             return self.write(&place, Action::Assign, Some(twice));
         }
-        let place = self.pinned(place, true, Then::Compute);
+        let place = self.pinned_to_compute(place, target);
         let whole =
             |builder: &mut Self| if is_joined { builder.value(Op::Concat, parts.clone()) } else { parts[0].clone() };
         self.usually(&place, Update::Binary(BinaryOp::Concat), is_used, whole, |builder, unusual| {

@@ -139,7 +139,8 @@ impl Selector<'_, '_> {
             Action::Unset => ("unset(cx)".to_owned(), Repr::Null),
             Action::Reference => ("make_ref(cx).map(Value::from)".to_owned(), Repr::Value),
             Action::Take(taken) => (format!("take(cx, {})", what_to_take(taken)), Repr::Value),
-            Action::Create { warns } => (format!("create(cx, {warns})"), Repr::Null),
+            Action::Create(Creation::UpToFailure) => ("create_up_to_failure(cx)".to_owned(), Repr::Null),
+            Action::Create(creation) => (format!("create(cx, {})", creation == Creation::Warned), Repr::Null),
             Action::Update(update) => {
                 let update = match update {
                     Update::Binary(op) => format!("{op:?}"),
@@ -266,8 +267,8 @@ impl Selector<'_, '_> {
                 let code = format!("share({})", self.change(variable, Repr::Value));
                 self.give(code, Repr::Value)
             }
-            (Action::Create { warns }, _) if variable.ty.may_be(Tags::UNDEF) => {
-                if warns {
+            (Action::Create(creation), _) if variable.ty.may_be(Tags::UNDEF) => {
+                if creation == Creation::Warned {
                     self.fetch(variable.clone());
                 }
                 let code = format!("define({})", self.change(variable, Repr::Value));

@@ -86,7 +86,7 @@ impl Signature {
 fn is_kept(body: &Body, parameter: Var) -> bool {
     body.blocks.iter().flat_map(|block| &block.instructions).any(|instruction| match &instruction.op {
         Op::Write(Write { root: Root::Variable(var), keys, action }) if *var == parameter => {
-            let is_rare = matches!(action, Action::Create { .. });
+            let is_rare = matches!(action, Action::Create(_));
             !keys.is_empty() && !is_rare || matches!(action, Action::Take(_))
         }
         Op::Write(Write { root: Root::Property, action: Action::Assign, .. }) => {

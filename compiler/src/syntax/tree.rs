@@ -34,6 +34,13 @@ pub struct Span {
     pub line: u32,
 }
 
+impl Span {
+    /// What it covers, whatever line it is reported on.
+    pub fn origin(self) -> (FileId, u32, u32) {
+        (self.file, self.start, self.end)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct SourceFile {
     pub strict_types: bool,

@@ -51,7 +51,7 @@ impl Context {
             position: Cell::default(),
             frames: FrameList::default(),
             pending: Cell::default(),
-            error_reporting: Cell::new(-1),
+            error_reporting: Cell::new(super::diagnostics::E_ALL),
             precision: Cell::new(14),
             serialize_precision: Cell::new(-1),
             output: Output::new(shell.is_some()),

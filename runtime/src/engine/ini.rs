@@ -22,7 +22,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("display_errors", "stderr"),
     ("display_startup_errors", "1"),
     ("error_log", ""),
-    ("error_reporting", "-1"),
+    ("error_reporting", "30719"),
     ("fatal_error_backtraces", "1"),
     ("html_errors", "0"),
     ("ignore_user_abort", "0"),

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::property::{call_hook, can_see, resolves_to};
-use super::{closure, generator, trace};
+use super::{closure, generator};
 use crate::{Arr, Class, Context, Key, Obj, Property, Ref, Result, Scope, Str, Value, ops};
 
 pub struct PropertyEntry {
@@ -38,9 +38,7 @@ impl Obj {
         if let Some(instance) = self.real_instance() {
             return instance.properties(cx);
         }
-        if self.class().is_throwable() {
-            trace::exception_trace(cx, self);
-        }
+        self.settle_trace(cx);
         let stored =
             self.class().properties.iter().filter(|property| !property.is(Property::HIDDEN | Property::VIRTUAL));
         let declared = stored.map(|property| PropertyEntry {

@@ -1,5 +1,6 @@
 //! Writing to `ROOT[key][key]...`.
 
+use super::exception::Pending;
 use super::property::{Purpose, check_set_visibility, check_sharable, read_property_to_update, share_slot};
 use super::statics::{find_static_property, static_property_slot};
 use super::walk::{End, Walk, through_ref};
@@ -96,6 +97,17 @@ impl<'a> Place<'a> {
         let mut walk = Walk::new(cx, self.root, self.keys, if warns { Purpose::Update } else { Purpose::Create });
         let end = walk.follow()?;
         walk.enter(end)
+    }
+
+    /// With an error pending from reading the place on the way to a write. If that is the engine's own, about a key,
+    /// PHP has made what comes before the key.
+    pub fn create_up_to_failure(self, cx: &Context) -> Result<()> {
+        let pending = cx.pending.take();
+        if matches!(pending, Pending::Fresh(_)) {
+            _ = self.create(cx, false);
+        }
+        cx.pending.set(pending);
+        Ok(())
     }
 
     /// `unset(PLACE)`.

@@ -157,7 +157,7 @@ fn check_dynamic_name(cx: &Context, name: &Str) -> Result<()> {
 fn find_to_use(cx: &Context, object: &Obj, name: &Str, scope: Scope, using: Use) -> Result<Found> {
     let class = object.class();
     if class.is_incomplete() {
-        return Err(incomplete(cx, object, if using == Use::Unset { "delete property" } else { "modify a property" }));
+        return Err(incomplete(cx, object, "modify a property"));
     }
     let found = find(class, name, scope);
     let is_meant = |it: &&Property| magic(class, using).is_none() && (!it.is(Property::PRIVATE) || it.class == class);

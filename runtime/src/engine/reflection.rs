@@ -237,7 +237,7 @@ fn scope_for(class: &'static Class, name: &Str) -> crate::Scope {
 pub fn reflect_read(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>) -> Result<Value> {
     let class = cx.class_named(class)?;
     match object {
-        Some(object) => read_property(cx, &object.into(), name, scope_for(class, name)),
+        Some(object) => read_property(cx, &object.settle_trace(cx).into(), name, scope_for(class, name)),
         None => read_static_property(cx, class, name, Some(class)),
     }
 }
@@ -247,7 +247,7 @@ pub fn reflect_read(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>)
 pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>, value: Value) -> Result<()> {
     let class = cx.class_named(class)?;
     match object {
-        Some(object) => write_property(cx, &object.into(), name, scope_for(class, name), value),
+        Some(object) => write_property(cx, &object.settle_trace(cx).into(), name, scope_for(class, name), value),
         None => Place::new(Root::Static(class, name, Some(class)), &[]).assign(cx, value),
     }
     .map(drop)
@@ -255,7 +255,7 @@ pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>
 
 /// A property that has a slot, with the object that has the slot.
 fn backed(cx: &Context, class: &Str, name: &Str, object: &Obj) -> Result<(Obj, &'static Property)> {
-    let found = cx.class_named(class)?.property(name).filter(|property| object.class().is_a(property.class));
+    let found = cx.class_named(class)?.property(name).filter(|property| object.settle_trace(cx).class().is_a(property.class));
     let missing = || failure(cx, "Given object is not an instance of the class this property was declared in".into());
     let property = found.filter(|property| !property.is(Property::VIRTUAL)).ok_or_else(missing)?;
     let is_lazy = super::lazy::is_lazy(object.slot(property.slot as usize));

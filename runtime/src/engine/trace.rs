@@ -136,7 +136,8 @@ pub(super) fn to_array(cx: &Context, calls: &[Call], objects: &[Value], argument
             continue;
         }
         let mut entry = Arr::new();
-        if !caller.is_internal() {
+        let is_callback = |outer: &Call| outer.function.is(Function::BUILTIN) && !outer.caller.is_instruction();
+        if !caller.is_internal() && !calls.get(index + 1).is_some_and(is_callback) {
             entry.put("file", cx.file_name(*caller));
             entry.put("line", i64::from(caller.line()));
         }
@@ -164,6 +165,16 @@ pub fn exception_trace(cx: &Context, exception: &Obj) -> Arr {
         exception.slot(TRACE).set(to_array(cx, &calls.borrow(), &[], &arguments.borrow()).into());
     }
     exception.slot(TRACE).get().into_arr().unwrap_or_default()
+}
+
+impl Obj {
+    /// Before the properties are used by name from outside: an exception's `trace` is filled in only on demand.
+    pub(crate) fn settle_trace(&self, cx: &Context) -> &Obj {
+        if self.class().is_throwable() {
+            exception_trace(cx, self);
+        }
+        self
+    }
 }
 
 fn push_lines(cx: &Context, out: &mut Str, trace: &Arr) {

@@ -38,8 +38,9 @@ impl Converter<'_> {
             (Parsed::PropertyAccess(access) | Parsed::NullsafePropertyAccess(access), _) => {
                 self.span_on_line_of(parsed.span, access.property.span)
             }
-            (_, ExprKind::Binary(_, _, last) | ExprKind::Index { index: Some(last), .. }) => {
-                Span { line: last.span.line, ..self.span(parsed.span) }
+            (_, ExprKind::Index { index: Some(last), .. }) => Span { line: last.span.line, ..self.span(parsed.span) },
+            (_, ExprKind::Array(items)) if let Some(first) = items.first() => {
+                Span { line: first.key.as_ref().unwrap_or(&first.value).span.line, ..self.span(parsed.span) }
             }
             _ => self.span(parsed.span),
         };

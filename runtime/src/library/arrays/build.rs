@@ -173,6 +173,8 @@ fn float_range(cx: &Context, start: f64, end: f64, step: f64) -> Result<Arr> {
     let count = (distance / stride + 1.0).round();
     if count >= Arr::MAX_LEN as f64 {
         let (excess, low, high) = (distance / stride + 1.0 - Arr::MAX_LEN as f64, start.min(end), start.max(end));
+        // PHP prints no sign for a zero here.
+        let (low, high) = (low + 0.0, high + 0.0);
         return Err(cx.value_error(format_args!(
             "The supplied range exceeds the maximum array size by {excess:.1} elements: start={low:.1}, end={high:.1}, \
              step={stride:.1}. Max size: {}",

@@ -451,6 +451,7 @@ impl<'a> Reader<'a> {
 /// @php __tine_restore_properties(object $object, array $members): void
 /// @effects user
 pub fn restore_properties(cx: &Context, object: &Obj, members: &Arr) -> Result<()> {
+    let object = object.settle_trace(cx);
     members.slots().try_for_each(|(key, slot)| restore_property(cx, object, &key.to_str(), slot))
 }
 
