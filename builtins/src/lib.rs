@@ -61,6 +61,8 @@ impl Function {
     pub const PREFERS_REF: u32 = 1 << 6;
     /// It makes references of the elements or properties of its first argument, and keeps no hold of that itself.
     pub const SHARES_MEMBERS: u32 = 1 << 7;
+    /// It looks at the methods of any class, but calls none.
+    pub const LISTS_METHODS: u32 = 1 << 8;
     /// A special whose result is an `Option`: `None` leaves the call to the general function.
     pub const DECLINES: u32 = 1 << 15;
 

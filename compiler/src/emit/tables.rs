@@ -119,7 +119,7 @@ impl Tables<'_> {
             properties.insert(properties.iter().position(is_later).unwrap_or(properties.len()), added);
         }
         let statics = named.filter(|&property| world[property].modifiers.is_static);
-        let all_methods = program.reaches(Reach::AnyMethodName);
+        let all_methods = program.reaches(Reach::AnyMethodName) || program.reaches(Reach::MethodLists);
         let methods = class.methods.iter().filter_map(|(name, &method)| {
             let is_named = all_methods || &**name == "__call" || program.reaches(Reach::MethodName(name.clone()));
             Some(BodyKey::Function(method)).filter(|&method| is_named || program.reaches(Reach::Entry(method)))

@@ -7,14 +7,14 @@ use crate::ir::{BodyKey, ClassKey};
 use crate::types::{Range, Tags, Type};
 use crate::world::ClassId;
 
-/// These make objects of the class that their first argument names, if only to read the defaults.
+/// These read the defaults of the class that their first argument names.
 const SAMPLERS: [&str; 2] = ["get_class_vars", "__tine_reflect_defaults"];
 
 /// The built-in classes that serialised data may hold although the program never names them.
 const STORED_CLASSES: [&str; 5] = ["ArrayObject", "DateInterval", "DateTime", "DateTimeImmutable", "DateTimeZone"];
 
 /// Only `unserialize` calls these.
-pub(super) const WAKERS: [&str; 2] = ["__wakeup", "__unserialize"];
+const WAKERS: [&str; 2] = ["__wakeup", "__unserialize"];
 
 /// After these, a warning or an `echo` can run PHP code.
 const HANDLER_SETTERS: [&str; 3] = ["set_error_handler", "ob_start", "header_register_callback"];
@@ -209,7 +209,7 @@ impl Program<'_> {
             "__tine_reflect_function" | "__tine_reflect_class" => _ = self.reach(Reach::DeclaredTypes),
             "__tine_reflect_default" => _ = self.reach(Reach::ParameterDefaults),
             name if SAMPLERS.contains(&name) => {
-                self.reach(Reach::AnyInstance);
+                self.reach(Reach::AnyDefaults);
                 self.reach(Reach::AnyStaticName);
             }
             _ => {}
@@ -241,7 +241,14 @@ impl Program<'_> {
             self.name_functions(&names);
         }
         if builtin.is(Builtin::ANY_METHOD) {
-            self.name_methods(if builtin.name == "method_exists" { &types[1] } else { &any_name });
+            self.name_methods(&any_name);
+        }
+        if builtin.name == "method_exists" && types[1].texts().is_some() {
+            self.name_methods(&types[1]);
+            names = types[0].only(Tags::STRING);
+        } else if builtin.is(Builtin::LISTS_METHODS) {
+            self.reach(Reach::MethodLists);
+            names = names.join(&names.element().only(Tags::STRING));
         }
         if builtin.is(Builtin::ANY_CLASS) {
             self.name_classes(if builtin.is(Builtin::ANY_CONSTANT) { &any_name } else { &names });

@@ -55,8 +55,8 @@ impl Program<'_> {
     }
 
     /// Reflection hands out the variables of closures.
-    pub(super) fn note_shared_references(&self, builtin: &tine_builtins::Function) {
-        if builtin.name == "__tine_reflect_function" {
+    pub(super) fn note_shared_references(&self, builtin: &tine_builtins::Function, types: &[Type]) {
+        if builtin.name == "__tine_reflect_function" && types[0].may_be(Tags::OBJECT) {
             self.reach(Reach::AnyReference);
         }
     }

@@ -54,8 +54,14 @@ pub enum Reach {
     MethodName(Name),
     AnyClassName,
     AnyInstance,
+    /// Reads the defaults of the properties of a class that it looks up by name.
+    AnyDefaults,
     AnyFunctionName,
     AnyMethodName,
+    /// Asks which methods a class has, or what one declares.
+    MethodLists,
+    /// A string spells this lower-case name of a costly method of Reflection.
+    Spelled(Name),
     /// A name may mean a method of an object's ancestor, and not the object's own.
     OverriddenMethods,
     /// Looks class constants, static properties or global constants up by name.

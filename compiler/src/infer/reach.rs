@@ -1,6 +1,6 @@
 //! What the runtime can reach without a direct call: by name, or through an object's special methods.
 
-use super::builtins::{WAKERS, is_far_reaching};
+use super::builtins::is_far_reaching;
 use super::{Fact, Program, Reach};
 use crate::ir::*;
 use crate::syntax::{Bytes, ClassKind};
@@ -24,9 +24,22 @@ const ENGINE_CLASSES: [&str; 9] = [
 const ENGINE_INTERFACES: [&str; 6] =
     ["ArrayAccess", "Countable", "Iterator", "IteratorAggregate", "JsonSerializable", "Serializable"];
 
+/// And these: PHP's magic methods, and the hooks of the prelude. Only `unserialize` calls those that wake an object.
+const ENGINE_METHODS: [&str; 19] = [
+    "__call", "__callstatic", "__clone", "__compare", "__debuginfo", "__destruct", "__foreach", "__get", "__invoke", "__isset", "__offsetref",
+    "__serialize", "__set", "__sleep", "__tinestorage", "__tinetext", "__toarray", "__tostring", "__unset",
+];
+
 /// The starts of addresses, and the functions of the prelude that open them.
 const LAYERED_STREAMS: [(&str, &str); 2] =
     [("php://filter", "__tine_open_filter"), ("compress.zlib", "__tine_open_zlib")];
+
+/// The starts of the names of Reflection's methods that let a program make, call or write anything.
+const FAR_REACHING_METHODS: [&str; 8] = ["getclosure", "getextension", "initialize", "invoke", "mark", "new", "reset", "set"];
+
+fn is_far_reaching_method(name: &str) -> bool {
+    FAR_REACHING_METHODS.iter().any(|start| name.starts_with(start))
+}
 
 impl Program<'_> {
     pub(super) fn add_roots(&self) {
@@ -60,6 +73,8 @@ impl Program<'_> {
         }
         while let Some((literal, is_joined)) = literals.pop() {
             match literal {
+                // The prelude's own tables only describe.
+                Literal::Array(_) if self.world[body.span.file].origin == Origin::Prelude => {}
                 Literal::Array(items) => {
                     literals.extend(items.iter().flat_map(|(key, it)| [(key, false), (it, false)]))
                 }
@@ -71,6 +86,9 @@ impl Program<'_> {
                     }
                     if is_joined && self.world[body.span.file].origin == Origin::Program {
                         self.mention_pieces(name);
+                    }
+                    if name.len() < 40 && is_far_reaching_method(&folded(name)) {
+                        self.reach(Reach::Spelled(folded(name).into()));
                     }
                     let in_prelude =
                         |&function: &FunctionId| self.world[self.world[function].file()].origin == Origin::Prelude;
@@ -127,18 +145,12 @@ impl Program<'_> {
         let (world, key) = (self.world, ClassKey::Declared(id));
         if self.reach(Reach::Instance(key)) {
             let class = &world[id];
-            if crate::lower::has_defaults(world, id) {
-                self.add(Fact::Input(BodyKey::Defaults(id), 0), &Type::instance(key));
-                self.reach(Reach::Body(BodyKey::Defaults(id)));
-            }
+            self.compile_defaults(id);
             let interfaces = ENGINE_INTERFACES.iter().filter_map(|name| world.builtin_class(name));
             let interfaces: Vec<ClassId> =
                 interfaces.filter(|interface| class.interfaces.contains(interface)).collect();
             for (name, &method) in &class.methods {
-                let is_magic = name.starts_with("__")
-                    && !name.starts_with("__tine_")
-                    && &**name != "__construct"
-                    && !WAKERS.contains(&&**name);
+                let is_magic = ENGINE_METHODS.contains(&&**name);
                 if is_magic || interfaces.iter().any(|&interface| world[interface].methods.contains_key(name)) {
                     self.enter_dynamically(BodyKey::Function(method));
                 }
@@ -150,6 +162,13 @@ impl Program<'_> {
             }
         }
         Type::instance(key)
+    }
+
+    fn compile_defaults(&self, id: ClassId) {
+        if crate::lower::has_defaults(self.world, id) {
+            self.add(Fact::Input(BodyKey::Defaults(id), 0), &Type::instance(ClassKey::Declared(id)));
+            self.reach(Reach::Body(BodyKey::Defaults(id)));
+        }
     }
 
     pub(super) fn note_destructors(&self) {
@@ -288,6 +307,9 @@ impl Program<'_> {
             if self.reaches(Reach::AnyInstance) && class.is_concrete() && is_meant {
                 self.instantiate(id);
             }
+            if self.reaches(Reach::AnyDefaults) && is_meant && self.reaches(Reach::ClassName(id)) {
+                self.compile_defaults(id);
+            }
             let is_instantiated = self.reaches(Reach::Instance(ClassKey::Declared(id))) || &*class.name == "Closure";
             if is_instantiated || self.reaches(Reach::ClassName(id)) && is_meant && class.kind != ClassKind::Trait {
                 self.follow_member_names(id, is_instantiated);
@@ -344,6 +366,13 @@ impl Program<'_> {
             // `Closure::fromCallable` reaches every function, so its class has to be spelled somewhere.
             let is_meant =
                 !world[method].modifiers.is_static || &*class.name != "Closure" || self.reaches(Reach::Mention(id));
+            let is_costly = || {
+                let owner = world[method].class.filter(|&owner| self.is_prelude(owner));
+                is_far_reaching_method(name) && owner.is_some_and(|owner| world[owner].name.starts_with("Reflection"))
+            };
+            // Only the prelude calls its private methods, and never by a computed name.
+            let is_helper = world[method].modifiers.is_private() && world[method].class.is_some_and(|it| self.is_prelude(it));
+            let is_meant = is_meant && !is_helper && !(any_method && is_costly() && !self.reaches(Reach::Spelled(name.clone())));
             let is_named = &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
             match is_instantiated || world[method].modifiers.is_static {
                 true if is_named => self.enter_dynamically(BodyKey::Function(method)),

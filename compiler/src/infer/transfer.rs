@@ -24,7 +24,7 @@ impl Program<'_> {
                 let types: Vec<Type> = types.into_iter().map(Type::rearranged).collect();
                 let (builtin, count) = builtin_for(builtin, &types, |index| is_default(builtin, operands, index));
                 self.note_builtin(builtin, &types[..count]);
-                self.note_shared_references(builtin);
+                self.note_shared_references(builtin, &types);
                 self.call_back(body, builtin, &types[..count]);
                 for (parameter, operand) in builtin.parameters.iter().zip(operands) {
                     if let (tine_builtins::Mode::Mutable, Some(var)) = (parameter.form.mode, operand.var()) {

@@ -203,7 +203,7 @@ pub(super) fn is_listed(method: &Function) -> bool {
 }
 
 /// @php method_exists(mixed $object_or_class, string $method): bool
-/// @effects user any_class any_method
+/// @effects user any_class lists_methods
 pub fn method_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> {
     let Some(class) = subject(cx, value, true)? else { return Ok(false) };
     Ok(match class.method_by_str(name) {
@@ -216,7 +216,7 @@ pub fn method_exists(cx: &Context, value: &Value, name: &Str) -> Result<bool> {
 
 /// @php get_class_methods(mixed $object_or_class): array
 /// @returns array<int, string>
-/// @effects user any_class any_method
+/// @effects user any_class lists_methods
 pub fn get_class_methods(cx: &Context, scope: Scope, value: &Value) -> Result<Arr> {
     let methods = valid_subject(cx, value)?.methods.iter();
     Ok(methods.filter(|method| is_listed(method) && can_call(method, scope)).map(|method| method.name).collect())

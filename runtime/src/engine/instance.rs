@@ -38,7 +38,7 @@ pub fn instantiate(cx: &Context, class: &'static Class) -> Result<Obj> {
 pub(super) fn sample(cx: &Context, class: &'static Class) -> Result<Obj> {
     let sample = Obj::blank(cx, class);
     sample.cancel_destructor();
-    class.init.map_or(Ok(()), |init| init(cx, &sample)).map(|()| sample)
+    class.init.filter(|_| class.slot_count > 0).map_or(Ok(()), |init| init(cx, &sample)).map(|()| sample)
 }
 
 /// The class in `new $value`, `$value::name()` and the like.

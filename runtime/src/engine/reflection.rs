@@ -54,7 +54,7 @@ fn describe_property(property: &Property) -> Arr {
 }
 
 /// @php __tine_reflect_class(object|string $class): array
-/// @effects user any_class any_method any_constant
+/// @effects user any_class lists_methods any_constant
 /// @uses ReflectionException
 pub fn reflect_class(cx: &Context, subject: &Value) -> Result<Arr> {
     let class = match subject.view() {
@@ -140,7 +140,7 @@ fn find_function(cx: &Context, function: &Value) -> Result<&'static Function> {
 }
 
 /// @php __tine_reflect_function(mixed $function): array
-/// @effects user any_class any_method any_function
+/// @effects user any_class lists_methods any_function
 /// @uses ReflectionException
 pub fn reflect_function(cx: &Context, subject: &Value) -> Result<Arr> {
     let function = find_function(cx, subject)?;
@@ -176,7 +176,7 @@ pub fn reflect_function(cx: &Context, subject: &Value) -> Result<Arr> {
 }
 
 /// @php __tine_reflect_default(mixed $function, int $position): mixed
-/// @effects user any_class any_method any_function
+/// @effects user
 /// @uses ReflectionException
 pub fn reflect_default(cx: &Context, function: &Value, position: i64) -> Result<Value> {
     let default =

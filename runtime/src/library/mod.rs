@@ -21,7 +21,7 @@
 //! | `@accepts $name TYPE` | What callers check and coerce an argument to, where PHP does not go by the hint. |
 //! | `@after $name TYPE` | What a by-reference parameter holds after the call (by default `mixed`, or its hint if not `&mut Value`). |
 //! | `@passes $name TYPE...` | The arguments of a callback that is taken as `&impl Callback<N>`, which compiled code may then call directly. |
-//! | `@effects WORD...` | `objects` or `user` (implied by a `Callable`); `sees_lifetimes`, `writes_properties`, `shares_members`, `any_class`, `any_function`, `any_method`, `any_constant`. |
+//! | `@effects WORD...` | `objects` or `user` (implied by a `Callable`); `sees_lifetimes`, `writes_properties`, `shares_members`, `any_class`, `any_function`, `any_method`, `lists_methods`, `any_constant`. |
 //! | `@prefers-ref` | Its by-reference parameters accept plain values too. |
 //! | `@uses CLASS...` | Classes that it creates by name, other than `Error` and its subclasses. |
 //! | `@php-const` | On `pub const NAME: i64`, `f64`, `bool` or `&str` whose value names no Rust item but other such constants. `constants! { A = 1, ... }` declares ints without it. |
