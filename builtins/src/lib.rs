@@ -110,6 +110,16 @@ pub struct Parameter {
     pub passes: &'static [Type],
 }
 
+impl Parameter {
+    /// By reference: whether an array that is passed is still one afterwards.
+    pub fn keeps_arrays(&self) -> bool {
+        fn has_arrays(after: &Type) -> bool {
+            matches!(after, Type::Array(..)) || matches!(after, Type::Union(members) if members.iter().any(has_arrays))
+        }
+        self.hint.starts_with("array") || self.hint.ends_with("array") || self.after.as_ref().is_some_and(has_arrays)
+    }
+}
+
 /// A Rust type in a built-in's signature: `kind`, passed as `mode`, in an `Option` if `optional`.
 ///
 /// `None` stands for null. For `Kind::Value` it stands instead for an omitted argument: one that is by reference, or

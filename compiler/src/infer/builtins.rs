@@ -154,7 +154,7 @@ impl Program<'_> {
     pub(super) fn made_by_reflection(&self, names: &Type) -> Type {
         let Some(classes) = self.name_classes(&names.read()).members().map(<[_]>::to_vec) else {
             self.reach(Reach::AnyInstance);
-            self.world.classes().for_each(|(id, _)| _ = self.reach(Reach::Unconstructed(id)));
+            self.world.classes().for_each(|(id, _)| self.note_unconstructed(id));
             return Type::OBJECT;
         };
         classes.into_iter().filter_map(|class| self.unconstructed(self.declared(class))).collect()
@@ -163,9 +163,15 @@ impl Program<'_> {
     /// An object that is made without its constructor, if the class can have any.
     pub(super) fn unconstructed(&self, class: ClassId) -> Option<Type> {
         (self.world[class].error.is_none() && self.world[class].is_concrete()).then(|| {
-            self.reach(Reach::Unconstructed(class));
+            self.note_unconstructed(class);
             self.instantiate(class)
         })
+    }
+
+    fn note_unconstructed(&self, class: ClassId) {
+        self.reach(Reach::Unconstructed(class));
+        let untyped = self.world[class].slots.iter().filter(|&&id| self.world[id].syntax.hint.is_none());
+        untyped.filter(|&&id| self.world[id].syntax.promoted).for_each(|&id| self.store(id, &Type::NULL.rarely()));
     }
 
     /// Records what a call with arguments of these types lets the runtime reach.

@@ -11,7 +11,7 @@ use super::{Closure, Lowering};
 use crate::ir::*;
 use crate::syntax::{self, BinaryOp, FileId, Kinds, Name, Span};
 use crate::types::Tags;
-use crate::world::{ClassId, ConstantId, FunctionId, Origin, World};
+use crate::world::{ClassId, ConstantId, FunctionId, Origin, Property, World};
 
 const ARGUMENTS: &str = "\0arguments";
 
@@ -98,6 +98,11 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
     let mut builder = Builder::new(lowering, BodyKey::Defaults(class), Vec::new(), world[class].syntax.span);
     let object = builder.add_receiver();
     builder.compute_early(class);
+    // Nobody can then see the null, which would be part of the property's type.
+    let constructor = world[class].method("__construct").map(|id| &world[id]);
+    let is_promoted_first = |property: &Property| {
+        property.syntax.promoted && constructor.is_some_and(|it| it.class == Some(property.class) && it.from_trait.is_none())
+    };
     for &id in &world[class].slots {
         let property = &world[id];
         builder.body.scope = Some(property.class);
@@ -108,7 +113,7 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
                 None => builder.value(Op::Lazy(Static::Property(id)), Vec::new()),
             },
             Some(default) => builder.expr(default),
-            None if property.syntax.hint.is_none() && !property.syntax.promoted => Operand::NULL,
+            None if property.syntax.hint.is_none() && !is_promoted_first(property) => Operand::NULL,
             None => continue,
         };
         builder.at(property.syntax.span, |builder| builder.push(None, Op::Initialize(id), vec![object.into(), value]));

@@ -111,7 +111,11 @@ impl Builder<'_, '_> {
 
     fn make_call(&mut self, prepared: Prepared, keeps_reference: bool) -> Operand {
         let Prepared { callee, arguments, mut operands, changed, given } = prepared;
-        let runs_php = matches!(callee, Callee::Builtin(builtin) if builtin.effects == Effects::User);
+        let builtin = if let Callee::Builtin(builtin) = callee { Some(builtin) } else { None };
+        // PHP code must still see the array, and a typed property keeps it if it refuses what comes back.
+        let can_move = |position: usize| {
+            builtin.is_some_and(|it| it.effects != Effects::User && it.parameters[position].keeps_arrays())
+        };
         let call = |builder: &mut Self, operands: Vec<Operand>| {
             let record = builder.record_builtin(&callee, &operands, given);
             let line = if builder.lowering.frameless.contains(&builder.span.origin()) { builder.line } else { builder.span.line };
@@ -125,7 +129,7 @@ impl Builder<'_, '_> {
         }
         let mut references = Vec::new();
         for (place, position) in &changed {
-            let take = Action::Take(if runs_php { Taken::Nothing } else { Taken::Array });
+            let take = Action::Take(if can_move(*position) { Taken::Array } else { Taken::Nothing });
             let taken = self.write(place, take, None).var().expect("a write gives a temporary");
             let reference = self.compute(Op::Copy, vec![Operand::NULL]);
             self.when(false, Op::Expect(!Tags::REF), vec![taken.into()], |it| {

@@ -43,7 +43,7 @@ impl Builder<'_, '_> {
             let old = builder.read_to_update(&place, from_null);
             if let Place::Entry { .. } = place {
                 builder.when(false, Op::Expect(!Tags::NULL), vec![old.clone()], |builder| {
-                    builder.write(&place, Action::Create(Creation::Quiet), None);
+                    builder.write(&place, Action::Assign, Some(Operand::NULL));
                 });
             }
             let new = builder.binary(op, old, value.clone());

@@ -154,10 +154,16 @@ impl Scanner<'_> {
                     self.facts.relative_callbacks.insert(expr.span.file);
                 }
                 self.facts.has_error_handler |= name == Some("set_error_handler");
+                self.facts.has_dynamic_define |= name == Some("define");
+                self.facts.may_rebind_closures |= matches!(expr.as_literal_text(), Some("bindTo" | "Closure::bind"));
                 let builtin = name.and_then(tine_builtins::function);
                 self.facts
                     .spelled_builtins
                     .extend(builtin.filter(|it| it.parameters.iter().any(|it| it.by_ref)).map(|it| it.name));
+            }
+            ExprKind::Array(pair) if let [first, method] = &pair[..] => {
+                let is_closure = first.value.as_literal_text().is_none_or(|class| class == "Closure");
+                self.facts.may_rebind_closures |= is_closure && matches!(method.value.as_literal_text(), Some("bind" | "call"));
             }
             ExprKind::Index { base, index: Some(index) } if is_globals(base) => {
                 if let Some(name) = index.as_literal_text() {

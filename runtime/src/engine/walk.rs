@@ -208,7 +208,7 @@ impl<'a> Walk<'a> {
             View::Null | View::Bool(false) => self.create_array()?,
             _ if is_unsetting => return Err(cx.error("Cannot unset offset in a non-array variable")),
             _ => {
-                if self.purpose == Purpose::Update && self.depth + 1 == self.keys.len() {
+                if self.purpose == Purpose::Update && !self.ends_in_fetch && self.depth + 1 == self.keys.len() {
                     key.map(|key| read_operand(cx, key)).transpose()?;
                 }
                 return Err(cx.error("Cannot use a scalar value as an array"));
