@@ -26,8 +26,25 @@ const ENGINE_INTERFACES: [&str; 6] =
 
 /// And these: PHP's magic methods, and the hooks of the prelude. Only `unserialize` calls those that wake an object.
 const ENGINE_METHODS: [&str; 19] = [
-    "__call", "__callstatic", "__clone", "__compare", "__debuginfo", "__destruct", "__foreach", "__get", "__invoke", "__isset", "__offsetref",
-    "__serialize", "__set", "__sleep", "__tinestorage", "__tinetext", "__toarray", "__tostring", "__unset",
+    "__call",
+    "__callstatic",
+    "__clone",
+    "__compare",
+    "__debuginfo",
+    "__destruct",
+    "__foreach",
+    "__get",
+    "__invoke",
+    "__isset",
+    "__offsetref",
+    "__serialize",
+    "__set",
+    "__sleep",
+    "__tinestorage",
+    "__tinetext",
+    "__toarray",
+    "__tostring",
+    "__unset",
 ];
 
 /// The starts of addresses, and the functions of the prelude that open them.
@@ -35,7 +52,8 @@ const LAYERED_STREAMS: [(&str, &str); 2] =
     [("php://filter", "__tine_open_filter"), ("compress.zlib", "__tine_open_zlib")];
 
 /// The starts of the names of Reflection's methods that let a program make, call or write anything.
-const FAR_REACHING_METHODS: [&str; 8] = ["getclosure", "getextension", "initialize", "invoke", "mark", "new", "reset", "set"];
+const FAR_REACHING_METHODS: [&str; 8] =
+    ["getclosure", "getextension", "initialize", "invoke", "mark", "new", "reset", "set"];
 
 fn is_far_reaching_method(name: &str) -> bool {
     FAR_REACHING_METHODS.iter().any(|start| name.starts_with(start))
@@ -371,8 +389,10 @@ impl Program<'_> {
                 is_far_reaching_method(name) && owner.is_some_and(|owner| world[owner].name.starts_with("Reflection"))
             };
             // Only the prelude calls its private methods, and never by a computed name.
-            let is_helper = world[method].modifiers.is_private() && world[method].class.is_some_and(|it| self.is_prelude(it));
-            let is_meant = is_meant && !is_helper && !(any_method && is_costly() && !self.reaches(Reach::Spelled(name.clone())));
+            let is_helper =
+                world[method].modifiers.is_private() && world[method].class.is_some_and(|it| self.is_prelude(it));
+            let is_meant =
+                is_meant && !is_helper && !(any_method && is_costly() && !self.reaches(Reach::Spelled(name.clone())));
             let is_named = &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
             match is_instantiated || world[method].modifiers.is_static {
                 true if is_named => self.enter_dynamically(BodyKey::Function(method)),

@@ -127,9 +127,8 @@ impl Flow {
 
 /// The number of instructions, but for those that only lead to rare cases or are one.
 fn weight(block: &Block) -> usize {
-    let is_rare = |op: &Op| {
-        matches!(op, Op::Expect(_) | Op::Write(Write { action: Action::Update(_) | Action::Create(_), .. }))
-    };
+    let is_rare =
+        |op: &Op| matches!(op, Op::Expect(_) | Op::Write(Write { action: Action::Update(_) | Action::Create(_), .. }));
     block.instructions.iter().filter(|instruction| !is_rare(&instruction.op)).count()
 }
 

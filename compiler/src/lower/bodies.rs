@@ -101,7 +101,8 @@ pub(super) fn defaults(lowering: &mut Lowering, class: ClassId) -> Body {
     // Nobody can then see the null, which would be part of the property's type.
     let constructor = world[class].method("__construct").map(|id| &world[id]);
     let is_promoted_first = |property: &Property| {
-        property.syntax.promoted && constructor.is_some_and(|it| it.class == Some(property.class) && it.from_trait.is_none())
+        property.syntax.promoted
+            && constructor.is_some_and(|it| it.class == Some(property.class) && it.from_trait.is_none())
     };
     for &id in &world[class].slots {
         let property = &world[id];

@@ -111,7 +111,9 @@ impl<'l, 'w> Builder<'l, 'w> {
     /// Adds the waiting instructions that `is_due` picks by their result.
     pub fn catch_up(&mut self, is_due: impl Fn(Var) -> bool) {
         let due = self.waiting.extract_if(.., |instruction| instruction.result.is_some_and(&is_due));
-        self.body.blocks[self.current.index()].instructions.extend(due.map(|it| Instruction { span: Span { line: self.line, ..it.span }, ..it }));
+        self.body.blocks[self.current.index()]
+            .instructions
+            .extend(due.map(|it| Instruction { span: Span { line: self.line, ..it.span }, ..it }));
     }
 
     pub fn push(&mut self, result: Option<Var>, op: Op, operands: Vec<Operand>) {

@@ -118,7 +118,11 @@ impl Builder<'_, '_> {
         };
         let call = |builder: &mut Self, operands: Vec<Operand>| {
             let record = builder.record_builtin(&callee, &operands, given);
-            let line = if builder.lowering.frameless.contains(&builder.span.origin()) { builder.line } else { builder.span.line };
+            let line = if builder.lowering.frameless.contains(&builder.span.origin()) {
+                builder.line
+            } else {
+                builder.span.line
+            };
             let call = Op::Call(Call { callee, arguments, keeps_reference });
             let result = builder.on_line(line, |builder| builder.value(call, operands));
             record.into_iter().for_each(|record| builder.keep_alive(record));

@@ -120,7 +120,8 @@ impl Builder<'_, '_> {
                 let is_global = !matches!(self.storage, Storage::Table(own) if table.var() == Some(own));
                 let op = Op::Runtime(Routine::TableRead { quiet: is_quiet, is_global });
                 let is_plain = access == Access::Read && !is_global && name.literal().is_some();
-                let value = (if is_plain { Self::late } else { Self::value })(self, op, vec![table.clone(), name.clone()]);
+                let value =
+                    (if is_plain { Self::late } else { Self::value })(self, op, vec![table.clone(), name.clone()]);
                 self.read(&Place::Value(value), access)
             }
             Place::Value(value) if access == Access::Isset => self.value(Op::Is(!Tags::NULL), vec![value.clone()]),
@@ -260,7 +261,9 @@ impl Builder<'_, '_> {
         }
         let read = |builder: &mut Self| builder.read(place, Access::Change { then: Then::Property, is_read });
         let object = match place {
-            Place::Element(base, _) if matches!(**base, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) => {
+            Place::Element(base, _)
+                if matches!(**base, Place::Element(..)) && !matches!(place.root(), Place::Value(_)) =>
+            {
                 self.guarded(read, |builder| {
                     let place = builder.with_keys(place, Self::quietly);
                     builder.write(&place, Action::Create(Creation::UpToFailure), None);

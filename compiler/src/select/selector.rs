@@ -74,7 +74,8 @@ impl<'a, 'w> Selector<'a, 'w> {
         result: Option<Var>,
     ) -> Vec<Step> {
         self.at = self.symbols.position(instruction.span);
-        if matches!(instruction.op, Op::Call(_)) && self.program.lowering.frameless.contains(&instruction.span.origin()) {
+        if matches!(instruction.op, Op::Call(_)) && self.program.lowering.frameless.contains(&instruction.span.origin())
+        {
             self.at += ".of_instruction()";
         }
         (self.result_type, self.is_wanted) = (ty, result.is_some());

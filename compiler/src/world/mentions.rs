@@ -163,7 +163,8 @@ impl Scanner<'_> {
             }
             ExprKind::Array(pair) if let [first, method] = &pair[..] => {
                 let is_closure = first.value.as_literal_text().is_none_or(|class| class == "Closure");
-                self.facts.may_rebind_closures |= is_closure && matches!(method.value.as_literal_text(), Some("bind" | "call"));
+                self.facts.may_rebind_closures |=
+                    is_closure && matches!(method.value.as_literal_text(), Some("bind" | "call"));
             }
             ExprKind::Index { base, index: Some(index) } if is_globals(base) => {
                 if let Some(name) = index.as_literal_text() {

@@ -259,7 +259,8 @@ pub fn reflect_write(cx: &Context, class: &Str, name: &Str, object: Option<&Obj>
 
 /// A property that has a slot, with the object that has the slot.
 fn backed(cx: &Context, class: &Str, name: &Str, object: &Obj) -> Result<(Obj, &'static Property)> {
-    let found = cx.class_named(class)?.property(name).filter(|property| object.settle_trace(cx).class().is_a(property.class));
+    let found =
+        cx.class_named(class)?.property(name).filter(|property| object.settle_trace(cx).class().is_a(property.class));
     let missing = || failure(cx, "Given object is not an instance of the class this property was declared in".into());
     let property = found.filter(|property| !property.is(Property::VIRTUAL)).ok_or_else(missing)?;
     let is_lazy = super::lazy::is_lazy(object.slot(property.slot as usize));
