@@ -104,13 +104,35 @@ function use_container(): string {
         [new CachingIterator(new ArrayIterator([1, 'a' => 2, 3]), 256), "$walk hasNext getCache count __toString getFlags setFlags:d"], [new NoRewindIterator(new ArrayIterator([1, 2])), $walk],
         [new RecursiveIteratorIterator(new RecursiveArrayIterator([1, [2, [3]], [], 4]), between(0, 2)), "$walk next getDepth callHasChildren setMaxDepth:d getMaxDepth"],
     ]);
+    return logged($container::class, $methods, fn (string $method, array $arguments): mixed => $container->$method(...$arguments), $container instanceof SplFixedArray ? 3 : null);
+}
+
+function use_stream(): string {
+    static $path = tempnam(sys_get_temp_dir(), 'calls');
+    file_put_contents($path, $text = oneOf(['', "a,b\n\n\"c\nd\",e\r\nlast", "one\ntwo\n", "\n"]));
+    [$name, $mode] = [oneOf([$path, $path, 'php://memory', 'php://temp']), oneOf(['r', 'r+', 'r+', 'w+', 'a+', 'c+'])];
+    $isObject = between(0, 1) === 0;
+    $file = $isObject ? new SplFileObject($name, $mode) : fopen($name, $mode);
+    $shared = 'fgets fgets fgetc fread:d fwrite:t fwrite:t fseek:p:w ftell rewind ftruncate:0';
+    $methods = $isObject ? "$shared eof valid current current key next next seek:d setFlags:f setMaxLineLen:d" : "$shared feof feof fgets:d stream_get_contents stream_get_line:d:t fscanf:s";
+    $call = fn (string $method, array $arguments): mixed => $isObject ? $file->$method(...$arguments) : $method($file, ...$arguments);
+    $log = logged(($isObject ? 'object' : 'stream') . ($name === $path ? json_encode($text) : $name) . $mode, $methods, $call, null);
+    unlink($path);
+    return str_replace($path, 'file', $log);
+}
+
+/** Calls a few of the methods, each of which is listed with the kinds of its arguments. */
+function logged(string $log, string $methods, Closure $call, ?int $oddKey): string {
     static $objects = [new stdClass(), new Text(), new ArrayObject()];
-    for ($log = $container::class, $left = between(1, 10); $left > 0; $left--) {
+    for ($left = between(1, 10); $left > 0; $left--) {
         $kinds = explode(':', oneOf(explode(' ', $methods)));
         $method = array_shift($kinds);
-        $arguments = array_map(fn (string $kind): mixed => match ($kind) { 'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', $container instanceof SplFixedArray ? 3 : null]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects) }, $kinds);
+        $arguments = array_map(fn (string $kind): mixed => match ($kind) {
+            'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', $oddKey]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects),
+            't' => oneOf(['x', "\n", "yz\n", '']), 'p' => between(0, 6), '0' => 0, 'w' => between(0, 1), 'f' => between(0, 7), 's' => '%s',
+        }, $kinds);
         try {
-            $log .= " $method" . json_encode($arguments) . json_encode($container->$method(...$arguments));
+            $log .= " $method" . json_encode($arguments) . json_encode($call($method, $arguments));
         } catch (Throwable $e) {
             $log .= " $method" . json_encode($arguments) . $e::class . ':' . $e->getMessage();
         }

@@ -38,12 +38,16 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         $this->__line = $this->__fields = null;
     }
 
-    private function __read(bool $isQuiet, int $step, bool $isCsv = false): bool {
+    private function __tine_read(bool $isQuiet, int $step, bool $isCsv = false): bool {
         $this->__forget();
         if (feof($this->__stream())) {
             return $isQuiet ? false : throw new RuntimeException('Cannot read from file ' . parent::getPathname());
         }
-        $line = (string)fgets($this->__stream, $this->__maxLength > 0 ? $this->__maxLength + 1 : null);
+        $line = (string)__tine_fgets($this->__stream, $this->__maxLength > 0 ? $this->__maxLength + 1 : null);
+        // A stream that cannot be read never ends, and its lines would be skipped for ever.
+        if ($line === '' && $isQuiet && $this->__flags & self::SKIP_EMPTY && !feof($this->__stream)) {
+            return false;
+        }
         $dropsEnd = !$isCsv && $this->__flags & self::DROP_NEW_LINE && str_ends_with($line, "\n");
         $this->__line = $dropsEnd ? substr($line, 0, str_ends_with($line, "\r\n") ? -2 : -1) : $line;
         $this->__number += $step;
@@ -55,9 +59,9 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         return $this->__flags & self::SKIP_EMPTY && ($this->__line === '' || $dropsEnd && ($this->__line === "\n" || $this->__line === "\r\n"));
     }
 
-    private function __readFields(string $separator, string $enclosure, string $escape): bool {
+    private function __tine_readFields(string $separator, string $enclosure, string $escape): bool {
         do {
-            if (!$this->__read(true, (int)($this->__line !== null), true)) {
+            if (!$this->__tine_read(true, (int)($this->__line !== null), true)) {
                 return false;
             }
         } while ($this->__isSkipped());
@@ -65,11 +69,11 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         return true;
     }
 
-    private function __readItem(): bool {
+    private function __tine_readItem(): bool {
         if ($this->__flags & self::READ_CSV) {
-            return $this->__readFields($this->__control[0], $this->__control[1], $this->__control[2]);
+            return $this->__tine_readFields($this->__control[0], $this->__control[1], $this->__control[2]);
         }
-        while ($this->__read(true, (int)($this->__line !== null))) {
+        while ($this->__tine_read(true, (int)($this->__line !== null))) {
             if (!$this->__isSkipped()) {
                 return true;
             }
@@ -104,7 +108,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         $this->__forget();
         $this->__number = 0;
         if ($this->__flags & self::READ_AHEAD) {
-            $this->__readItem();
+            $this->__tine_readItem();
         }
     }
 
@@ -114,7 +118,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function current(): string|array|false {
         if ($this->__line === null) {
-            $this->__readItem();
+            $this->__tine_readItem();
         }
         return $this->__fields ?? $this->__line ?? false;
     }
@@ -126,7 +130,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
     public function next(): void {
         $this->__forget();
         if ($this->__flags & self::READ_AHEAD) {
-            $this->__readItem();
+            $this->__tine_readItem();
         }
         $this->__number++;
     }
@@ -137,7 +141,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
         }
         self::rewind();
         for ($index = 0; $index < $line; $index++) {
-            if (!$this->__readItem()) {
+            if (!$this->__tine_readItem()) {
                 return;
             }
         }
@@ -148,7 +152,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
     }
 
     public function fgets(): string {
-        $this->__read(false, 1);
+        $this->__tine_read(false, 1);
         return $this->__line;
     }
 
@@ -158,27 +162,27 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function __toString(): string {
         if ($this->__line === null) {
-            $this->__read(false, 0);
+            $this->__tine_read(false, 0);
         }
         return $this->__line;
     }
 
     public function fgetc(): string|false {
         $this->__forget();
-        $character = fgetc($this->__stream());
+        $character = __tine_fgetc($this->__stream());
         $this->__number += (int)($character === "\n");
         return $character;
     }
 
     public function fscanf(string $format, mixed &...$vars): array|int|null {
-        $this->__read(false, (int)($this->__line !== null));
+        $this->__tine_read(false, (int)($this->__line !== null));
         return sscanf($this->__line, $format, ...$vars);
     }
 
     public function fgetcsv(?string $separator = null, ?string $enclosure = null, ?string $escape = null): array|false {
         $control = $this->__controls('fgetcsv', 1, [$separator, $enclosure, $escape], $this->__control);
         $this->__checkEscape('fgetcsv', $escape);
-        return $this->__readFields($control[0], $control[1], $control[2]) ? $this->__fields : false;
+        return $this->__tine_readFields($control[0], $control[1], $control[2]) ? $this->__fields : false;
     }
 
     public function fputcsv(array $fields, ?string $separator = null, ?string $enclosure = null, ?string $escape = null, string $eol = "\n"): int|false {
@@ -201,10 +205,10 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
     }
 
     public function fread(int $length): string|false {
-        return fread($this->__stream(), $length > 0 ? $length : throw new ValueError('SplFileObject::fread(): Argument #1 ($length) must be greater than 0'));
+        return __tine_fread($this->__stream(), $length > 0 ? $length : throw new ValueError('SplFileObject::fread(): Argument #1 ($length) must be greater than 0'));
     }
 
-    public function fwrite(string $data, ?int $length = null): int|false { return fwrite($this->__stream(), $data, $length); }
+    public function fwrite(string $data, ?int $length = null): int|false { return __tine_fwrite($this->__stream(), $data, $length); }
 
     public function eof(): bool { return feof($this->__stream()); }
 
@@ -218,7 +222,7 @@ class SplFileObject extends SplFileInfo implements RecursiveIterator, SeekableIt
 
     public function fstat(): array { return fstat($this->__stream()); }
 
-    public function ftruncate(int $size): bool { return $size >= 0 && ftruncate($this->__stream(), $size); }
+    public function ftruncate(int $size): bool { return ftruncate($this->__stream(), $size >= 0 ? $size : throw new ValueError('SplFileObject::ftruncate(): Argument #1 ($size) must be greater than or equal to 0')); }
 
     public function setFlags(int $flags): void { $this->__flags = $flags; }
 

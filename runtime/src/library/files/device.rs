@@ -263,7 +263,8 @@ impl Device for Memory {
     fn write(&self, _: &Context, data: &[u8]) -> Io<usize> {
         let mut bytes = self.bytes.borrow_mut();
         match self.access {
-            b'a' => bytes.get_mut().extend(data),
+            b'a' => bytes.seek(SeekFrom::End(0)).and_then(|_| bytes.write_all(data))?,
+            b'r' => return Err(Fault::Quiet),
             b'w' if bytes.position() <= Str::MAX_LEN as u64 => bytes.write_all(data)?,
             _ => return Err(bad_descriptor()),
         }

@@ -1,4 +1,4 @@
-//! Functions on open streams.
+//! Functions on open streams. Under a `__tine_` alias, their notices name the prelude's method that called them.
 
 use std::cell::OnceCell;
 use std::io::{IsTerminal, SeekFrom};
@@ -78,7 +78,7 @@ pub fn fclose(cx: &Context, stream: &Value) -> Result<bool> {
 }
 
 /// @php fread($stream, int $length): string|false
-/// @alias gzread
+/// @alias gzread __tine_fread
 /// @effects user
 pub fn fread(cx: &Context, stream: &Value, length: i64) -> Result<Value> {
     stream_argument(cx, 1, stream)?;
@@ -87,14 +87,14 @@ pub fn fread(cx: &Context, stream: &Value, length: i64) -> Result<Value> {
 }
 
 /// @php fgetc($stream): string|false
-/// @alias gzgetc
+/// @alias gzgetc __tine_fgetc
 /// @effects user
 pub fn fgetc(cx: &Context, stream: &Value) -> Result<Value> {
     Ok(Value::or_false(reading(cx, stream, |stream| stream.read_through(cx, b"", 1))?.flatten()))
 }
 
 /// @php fgets($stream, ?int $length = null): string|false
-/// @alias gzgets
+/// @alias gzgets __tine_fgets
 /// @effects user
 pub fn fgets(cx: &Context, stream: &Value, length: Option<i64>) -> Result<Value> {
     let limit = length.map_or(Ok(usize::MAX), |length| positive(cx, 2, length))? - 1;
@@ -163,7 +163,7 @@ pub fn fpassthru(cx: &Context, stream: &Value) -> Result<i64> {
 }
 
 /// @php fwrite($stream, string $data, ?int $length = null): int|false
-/// @alias fputs gzwrite gzputs
+/// @alias fputs gzwrite gzputs __tine_fwrite
 /// @effects user
 pub fn fwrite(cx: &Context, stream: &Value, data: &Str, length: Option<i64>) -> Result<Value> {
     write_to(cx, stream, &data[..length.map_or(data.len(), |length| data.len().min(length.max(0) as usize))])
@@ -244,7 +244,8 @@ pub fn ftell(cx: &Context, stream: &Value) -> Result<Value> {
 pub fn ftruncate(cx: &Context, stream: &Value, size: i64) -> Result<bool> {
     let (size, stream) = (non_negative(cx, 2, size)?, stream_argument(cx, 1, stream)?);
     let is_done = stream.control(cx, Request::Truncate(size))?.is_true();
-    if is_done && stream.unread() > 0 {
+    // What has been read ahead of a file stays, as in PHP, whose streams in memory read nothing ahead.
+    if is_done && stream.unread() > 0 && stream.kind() != "STDIO" {
         stream.seek(cx, SeekFrom::Start(stream.position.get()))?;
     }
     Ok(is_done)

@@ -256,7 +256,10 @@ impl Stream {
             }
             drop(buffer);
             searched = len.saturating_sub(ending.len());
-            if len == limit || self.pace == Pace::Chunked && self.at_end.get() {
+            // A file that has grown gives no more lines until a seek, or another kind of read.
+            let stays_at_end =
+                self.pace == Pace::Chunked || self.pace == Pace::Whole && self.kind() == "STDIO" && ending == b"\n";
+            if len == limit || stays_at_end && self.at_end.get() {
                 return Ok((len, len == limit));
             }
             match self.fill(cx, 0) {
