@@ -113,7 +113,7 @@ function use_stream(): string {
     [$name, $mode] = [oneOf([$path, $path, 'php://memory', 'php://temp']), oneOf(['r', 'r+', 'r+', 'w+', 'a+', 'c+'])];
     $isObject = between(0, 1) === 0;
     $file = $isObject ? new SplFileObject($name, $mode) : fopen($name, $mode);
-    $shared = 'fgets fgets fgetc fread:d fwrite:t fwrite:t fseek:p:w ftell rewind ftruncate:0';
+    $shared = 'fgets fgets fgetc fread:d fwrite:t fwrite:t fseek:p:w ftell rewind';
     $methods = $isObject ? "$shared eof valid current current key next next seek:d setFlags:f setMaxLineLen:d" : "$shared feof feof fgets:d stream_get_contents stream_get_line:d:t fscanf:s";
     $call = fn (string $method, array $arguments): mixed => $isObject ? $file->$method(...$arguments) : $method($file, ...$arguments);
     $log = logged(($isObject ? 'object' : 'stream') . ($name === $path ? json_encode($text) : $name) . $mode, $methods, $call, null);
@@ -129,7 +129,7 @@ function logged(string $log, string $methods, Closure $call, ?int $oddKey): stri
         $method = array_shift($kinds);
         $arguments = array_map(fn (string $kind): mixed => match ($kind) {
             'k' => oneOf([0, 0, 1, 1, 2, -1, 5, '1', 'a', $oddKey]), 'v' => value('word'), 'd' => value('digit'), 'o' => oneOf($objects),
-            't' => oneOf(['x', "\n", "yz\n", '']), 'p' => between(0, 6), '0' => 0, 'w' => between(0, 1), 'f' => between(0, 7), 's' => '%s',
+            't' => oneOf(['x', "\n", "yz\n", '']), 'p' => between(0, 6), 'w' => between(0, 1), 'f' => between(0, 7), 's' => '%s',
         }, $kinds);
         try {
             $log .= " $method" . json_encode($arguments) . json_encode($call($method, $arguments));

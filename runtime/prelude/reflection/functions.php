@@ -235,10 +235,11 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
 
     public function __construct(object|string $objectOrMethod, ?string $method = null) {
         if ($method === null) {
-            if (!is_string($objectOrMethod) || !str_contains($objectOrMethod, '::')) {
-                throw new ReflectionException('ReflectionMethod::__construct(): Argument #1 ($objectOrMethod) must be a valid method name');
+            __tine_report(E_DEPRECATED, 'Calling ReflectionMethod::__construct() with 1 argument is deprecated, use ReflectionMethod::createFromMethodName() instead');
+            if (is_object($objectOrMethod)) {
+                throw new ValueError('ReflectionMethod::__construct(): Argument #2 ($method) cannot be null when argument #1 ($objectOrMethod) is an object');
             }
-            [$objectOrMethod, $method] = explode('::', $objectOrMethod, 2);
+            [$objectOrMethod, $method] = self::__tineSplit($objectOrMethod, '__construct(): Argument #1 ($objectOrMethod)');
         }
         if ($objectOrMethod instanceof Closure && strcasecmp($method, '__invoke') === 0) {
             $this->__tineLoad($objectOrMethod);
@@ -250,7 +251,14 @@ class ReflectionMethod extends ReflectionFunctionAbstract {
     }
 
     public static function createFromMethodName(string $method): static {
-        return new static($method);
+        return new static(...self::__tineSplit($method, 'createFromMethodName(): Argument #1 ($method)'));
+    }
+
+    /** @return list<string> the class and the method */
+    private static function __tineSplit(string $name, string $argument): array {
+        return str_contains($name, '::')
+            ? explode('::', $name, 2)
+            : throw new ReflectionException("ReflectionMethod::$argument must be a valid method name");
     }
 
     public function getModifiers(): int {

@@ -244,7 +244,7 @@ impl Stream {
     /// Reads ahead; how many bytes there are, and whether they reach the ending or the limit.
     fn measure_through(&self, cx: &Context, ending: &[u8], limit: usize) -> Io<(usize, bool)> {
         // Reading a line from these, PHP meets the end as soon as it is less than a chunk away.
-        let looks_ahead = !ending.is_empty() && matches!(self.labels[1], "TEMP" | "RFC2397");
+        let looks_ahead = limit > 0 && !ending.is_empty() && matches!(self.labels[1], "TEMP" | "RFC2397");
         while looks_ahead && !self.at_end.get() && self.unread() < CHUNK && self.fill(cx, 0)? {}
         let mut searched = 0;
         loop {
