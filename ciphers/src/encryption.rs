@@ -38,12 +38,14 @@ const MODES: [(&str, Mode); 8] = [
     ("poly1305", Mode::Poly1305),
 ];
 
+type WithKey = fn(&[u8]) -> Box<dyn BlockCipher>;
+
 struct Family {
     name: &'static str,
     key_len: usize,
     block_len: usize,
     modes: &'static str,
-    start: Option<fn(&[u8]) -> Box<dyn BlockCipher>>,
+    start: Option<WithKey>,
 }
 
 const AES_MODES: &str = "cbc cfb cfb8 ctr ecb gcm ofb";

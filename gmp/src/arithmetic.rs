@@ -210,7 +210,7 @@ pub fn gmp_perfect_square(cx: &Context, num: &Value) -> Result<bool> {
 /// @accepts $num mixed
 pub fn gmp_perfect_power(cx: &Context, num: &Value) -> Result<bool> {
     let number = argument(cx, 1, num)?;
-    let is_prime = |degree: &u64| (2..=degree.isqrt()).all(|factor| degree % factor != 0);
+    let is_prime = |degree: &u64| (2..=degree.isqrt()).all(|factor| !degree.is_multiple_of(&factor));
     let mut degrees = (2 + u64::from(number.is_negative())..=number.bits().max(3)).filter(is_prime);
     Ok(degrees.any(|degree| root(&number, degree).1.is_zero()))
 }

@@ -25,8 +25,8 @@ pub fn to_bool(value: &Value) -> bool {
         View::Float(value) => value != 0.0,
         View::Str(string) => str_to_bool(string),
         View::Arr(array) => !array.is_empty(),
-        // SAFETY: `value` outlives the call.
         View::Obj(object) => {
+            // SAFETY: `value` outlives the call.
             !(object.class().is(Class::PRELUDE) && overloaded::is_zero(unsafe { crate::lend(object) }))
         }
         View::Resource(_) => true,
