@@ -72,7 +72,9 @@ namespace Uri\Rfc3986 {
                 $isMerged = $parts['path'][0] !== '/';
                 $path = ($isMerged ? $folder : '') . $parts['path'];
                 $parts = array_replace($base, ['path' => $path, 'query' => $parts['query'], 'fragment' => $parts['fragment']]);
-                if ($isMerged && preg_match($base['host'] === null ? '~^/(/|$)~D' : '~^//(/|$)~D', $dotless = self::withoutDots($parts, false))) {
+                // A last dot segment that has nothing before it leaves no empty segment to mark.
+                $endsAtRoot = preg_match('~^(/|/.*/)\.\.?$~D', $path, $found) && in_array(self::withoutDots(['path' => $found[1]] + $parts, false), ['/', '/./'], true);
+                if ($isMerged && !$endsAtRoot && preg_match($base['host'] === null ? '~^/(/|$)~D' : '~^//(/|$)~D', $dotless = self::withoutDots($parts, false))) {
                     return array_replace($parts, ['path' => ($path[0] === '/' ? '/.' : './') . $dotless]);
                 }
             }

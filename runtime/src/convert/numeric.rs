@@ -60,7 +60,9 @@ pub fn numeric_prefix(bytes: &[u8]) -> Option<NumericPrefix> {
     let bytes = &bytes[bytes.iter().position(|&byte| !is_space(byte))?..];
     let (text, integral) = scan_number(bytes)?;
     let whole = bytes[text.len()..].iter().all(|&byte| is_space(byte));
-    if integral && let Ok(value) = text.parse() {
+    // PHP takes the smallest integer for an overflow if anything follows it.
+    let fits = |value: &i64| *value != i64::MIN || text.len() == bytes.len();
+    if integral && let Some(value) = text.parse().ok().filter(fits) {
         return Some(NumericPrefix { number: Number::Int(value), whole, overflowed: false });
     }
     Some(NumericPrefix { number: Number::Float(text.parse().ok()?), whole, overflowed: integral })

@@ -198,7 +198,8 @@ pub fn class_uses(cx: &Context, value: &Value, autoload: bool) -> Result<Value> 
 
 /// Whether PHP's own class would have this method too.
 pub(super) fn is_listed(method: &Function) -> bool {
-    let is_hook = matches!(method.name, "__toArray" | "__compare" | "__offsetRef" | "__foreach" | "__destruct");
+    let is_hook =
+        matches!(method.name, "__toArray" | "__compare" | "__offsetRef" | "__foreach" | "__destruct" | "__call");
     !method.is_internal() || !(is_hook || method.is(Function::PRIVATE) || method.name.starts_with("__tine"))
 }
 
