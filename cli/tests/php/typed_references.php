@@ -78,3 +78,11 @@ attempt(fn() => new Lazy('x')->value);
 attempt(function () { $lazy = new Lazy('x'); $lazy->other->inner = 1; });
 attempt(function (Typed $a) { $a->shared = 2; return $a->shared; });
 attempt(fn() => unserialize('O:7:"Missing":1:{s:1:"a";i:1;}')->method());
+
+abstract class Sized { abstract public int $size { get; set; } }
+final class Crate extends Sized { public int $size = 4; }
+final class Parcel { public function __construct(public $label = 'x') {} }
+$crate = new Crate();
+$size = &$crate->size;
+$size = '5';
+var_dump($crate->size, unserialize('O:6:"Parcel":0:{}')->label, get_class_vars(Parcel::class));

@@ -199,7 +199,8 @@ impl Program<'_> {
     }
 
     fn topmost(&self, property: PropertyId) -> PropertyId {
-        let chain = std::iter::successors(Some(property), |&it| self.world[it].overrides);
+        let overridden = |&id: &PropertyId| self.world[id].overrides.filter(|&it| self.world[it].slot.is_some());
+        let chain = std::iter::successors(Some(property), overridden);
         if self.world[property].modifiers.is_static { property } else { chain.last().unwrap_or(property) }
     }
 

@@ -32,6 +32,12 @@ impl Model {
         }
     }
 
+    /// Whether PHP's next key after this one depends on how it stores the array. `next_keys.php` checks that with PHP.
+    fn may_lower_next(&self, key: &str) -> bool {
+        let is_highest = |index: i64| self.pairs.iter().all(|pair| pair.0.parse().is_ok_and(|other: i64| other < index));
+        key.parse().is_ok_and(|index: i64| Some(index + 1) < self.next && is_highest(index))
+    }
+
     fn push(&mut self, value: String) {
         self.insert(self.next.unwrap_or(0).to_string(), value);
     }
@@ -92,13 +98,10 @@ fn random_step(dice: &mut Dice, array: &mut Arr, model: &mut Model, operations: 
             model.renumber(false);
         }
         4..7 => {}
+        7..30 if model.may_lower_next(&key) => {}
         7..30 => {
             array.put(&key, value.as_str());
-            // In an array that PHP keeps packed, a key above all the others sets the next one, even to a lower one.
-            let is_below = |other: &str, index: i64| other.parse().is_ok_and(|other: i64| other < index);
-            let highest = key.parse().ok().filter(|&index| model.pairs.iter().all(|pair| is_below(&pair.0, index)));
             model.insert(key, value);
-            model.next = highest.map(|index| index + 1).filter(|&next| next == array.next_index()).or(model.next);
         }
         _ => {
             let before = model.pairs.len();

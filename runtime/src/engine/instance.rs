@@ -34,11 +34,18 @@ pub fn instantiate(cx: &Context, class: &'static Class) -> Result<Obj> {
     Ok(object)
 }
 
+/// Completes a new object whose constructor will not run: the defaults leave its promoted properties to that.
+pub fn unconstructed(object: Obj) -> Obj {
+    let promoted = object.class().properties.iter().filter(|it| it.is(Property::PROMOTED) && !it.is(Property::VIRTUAL));
+    promoted.filter(|it| !it.hint.is_declared()).for_each(|it| object.slot(it.slot as usize).set(Value::NULL));
+    object
+}
+
 /// An object that has its defaults, and no destructor.
 pub(super) fn sample(cx: &Context, class: &'static Class) -> Result<Obj> {
     let sample = Obj::blank(cx, class);
     sample.cancel_destructor();
-    class.init.filter(|_| class.slot_count > 0).map_or(Ok(()), |init| init(cx, &sample)).map(|()| sample)
+    class.init.filter(|_| class.slot_count > 0).map_or(Ok(()), |init| init(cx, &sample)).map(|()| unconstructed(sample))
 }
 
 /// The class in `new $value`, `$value::name()` and the like.

@@ -208,11 +208,7 @@ pub fn reflect_closure(cx: &Context, class: &Str, name: &Str, object: Option<&Ob
 /// @php __tine_reflect_instance(string $class): object
 /// @effects user any_class
 pub fn reflect_instance(cx: &Context, class: &Str) -> Result<Obj> {
-    let object = instantiate(cx, cx.class_named(class)?)?;
-    // The defaults leave these to the constructor.
-    let promoted = object.class().properties.iter().filter(|it| it.is(Property::PROMOTED) && !it.is(Property::VIRTUAL));
-    promoted.filter(|it| !it.hint.is_declared()).for_each(|it| object.slot(it.slot as usize).set(Value::NULL));
-    Ok(object)
+    instantiate(cx, cx.class_named(class)?).map(super::instance::unconstructed)
 }
 
 /// @php __tine_reflect_defaults(string $class): array

@@ -402,7 +402,7 @@ impl<'a> Reader<'a> {
         if is_forbidden(class) || class.is(Class::ENUM) || name.eq_ignore_ascii_case(b"Closure") {
             return Err(Some(cx.throw("Exception", format_args!("Unserialization of '{class}' is not allowed"))));
         }
-        let object = instantiate(cx, class)?;
+        let object = crate::unconstructed(instantiate(cx, class)?);
         self.remembered((&object).into());
         if known.is_none() {
             object.change_dynamic(|properties| properties.put(INCOMPLETE_NAME, name));
