@@ -168,7 +168,7 @@ impl Order {
         // Where children come first, the chain is as long as the recursion.
         check_depth(self.active.len() - 1, class)?;
         type Add = fn(&mut Dependencies, (ClassId, Span));
-        let kinds: [(&str, &[(Name, Span)], Add); 3] = [
+        let kinds: [(&str, &[_], Add); 3] = [
             ("Class", class.parent.as_slice(), |all, it| all.parent = Some(it)),
             ("Trait", &class.traits, |all, it| all.traits.push(it)),
             ("Interface", &class.interfaces, |all, it| all.interfaces.push(it)),

@@ -34,7 +34,8 @@ impl Model {
 
     /// Whether PHP's next key after this one depends on how it stores the array. `next_keys.php` checks that with PHP.
     fn may_lower_next(&self, key: &str) -> bool {
-        let is_highest = |index: i64| self.pairs.iter().all(|pair| pair.0.parse().is_ok_and(|other: i64| other < index));
+        let is_highest =
+            |index: i64| self.pairs.iter().all(|pair| pair.0.parse().is_ok_and(|other: i64| other < index));
         key.parse().is_ok_and(|index: i64| Some(index + 1) < self.next && is_highest(index))
     }
 
