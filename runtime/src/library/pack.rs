@@ -186,7 +186,7 @@ fn pack_hex(cx: &Context, out: &mut Str, code: u8, text: &[u8], count: usize) ->
                 Some(value) => byte |= (value as u8) << shift,
                 None => {
                     let mut message = Str::from(format!("pack(): Type {}: illegal hex digit ", char::from(code)));
-                    message.append(before_nul(&[digit]));
+                    message.push(digit);
                     cx.report(crate::engine::diagnostics::E_WARNING, message)?
                 }
             }

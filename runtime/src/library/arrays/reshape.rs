@@ -1,6 +1,5 @@
 //! Rearranging one array.
 
-use super::append;
 use crate::array::Bulk;
 use crate::convert::to_key;
 use crate::library::strings::basic::{strtolower, strtoupper};
@@ -124,7 +123,7 @@ pub fn array_column(cx: &Context, scope: Scope, array: &Arr, column_key: &Value,
         let Some(value) = column.map_or(Ok(Some(row.clone())), |column| field(row, column))? else { continue };
         match index.map_or(Ok(None), |index| field(row, index))? {
             Some(key) => result.insert(to_key(cx, &key)?, value),
-            None => append(cx, &mut result, value)?,
+            None => _ = result.try_push(value),
         }
     }
     Ok(result)
