@@ -107,3 +107,12 @@ ob_end_flush();
 set_exception_handler(fn(Throwable $error) => print($error->getMessage() . "\n"));
 register_shutdown_function(fn() => throw new Exception('in the first shutdown function'));
 register_shutdown_function(fn() => print("in the second\n"));
+
+function declare_late(string $class): void {
+    echo "asked for $class\n";
+    if ($class === 'DeclaredLate') {
+        class DeclaredLate {}
+    }
+}
+ini_set('unserialize_callback_func', 'declare_late');
+echo unserialize('O:12:"DeclaredLate":0:{}')::class, ' ', @unserialize('O:5:"Never":0:{}')::class, "\n";

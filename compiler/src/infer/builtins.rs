@@ -206,6 +206,13 @@ impl Program<'_> {
                 }
             }
             "pcntl_signal" => self.name_callables(&types[1]),
+            "ini_set"
+                if types[0]
+                    .texts()
+                    .is_some_and(|names| names.iter().any(|it| **it == *b"unserialize_callback_func")) =>
+            {
+                self.name_callables(&types[1]);
+            }
             "curl_setopt" if may_take_callback(&types[1]) => self.name_callables(&types[2]),
             _ if builtin.is(Builtin::SHARES_MEMBERS) => {
                 self.change_cells(&types[0], |held| Type::of(held.tags & Tags::ARRAY).rarely());

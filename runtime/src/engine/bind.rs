@@ -152,7 +152,7 @@ fn bind(
     let is_variadic = function.variadic().is_some();
     let fixed = function.parameters.len() - usize::from(is_variadic);
     let passed = positional.len();
-    if passed > fixed && !is_variadic && function.is_internal() {
+    if passed > fixed && !is_variadic && function.is_internal() && !function.is(Function::CLOSURE) {
         return Err(wrong_argument_count(cx, function, passed, caller));
     }
     let pass = |index: usize, value: Value| match function.parameter_at(index) {

@@ -397,7 +397,7 @@ impl<'a> Reader<'a> {
         }
         let is_allowed =
             self.allowed.as_ref().is_none_or(|names| names.iter().any(|allowed| allowed.eq_ignore_ascii_case(name)));
-        let known = if is_allowed { cx.load_class(name)? } else { None };
+        let known = if is_allowed { stored_class(cx, name)? } else { None };
         let class = known.map_or_else(|| cx.class_named(INCOMPLETE_CLASS.as_bytes()), Ok)?;
         if is_forbidden(class) || class.is(Class::ENUM) || name.eq_ignore_ascii_case(b"Closure") {
             return Err(Some(cx.throw("Exception", format_args!("Unserialization of '{class}' is not allowed"))));
@@ -486,4 +486,18 @@ fn restore_property(cx: &Context, object: &Obj, mangled: &Str, slot: &Value) -> 
     reference.add_guard(property);
     target.set(reference.into());
     Ok(())
+}
+
+/// The class of a stored object. A function that the settings name has the last chance to declare it.
+fn stored_class(cx: &Context, name: &[u8]) -> Result<Option<&'static Class>> {
+    if let Some(class) = cx.load_class(name)? {
+        return Ok(Some(class));
+    }
+    let Some(callback) = cx.ini("unserialize_callback_func").filter(|it| !it.is_empty()) else { return Ok(None) };
+    crate::Callable::from_value(cx, &(&callback).into(), None)?.call(cx, [name.into()])?;
+    let class = cx.load_class(name)?;
+    if class.is_none() {
+        cx.warn_in_function(format_args!("Function {callback}() hasn't defined the class it was called for"))?;
+    }
+    Ok(class)
 }
