@@ -43,7 +43,7 @@ function attempt(Closure $code): void {
     try {
         echo json_encode($code(new Typed())), "\n";
     } catch (Error $error) {
-        echo $error->getMessage(), ' ', $error->getPrevious()?->getMessage(), "\n";
+        echo str_replace(__DIR__ . '/', '', $error->getMessage()), ' ', $error->getPrevious()?->getMessage(), "\n";
     }
 }
 

@@ -60,7 +60,7 @@ pub enum Reach {
     AnyMethodName,
     /// Asks which methods a class has, or what one declares.
     MethodLists,
-    /// A string spells this lower-case name of a costly method of Reflection.
+    /// A string spells this lower-case name, of a costly method of Reflection or a private one of the prelude.
     Spelled(Name),
     /// A name may mean a method of an object's ancestor, and not the object's own.
     OverriddenMethods,

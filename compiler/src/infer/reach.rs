@@ -105,7 +105,8 @@ impl Program<'_> {
                     if is_joined && self.world[body.span.file].origin == Origin::Program {
                         self.mention_pieces(name);
                     }
-                    if name.len() < 40 && is_far_reaching_method(&folded(name)) {
+                    let may_name_helper = self.world[body.span.file].origin == Origin::Prelude;
+                    if name.len() < 40 && (may_name_helper || is_far_reaching_method(&folded(name))) {
                         self.reach(Reach::Spelled(folded(name).into()));
                     }
                     let in_prelude =
@@ -391,12 +392,11 @@ impl Program<'_> {
             // Only the prelude calls its private methods, and never by a computed name.
             let is_helper =
                 world[method].modifiers.is_private() && world[method].class.is_some_and(|it| self.is_prelude(it));
-            let is_meant =
-                is_meant && !is_helper && !(any_method && is_costly() && !self.reaches(Reach::Spelled(name.clone())));
+            let is_unspelled = || (is_helper || is_costly()) && !self.reaches(Reach::Spelled(name.clone()));
             let is_named = &**name == "__callstatic" || self.reaches(Reach::MethodName(name.clone()));
             match is_instantiated || world[method].modifiers.is_static {
                 true if is_named => self.enter_dynamically(BodyKey::Function(method)),
-                true if any_method && is_meant => self.enter_perhaps(BodyKey::Function(method)),
+                true if any_method && is_meant && !is_unspelled() => self.enter_perhaps(BodyKey::Function(method)),
                 _ => {}
             }
         }
