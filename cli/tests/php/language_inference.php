@@ -168,3 +168,9 @@ try {
 } catch (TypeError $error) {
     show($error->getMessage(), $error->getLine(), $error->getTrace()[0]['function']);
 }
+
+function squares(int $index): void {
+    echo var_export([@array_fill(0, 2, 3)[$index] ** 2, ($index < 0) ** 2, ($index > 0 ? 1.5 : false) ** 2], true), "\n";
+}
+squares(-1);
+squares(1);

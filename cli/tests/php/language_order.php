@@ -110,3 +110,4 @@ updates();
 references();
 handlers();
 destructors();
+attempt(function (): void { ['b' => [$part]] = ['b' => new Mortal('taken'), new Mortal('left')]; });

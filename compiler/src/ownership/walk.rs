@@ -162,7 +162,13 @@ impl<'a> Walk<'a> {
 
     fn throw(&mut self) -> Exit {
         let Some(handler) = self.handler else {
-            let borrowers = self.borrowing_variables();
+            let mut borrowers = self.borrowing_variables();
+            if self.setting.has_destructors {
+                // What a nested `list()` takes from a temporary outlives that.
+                let body = &self.setting.analysis.body;
+                let parts = self.state.lent(|it| it.owner.is_some_and(|owner| !body.is_local(owner)));
+                borrowers.extend(parts.into_iter().filter(|&var| self.state.get(var).repr.may_hold_objects()));
+            }
             let mut held: Vec<Slot> = self.state.variables.keys().map(|&var| self.state.slot(var)).collect();
             held.retain(|slot| slot.is_owned || borrowers.contains(&slot.var));
             held.sort_by_key(|slot| self.setting.analysis.body.is_local(slot.var));

@@ -81,13 +81,11 @@ pub fn square(value: f64) -> f64 {
     if is_normal && product + error * 1.125 == product { product } else { value.powf(std::hint::black_box(2.0)) }
 }
 
-/// [`square`] of an int or a float.
+/// [`square`] of a number, a bool or null.
 #[inline(always)]
 pub fn square_number(value: &Value) -> Lent<Value> {
-    match value.as_int() {
-        Some(int) => crate::ops::number::mul_ints(int, int),
-        None => Lent::new(square(crate::ops::number::to_f64(value)).into()),
-    }
+    use crate::ops::number::{mul, to_f64};
+    if value.is_float() { Lent::new(square(to_f64(value)).into()) } else { mul(value, value) }
 }
 
 /// A string, null or false as a string.

@@ -259,7 +259,7 @@ pub fn mb_decode_numericentity(cx: &Context, string: &Str, map: &Arr, encoding: 
         Some((code, 2 + hex + len + usize::from(digits.get(hex + len) == Some(&b';'))))
     };
     let decoded = rewritten(
-        &super::converted(cx, string, encoding, UTF8),
+        &super::encoded(cx, &encoding.to_utf8(string), UTF8),
         |byte| byte == b'&',
         |out, rest| {
             let (code, len) = reference(rest).unwrap_or(('&'.into(), 1));
