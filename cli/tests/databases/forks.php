@@ -181,6 +181,9 @@ function failing(string $driver, PDO $healthy, string $endless): void {
     for ($seed = 0; $seed < (getenv('CORRUPTIONS') ?: 12); $seed++) {
         thrown(fn() => $open()->query("SELECT 1, 1.5e0, NULL, CURRENT_DATE, 'fault: corrupt $seed;' AS t")->fetchAll());
     }
+    $db = $open();
+    thrown(fn() => fork_with_timeout(0.05, fn() => $db->exec("$endless /* fault: late */")));
+    expect('the cancellation overtook the query', 'new', fork_with_timeout(30, fn() => one($db, "SELECT 'new'")));
     $db = $open(4);
     $stalled = fork(thrown(fn() => $db->query("SELECT 'fault: stall'")));
     expect('meanwhile', 60, one($healthy, 'SELECT COUNT(*) FROM marks'));

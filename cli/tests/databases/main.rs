@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/databases");
@@ -58,7 +59,7 @@ fn mysql() {
     check_server("mysql", "TINE_TEST_MYSQL_PORT");
 }
 
-/// Passes everything on, until a query says `fault: ` and what to do with its reply. A stall is for all connections.
+/// Passes everything on, until a query says `fault: ` and what to do with it or its reply. A stall is for all connections.
 fn start_proxy(server_port: u16) -> u16 {
     let (listener, is_stalled) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicBool::new(false)));
     let port = listener.local_addr().unwrap().port();
@@ -69,9 +70,11 @@ fn start_proxy(server_port: u16) -> u16 {
             let ((faults, orders), is_stalled) = (mpsc::channel::<String>(), is_stalled.clone());
             thread::spawn(move || {
                 relay(client_copy, server_copy, |bytes| {
-                    String::from_utf8_lossy(bytes)
-                        .split_once("fault: ")
-                        .inspect(|(_, fault)| _ = faults.send((*fault).into()));
+                    match String::from_utf8_lossy(bytes).split_once("fault: ") {
+                        Some((_, fault)) if fault.starts_with("late") => thread::sleep(Duration::from_millis(400)),
+                        Some((_, fault)) => _ = faults.send(fault.into()),
+                        None => {}
+                    }
                     true
                 });
             });

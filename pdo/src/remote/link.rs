@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tine_fibers::sync::Mutex;
-use tine_fibers::{Builder, Future, check_interrupt, with_timeout};
+use tine_fibers::{Builder, Future, WaitList, check_interrupt, with_timeout};
 use tine_runtime::{Context, Str, Value};
 
 use super::statement::RemoteStatement;
@@ -15,6 +15,8 @@ use crate::error::{Failure, Outcome, SqlError};
 use crate::target::Target;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Servers ignore a cancellation that overtakes its query, so one that has no effect is repeated after these times.
+const CANCEL_PAUSES_MS: [u64; 5] = [100, 400, 2_000, 10_000, 0];
 const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What becomes of an exchange whose fork stops waiting.
@@ -39,11 +41,31 @@ struct Link<S> {
     timeout: Duration,
 }
 
-#[derive(Default)]
 struct Ticket {
     is_running: Cell<bool>,
     is_abandoned: Cell<bool>,
     cancellation: Cell<Option<Future<()>>>,
+    ended: WaitList,
+}
+
+impl Default for Ticket {
+    fn default() -> Ticket {
+        let ended = WaitList::new("a cancelled query");
+        Ticket { is_running: false.into(), is_abandoned: false.into(), cancellation: None.into(), ended }
+    }
+}
+
+impl Ticket {
+    fn cancel_until_ended(&self, cancel: impl Fn()) {
+        for pause in CANCEL_PAUSES_MS {
+            if self.is_running.get() {
+                cancel();
+            }
+            if self.is_running.get() {
+                _ = self.ended.wait(Some(Instant::now() + Duration::from_millis(pause)));
+            }
+        }
+    }
 }
 
 impl<S: Server> Link<S> {
@@ -56,6 +78,7 @@ impl<S: Server> Link<S> {
             ticket.is_running.set(true);
             let answer = work(server);
             ticket.is_running.set(false);
+            ticket.ended.wake_all();
             // Otherwise it could stop the next query.
             if let Some(cancellation) = ticket.cancellation.take() {
                 cancellation.wait()?;
@@ -150,11 +173,12 @@ impl<S: Server> Remote<S> {
         answer.unwrap_or_else(|| Err(S::lost(None))).map_err(Failure::Sql)
     }
 
-    fn abandon(&self, ticket: &Ticket, manner: Manner) {
+    fn abandon(&self, ticket: &Rc<Ticket>, manner: Manner) {
         ticket.is_abandoned.set(true);
         if ticket.is_running.get() && manner == Manner::Cancelled {
-            let (cancel, timeout) = (self.link.cancel.clone(), self.link.timeout);
-            ticket.cancellation.set(Builder::new().background().fork(move || with_timeout(timeout, &*cancel)).ok());
+            let (cancel, timeout, own_ticket) = (self.link.cancel.clone(), self.link.timeout, ticket.clone());
+            let stop = move || own_ticket.cancel_until_ended(|| with_timeout(timeout, &*cancel));
+            ticket.cancellation.set(Builder::new().background().fork(stop).ok());
         }
     }
 
